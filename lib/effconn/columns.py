@@ -1,0 +1,109 @@
+"""Lagged copies of the nodes: the only code that shifts time."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from effconn import checks
+
+Ids = Sequence[int] | np.ndarray
+
+
+class Columns:
+    """Every node at every lag, on one set of rows. Column `lag * nodes + node` holds node(t - lag).
+
+    The rows are the samples that lie at least `max_lag` into their trial. Deeper lags, down to `reach`,
+    are NaN where they would leave the trial. Nothing is copied until `take` is called.
+    """
+
+    def __init__(
+        self, series: np.ndarray, lengths: Sequence[int] | None = None, max_lag: int = 0, reach: int = 0
+    ) -> None:
+        """`series` is (node, time), with trials of these `lengths` end to end."""
+        self.nodes, samples = series.shape
+        self.lengths = np.array([samples] if lengths is None else lengths)
+        self.max_lag, self.reach = max_lag, max(reach, max_lag)
+        width = samples + self.reach * len(self.lengths)
+        checks.fits_in_memory("The lagged series", 8.0 * self.nodes * width, "Use fewer nodes or lags.")
+        trial, age = trial_and_age(self.lengths)
+        places = np.arange(samples) + self.reach * (trial + 1)
+        #: (node, time), with `reach` NaNs before each trial, so that a lag is a plain offset.
+        self.series = np.full((self.nodes, width), np.nan)
+        self.series[:, places] = series
+        #: Which of the recording's samples are rows.
+        self.is_row = age >= max_lag
+        #: Each row's position along `series`.
+        self.rows = places[self.is_row]
+
+    def at(self, node: Any, lag: Any) -> Any:
+        """The column number of node(t - lag); arrays broadcast."""
+        return lag * self.nodes + node
+
+    def lags(self, nodes: Ids, first: int, last: int) -> np.ndarray:
+        """The columns of these nodes at lags `first` to `last`, node by node."""
+        return self.at(np.asarray(nodes, np.int64)[:, None], np.arange(first, last + 1)).ravel()
+
+    def node(self, column: Any) -> Any:
+        return column % self.nodes
+
+    def lag(self, column: Any) -> Any:
+        return column // self.nodes
+
+    def offsets(self, columns: Ids) -> np.ndarray:
+        """For compiled loops: column c on row r is `series.ravel()[offsets(c) + rows[r]]`."""
+        lag, node = np.divmod(np.asarray(columns, np.int64), self.nodes)
+        return node * self.series.shape[1] - lag
+
+    def take(self, columns: Ids, rows: Any = slice(None)) -> np.ndarray:
+        """The values of these columns, (column, row), with NaN for gaps."""
+        offsets, places = self.offsets(columns), self.rows[rows]
+        flat = self.series.ravel()
+        if len(offsets) and len(self.lengths) == 1 and isinstance(rows, slice) and len(places):
+            return np.array([flat[start : start + len(places)] for start in offsets + places[0]])
+        return flat[offsets[:, None] + places]
+
+    def complete(self, columns: Ids) -> tuple[np.ndarray, np.ndarray]:
+        """These columns on the rows where none has a gap, and a mask of those rows."""
+        values = self.take(columns)
+        kept = ~np.isnan(values).any(axis=0)
+        return (values if kept.all() else values[:, kept]), kept
+
+    def holding(self, series: np.ndarray) -> "Columns":
+        """The same layout over a transformed copy of `series`."""
+        other = copy(self)
+        other.series = np.ascontiguousarray(series)
+        return other
+
+    def gram(self) -> np.ndarray:
+        """The sum over rows of a·b for all columns a, b to `max_lag`. The series must hold no NaN.
+
+        Deepening both lags by one slides the sum along by a sample in each trial, so only lag 0 needs
+        full products: each other block is its neighbour, less the last rows, plus the new first rows.
+        """
+        nodes, size = self.nodes, self.nodes * (self.max_lag + 1)
+        checks.fits_in_memory("The lagged covariance", 8.0 * size**2, "Use fewer nodes or a smaller max_lag.")
+        gram = np.empty((size, size))
+        gram[:nodes] = self.products(np.arange(nodes))
+        ends = np.flatnonzero(np.diff(self.rows, append=-1) != 1)
+        first, last = (self.take(np.arange(size), rows) for rows in (np.r_[0, ends[:-1] + 1], ends))
+        for start in range(nodes, size, nodes):
+            block, above = slice(start, start + nodes), slice(start - nodes, start)
+            gram[block, :nodes] = gram[:nodes, block].T
+            change = first[block] @ first[nodes:].T - last[above] @ last[:-nodes].T
+            gram[block, nodes:] = gram[above, :-nodes] + change
+        return gram
+
+    def products(self, columns: Ids) -> np.ndarray:
+        """The sum over rows of a·b for a in `columns` and all b to `max_lag`. No NaN, as for `gram`."""
+        width = self.series.shape[1]
+        spread = np.zeros((len(columns), width))
+        spread[:, self.rows] = self.take(columns)
+        return np.hstack([spread[:, lag:] @ self.series[:, : width - lag].T for lag in range(self.max_lag + 1)])
+
+
+def trial_and_age(lengths: Ids) -> tuple[np.ndarray, np.ndarray]:
+    """For each sample of trials laid end to end: its trial, and how many samples of that trial precede it."""
+    trial = np.repeat(np.arange(len(lengths)), lengths)
+    return trial, np.arange(len(trial)) - (np.cumsum(lengths) - lengths)[trial]
