@@ -1,0 +1,59 @@
+"""One look for every figure."""
+
+from types import MappingProxyType
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+#: A colour for each method and estimator, from the colour-blind-safe sets of Okabe and Ito, and of Tol.
+COLORS = MappingProxyType(
+    {
+        "infer": "#0072B2",
+        "greedy": "#D55E00",
+        "apparent": "#E69F00",
+        "complete": "#CC79A7",
+        "mdl": "#56B4E9",
+        "posterior": "#009E73",
+        "granger": "#882255",
+        "odp": "#117733",
+        "eodp": "#DDAA33",
+        "todp": "#88CCEE",
+        "pcmci": "#EE6677",
+        "limit": "#222222",
+        "truth": "#222222",
+        "discrete": "#AA4499",
+        "gaussian": "#332288",
+        "ksg": "#EE7733",
+        "kernel": "#44AA99",
+    }
+)
+
+
+def use_style() -> None:
+    """Set matplotlib's defaults to those of the notebooks. Nothing else in the library changes them."""
+    cycle = [
+        COLORS[name] for name in ("infer", "greedy", "posterior", "apparent", "complete", "mdl", "limit")
+    ]
+    plt.rc("figure", figsize=(7, 3.8), dpi=90)
+    plt.rc("figure.constrained_layout", use=True)
+    plt.rc("font", size=10)
+    plt.rc("axes", prop_cycle=plt.cycler(color=cycle), titlesize=11, axisbelow=True)
+    plt.rc("axes.spines", top=False, right=False)
+    plt.rc("grid", color="0.9")
+    plt.rc("legend", frameon=False, fontsize=9)
+    plt.rc("lines", linewidth=1.8, markersize=4.5)
+
+
+def band(ax: Axes, x: Any, runs: Any, **style: Any) -> Line2D:
+    """Draw the mean of `runs`, a (run, len(x)) array, in a band of one standard error. NaN is skipped."""
+    runs = np.ma.masked_invalid(np.asarray(runs, float))
+    if runs.ndim != 2 or runs.shape[1] != len(x):
+        raise ValueError(f"runs must have a row for each run and {len(x)} columns, not shape {runs.shape}.")
+    mean = runs.mean(axis=0).filled(np.nan)
+    error = (runs.std(axis=0, ddof=1) / np.ma.sqrt(runs.count(axis=0))).filled(0)
+    (line,) = ax.plot(x, mean, **style)
+    ax.fill_between(x, mean - error, mean + error, color=line.get_color(), alpha=0.2, linewidth=0)
+    return line

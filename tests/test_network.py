@@ -1,0 +1,153 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import effconn as ec
+
+NAMES = ["rain", "río", "<b>$5 & $6</b>"]
+FORMAT_1 = Path(__file__).parent / "data" / "network_format_1.json"
+
+
+def example(**changes):
+    link = {"source": "rain", "target": "río", "samples": 98}
+    parts = {
+        "links": [
+            link | {"lag": 1, "bits": 0.1 + 0.2, "p": 5e-324, "q": 0.01, "sign": -1},
+            link | {"lag": 3, "bits": 0.05},
+            {"source": NAMES[2], "target": "rain", "lag": 2, "bits": np.inf, "samples": 97},
+        ],
+        "scores": pd.DataFrame(
+            [[np.nan, 9.5, 0], [1 / 3, np.nan, -np.inf], [np.inf, 1, np.nan]], NAMES, NAMES
+        ),
+        "decomposition": pd.DataFrame(
+            {"entropy": 1, "storage": 0.5, "transfer": 0.75, "left": -0.25}, ["río"]
+        ),
+        "trace": [
+            {"target": "río", "step": 1, "move": "add", "source": "rain", "lag": 1, "bits": 0.3, "p": 0.0}
+        ],
+        "notes": ["<script>x</script> is constant."],
+        "settings": {
+            "method": "infer",
+            "lags": (1, np.int64(2)),
+            "cap": np.inf,
+            "gap": np.nan,
+            "version": "0.1.0",
+        },
+    }
+    return ec.Network(**parts | changes)
+
+
+def assert_same(one, two):
+    for table in ("links", "adjacency", "scores", "decomposition", "trace"):
+        pd.testing.assert_frame_equal(getattr(one, table), getattr(two, table), check_exact=True)
+    assert (one.names, one.notes, one.settings) == (two.names, two.notes, two.settings)
+
+
+def test_links_are_normalised():
+    links = example().links
+    assert list(links) == ["source", "target", "lag", "bits", "p", "q", "samples", "sign"]
+    np.testing.assert_array_equal(links.sign, [-1, np.nan, np.nan])
+    assert_same(example(links=links.iloc[:, ::-1]), example())
+    for nothing in ([], pd.DataFrame(), links[:0]):
+        assert example(links=nothing).links.dtypes.equals(links.dtypes)
+
+
+def test_adjacency_is_source_by_target():
+    assert example().adjacency.to_numpy().tolist() == [
+        [False, True, False],
+        [False] * 3,
+        [True, False, False],
+    ]
+
+
+def test_nothing_given_or_handed_out_changes_it():
+    links, scores, chosen = example().links, example().scores, example().settings
+    network = example(links=links, scores=scores, settings=chosen)
+    for table in (links, network.links, network.trace, network.decomposition, scores, network.scores):
+        table.iloc[0, 0] = table.iloc[0, 1]
+    network.links.source.array[0] = "río"
+    chosen["lags"].append(3)
+    network.settings["lags"].append(3)
+    with pytest.raises(AttributeError):
+        network.links = links
+    assert_same(network, example())
+
+
+@pytest.mark.parametrize("changes", [{}, {"links": [], "trace": None, "decomposition": None}])
+def test_round_trip(tmp_path, changes):
+    network = example(**changes)
+    network.save(tmp_path / "n.json")
+    json.loads((tmp_path / "n.json").read_text(), parse_constant=pytest.fail)
+    assert_same(ec.load(tmp_path / "n.json"), network)
+    assert pickle.loads(pickle.dumps(network)).to_json() == network.to_json()
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.lists(st.text(), min_size=2, max_size=2, unique=True), st.floats())
+def test_any_names_and_numbers_survive(tmp_path_factory, names, number):
+    link = {"source": names[0], "target": names[1], "lag": 1, "bits": number, "samples": 1}
+    scores = pd.DataFrame(number, names, names)
+    network = ec.Network(links=[link], scores=scores, notes=names, settings={names[0]: [number]})
+    path = tmp_path_factory.getbasetemp() / "any.json"
+    network.save(path)
+    assert_same(ec.load(path), network)
+
+
+def test_a_file_of_format_1_still_opens():
+    assert_same(ec.load(FORMAT_1), example())
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"a,b\n1,2\n", "not a network"),
+        (b"\x89PNG\xff", "not a network"),
+        (b"[1]", "not a network"),
+        (b'{"format": 1}', "not a network"),
+        (FORMAT_1.read_bytes()[:200], "damaged"),
+        (FORMAT_1.read_bytes().replace(b'"lag": [1, 3, 2]', b'"lag": [1]'), "damaged"),
+        (b'{"format": 2}', "format 2.*Upgrade"),
+    ],
+    ids=range(7),
+)
+def test_other_files_are_refused(tmp_path, content, cause):
+    (tmp_path / "n.json").write_bytes(content)
+    with pytest.raises(ValueError, match=cause):
+        ec.load(tmp_path / "n.json")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"links": [{"source": "snow", "target": "rain", "lag": 1, "samples": 1}]}, "snow"),
+        ({"links": [{"source": "rain", "target": "rain", "samples": 1}]}, "lag"),
+        ({"scores": pd.DataFrame(0.0, NAMES, NAMES[::-1])}, "order"),
+        ({"settings": {"estimator": object()}}, "settings"),
+    ],
+)
+def test_inconsistent_parts_are_refused(changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        example(**changes)
+
+
+def test_version_is_recorded():
+    assert example(settings={}).settings == {"version": ec.__version__}
+
+
+def test_reprs():
+    assert repr(example()).startswith("Network of 3 nodes and 2 links (infer)")
+    assert "is constant" in repr(example(links=[]))
+    page = example()._repr_html_()
+    assert "&lt;b&gt;$5" in page and "&lt;script&gt;" in page and "<script>" not in page
+
+
+def test_networkx_keeps_the_strongest_lag_and_lists_all():
+    edge = example().to_networkx()["rain"]["río"]
+    assert (edge["lag"], edge["lags"], edge["sign"]) == (1, [1, 3], -1)
+    assert list(example(links=[]).to_networkx()) == NAMES
