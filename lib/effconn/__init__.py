@@ -20,7 +20,7 @@ _HOMES = {
         "complete_transfer_entropy",
         "local_transfer_entropy",
         "decompose",
-        "p_value",
+        "transfer_test",
     ],
     "explanation": ["explain"],
     "network": ["Network", "load"],

@@ -32,10 +32,10 @@ class Columns:
         #: (node, time), with `reach` NaNs before each trial, so that a lag is a plain offset.
         self.series = np.full((self.nodes, width), np.nan)
         self.series[:, places] = series
-        #: Which of the recording's samples are rows.
-        self.is_row = age >= max_lag
+        #: Each sample's position along `series`.
+        self.places = places
         #: Each row's position along `series`.
-        self.rows = places[self.is_row]
+        self.rows = places[age >= max_lag]
 
     def at(self, node: Any, lag: Any) -> Any:
         """The column number of node(t - lag); arrays broadcast."""
@@ -57,10 +57,10 @@ class Columns:
         return node * self.series.shape[1] - lag
 
     def take(self, columns: Ids, rows: Any = slice(None)) -> np.ndarray:
-        """The values of these columns, (column, row), with NaN for gaps."""
+        """The values of these columns, (column, row), with NaN for gaps. `rows` must ascend."""
         offsets, places = self.offsets(columns), self.rows[rows]
         flat = self.series.ravel()
-        if len(offsets) and len(self.lengths) == 1 and isinstance(rows, slice) and len(places):
+        if len(offsets) and len(places) > 100 and places[-1] - places[0] == len(places) - 1:
             return np.array([flat[start : start + len(places)] for start in offsets + places[0]])
         return flat[offsets[:, None] + places]
 
@@ -74,6 +74,12 @@ class Columns:
         """The same layout over a transformed copy of `series`."""
         other = copy(self)
         other.series = np.ascontiguousarray(series)
+        return other
+
+    def only(self, rows: np.ndarray) -> "Columns":
+        """The same columns on some of the rows."""
+        other = copy(self)
+        other.rows = self.rows[rows]
         return other
 
     def gram(self) -> np.ndarray:
@@ -97,10 +103,19 @@ class Columns:
 
     def products(self, columns: Ids) -> np.ndarray:
         """The sum over rows of a·b for a in `columns` and all b to `max_lag`. No NaN, as for `gram`."""
+        return self._weighted_sums(self.take(columns))
+
+    def sums(self) -> np.ndarray:
+        """The sum over rows of each column to `max_lag`. No NaN, as for `gram`."""
+        return self._weighted_sums(np.ones((1, len(self.rows))))[0]
+
+    def _weighted_sums(self, weights: np.ndarray) -> np.ndarray:
         width = self.series.shape[1]
-        spread = np.zeros((len(columns), width))
-        spread[:, self.rows] = self.take(columns)
-        return np.hstack([spread[:, lag:] @ self.series[:, : width - lag].T for lag in range(self.max_lag + 1)])
+        spread = np.zeros((len(weights), width))
+        spread[:, self.rows] = weights
+        return np.hstack(
+            [spread[:, lag:] @ self.series[:, : width - lag].T for lag in range(self.max_lag + 1)]
+        )
 
 
 def trial_and_age(lengths: Ids) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,65 @@
+"""Estimators of conditional mutual information, and the choice between them."""
+
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from effconn import checks
+from effconn.estimators.discrete import Discrete
+from effconn.estimators.gaussian import Gaussian
+from effconn.estimators.protocol import Estimator, Model, Round
+from effconn.recording import Recording
+
+__all__ = ["Discrete", "Estimator", "Gaussian", "Model", "Round", "choose", "describe"]
+
+BY_NAME: dict[str, Any] = {"discrete": Discrete, "gaussian": Gaussian}
+FEW_VALUES = 8
+
+
+def choose(estimator: str | Estimator, recording: Recording) -> Estimator:
+    """The estimator that a name stands for, checked against the data.
+
+    "auto" is discrete when every node is words or takes at most 8 values, and otherwise Gaussian.
+    """
+    if isinstance(estimator, str):
+        checks.one_of("estimator", estimator, ["auto", *BY_NAME])
+        if estimator == "auto":
+            nodes = zip(recording.names, recording.values.T)
+            few = all(name in recording.symbols or _distinct(x) <= FEW_VALUES for name, x in nodes)
+            estimator = "discrete" if few else "gaussian"
+        chosen: Estimator = BY_NAME[estimator]()
+    elif isinstance(estimator, type) or not hasattr(estimator, "bind"):
+        raise ValueError(f"estimator must be a name or an object such as Gaussian(), not {estimator!r}.")
+    else:
+        chosen = estimator
+    _check_values(chosen, recording)
+    return chosen
+
+
+def describe(estimator: Estimator) -> dict[str, Any]:
+    """The entries of a network's `settings` that record its estimator."""
+    options = asdict(estimator) if is_dataclass(estimator) else {}  # type: ignore[arg-type]
+    plain = {k: v if isinstance(v, int | float | str | None) else repr(v) for k, v in options.items()}
+    return {"estimator": type(estimator).__name__.lower(), "estimator_options": plain}
+
+
+def _distinct(series: np.ndarray) -> int:
+    return len(np.unique(series[~np.isnan(series)]))
+
+
+def _check_values(estimator: Estimator, recording: Recording) -> None:
+    if not isinstance(estimator, Discrete) or estimator.bins:
+        for name, words in recording.symbols.items():
+            if len(words) > 2 and not isinstance(estimator, Discrete):
+                raise ValueError(
+                    f"Node {name!r} is {len(words)} words, which have no order. Leave it out, give it "
+                    "numbers, or bin the other nodes with estimator=Discrete(bins=4)."
+                )
+        return
+    for name, series in zip(recording.names, recording.values.T):
+        if (count := _distinct(series)) > max(16, len(series) / 5):
+            raise ValueError(
+                f"Node {name!r} has {count:,} distinct values in {len(series):,} samples, too many to count "
+                'as states. Bin them with estimator=Discrete(bins=4), or use estimator="gaussian".'
+            )

@@ -1,0 +1,153 @@
+"""Information from counts, for any alphabet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from effconn import checks
+from effconn.columns import Columns
+from effconn.estimators import tables
+
+LARGEST_JOINT_ALPHABET = 4096  # past this, a group is recoded by the combinations that occur
+
+
+@dataclass(frozen=True)
+class Discrete:
+    """I(Y; X | Z) = Σ p(x, y, z) log₂ [p(x | y, z) / p(x | z)] in bits, with p the observed frequencies.
+
+    With `bins`, each node that has more values than that is first cut into bins of equal "count" or
+    equal "width".
+    """
+
+    bins: int | None = None
+    binning: str = "count"
+
+    def __post_init__(self) -> None:
+        checks.one_of("binning", self.binning, ["count", "width"])
+        if self.bins is not None:
+            checks.whole("bins", self.bins, 2)
+
+    def bind(self, columns: Columns) -> "DiscreteModel":
+        return DiscreteModel(columns, np.array([self.encode(series) for series in columns.series]))
+
+    def encode(self, series: np.ndarray) -> np.ndarray:
+        """One node's states as 0, 1, ... in ascending order of value, with -1 for a gap."""
+        seen = ~np.isnan(series)
+        values = series[seen]
+        if self.bins and len(np.unique(values)) > self.bins:
+            shares = np.arange(1, self.bins) / self.bins
+            by_count = self.binning == "count"
+            edges = np.quantile(values, shares) if by_count else values.min() + shares * np.ptp(values)
+            # An edge at a much repeated top value would put everything in the bin below it.
+            values = np.searchsorted(edges, values) + (values == values.max()) * (edges[-1] == values.max())
+        codes = np.full(len(series), -1, np.int32)
+        codes[seen] = np.unique(values, return_inverse=True)[1]
+        return codes
+
+
+class DiscreteModel:
+    def __init__(self, columns: Columns, codes: np.ndarray) -> None:
+        self.columns, self.codes = columns, codes.ravel()
+        self.alphabets = np.maximum(codes.max(axis=1).astype(np.int64) + 1, 1)
+        counts = np.arange(len(columns.rows) + 1)
+        self.n_log_n, self.log_factorial = special.xlogy(counts, counts), special.gammaln(counts + 1)
+
+    def given(self, target: int, conditions: Sequence[int]) -> "DiscreteRound":
+        return DiscreteRound(self, target, conditions)
+
+    def locate(self, ids: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where these columns start in `codes`, and how many states each has."""
+        ids = np.asarray(ids, np.int64)
+        return self.columns.offsets(ids), self.alphabets[self.columns.node(ids)]
+
+
+class DiscreteRound:
+    """The rows are sorted once: into strata, the conditions' states, and within those into cells, the target's."""
+
+    def __init__(self, model: DiscreteModel, target: int, conditions: Sequence[int]) -> None:
+        self.model = model
+        sorting = tables.sort_rows(model.codes, *model.locate([target, *conditions]), model.columns.rows)
+        self.places, self.cells, self.strata = sorting
+
+    def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        nats, samples, _ = self._score(*self._encode(groups), with_p=False)
+        return nats / np.log(2), samples
+
+    def log_p(self, groups: np.ndarray) -> np.ndarray:
+        """The tail of the null that permutes the source within each state of the conditions."""
+        return self._score(*self._encode(groups), with_p=True)[2]
+
+    def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
+        states, model = self._states(group), self.model
+        if surrogate != "rotate":
+            table, within, seed = self._table(states), surrogate == "within", rng.integers(2**63)
+            drawn = tables.draw(table, self.strata, within, count, seed, model.n_log_n, model.log_factorial)
+            return drawn / np.log(2)
+        in_time = np.argsort(self.places)
+        in_time = in_time[states[in_time] >= 0]
+        rotated = np.full((count, len(states)), -1, np.int32)
+        for copy, shift in zip(rotated, rng.integers(max(len(in_time), 1), size=count)):
+            copy[in_time] = np.roll(states[in_time], shift)
+        return self._score(*self._as_nodes(rotated), with_p=False)[0] / np.log(2)
+
+    def entropy(self) -> float:
+        in_cells, in_strata = np.diff(self.cells), np.diff(self.cells[self.strata])
+        nats = self.model.n_log_n[in_strata].sum() - self.model.n_log_n[in_cells].sum()
+        return float(nats / max(len(self.places), 1) / np.log(2))
+
+    def local(self, group: np.ndarray) -> np.ndarray:
+        states = self._states(group)
+        table, seen = self._table(states), states >= 0
+        by_stratum = np.add.reduceat(table, self.strata[:-1])
+        cell = np.repeat(np.arange(len(table)), np.diff(self.cells))[seen]
+        stratum, state = np.searchsorted(self.strata, cell, side="right") - 1, states[seen]
+        with_source = table[cell, state] / by_stratum[stratum, state]
+        without = table.sum(axis=1)[cell] / by_stratum.sum(axis=1)[stratum]
+        rows = self.model.columns.rows
+        local = np.full(len(rows), np.nan)
+        local[np.searchsorted(rows, self.places[seen])] = np.log2(with_source / without)
+        return local
+
+    def _states(self, group: np.ndarray) -> np.ndarray:
+        """The group's joint state on each sorted row, -1 for a gap."""
+        codes = self.model.codes[self.model.columns.offsets(group)[:, None] + self.places]
+        return codes[0] if len(group) == 1 else joint_states(codes)
+
+    def _table(self, states: np.ndarray) -> np.ndarray:
+        codes, offsets, alphabets, places = self._as_nodes(states[None])
+        return tables.count(codes, offsets[0], alphabets[0], places, self.cells)
+
+    def _encode(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
+        offsets, alphabets = self.model.locate(groups)
+        if float(alphabets.max(initial=1)) ** groups.shape[1] > LARGEST_JOINT_ALPHABET:
+            return self._as_nodes(np.array([self._states(group) for group in groups]))
+        return self.model.codes, offsets, alphabets, self.places
+
+    def _as_nodes(self, states: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Rows of states, already in sorted order, in the form that the kernels take."""
+        count, length = states.shape
+        alphabet = int(states.max(initial=0)) + 1
+        checks.fits_in_memory("A table of counts", 8.0 * alphabet * len(self.cells), "Use fewer states.")
+        return (
+            states.ravel(),
+            length * np.arange(count)[:, None],
+            np.full((count, 1), alphabet),
+            np.arange(length),
+        )
+
+    def _score(self, *encoded: np.ndarray, with_p: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        model = self.model
+        return tables.score(*encoded, self.cells, self.strata, with_p, model.n_log_n, model.log_factorial)
+
+
+def joint_states(codes: np.ndarray) -> np.ndarray:
+    """Number the combinations that occur down the columns of (variable, sample) codes; -1 marks a gap."""
+    seen = (codes >= 0).all(axis=0)
+    joint = np.zeros(seen.sum(), np.int64)
+    for code in codes[:, seen]:
+        joint = np.unique(joint * (int(code.max(initial=0)) + 1) + code, return_inverse=True)[1]
+    states = np.full(len(seen), -1, np.int32)
+    states[seen] = joint
+    return states

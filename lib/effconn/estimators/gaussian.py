@@ -1,0 +1,272 @@
+"""Linear-Gaussian information, from one lagged covariance matrix that all targets share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from effconn.columns import Columns
+from effconn.compiled import kernel
+
+# A column with less than this share of its variance left is a combination of the others, up to rounding.
+# This also caps an exact copy at about 18 bits.
+COLLINEAR = 1e-11
+FRAMES_KEPT = 8
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """I(Y; X | Z) = ½ log₂ (var(X | Z) / var(X | Y, Z)) in bits, by least squares with an intercept.
+
+    Exact for Gaussian data, where transfer entropy is Granger causality. Blind to nonlinear effects.
+    """
+
+    def bind(self, columns: Columns) -> "GaussianModel":
+        return GaussianModel(columns)
+
+
+class Frame(NamedTuple):
+    """How the shared products change for columns that have gaps or lie deeper than `max_lag`.
+
+    The centred product of columns a and b is their raw product less cut[a] · cut[b].
+    """
+
+    deep: np.ndarray  # the deep columns, which are numbered after the shared ones
+    products: np.ndarray  # their raw products with every column
+    cut: np.ndarray  # for every column: its values on the lost rows, then its sum / √samples
+    samples: int
+
+
+class GaussianModel:
+    def __init__(self, columns: Columns) -> None:
+        missing = np.isnan(columns.series)
+        counts = np.maximum((~missing).sum(axis=1, keepdims=True), 1)
+        series = np.where(missing, 0.0, columns.series)
+        series -= series.sum(axis=1, keepdims=True) / counts
+        series[missing] = 0
+        self.scale = np.sqrt(np.einsum("nt,nt->n", series, series) / counts[:, 0])
+        series /= np.where(self.scale > 0, self.scale, 1)[:, None]
+        self.filled = columns.holding(series)
+        self.columns = columns.holding(np.where(missing, np.nan, series))
+        self.has_gaps = counts[:, 0] < len(columns.places)
+        self.gram = self.filled.gram()
+        self.sums = self.filled.sums()
+        self.frames: dict[tuple[int, ...], Frame] = {}
+
+    def given(self, target: int, conditions: Sequence[int]) -> "GaussianRound":
+        return GaussianRound(self, [*conditions, target])
+
+    def frame(self, used: list[int]) -> Frame:
+        """The frame for the rows on which all these columns are complete."""
+        shared, nodes = len(self.gram), self.columns.nodes
+        odd = tuple(sorted({c for c in used if c >= shared or self.has_gaps[c % nodes]}))
+        if (frame := self.frames.get(odd)) is None:
+            deep = np.array([c for c in odd if c >= shared], np.int64)
+            lost = np.flatnonzero(np.isnan(self.columns.take(odd)).any(axis=0))
+            values = self.filled.take(deep)
+            on_lost = self.filled.take(np.r_[:shared, deep], lost)
+            samples = len(self.columns.rows) - len(lost)
+            sums = np.r_[self.sums, values.sum(axis=1)] - on_lost.sum(axis=1)
+            products = np.hstack([self.filled.products(deep), values @ values.T])
+            frame = Frame(deep, products, np.column_stack([on_lost, sums / max(samples, 1) ** 0.5]), samples)
+            self.frames = {**dict(list(self.frames.items())[-FRAMES_KEPT:]), odd: frame}
+        return frame
+
+
+class GaussianRound:
+    def __init__(self, model: GaussianModel, basis: list[int]) -> None:
+        self.model, self.basis = model, basis
+
+    def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        left, explained, samples, *_ = self._fit(groups)
+        return 0.5 * np.log2(1 + explained / left), samples.astype(np.int64)
+
+    def log_p(self, groups: np.ndarray) -> np.ndarray:
+        """The F test."""
+        left, explained, _, added, free, _ = self._fit(groups)
+        return log_f_tail(left / (left + explained), np.maximum(added, 1), np.maximum(free, 1))
+
+    def sign(self, groups: np.ndarray) -> np.ndarray:
+        return self._fit(groups)[-1]
+
+    def entropy(self) -> float:
+        """Differential entropy, which depends on the target's unit and can be negative."""
+        left, _, samples, *_ = self._fit(np.empty((1, 0), np.int64))[:, 0]
+        scale = self.model.scale[self.model.columns.node(self.basis[-1])]
+        with np.errstate(divide="ignore"):
+            return float(0.5 * np.log2(2 * np.pi * np.e * left / samples * scale**2))
+
+    def local(self, group: np.ndarray) -> np.ndarray:
+        values, kept = self.model.columns.complete([self.basis[-1], *self.basis[:-1], *group])
+
+        def surprise(predictors: np.ndarray) -> np.ndarray:
+            errors = residuals(values[:1], predictors)[0]
+            variance = max(np.mean(errors**2), COLLINEAR)
+            return 0.5 * (np.log2(variance) + errors**2 / variance / np.log(2))
+
+        local = np.full(len(kept), np.nan)
+        local[kept] = surprise(values[1 : len(self.basis)]) - surprise(values[1:])
+        return local
+
+    def _fit(self, groups: np.ndarray) -> np.ndarray:
+        """A column for each group, as `_summarise` fills it."""
+        model, columns = self.model, self.model.columns
+        if not model.has_gaps.any():
+            return self._fit_from_products(groups)
+        fits = np.empty((6, len(groups)))
+        gappy = model.has_gaps[columns.node(groups)].any(axis=1)
+        if not gappy.all():
+            fits[:, ~gappy] = self._fit_from_products(groups[~gappy])
+        if gappy.any():
+            basis, kept = columns.complete(self.basis)
+            basis, offsets = np.ascontiguousarray(basis), columns.offsets(groups[gappy])
+            flat = columns.series.ravel()
+            fits[:, gappy] = _fit_around_gaps(basis, basis @ basis.T, flat, offsets, columns.rows[kept])
+        return fits
+
+    def _fit_from_products(self, groups: np.ndarray) -> np.ndarray:
+        gram = self.model.gram
+        frame = self.model.frame(self.basis + groups[groups >= len(gram)].tolist())
+        return _fit_products(gram, *frame, np.array(self.basis, np.int64), np.ascontiguousarray(groups))
+
+
+def residuals(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
+    """What least squares on a constant and the rows of `predictors` leaves of each row of `targets`."""
+    targets = targets - targets.mean(axis=1, keepdims=True)
+    centred = predictors - predictors.mean(axis=1, keepdims=True)
+    gram = centred @ centred.T
+    gram.flat[:: len(gram) + 1] += gram.diagonal() * 1e-13 + 1e-300  # so that collinear rows do no harm
+    return targets - np.linalg.solve(gram, centred @ targets.T).T @ centred
+
+
+def log_f_tail(unexplained: np.ndarray, added: np.ndarray | float, free: np.ndarray | float) -> np.ndarray:
+    """ln p of the F test in which `added` terms leave this share of the variance, with `free` to spare."""
+    a, b = np.asarray(free) / 2, np.asarray(added) / 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_p = np.log(special.betainc(a, b, unexplained))
+        if (log_p > -600).all():
+            return log_p
+        leading = (
+            a * np.log(unexplained) + (b - 1) * np.log1p(-unexplained) - np.log(a) - special.betaln(a, b)
+        )
+    return np.where(log_p > -600, log_p, leading)
+
+
+@kernel
+def _fit_products(
+    gram: np.ndarray,
+    deep: np.ndarray,
+    products: np.ndarray,
+    cut: np.ndarray,
+    samples: int,
+    basis: np.ndarray,
+    groups: np.ndarray,
+) -> np.ndarray:
+    """Factor the conditions once, then extend the factor by each group. Order: conditions, group, target."""
+    shared, known, last = len(gram), len(basis) - 1, len(basis) - 1 + groups.shape[1]
+    matrix, factor = np.zeros((last + 1, last + 1)), np.zeros((last + 1, last + 1))
+    ids = np.zeros(last + 1, np.int64)
+
+    def place(i: int, column: int) -> None:
+        ids[i] = column if column < shared else shared + np.searchsorted(deep, column)
+
+    def fill(i: int, start: int, stop: int) -> None:
+        a = ids[i]
+        for j in range(start, stop):
+            b = ids[j]
+            if a >= shared or b >= shared:
+                total = products[max(a, b) - shared, min(a, b)]
+            else:
+                total = gram[a, b] if i == last else gram[b, a]  # along a row, for the processor's cache
+            for r in range(cut.shape[1]):
+                total -= cut[a, r] * cut[b, r]
+            matrix[i, j] = total
+        _factor_row(matrix, factor, i, start, stop, samples)
+
+    for i in range(known):
+        place(i, basis[i])
+        fill(i, 0, i + 1)
+    place(last, basis[known])
+    fill(last, 0, known)
+    fits = np.empty((6, len(groups)))
+    for g in range(len(groups)):
+        for i in range(known, last):
+            place(i, groups[g, i - known])
+            fill(i, 0, i + 1)
+        fill(last, known, last + 1)
+        _summarise(factor, known, samples, fits, g)
+    return fits
+
+
+@kernel
+def _fit_around_gaps(
+    basis: np.ndarray, gram: np.ndarray, flat: np.ndarray, offsets: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """As `_fit_products`, but each group loses its own rows, so its products come from the data."""
+    known, size = len(basis) - 1, offsets.shape[1]
+    last, width = known + size, len(basis) + size
+    position = np.concatenate((np.arange(known), known + 1 + np.arange(size), np.array([known])))
+    matrix, factor = np.zeros((width, width)), np.zeros((width, width))
+    values, raw, basis_sums = np.empty((width, len(rows))), np.zeros((width, width)), basis.sum(axis=1)
+    values[: known + 1] = basis
+    fits, sums, row = np.empty((6, len(offsets))), np.zeros(width), np.empty(known + 1)
+    for g in range(len(offsets)):
+        raw[: known + 1, : known + 1], sums[: known + 1], samples = gram, basis_sums, len(rows)
+        for r in range(len(rows)):
+            total = 0.0
+            for m in range(size):
+                values[known + 1 + m, r] = flat[offsets[g, m] + rows[r]]
+                total += values[known + 1 + m, r]
+            if np.isnan(total):
+                samples -= 1
+                values[known + 1 :, r] = 0
+                for i in range(known + 1):
+                    row[i] = basis[i, r]
+                    sums[i] -= row[i]
+                    for j in range(i + 1):
+                        raw[i, j] -= row[i] * row[j]
+        for i in range(known + 1, width):
+            sums[i] = values[i].sum()
+            for j in range(i + 1):
+                total = 0.0
+                for r in range(len(rows)):
+                    total += values[i, r] * values[j, r]
+                raw[i, j] = total
+        for i in range(width):
+            for j in range(i + 1):
+                a, b = max(position[i], position[j]), min(position[i], position[j])
+                matrix[i, j] = raw[a, b] - sums[a] * sums[b] / max(samples, 1)
+            _factor_row(matrix, factor, i, 0, i + 1, samples)
+        _summarise(factor, last - size, samples, fits, g)
+    return fits
+
+
+@kernel
+def _factor_row(matrix: np.ndarray, factor: np.ndarray, i: int, start: int, stop: int, samples: int) -> None:
+    """Part of row i of a Cholesky factor. A collinear column gets a zero diagonal and is then ignored."""
+    for j in range(start, stop):
+        total = matrix[i, j]
+        for m in range(j):
+            total -= factor[i, m] * factor[j, m]
+        if j == i:
+            factor[i, i] = np.sqrt(total) if total > COLLINEAR * max(samples, 1) else 0.0
+        else:
+            factor[i, j] = total / factor[j, j] if factor[j, j] > 0 else 0.0
+
+
+@kernel
+def _summarise(factor: np.ndarray, known: int, samples: int, fits: np.ndarray, g: int) -> None:
+    """Squares left and squares explained, samples, the two degrees of freedom, and the sign."""
+    last, floor = len(factor) - 1, COLLINEAR * max(samples, 1)
+    explained, added, free = 0.0, 0, samples - 1
+    for j in range(last):
+        if factor[j, j] > 0:
+            free -= 1
+            if j >= known:
+                added += 1
+                explained += factor[last, j] ** 2
+    fits[0, g] = max(factor[last, last] ** 2, floor)
+    fits[1, g] = explained if free > 1 and explained + factor[last, last] ** 2 > 2 * floor else 0.0
+    fits[2, g], fits[3, g], fits[4, g], fits[5, g] = samples, added, free, np.sign(factor[last, known])

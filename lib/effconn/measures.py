@@ -1,0 +1,216 @@
+"""Entropy, storage and transfer entropy of named nodes, in bits.
+
+A source or a condition is a node's name, or a (name, lag) pair. Each measure uses the samples on which
+all that it is asked about is present, and looks at no other node.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from effconn import checks, estimators
+from effconn.columns import Columns
+from effconn.estimators import Estimator
+from effconn.recording import Data, Name, Recording, as_names
+from effconn.significance import SURROGATES, TIE, Question, Surrogates, make_test
+
+Term = tuple[str, int]
+Terms = Name | tuple[Name, int] | Iterable[Name | tuple[Name, int]]
+
+
+class TestResult(NamedTuple):
+    """An estimate in bits, its p-value, and the surrogates' bits (none for the analytic test)."""
+
+    bits: float
+    p: float
+    null: np.ndarray
+
+
+def entropy(data: Data, nodes: Name | Sequence[Name], *, estimator: str | Estimator = "auto") -> float:
+    """H(X) = ⟨-log₂ p(x)⟩ in bits (equation 1), of one node or jointly of several.
+
+    For continuous estimators this is differential entropy, which depends on the unit and can be negative.
+    """
+    first, *rest = as_names(nodes)
+    aligned = Aligned(data, first, [(name, 0) for name in rest], estimator)
+    order = [aligned.target, *aligned.ids]
+    return sum(aligned.entropy(column, order[:i]) for i, column in enumerate(order))
+
+
+def storage(data: Data, target: Name, *, history: int = 1, estimator: str | Estimator = "auto") -> float:
+    """Active information storage A = I(x(t); x(t-1), ..., x(t-k)) in bits, with k = `history`."""
+    aligned = Aligned(data, target, own_past(target, history), estimator)
+    return aligned.bits(aligned.ids, [])
+
+
+def transfer_entropy(
+    data: Data,
+    source: Terms,
+    target: Name,
+    *,
+    given: Terms = (),
+    history: int = 1,
+    lag: int = 1,
+    estimator: str | Estimator = "auto",
+) -> float:
+    """T = I(y(t - lag); x(t) | x(t-1), ..., x(t-k), z(t-1)) in bits (equation 2), with k = `history`.
+
+    With nothing `given` this is the apparent transfer entropy, and otherwise the conditional one.
+    With a list of sources it is their collective transfer entropy.
+    """
+    aligned, group, conditions = _transfer(data, source, target, given, history, lag, estimator)
+    return aligned.bits(group, conditions)
+
+
+def complete_transfer_entropy(
+    data: Data,
+    source: Name,
+    target: Name,
+    *,
+    history: int = 1,
+    lag: int = 1,
+    estimator: str | Estimator = "auto",
+) -> float:
+    """The transfer entropy in bits given every other node of `data`, each at lag 1."""
+    recording = Recording.of(data)
+    others = [name for name in recording.names if name not in (str(source), str(target))]
+    return transfer_entropy(
+        recording, source, target, given=others, history=history, lag=lag, estimator=estimator
+    )
+
+
+def local_transfer_entropy(
+    data: Data,
+    source: Terms,
+    target: Name,
+    *,
+    given: Terms = (),
+    history: int = 1,
+    lag: int = 1,
+    estimator: str | Estimator = "auto",
+) -> np.ndarray:
+    """log₂ [p(x(t) | past, z, y) / p(x(t) | past, z)] in bits for each sample, trials end to end.
+
+    It is NaN where a sample lacks a past, negative where the source misleads, and on average the
+    transfer entropy.
+    """
+    aligned, group, conditions = _transfer(data, source, target, given, history, lag, estimator)
+    columns = aligned.columns
+    local = np.full(len(columns.places), np.nan)
+    local[np.searchsorted(columns.places, columns.rows)] = aligned.offer("local", aligned.target, conditions)(
+        group
+    )
+    return local
+
+
+def transfer_test(
+    data: Data,
+    source: Terms,
+    target: Name,
+    *,
+    given: Terms = (),
+    history: int = 1,
+    lag: int = 1,
+    estimator: str | Estimator = "auto",
+    surrogate: str = "shuffle",
+    count: int = 999,
+    rng: checks.Seed = 0,
+) -> TestResult:
+    """A transfer entropy against `count` surrogates: p = (1 + those at or above it) / (1 + count).
+
+    `surrogate` is "shuffle", "rotate" (keeps the source's memory), "within" (permutes the source within
+    each state of the conditions; discrete only) or "analytic" (for Gaussian data, the F test).
+    """
+    checks.one_of("surrogate", surrogate, SURROGATES)
+    checks.whole("count", count)
+    aligned, group, conditions = _transfer(data, source, target, given, history, lag, estimator)
+    question = Question(aligned.target, conditions, aligned.model.given(aligned.target, conditions))
+    bits, samples = question.round.bits(group[None])
+    test = make_test(
+        surrogate, aligned.estimator, aligned.columns, np.random.default_rng(checks.seed_of(rng))
+    )
+    if not isinstance(test, Surrogates):
+        log_p = test(question, group[None], bits, samples, 1.0)
+        return TestResult(float(bits[0]), float(np.exp(log_p[0])), np.empty(0))
+    null = test.null(question, group, count)
+    return TestResult(float(bits[0]), float(1 + np.sum(null >= bits[0] - TIE)) / (1 + count), null)
+
+
+def decompose(
+    data: Data, target: Name, sources: Terms, *, history: int = 1, estimator: str | Estimator = "auto"
+) -> pd.Series:
+    """Equation 15: H(X) = storage + Σ T(source g → X | earlier sources) + what is left, in bits.
+
+    Returns the terms, in the order of `sources`. They sum to the target's entropy in any order, exactly
+    for the discrete and Gaussian estimators and approximately for the others.
+    """
+    past, terms = own_past(target, history), as_terms(sources, 1)
+    aligned = Aligned(data, target, past + terms, estimator)
+    ids = aligned.ids
+    transfers = [aligned.bits([ids[g]], ids[:g]) for g in range(history, len(ids))]
+    labels = [f"from {name}" if lag == 1 else f"from {name} at lag {lag}" for name, lag in terms]
+    bits = [aligned.bits(ids[:history], []), *transfers, aligned.entropy(aligned.target, ids)]
+    return pd.Series(bits, index=["storage", *labels, "left"], name="bits")
+
+
+class Aligned:
+    """A target's present and some lagged terms, on the rows where all of them are present."""
+
+    def __init__(self, data: Data, target: Name, terms: list[Term], estimator: str | Estimator) -> None:
+        self.recording = Recording.of(data, only=list(dict.fromkeys([str(target), *dict(terms)])))
+        self.estimator = estimators.choose(estimator, self.recording)
+        deepest = max((lag for _, lag in terms), default=0)
+        if deepest >= max(self.recording.lengths):
+            raise ValueError(f"A lag of {deepest} is too long for {max(self.recording.lengths)} samples.")
+        columns = Columns(self.recording.values.T, self.recording.lengths, deepest)
+        self.target, self.ids = 0, [columns.at(self.recording.index(name), lag) for name, lag in terms]
+        self.columns = columns.only(columns.complete([self.target, *self.ids])[1])
+        if len(self.columns.rows) < 2:
+            raise ValueError("Fewer than 2 samples are free of gaps. Use fewer nodes or a shorter history.")
+        self.model = self.estimator.bind(self.columns)
+
+    def bits(self, group: Sequence[int] | np.ndarray, conditions: list[int]) -> float:
+        if not len(group):
+            return 0.0
+        return float(self.model.given(self.target, conditions).bits(np.array([group]))[0][0])
+
+    def entropy(self, column: int, conditions: list[int]) -> float:
+        return self.offer("entropy", column, conditions)()
+
+    def offer(self, method: str, column: int, conditions: list[int]) -> Any:
+        """One of a Round's optional methods."""
+        if not hasattr(round_ := self.model.given(column, conditions), method):
+            raise ValueError(f"The estimator {self.estimator!r} does not offer {method}(). Use another.")
+        return getattr(round_, method)
+
+
+def own_past(target: Name, history: int) -> list[Term]:
+    checks.whole("history", history, 0)
+    return [(str(target), lag) for lag in range(1, history + 1)]
+
+
+def as_terms(terms: Any, lag: int) -> list[Term]:
+    """Names, which get this `lag`, and (name, lag) pairs, as a list of pairs."""
+
+    def is_pair(term: Any) -> bool:
+        return isinstance(term, tuple) and len(term) == 2 and not isinstance(term[1], str)
+
+    # A tuple of two integers is two unnamed nodes; a lone pair must name its node with a string.
+    is_one = not isinstance(terms, Iterable) or isinstance(terms, str)
+    is_one = is_one or (is_pair(terms) and isinstance(terms[0], str))
+    pairs = [term if is_pair(term) else (term, lag) for term in ([terms] if is_one else terms)]
+    for _, term_lag in pairs:
+        checks.whole("lag", term_lag, 0)
+    return [(str(name), int(term_lag)) for name, term_lag in pairs]
+
+
+def _transfer(
+    data: Data, source: Terms, target: Name, given: Terms, history: int, lag: int, estimator: str | Estimator
+) -> tuple[Aligned, np.ndarray, list[int]]:
+    sources, conditions = as_terms(source, lag), own_past(target, history) + as_terms(given, 1)
+    if not sources:
+        raise ValueError("source must name at least one node.")
+    aligned = Aligned(data, target, sources + conditions, estimator)
+    return aligned, np.array(aligned.ids[: len(sources)]), aligned.ids[len(sources) :]

@@ -1,0 +1,1 @@
+"""Ways to go from a recording to a Network."""

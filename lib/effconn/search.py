@@ -1,0 +1,170 @@
+"""Lizier and Rubinov's greedy search for the sources of one target: section IV, steps 1 to 6."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, combinations
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from effconn.estimators import Model
+from effconn.significance import TIE, Question, Test, passes
+
+MOST_GROUPS = 5_000_000
+
+
+class Step(NamedTuple):
+    """One decision. `move` is "add", "reject", "stop", "drop", "keep", "swap in" or "swap out"."""
+
+    move: str
+    group: tuple[int, ...]
+    bits: float
+    log_p: float
+    level: float
+
+
+def all_groups(candidates: np.ndarray, size: int) -> np.ndarray:
+    """Every way to choose `size` of the candidates, as a (count, size) array."""
+    if (count := comb(len(candidates), size)) > MOST_GROUPS:
+        raise ValueError(
+            f"{len(candidates):,} candidates make {count:,} groups of {size}, past the limit of "
+            f"{MOST_GROUPS:,}. Lower max_group or max_lag."
+        )
+    if size == 2:
+        return candidates[np.column_stack(np.triu_indices(len(candidates), 1))]
+    return np.fromiter(chain.from_iterable(combinations(candidates, size)), np.int64).reshape(-1, size)
+
+
+class Search:
+    """One target's search. Sources are columns of the model; `background` is always conditioned on.
+
+    `level(m)` is the significance level for the best of m candidates, and `groups(candidates, size)`
+    lists the groups that step 5 tries. After `run`, read `selected` and `trace`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        target: int,
+        background: Iterable[int],
+        candidates: Sequence[int] | np.ndarray,
+        test: Test,
+        level: Callable[[int], float],
+        groups: Callable[[np.ndarray, int], np.ndarray] = all_groups,
+    ) -> None:
+        self.model, self.target, self.background = model, target, [int(c) for c in background]
+        self.candidates = np.asarray(candidates, np.int64)
+        self.test, self.level, self.groups = test, level, groups
+        self.single_level = level(max(len(self.candidates), 1))
+        self.selected: list[int] = []  # step 1
+        self.trace: list[Step] = []
+        self._questions: dict[frozenset[int], Question] = {}
+
+    def run(self, max_group: int = 1, prune: bool = False, kernighan_lin: bool = False) -> "Search":
+        self.grow(self.candidates, max_group)
+        if prune or kernighan_lin:
+            self.prune()
+        while kernighan_lin and self.kernighan_lin_pass():
+            pass
+        return self
+
+    def grow(self, candidates: np.ndarray, max_group: int = 1) -> None:
+        """Steps 4 and 5: add single sources while any passes; failing that try pairs, then triplets, ..."""
+        while any(self.add_best(candidates, size) for size in range(1, max_group + 1)):
+            pass
+
+    def add_best(self, candidates: np.ndarray, size: int) -> bool:
+        """Steps 2 and 3: score every group, and add the most informative one that is significant."""
+        free = self.unselected(candidates)
+        groups = free[:, None] if size == 1 else self.groups(free, size)
+        if not len(groups):
+            return False
+        level = self.single_level if size == 1 else self.level(len(groups))
+        bits, log_p = self.ask(self.selected, groups, level)
+        significant = np.flatnonzero(passes(log_p, level))
+        if not len(significant):
+            best = bits.argmax()
+            self._record("stop", groups[best], bits[best], log_p[best], level)
+            return False
+        best = significant[bits[significant].argmax()]
+        if (top := bits.argmax()) != best and bits[top] > bits[best]:
+            self._record("reject", groups[top], bits[top], log_p[top], level)
+        self._record("add", groups[best], bits[best], log_p[best], level)
+        self.selected += groups[best].tolist()
+        return True
+
+    def prune(self) -> None:
+        """Step 6: while some source is not significant given the others, drop only the weakest such one."""
+        while True:
+            shares = {source: self.share(source, self.selected) for source in reversed(self.selected)}
+            failing = [
+                source for source, (_, log_p) in shares.items() if not passes(log_p, self.single_level)
+            ]
+            if not failing:
+                break
+            weakest = min(failing, key=lambda source: shares[source][0])
+            self._record("drop", [weakest], *shares[weakest], self.single_level)
+            self.selected.remove(weakest)
+        for source in self.selected:
+            self._record("keep", [source], *shares[source], self.single_level)
+
+    def kernighan_lin_pass(self) -> bool:
+        """Walk by best moves, downhill too, moving each source once; go to the best set met on the way.
+
+        The objective is the paper's goal: the most collective transfer entropy among the sets in which
+        every source is significant given the others. Returns whether the pass improved on it.
+        """
+        current, moved = self.selected, set[int]()
+        best, most = current, self._collective([current])[0]
+        while move := self._best_move(current, moved):
+            moved |= set(current) ^ set(move[0])
+            current, bits = move
+            if bits > most + TIE:
+                best, most = current, bits
+        for move_name, chosen, other in [("swap out", self.selected, best), ("swap in", best, self.selected)]:
+            for source in (source for source in chosen if source not in other):
+                self._record(move_name, [source], *self.share(source, chosen), self.single_level)
+        improved, self.selected = best is not self.selected, best
+        return improved
+
+    def given(self, sources: Iterable[int]) -> Question:
+        """The question whose conditions are the background and these sources."""
+        if (key := frozenset(sources)) not in self._questions:
+            conditions = self.background + sorted(key)
+            self._questions[key] = Question(
+                self.target, conditions, self.model.given(self.target, conditions)
+            )
+        return self._questions[key]
+
+    def ask(self, sources: Iterable[int], groups: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """Bits and ln p of each group, given the background and these sources."""
+        question = self.given(sources)
+        bits, samples = question.round.bits(groups)
+        return bits, self.test(question, groups, bits, samples, level)
+
+    def share(self, source: int, sources: Iterable[int]) -> tuple[float, float]:
+        """Bits and ln p of one source, given the rest of `sources`."""
+        bits, log_p = self.ask([s for s in sources if s != source], np.array([[source]]), self.single_level)
+        return bits[0], log_p[0]
+
+    def unselected(self, candidates: np.ndarray) -> np.ndarray:
+        return candidates[(candidates[:, None] != self.selected).all(axis=1)]
+
+    def _best_move(self, current: list[int], moved: set[int]) -> tuple[list[int], float] | None:
+        """Of the sets one add, drop or swap away in which all sources are significant, the most informative."""
+        outside = [c for c in self.candidates.tolist() if c not in moved and c not in current]
+        drops = [[s for s in current if s != dropped] for dropped in current if dropped not in moved]
+        adds, swaps = [[*current, c] for c in outside], [[*rest, c] for rest in drops for c in outside]
+        options = adds + swaps + drops
+        bits = np.concatenate([self._collective(sets) for sets in (adds, swaps, drops)])
+        for i in np.argsort(-bits, kind="stable"):
+            if all(passes(self.share(s, options[i])[1], self.single_level) for s in reversed(options[i])):
+                return options[i], bits[i]
+        return None
+
+    def _collective(self, sets: list[list[int]]) -> np.ndarray:
+        """The collective transfer entropy of each of these sets, which are all of one size."""
+        return self.given([]).round.bits(np.sort(sets))[0] if sets and sets[0] else np.zeros(len(sets))
+
+    def _record(self, move: str, group: Iterable[int], bits: float, log_p: float, level: float) -> None:
+        self.trace.append(Step(move, tuple(map(int, group)), float(bits), float(log_p), level))
