@@ -70,7 +70,7 @@ def test_nothing_given_or_handed_out_changes_it():
     links, scores, chosen = example().links, example().scores, example().settings
     network = example(links=links, scores=scores, settings=chosen)
     for table in (links, network.links, network.trace, network.decomposition, scores, network.scores):
-        table.iloc[0, 0] = table.iloc[0, 1]
+        table.iloc[0, -2] = 7
     network.links.source.array[0] = "río"
     chosen["lags"].append(3)
     network.settings["lags"].append(3)

@@ -1,0 +1,45 @@
+name: effconn
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - make
+  - pip
+  # The library
+  - beautifulsoup4
+  - joblib>=1.4
+  - matplotlib-base
+  - networkx
+  - numba
+  - numpy>=2
+  - openpyxl
+  - pandas>=2.2
+  - scipy
+  - tqdm
+  # The notebooks
+  - dask-core
+  - distributed
+  - ipykernel
+  - ipywidgets
+  - jupyterlab
+  - jupytext
+  - nbconvert
+  - papermill
+  - statsmodels
+  - threadpoolctl
+  # The tests and the book
+  - hypothesis
+  - mypy
+  - myst-nb
+  - nbval
+  - pytest
+  - pytest-xdist
+  - ruff
+  - scikit-learn
+  - sphinx
+  - sphinx-book-theme
+  - pip:
+      - nitime
+      - tigramite
+      - -e .

@@ -1,0 +1,102 @@
+"""The Makefile and its script, on toy notebooks in a copy of the project."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+import notebooks
+
+TOY = """# %% [markdown]
+# # A toy
+
+# %% tags=["parameters"]
+data = ""
+out = ""
+
+# %%
+from pathlib import Path
+
+text = Path(data).read_text() if data else "example"
+if text == "bad":
+    raise ValueError("Row 3 is bad.")
+if out:
+    Path(out, "links.csv").write_text(text)
+print(text)
+
+# %% tags=["nbval-ignore-output"]
+import ipywidgets
+
+ipywidgets.interact(lambda x=1: print(x));
+
+# %% tags=["hide-cell", "solution"]
+print("the answer")
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    root = tmp_path / "my {project}"
+    shutil.copytree(notebooks.ROOT / "tools", root / "tools")
+    shutil.copy(notebooks.ROOT / "Makefile", root)
+    (root / "notebooks").mkdir()
+    (root / "notebooks" / "07_toy.py").write_text(TOY)
+    return root
+
+
+def make(root, *arguments):
+    command = ["make", "-s", "ACTIVE=yes", f"PY='{sys.executable}'", *arguments]
+    inherited = ("MAKEFLAGS", "NB", "PARAMS", "DATA", "OUT")
+    environment = {name: value for name, value in os.environ.items() if name not in inherited}
+    return subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, timeout=300)
+
+
+def test_refresh_repeats_to_the_byte_and_folds_solutions(project):
+    source = project / "notebooks" / "07_toy.py"
+    first = notebooks.refresh(source).read_bytes()
+    assert notebooks.refresh(source).read_bytes() == first
+    assert nbformat.reads(first.decode(), 4).cells[-1].metadata.jupyter.source_hidden
+
+
+def test_report_on_an_awkward_path(project):
+    name = """it's "$HOME" $(x) `y` {é}\\n.csv"""
+    (project / name).write_text("<i>mine</i>")
+    done = make(project, "report", f"DATA={name}")
+    assert done.returncode == 0, done.stderr
+    assert (project / "build" / "report" / name / "links.csv").read_text() == "<i>mine</i>"
+    page = (project / "build" / "report" / name / "report.html").read_text(encoding="utf-8")
+    assert "&lt;i&gt;mine" in page and "A toy" in page
+    assert not [text for text in ("pathlib", "the answer", "<script", "https://") if text in page]
+
+
+def test_failed_report_names_the_cause_and_writes_nothing(project, monkeypatch):
+    monkeypatch.setattr(notebooks, "NOTEBOOKS", project / "notebooks")
+    (project / "data.csv").write_text("bad")
+    with pytest.raises(ValueError, match="Row 3 is bad"):
+        notebooks.report(str(project / "data.csv"), str(project / "out"), {})
+    assert not (project / "out").exists()
+
+
+def test_run_passes_parameters(project):
+    (project / "data.csv").write_text("mine")
+    done = make(project, "run", "NB=7", "PARAMS=data: ../data.csv")
+    assert done.returncode == 0, done.stderr
+    cells = nbformat.read(project / "build" / "07_toy.ipynb", 4).cells
+    assert "mine\n" in [output.get("text") for cell in cells for output in cell.get("outputs", [])]
+
+
+def test_unknown_names_are_refused(project):
+    with pytest.raises(ValueError, match="no parameter 'dta'"):
+        notebooks.execute(project / "notebooks" / "07_toy.py", {"dta": 1}, project)
+    with pytest.raises(ValueError, match="no notebook '99'"):
+        notebooks.sources("99")
+
+
+def test_parameters_keep_their_types():
+    assert notebooks.parse_parameters("a: false, b: [1, 2], c: 1e-3") == {"a": False, "b": [1, 2], "c": 0.001}
+    for text in ("a=1", "a:1", "a: [1"):
+        with pytest.raises(ValueError, match="PARAMS="):
+            notebooks.parse_parameters(text)
