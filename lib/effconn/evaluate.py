@@ -1,0 +1,115 @@
+"""An inferred network against the true one. Every matrix is [source, target].
+
+Each function takes `self_links`: whether the diagonal counts. By default it does for a Network from a
+method that can infer self-links, and doesn't for a plain matrix.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from effconn.network import Network
+
+
+class Errors(NamedTuple):
+    """Counts of links. Rates are NaN when there is no true link to divide by."""
+
+    hits: int
+    false: int
+    missed: int
+
+    @property
+    def recall(self) -> float:
+        """The share of the true links that were found: Lizier and Rubinov's true positives."""
+        return self._per_true_link(self.hits)
+
+    @property
+    def spurious(self) -> float:
+        """False links per true link: their false positives."""
+        return self._per_true_link(self.false)
+
+    @property
+    def hamming(self) -> float:
+        """Missed and false links per true link. Reporting nothing scores 1."""
+        return self._per_true_link(self.missed + self.false)
+
+    @property
+    def fdr(self) -> float:
+        """The share of the reported links that are false, 0 if there are none."""
+        return self.false / max(self.hits + self.false, 1)
+
+    @property
+    def precision(self) -> float:
+        """The share of the reported links that are true, 1 if there are none."""
+        return 1 - self.fdr
+
+    def _per_true_link(self, count: int) -> float:
+        return count / (self.hits + self.missed) if self.hits + self.missed else np.nan
+
+
+def errors(truth: Any, found: Any, *, self_links: bool | None = None) -> Errors:
+    """Compare a Network's links, or a Boolean matrix, with the truth."""
+    true, reported = _pairs(truth, found, "adjacency", self_links)
+    if not np.isin(reported, (0, 1)).all():
+        raise ValueError("errors compares links, not scores: pass a Network, or scores > threshold.")
+    hits = int(reported[true].sum())
+    return Errors(hits, int(reported.sum()) - hits, int(true.sum()) - hits)
+
+
+def roc(truth: Any, scores: Any, *, self_links: bool | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positive rates as the threshold falls, from (0, 0) to (1, 1). NaN scores rank last."""
+    hits, false = _sweep(truth, scores, self_links)
+    if not false[-1]:
+        raise ValueError("Every pair is linked in truth, so there is no false positive rate.")
+    return np.r_[0, false / false[-1]], np.r_[0, hits / hits[-1]]
+
+
+def precision_recall(
+    truth: Any, scores: Any, *, self_links: bool | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Precision and recall at each distinct score, as the threshold falls. NaN scores rank last."""
+    hits, false = _sweep(truth, scores, self_links)
+    return hits / (hits + false), hits / hits[-1]
+
+
+def auc(truth: Any, scores: Any, *, self_links: bool | None = None) -> float:
+    """The area under the ROC curve: the chance that a link outscores a non-link, a tie counting half."""
+    false, true = roc(truth, scores, self_links=self_links)
+    return float(np.diff(false) @ (true[1:] + true[:-1]) / 2)
+
+
+def average_precision(truth: Any, scores: Any, *, self_links: bool | None = None) -> float:
+    """The mean, over the true links, of the precision at each one's score."""
+    precision, recall = precision_recall(truth, scores, self_links=self_links)
+    return float(precision @ np.diff(recall, prepend=0))
+
+
+def _sweep(truth: Any, scores: Any, self_links: bool | None) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of true and of false links at or above each distinct score."""
+    true, values = _pairs(truth, scores, "scores", self_links)
+    if not true.any():
+        raise ValueError("truth has no links among the pairs compared, so there is nothing to rank.")
+    rank = np.unique(-values, return_inverse=True)[1]  # All NaNs come last, as one value.
+    return np.bincount(rank, true).cumsum(), np.bincount(rank, ~true).cumsum()
+
+
+def _pairs(truth: Any, found: Any, member: str, self_links: bool | None) -> tuple[np.ndarray, np.ndarray]:
+    """The two matrices' entries for the pairs that count. Labelled matrices are matched by name."""
+    if isinstance(found, Network):
+        if self_links is None:
+            self_links = bool(np.any(~np.isnan(np.diag(found.scores))))
+        found = getattr(found, member)
+    if hasattr(truth, "columns") and hasattr(found, "columns"):
+        truth, found = (matrix.rename(index=str, columns=str) for matrix in (truth, found))
+        if len({frozenset(names) for names in (*truth.axes, *found.axes)}) > 1:
+            raise ValueError("truth names other nodes than the network does. Rename them, or pass an array.")
+        truth, found = (matrix.loc[found.index, found.index] for matrix in (truth, found))
+    truth, found = np.asarray(truth, float), np.asarray(found, float)
+    if truth.ndim != 2 or not truth.shape == truth.shape[::-1] == found.shape:
+        raise ValueError(
+            f"truth and the network must be square and alike, not {truth.shape} and {found.shape}."
+        )
+    if np.isnan(truth).any():
+        raise ValueError("truth holds NaN. Put 0 where there is no link.")
+    counted = ~np.eye(len(truth), dtype=bool) | bool(self_links)
+    return truth[counted] != 0, found[counted]
