@@ -129,7 +129,6 @@ def refresh(source: Path) -> Path:
         client.execute(cwd=source.parent)
     except CellExecutionError as error:
         raise ValueError(f"{source.stem}: {error}") from None
-    notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     _replace_widgets(notebook)
     stored = _write(notebook, source.with_suffix(".ipynb"))
@@ -171,6 +170,7 @@ def page(notebook: NotebookNode, title: str) -> str:
 
 def _replace_widgets(notebook: NotebookNode) -> None:
     """A widget has a random id, and is dead without its kernel."""
+    notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if WIDGET in output.get("data", {}):
