@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from effconn import checks, clock
+from effconn.columns import trial_and_age
+
 Data = Any  # a Recording, a DataFrame, a (time, node) array, or a list of frames or arrays
 Name = str | int
 
@@ -17,6 +20,10 @@ class Recording:
 
     `data` is a DataFrame, a (time, node) array, or a list of either for trials of any lengths.
     A column of words is a node whose values number its `symbols`. The data is copied.
+
+    A DataFrame's clock is an index or column of dates or durations, or an index named "time". Rows are
+    sorted by it, skipped steps are gaps and irregular steps are refused. A (trial, time) MultiIndex
+    splits the rows into trials.
     """
 
     names: tuple[str, ...]
@@ -30,32 +37,17 @@ class Recording:
     """What was decided in making the recording, such as which column was the clock."""
 
     def __init__(self, data: Data, *, names: Sequence[Name] | None = None, notes: Iterable[str] = ()) -> None:
-        tables = _tables(data, names)
-        table = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
-        self.names = tuple(table.columns)
-        self.lengths = tuple(len(trial) for trial in tables)
-        self.notes = tuple(notes)
-        self.symbols = {}
-        words = [name for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"]
-        table = table.assign(**{name: self._numbers(name, table[name]) for name in words})
-        self.values = np.array(table.to_numpy(float, na_value=np.nan), order="F")
-        self.values.flags.writeable = False
-        if np.isinf(self.values).any():
-            row, node = np.argwhere(np.isinf(self.values))[0]
-            raise ValueError(
-                f"Node {self.names[node]!r} is infinite at {self._place(row)}. Use NaN for a missing value."
-            )
+        self._fill(data, names, None)
+        self.notes = (*notes, *self.notes)
 
     @classmethod
     def of(cls, data: Data, only: Sequence[Name] | None = None) -> "Recording":
         """`data` as a Recording; with `only`, just those nodes, whatever the others hold."""
         if isinstance(data, Recording):
             return data if only is None else data.select(only)
-        if only is None:
-            return cls(data)
-        tables = _tables(data, None)
-        places = [_find(name, list(tables[0].columns)) for name in only]
-        return cls([table.iloc[:, places] for table in tables])
+        recording = object.__new__(cls)
+        recording._fill(data, None, only)
+        return recording
 
     @property
     def trials(self) -> list[np.ndarray]:
@@ -79,9 +71,9 @@ class Recording:
 
     def to_frame(self) -> pd.DataFrame:
         """A column for each node, with words restored, indexed by trial and sample."""
-        places = [(trial, sample) for trial, length in enumerate(self.lengths) for sample in range(length)]
-        index = pd.MultiIndex.from_tuples(places, names=["trial", "sample"])
-        frame = pd.DataFrame(self.values, index=index, columns=list(self.names), copy=True)
+        frame = pd.DataFrame(
+            self.values, index=sample_index(self.lengths), columns=list(self.names), copy=True
+        )
         for name, words in self.symbols.items():
             frame[name] = frame[name].map(dict(enumerate(words)))
         return frame
@@ -95,8 +87,64 @@ class Recording:
         nodes = f"{len(self.names):,} node{'s' * (len(self.names) > 1)} ({listed(self.names)})"
         return "\n  ".join([f"Recording of {nodes}: {trials}{span}{missing}", *self.notes])
 
+    def _fill(self, data: Data, names: Sequence[Name] | None, only: Sequence[Name] | None) -> None:
+        table, self.lengths = _end_to_end(data)
+        self.symbols, self.notes, layout = {}, (), None
+        if isinstance(table, pd.DataFrame):
+            table, layout = self._take_clock(table)
+        self.names = _labels(table, names)
+        if only is not None:
+            places = [self.index(name) for name in only]
+            table = table[:, places] if isinstance(table, np.ndarray) else table.iloc[:, places]
+            self.names = _labels(table, only)
+        if isinstance(table, pd.DataFrame):
+            table = table.set_axis(self.names, axis=1)
+            for name in [name for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"]:
+                table[name] = self._numbers(name, table[name])
+            table = table.to_numpy(float, na_value=np.nan)
+        self.values = np.array(table, float, order="F")
+        if np.isinf(self.values).any():
+            row, node = np.argwhere(np.isinf(self.values))[0]
+            raise ValueError(
+                f"Node {self.names[node]!r} is infinite at {self._place(row)}. Use NaN for a missing value."
+            )
+        if layout is not None:
+            self.lengths, self.notes = tuple(layout.lengths.tolist()), tuple(layout.notes)
+            checks.fits_in_memory(
+                "With its gaps, the data", 8.0 * sum(self.lengths) * len(self.names), "Split it."
+            )
+            rows, self.values = self.values, np.full((sum(self.lengths), len(self.names)), np.nan, order="F")
+            self.values[layout.slots] = rows
+        self.values.flags.writeable = False
+
+    def _take_clock(self, table: pd.DataFrame) -> tuple[pd.DataFrame, clock.Layout | None]:
+        """The table less its clock, and the layout that the clock and the index's other levels give."""
+        levels = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
+        numeric = [level for level in levels if level.dtype.kind in "iuf"]
+        clocks = [level for level in levels if clock.is_temporal(level.dtype)]
+        dated = [place for place, dtype in enumerate(table.dtypes) if clock.is_temporal(dtype)]
+        if dated and not clocks:
+            clocks = [pd.Index(table.iloc[:, dated[0]])]
+            table = table.iloc[:, np.arange(table.shape[1]) != dated[0]]
+            # Beside a column of dates, an index that tells every row apart only counts rows.
+            levels = levels[:-1] if table.index.is_unique or len(levels) == 1 else levels
+        clocks += [level for level in numeric if str(level.name).lower() in ("time", "t")]
+        clocks += numeric[-1:] if len(levels) > 1 else []
+        if not clocks:
+            return table, None
+        labels = [np.repeat(np.arange(len(self.lengths)), self.lengths)]
+        trials = clock.number_trials(labels + [level for level in levels if level is not clocks[0]])
+        times = pd.Series(clocks[0], name=clocks[0].name or "index")
+        remedy = (
+            "Resample to regular steps, give each trial its own DataFrame, "
+            "or drop the times to take the rows as evenly spaced."
+        )
+        layout = clock.arrange(times, trials, self._place, remedy)
+        only_counts = times.name == "sample" and len(layout.notes) == 1
+        return table, layout._replace(notes=[]) if only_counts else layout
+
     def _numbers(self, name: str, column: pd.Series) -> np.ndarray:
-        if column.dtype.kind in "mMc" or isinstance(column.dtype, pd.PeriodDtype):
+        if column.dtype.kind == "c" or clock.is_temporal(column.dtype):
             raise ValueError(f"Column {name!r} holds {column.dtype} values, which no node can. Drop it.")
         column = column.astype(object)
         numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -119,6 +167,11 @@ class Recording:
         return f"{sample} of trial {trial}" if len(self.lengths) > 1 else sample
 
 
+def sample_index(lengths: Sequence[int] | np.ndarray) -> pd.MultiIndex:
+    """The (trial, sample) of each row of trials laid end to end."""
+    return pd.MultiIndex.from_arrays(trial_and_age(lengths), names=["trial", "sample"])
+
+
 def listed(names: Sequence[str], most: int = 8) -> str:
     """Names for a message, cut short when there are many."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
@@ -137,33 +190,50 @@ def _find(name: Name, names: Sequence[str]) -> int:
     return names.index(str(name))
 
 
-def _tables(data: Data, names: Sequence[Name] | None) -> list[pd.DataFrame]:
-    """One DataFrame a trial, all with the same string column names in the same order."""
+def _end_to_end(data: Data) -> tuple[np.ndarray | pd.DataFrame, tuple[int, ...]]:
+    """All trials in one table, and their lengths. Arrays of numbers skip pandas, for speed."""
     if isinstance(data, str) or hasattr(data, "__fspath__"):
         raise ValueError(f"Expected data, not the path {str(data)!r}. Open it with effconn.read.")
-    if isinstance(data, Recording):
-        data = [trial for _, trial in data.to_frame().groupby(level="trial")]
-    is_list = isinstance(data, list | tuple) and len(data) > 0 and np.ndim(data[0]) == 2
-    tables = [_table(trial, names) for trial in (data if is_list or np.ndim(data) == 3 else [data])]
-    first = tables[0].columns
-    for number, table in enumerate(tables[1:], 1):
-        if table.columns.equals(first):
+    is_list = isinstance(data, list | tuple) and len(data) > 0
+    is_list = is_list and (isinstance(data[0], Recording) or np.ndim(data[0]) == 2)
+    tables = [_table(trial) for trial in (data if is_list or (np.ndim(data) == 3 and len(data)) else [data])]
+    lengths = tuple(len(table) for table in tables)
+    if len(tables) == 1:
+        return tables[0], lengths
+    if all(isinstance(table, np.ndarray) and table.shape[1] == tables[0].shape[1] for table in tables):
+        return np.concatenate(tables), lengths
+    frames = [pd.DataFrame(table) if isinstance(table, np.ndarray) else table for table in tables]
+    first = frames[0].columns
+    for number, frame in enumerate(frames[1:], 1):
+        if frame.columns.equals(first):
             continue
-        if odd := sorted(set(table.columns) ^ set(first)):
-            raise ValueError(f"Trials 0 and {number} must have the same nodes, but only one has {listed(odd)}.")
-        tables[number] = table[first]
-    return tables
+        ours, theirs = _labels(frames[0], None), _labels(frame, None)
+        if odd := sorted(set(ours) ^ set(theirs)):
+            raise ValueError(
+                f"Trials 0 and {number} must have the same nodes, but only one has {listed(odd)}."
+            )
+        frames[number] = frame.iloc[:, [theirs.index(name) for name in ours]].set_axis(first, axis=1)
+    return pd.concat(frames), lengths
 
 
-def _table(trial: Data, names: Sequence[Name] | None) -> pd.DataFrame:
+def _table(trial: Data) -> np.ndarray | pd.DataFrame:
+    if isinstance(trial, Recording):
+        return trial.to_frame()
     if not isinstance(trial, dict) and np.ndim(trial) not in (1, 2):
         raise ValueError(f"A trial must be a (time, node) table, not one of shape {np.shape(trial)}.")
-    table = pd.DataFrame(trial, copy=False)
-    if table.empty:
+    is_plain = type(trial) is np.ndarray and trial.ndim == 2 and trial.dtype.kind in "biuf"
+    table = trial if is_plain or isinstance(trial, pd.DataFrame) else pd.DataFrame(trial)
+    if not table.size:
         raise ValueError(f"A trial has no samples or no nodes: its shape is {table.shape}.")
-    labels = as_names(table.columns if names is None else names)
+    return table
+
+
+def _labels(table: np.ndarray | pd.DataFrame, names: Sequence[Name] | None) -> tuple[str, ...]:
+    labels = as_names(getattr(table, "columns", range(table.shape[1])) if names is None else names)
+    if not table.shape[1]:
+        raise ValueError("There are no nodes. Give at least one column besides the clock.")
     if len(labels) != table.shape[1]:
         raise ValueError(f"There are {len(labels)} names for {table.shape[1]} nodes.")
     if repeated := [name for name, count in Counter(labels).items() if count > 1]:
         raise ValueError(f"More than one node is named {repeated[0]!r}. Give each its own name.")
-    return table.set_axis(labels, axis=1)
+    return tuple(labels)
