@@ -1,11 +1,13 @@
 """One look for every figure."""
 
+from collections.abc import Sequence
 from types import MappingProxyType
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 
 #: A colour for each method and estimator, from the colour-blind-safe sets of Okabe and Ito, and of Tol.
@@ -57,3 +59,28 @@ def band(ax: Axes, x: Any, runs: Any, **style: Any) -> Line2D:
     (line,) = ax.plot(x, mean, **style)
     ax.fill_between(x, mean - error, mean + error, color=line.get_color(), alpha=0.2, linewidth=0)
     return line
+
+
+def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
+    """`ax`, or else the axes of a new figure of this size in inches."""
+    return ax if ax is not None else plt.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def points(ax: Axes) -> np.ndarray:
+    """The width and height of the axes, in the unit of font sizes."""
+    return ax.bbox.size * 72 / ax.figure.dpi
+
+
+def shortened(names: Sequence[str], most: int = 28) -> list[str]:
+    """Names on one line. Long ones lose their middles, and are numbered if that makes two alike."""
+    lines = [" ".join(name.split()) for name in names]
+    cut = [line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}" for line in lines]
+    return cut if len(set(cut)) == len(cut) else [f"{name} [{place}]" for place, name in enumerate(cut)]
+
+
+def name_ticks(axis: Axis, names: Sequence[str], room: float, **style: Any) -> None:
+    """Label 0, 1, ... along `room` points with names: all that fit in a legible size."""
+    step = 1 if 5 * len(names) <= room else int(np.ceil(14 * len(names) / room))
+    size = min(10, 0.9 * step * room / max(len(names), 1))
+    axis.set_ticks(range(0, len(names), step), shortened(names)[::step], size=size, parse_math=False, **style)
+    axis.set_tick_params(length=0)

@@ -1,0 +1,166 @@
+"""A network's figure: what each link should show, the choice of drawing, and the matrix."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+
+from effconn import checks
+from effconn.plot.graph import Mark, draw_graph, graph_inches, line_width
+from effconn.plot.style import axes_or_new, name_ticks, points, shortened
+
+GRAPH_NODES, GRAPH_LINKS, MATRIX_NODES = 24, 70, 120  # the most that stay legible
+KINDS = {
+    "raises the target": "#0072B2",
+    "lowers the target": "#D55E00",
+    "link": "#444444",
+    "hit": "#0072B2",
+    "false link": "#D55E00",
+    "miss": "#999999",
+}
+
+
+def network(
+    links: pd.DataFrame,
+    names: Sequence[str],
+    *,
+    truth: Any = None,
+    kind: str = "auto",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a table of links as a "graph" or a "matrix", by default whichever is legible.
+
+    Width or shade gives a pair's strongest lag in bits, and numbers give its lags. Colour gives the sign or,
+    with `truth`, a [source, target] matrix of the real links, marks hits, misses and false links.
+    """
+    checks.one_of("kind", kind, ("auto", "graph", "matrix"))
+    top = links.bits[np.isfinite(links.bits)].max()
+    one_lag = links.lag.nunique() == 1
+    marks = _marks(links, top, None if truth is None else _pairs(truth, names), with_lags=not one_lag)
+    ends = {end for mark in marks for end in (mark.source, mark.target)}
+    if kind == "auto":
+        kind = "graph" if len(ends) <= GRAPH_NODES and len(marks) <= GRAPH_LINKS else "matrix"
+    crowded = len(names) > (GRAPH_NODES if kind == "graph" else MATRIX_NODES)
+    shown = [name for name in names if name in ends or not crowded]
+    if kind == "graph":
+        ax = axes_or_new(ax, *graph_inches(shown))
+        draw_graph(ax, shown, marks)
+    else:
+        side = min(4.2 + 0.07 * (len(shown) + max(map(len, shortened(shown)), default=0)), 12)
+        ax = axes_or_new(ax, side + 0.3, side + 0.3)
+        _draw_matrix(ax, shown, marks)
+
+    remarks = [] if len(links) else [f"No links among {len(names):,} nodes."]
+    if links.lag.count():
+        plus = kind == "matrix" and any(len(mark.lags) > 1 for mark in marks)
+        numbers = "Numbers are lags; + means that others pass too." if plus else "Numbers are lags."
+        remarks.append(f"All at lag {links.lag.iloc[0]}." if one_lag else numbers)
+    if marks and len(shown) < len(names):
+        remarks.append(f"Unlinked and not shown: {len(names) - len(shown):,} of {len(names):,} nodes.")
+    _legend(ax, marks, top, "\n".join(remarks), is_graph=kind == "graph", counted=truth is not None)
+    return ax
+
+
+def wiring(matrix: Any, *, kind: str = "auto", ax: Axes | None = None) -> Axes:
+    """Draw a known network from its [source, target] matrix, laid out as `network` would lay it out."""
+    names = [str(name) for name in pd.DataFrame(matrix).index]
+    links = pd.DataFrame(sorted(_pairs(matrix, names)), columns=["source", "target"])
+    return network(links.assign(lag=np.nan, bits=np.nan, sign=np.nan), names, kind=kind, ax=ax)
+
+
+def _pairs(truth: Any, names: Sequence[str]) -> set[tuple[str, str]]:
+    if np.shape(truth) != (len(names), len(names)):
+        raise ValueError(
+            f"truth must have a row and a column for each of {len(names)} nodes, not {np.shape(truth)}."
+        )
+    if isinstance(truth, pd.DataFrame):
+        truth = truth.rename(index=str, columns=str)
+        if not set(truth.index) == set(truth.columns) == set(names):
+            raise ValueError("truth must name the network's nodes in its rows and its columns.")
+        truth = truth.loc[list(names), list(names)]
+    return {(names[source], names[target]) for source, target in np.argwhere(np.nan_to_num(truth))}
+
+
+def _marks(links: pd.DataFrame, top: float, true: set[tuple[str, str]] | None, with_lags: bool) -> list[Mark]:
+    """One mark for each pair, the weakest first so that the strongest are drawn on top."""
+    rows: dict[tuple[str, str], list[Any]] = {}
+    for row in links.sort_values("bits", ascending=False, kind="stable").itertuples():
+        rows.setdefault((row.source, row.target), []).append(row)
+    marks = [Mark(*pair, "miss", KINDS["miss"], 0.1, []) for pair in sorted((true or set()) - set(rows))]
+    for pair, (best, *others) in reversed(rows.items()):
+        if true is None:
+            kind = {1: "raises the target", -1: "lowers the target"}.get(best.sign, "link")
+        else:
+            kind = "hit" if pair in true else "false link"
+        strength = np.clip(best.bits / top, 0, 1) if top > 0 and not np.isnan(best.bits) else 0.3
+        lags = [row.lag for row in (best, *others) if with_lags and not np.isnan(row.lag)]
+        marks.append(Mark(*pair, kind, KINDS[kind], strength, lags))
+    return marks
+
+
+def _shade(color: str, strength: float) -> np.ndarray:
+    return 1 - (0.35 + 0.65 * strength) * (1 - np.array(to_rgb(color)))
+
+
+def _draw_matrix(ax: Axes, names: Sequence[str], marks: Sequence[Mark]) -> None:
+    place, count = {name: number for number, name in enumerate(names)}, max(len(names), 1)
+    longest = min(max(map(len, names), default=0), 28)
+    room = max(min(points(ax)) - longest * min(3, 150 / count), 40)  # Long names take room from the cells.
+    cell = room / count
+    image = np.ones((count, count, 3))
+    image[::2] -= 0.03  # Faint stripes lead the eye to the names.
+    image[:, ::2] -= 0.03
+    for mark in marks:
+        row, column = place[mark.source], place[mark.target]
+        if mark.kind == "miss":
+            ax.plot(column, row, "x", color=mark.color, markersize=np.clip(0.6 * cell, 2, 10))
+        elif cell < 3:  # A cell could vanish between pixels.
+            ax.plot(column, row, "s", color=_shade(mark.color, mark.strength), markersize=2)
+        else:
+            image[row, column] = _shade(mark.color, mark.strength)
+        if mark.lags and cell >= 3:
+            text = str(mark.lags[0]) + "+" * (len(mark.lags) > 1)
+            size, ink = (
+                min(10, 0.9 * cell, 1.4 * cell / len(text)),
+                "white" if mark.strength > 0.7 else "black",
+            )
+            ax.text(
+                column, row, text, size=size, color=ink, ha="center", va="center_baseline", in_layout=False
+            )
+    ax.imshow(image, interpolation="nearest")
+    name_ticks(ax.xaxis, names, room, rotation=0 if 7 * longest < cell else 90)
+    name_ticks(ax.yaxis, names, room)
+    ax.xaxis.set(ticks_position="top", label_position="top")
+    ax.set(xlabel="target", ylabel="source")
+    ax.spines[:].set(visible=True, color="0.8")
+
+
+def _legend(
+    ax: Axes, marks: Sequence[Mark], top: float, title: str, *, is_graph: bool, counted: bool
+) -> None:
+    def key(label: str, color: str, strength: float, missed: bool = False) -> Line2D:
+        if is_graph:
+            return Line2D(
+                [], [], label=label, color=color, lw=line_width(strength), ls="--" if missed else "-"
+            )
+        shade = color if missed else _shade(color, strength)
+        return Line2D([], [], label=label, color=shade, ls="", marker="x" if missed else "s", markersize=8)
+
+    counts = Counter(mark.kind for mark in marks)
+    keys = [
+        key(f"{kind} ({counts[kind]:,})" if counted else kind, color, 0.3 if is_graph else 1, kind == "miss")
+        for kind, color in KINDS.items()
+        if counts[kind] and set(counts) != {"link"}
+    ]
+    if top > 0:
+        keys += [key(f"{top * share:.2g} bits", KINDS["link"], share) for share in (0.2, 1)]
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3 if len(keys) == 3 else 2}
+    if keys or title:
+        ax.legend(
+            handles=keys, title=title, frameon=False, fontsize=9, title_fontsize=9, columnspacing=1, **place
+        )

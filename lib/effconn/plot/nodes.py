@@ -1,0 +1,88 @@
+"""Figures with a row for each node."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from effconn.plot.style import axes_or_new, name_ticks, points
+from effconn.recording import Data, Recording
+
+TRACES = 30  # the most nodes to draw as lines
+PARTS = {
+    "storage": ("storage", "#E69F00"),
+    "transfer": ("transfer", "#0072B2"),
+    "left": ("what is left", "0.8"),
+}
+
+
+def series(data: Data, *, ax: Axes | None = None) -> Axes:
+    """Draw each node against time, scaled to its own range: as lines for a few nodes, as shades for many."""
+    recording = Recording.of(data)
+    table = pd.DataFrame(recording.values)
+    spread = table.max() - table.min()
+    scaled = ((table - table.min()) / spread.where(spread > 0, 1)).to_numpy()
+    count, starts = len(recording.names), np.cumsum(recording.lengths)[:-1]
+    ax = axes_or_new(ax, 8, _height(count))
+    if count <= TRACES:
+        time = np.insert(
+            np.arange(len(scaled), dtype=float), starts, np.nan
+        )  # NaN lifts the pen between trials.
+        for row, values in enumerate(np.insert(scaled, starts, np.nan, axis=0).T):
+            known = np.pad(~np.isnan(values), 1)
+            alone = known[1:-1] & ~known[:-2] & ~known[2:]
+            style = {"color": ("#0072B2", "#444444")[row % 2], "drawstyle": "default", "linewidth": 0.8}
+            if table[row].nunique() <= 8:
+                style["drawstyle"] = "steps-mid"
+            ax.plot(time, row + 0.4 - 0.8 * values, marker=".", markersize=2, markevery=alone, **style)
+        ax.set(ylim=(count - 0.4, -0.6), xlim=(-0.5, len(scaled) - 0.5))
+    else:
+        image = ax.imshow(scaled.T, aspect="auto", interpolation="nearest", cmap="cividis", vmin=0, vmax=1)
+        bar = ax.figure.colorbar(image, ax=ax, shrink=0.3, ticks=[0, 1], label="each node's range")
+        bar.set_ticklabels(["low", "high"])
+    if 0 < len(starts) < 50:
+        ax.vlines(starts - 0.5, -0.5, count - 0.5, color="0.7", linewidth=0.7)
+    ax.set_xlabel("time (samples)" + f", {len(recording.lengths):,} trials end to end" * (len(starts) > 0))
+    name_ticks(ax.yaxis, recording.names, points(ax)[1])
+    return ax
+
+
+def decomposition(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw each target's entropy as the sum of its storage, its transfer and what is left, in bits.
+
+    `table` is a network's `decomposition`, or some of its columns. A negative part runs left from zero:
+    the entropy of a continuous node, and what is left of it, depend on its unit and may be below zero.
+    """
+    parts = [part for part in PARTS if part in table]
+    if not parts:
+        raise ValueError(f"The table needs a column for at least one of {', '.join(PARTS)}.")
+    ax = axes_or_new(ax, 7, _height(len(table)) + 0.4)
+    rows, right, left = np.arange(len(table)), np.zeros(len(table)), np.zeros(len(table))
+    for part in parts:
+        bits = np.nan_to_num(table[part].to_numpy(float), posinf=0, neginf=0)
+        label, color = PARTS[part]
+        ax.barh(rows, bits, left=np.where(bits < 0, left, right), height=0.7, color=color, label=label)
+        right, left = right + bits.clip(min=0), left + bits.clip(max=0)
+    for row in rows[np.isinf(table[parts]).any(axis=1)]:
+        ax.text(right[row], row, " ∞", va="center")
+    if "entropy" in table:
+        size = np.clip(points(ax)[1] / max(len(table), 1) / 2, 2, 6)
+        ax.plot(table["entropy"], rows, "D", color="#222222", markersize=size, label="entropy (their sum)")
+    ax.axvline(0, color="0.3", linewidth=0.8)
+    ax.use_sticky_edges = False
+    ax.set(xlabel="bits", ylim=(len(table) - 0.4, -0.6))
+    name_ticks(ax.yaxis, [str(name) for name in table.index], points(ax)[1])
+    ax.legend(
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=4,
+        frameon=False,
+        fontsize=9,
+        columnspacing=1,
+        handlelength=1,
+    )
+    return ax
+
+
+def _height(rows: int) -> float:
+    """Inches for this many rows: roomy for a few, and a page at most."""
+    return float(np.interp(rows, [0, 12, TRACES, 100], [1.3, 4.5, 7, 11]))
