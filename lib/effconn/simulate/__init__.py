@@ -1,6 +1,16 @@
 """Systems whose network is known, to try the methods on."""
 
+from effconn.simulate.autoregressive import LaggedSystem, five_node_network, logistic_network, sparse_network
 from effconn.simulate.boolean import BooleanSystem, boolean_network, every_input_matters
 from effconn.simulate.system import System
 
-__all__ = ["BooleanSystem", "System", "boolean_network", "every_input_matters"]
+__all__ = [
+    "BooleanSystem",
+    "LaggedSystem",
+    "System",
+    "boolean_network",
+    "every_input_matters",
+    "five_node_network",
+    "logistic_network",
+    "sparse_network",
+]
