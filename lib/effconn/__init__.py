@@ -25,6 +25,7 @@ _HOMES = {
     "explanation": ["explain"],
     "network": ["Network", "load"],
     "methods.greedy": ["greedy"],
+    "methods.baselines": ["apparent", "complete", "mdl"],
     "methods.infer": ["infer"],
 }
 _MODULES = ["simulate", "evaluate", "plot"]

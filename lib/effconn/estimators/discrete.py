@@ -47,6 +47,16 @@ class Discrete:
         return codes
 
 
+def require_discrete(estimator: object, method: str) -> Discrete:
+    """The estimator, if it is the kind that a method built on tables of counts can use."""
+    if not isinstance(estimator, Discrete):
+        raise ValueError(
+            f"{method} counts states, so it needs discrete data. For continuous data use infer, or bin it with "
+            'estimator=Discrete(bins=3). For an alphabet of many symbols, pass estimator="discrete".'
+        )
+    return estimator
+
+
 class DiscreteModel:
     def __init__(self, columns: Columns, codes: np.ndarray) -> None:
         self.columns, self.codes = columns, codes.ravel()
@@ -80,12 +90,12 @@ class DiscreteRound:
         return self._score(*self._encode(groups), with_p=True)[2]
 
     def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
-        states, model = self._states(group), self.model
         if surrogate != "rotate":
-            table, within, seed = self._table(states), surrogate == "within", rng.integers(2**63)
+            model, table = self.model, self._table(*self._encode(np.asarray(group)[None]))
+            within, seed = surrogate == "within", rng.integers(2**63)
             drawn = tables.draw(table, self.strata, within, count, seed, model.n_log_n, model.log_factorial)
             return drawn / np.log(2)
-        in_time = np.argsort(self.places)
+        states, in_time = self._states(group), np.argsort(self.places)
         in_time = in_time[states[in_time] >= 0]
         rotated = np.full((count, len(states)), -1, np.int32)
         for copy, shift in zip(rotated, rng.integers(max(len(in_time), 1), size=count)):
@@ -99,7 +109,7 @@ class DiscreteRound:
 
     def local(self, group: np.ndarray) -> np.ndarray:
         states = self._states(group)
-        table, seen = self._table(states), states >= 0
+        table, seen = self._table(*self._as_nodes(states[None])), states >= 0
         by_stratum = np.add.reduceat(table, self.strata[:-1])
         cell = np.repeat(np.arange(len(table)), np.diff(self.cells))[seen]
         stratum, state = np.searchsorted(self.strata, cell, side="right") - 1, states[seen]
@@ -115,8 +125,8 @@ class DiscreteRound:
         codes = self.model.codes[self.model.columns.offsets(group)[:, None] + self.places]
         return codes[0] if len(group) == 1 else joint_states(codes)
 
-    def _table(self, states: np.ndarray) -> np.ndarray:
-        codes, offsets, alphabets, places = self._as_nodes(states[None])
+    def _table(self, *encoded: np.ndarray) -> np.ndarray:
+        codes, offsets, alphabets, places = encoded
         return tables.count(codes, offsets[0], alphabets[0], places, self.cells)
 
     def _encode(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
