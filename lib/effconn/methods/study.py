@@ -88,13 +88,15 @@ class Study:
         nodes = np.flatnonzero(self.allowed[:, target])
         return nodes if itself else nodes[nodes != target]
 
-    def columns(self, max_lag: int, reach: int = 0, series: np.ndarray | None = None) -> Columns:
-        """The recording's lagged columns, or those of a (node, time) transform of it."""
+    def check_lag(self, max_lag: int, reach: int = 0) -> None:
         checks.whole("max_lag", max_lag)
         _refuse_short(self.recording, max(max_lag, reach))
-        return Columns(
-            self.recording.values.T if series is None else series, self.recording.lengths, max_lag, reach
-        )
+
+    def columns(self, max_lag: int, reach: int = 0, series: np.ndarray | None = None) -> Columns:
+        """The recording's lagged columns, or those of a (node, time) transform of it."""
+        self.check_lag(max_lag, reach)
+        series = self.recording.values.T if series is None else series
+        return Columns(series, self.recording.lengths, max_lag, reach)
 
     def network(
         self,
@@ -143,13 +145,17 @@ class Study:
         return chosen
 
 
-def decomposition(search: Search, columns: Columns) -> tuple[float, float, float, float]:
+def decomposition(
+    search: Search, columns: Columns, sources: list[int] | None = None
+) -> tuple[float, float, float, float]:
     """Equation 9 for a finished search: entropy, storage, transfer and what is left, in bits.
 
-    Storage is all that is not another node: the background, and the target's own selected lags.
+    Transfer comes from `sources`, by default the selected columns of other nodes. The rest is storage.
     """
-    own = [column for column in search.selected if columns.node(column) == search.target]
-    sources, stored = [column for column in search.selected if column not in own], search.background + own
+    if sources is None:
+        sources = [column for column in search.selected if columns.node(column) != search.target]
+    own = [column for column in search.selected if column not in sources]
+    stored = search.background + own
     alone: Any = search.model.given(search.target, [])
     entropy = alone.entropy() if hasattr(alone, "entropy") else np.nan
     storage = float(alone.bits(np.array([stored]))[0][0]) if stored else 0.0

@@ -1,0 +1,48 @@
+"""Which pairs of sources `infer` can afford to try together, when neither passes alone."""
+
+from math import comb
+
+import numpy as np
+
+from effconn.columns import Columns
+from effconn.estimators import Model
+from effconn.estimators.discrete import DiscreteModel
+from effconn.estimators.gaussian import GaussianModel
+from effconn.search import all_groups
+
+# Nodes × pairs × samples for the whole network: about ten seconds of counting, and one of neighbour search.
+COUNTING_BUDGET, NEIGHBOUR_BUDGET = 5e9, 5e6
+COUNTING_OVERHEAD = 2000  # a table's p-value costs as much as counting this many samples
+CORRELATED, PARTNERS = 0.6, 3
+
+
+def affordable_pairs(model: Model, columns: Columns, nodes: int) -> tuple[np.ndarray, str]:
+    """Pairs of columns of the first `nodes` nodes, and a word for them."""
+    if isinstance(model, GaussianModel):
+        return _correlated(model, columns), "correlated"
+    samples = len(columns.rows)
+    counting = isinstance(model, DiscreteModel)
+    most = (
+        COUNTING_BUDGET / (samples + COUNTING_OVERHEAD) if counting else NEIGHBOUR_BUDGET / samples
+    ) / nodes
+    for deepest, name in [(columns.max_lag, "all"), (1, "lag 1")]:
+        if comb(nodes * deepest, 2) <= most:
+            return all_groups(columns.lags(np.arange(nodes), 1, deepest), 2), name
+    return np.empty((0, 2), np.int64), "none"
+
+
+def _correlated(model: GaussianModel, columns: Columns) -> np.ndarray:
+    """Linear effects can hide each other only if their sources are correlated: each column's best partners."""
+    first, pairs = columns.nodes, []
+    gram, means = model.gram[first:, first:], model.sums[first:] / len(columns.rows) ** 0.5
+    norms = np.sqrt(np.maximum(gram.diagonal() - means**2, 1e-9))
+    for start in range(0, len(gram), 256):
+        block = slice(start, start + 256)
+        size = abs(gram[block] - np.outer(means[block], means)) / np.outer(norms[block], norms)
+        rows = np.arange(len(size))
+        size[rows, start + rows] = 0
+        for _ in range(PARTNERS):
+            partner = size.argmax(axis=1)
+            pairs.append(np.column_stack([start + rows, partner])[size[rows, partner] > CORRELATED])
+            size[rows, partner] = 0
+    return first + np.unique(np.sort(np.vstack(pairs), axis=1), axis=0)

@@ -1,0 +1,96 @@
+"""Notes on what no default can cure. Each names its remedy, and none fires on well-behaved data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from effconn.columns import Columns
+from effconn.estimators.gaussian import residuals
+from effconn.recording import listed
+from effconn.safeguards.confirm import state_residuals
+
+ROWS = 3000  # enough to see any effect that is worth a note
+FALSE_ALARMS = 0.001
+STRONG = 0.3
+
+
+def leftover(columns: Columns, target: int, conditions: list[int], counted: bool) -> np.ndarray:
+    """What the conditions leave of a target on the first rows, scaled to length 1, with 0 for gaps."""
+    values = columns.take([target, *conditions], slice(ROWS))
+    kept, errors = ~np.isnan(values.sum(axis=0)), np.zeros(values.shape[1])
+    if kept.sum() > len(values):
+        values = values if kept.all() else values[:, kept]
+        errors[kept] = (state_residuals if counted else residuals)(values[:1], values[1:])[0]
+        if errors @ errors > 1e-10 * kept.sum() * values[0].var():
+            return errors / np.linalg.norm(errors)
+    return 0 * errors
+
+
+def same_time(errors: np.ndarray, names: Sequence[str]) -> list[str]:
+    """Targets whose `leftover`s, one a row, move together."""
+    correlation = np.triu(errors @ errors.T, 1)
+    samples = np.maximum((errors != 0).sum(axis=1), 1)
+    chance = _beyond_chance(len(errors) ** 2 / 2) / np.sqrt(np.minimum.outer(samples, samples))
+    strong = abs(correlation) > np.maximum(STRONG, chance)
+    if not strong.any():
+        return []
+    a, b = np.unravel_index((abs(correlation) * strong).argmax(), strong.shape)
+    others = f", as do {strong.sum() - 1:,} other pair(s)" if strong.sum() > 1 else ""
+    return [
+        f"{names[a]} and {names[b]} move together within a sample (residual correlation "
+        f"{correlation[a, b]:.2f}){others}. A hidden driver, mixed sensors or slow sampling does this, and each "
+        "can make false links. Pass known drivers as covariates, unmix the sensors, or sample faster."
+    ]
+
+
+def nonlinear(
+    errors: np.ndarray, targets: Sequence[int], columns: Columns, names: Sequence[str]
+) -> list[str]:
+    """Targets whose `leftover` follows the size of some lagged node, which a linear model cannot use."""
+    start = columns.series[:, : columns.rows[:ROWS][-1] + 1]
+    seen = np.maximum((~np.isnan(start)).sum(axis=1, keepdims=True), 1)
+
+    def standard(series: np.ndarray) -> np.ndarray:
+        centred = np.nan_to_num(series - np.nansum(series, axis=1, keepdims=True) / seen)
+        return centred / np.sqrt((centred**2).sum(axis=1, keepdims=True) / seen + 1e-300)
+
+    level = standard(start)
+    size = standard(np.minimum(abs(level), 3) + 0 * start)
+    # A skewed node's size follows its level, which is the linear model's business.
+    size -= level * (size * level).sum(axis=1, keepdims=True) / seen
+    sizes, nodes = columns.holding(size), np.arange(len(names))
+    lags = range(1, columns.max_lag + 1)
+    z = np.max([abs(sizes.take(columns.at(nodes, lag), slice(ROWS)) @ errors.T) for lag in lags], axis=0)
+    bent = z > max(_beyond_chance(z.size * len(lags)), 0.1 * errors.shape[1] ** 0.5)
+    if not bent.any():
+        return []
+    pairs = [f"{names[s]} → {names[targets[t]]}" for s, t in sorted(np.argwhere(bent), key=lambda i: -z[*i])]
+    return [
+        f"The linear model leaves a nonlinear effect ({listed(pairs, 3)}), so links may be missed or "
+        'indirect. Try estimator="ksg".'
+    ]
+
+
+def lag_limit(pairs: Sequence[str], max_lag: int) -> list[str]:
+    """`pairs` are the links whose best lag is the deepest that was tried."""
+    if not pairs:
+        return []
+    return [
+        f"At the lag limit of {max_lag}: {listed(pairs, 3)}. The true delay may be longer: raise max_lag."
+    ]
+
+
+def little_data(samples: int, tests: int, fdr: float) -> list[str]:
+    """Whether even a strong lone link would probably be missed."""
+    needed = np.tanh(-special.ndtri(fdr / tests / 2) / np.sqrt(max(samples - 5, 1)))
+    if needed < 0.4:
+        return []
+    return [
+        f"With {samples} usable samples for {tests:,} candidates, a lone link needs a partial correlation of about "
+        f"{needed:.2f} to be reported, so a missing link means little. Record more, or name sources and targets."
+    ]
+
+
+def _beyond_chance(tests: float) -> float:
+    return -special.ndtri(FALSE_ALARMS / max(tests, 1) / 2)

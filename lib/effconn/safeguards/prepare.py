@@ -1,0 +1,114 @@
+"""From a recording to the series that the search should see."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special, stats
+
+from effconn.recording import Recording
+from effconn.safeguards.background import SHORT_RECORD, autoregressions, own_orders, own_reach
+from effconn.safeguards.clock import Clock
+
+WILD = 6  # robust standard deviations
+NOISE_FLOOR = 0.03
+CLOCK_BINS = 4
+
+
+class Prepared(NamedTuple):
+    """`series` is (node, time): the recording's nodes, then a node for each entry of `clock_nodes`."""
+
+    series: np.ndarray
+    own_orders: np.ndarray  # how many of its own lags a linear model of each node needs
+    clock_nodes: dict[int, int]  # for a counted node that follows the clock: the node of its binned rate
+    free_share: float  # the share of the degrees of freedom that removing the clock has left
+    centred_trials: bool  # whether each trial lost its own mean
+    acted: dict[str, list[int]]
+
+
+def prepare(
+    recording: Recording, rng: np.random.Generator, *, counted: np.ndarray | None = None, covariates: int = 0
+) -> Prepared:
+    """Tame wild values, remove functions of the clock, and put a noise floor under over-smooth nodes.
+
+    Nodes that are `counted` as states cannot be subtracted from. They stay as they are, and those that
+    follow the clock get a condition instead. The last nodes may be `covariates`, which must stay exact.
+    """
+    raw, lengths = recording.values.T, recording.lengths
+    counted = np.zeros(len(raw), bool) if counted is None else counted
+    is_node = np.arange(len(raw)) < len(raw) - covariates
+    series, acted = tame(raw, ~counted, is_node)
+    series -= _mean(series)
+    scale = np.sqrt(_mean(series**2))
+    series /= scale
+    clock = Clock(series, lengths, may_shift=~counted)
+    rest = clock.series
+    # What is left of a node that is nothing but clock is rounding error.
+    spent = (clock.memory.variance[:, 0] < 1e-9) & ~counted
+    rest[spent] *= 0
+    memory = autoregressions(rest, lengths, own_reach(lengths))
+    orders = own_orders(memory)
+
+    # A filtered signal is predictable to many digits, and those digits let any node stand in for another.
+    left = memory.variance[np.arange(len(rest)), orders]
+    floor = NOISE_FLOOR**2 * np.minimum(memory.variance[:, 0], 100 * memory.variance[:, 1])
+    if (smooth := (left < floor) & ~counted & is_node).any():
+        rest[smooth] += np.sqrt(floor[smooth, None]) * rng.standard_normal(rest[smooth].shape)
+        orders[smooth] = own_orders(autoregressions(rest[smooth], lengths, own_reach(lengths)))
+
+    timed = sorted({node for nodes in clock.found.values() for node in nodes if counted[node]})
+    rates = [_binned(series[node] - rest[node]) for node in timed]
+    rest = rest * scale
+    rest[counted] = raw[counted]
+    acted |= clock.found | {"noise floor": np.flatnonzero(smooth), "nothing but clock": np.flatnonzero(spent)}
+    return Prepared(
+        np.vstack([rest, *rates]) if rates else rest,
+        orders,
+        {node: len(raw) + i for i, node in enumerate(timed)},
+        1.0 if counted.all() else 1 - clock.fitted / raw.shape[1],
+        len(lengths) > 1 and bool(clock.found.keys() & {"trial baselines", "trend"}),
+        {name: list(map(int, nodes)) for name, nodes in acted.items() if len(nodes)},
+    )
+
+
+def tame(
+    raw: np.ndarray, measured: np.ndarray, is_node: np.ndarray
+) -> tuple[np.ndarray, dict[str, list[int]]]:
+    """A copy in which a lone far-off value such as -999 is a gap, and other wild nodes are normal scores."""
+    series = np.array(raw, order="C")
+    median = np.nanmedian if np.isnan(series).any() else np.median
+    distance = abs(series - median(series, axis=1, keepdims=True))
+    spread = 1.4826 * median(distance, axis=1)
+    coded, wild = [], []
+    for node in np.flatnonzero(measured & (np.fmax.reduce(distance, axis=1) > WILD * spread)):
+        values, far = series[node], distance[node]
+        if len(np.unique(values[~np.isnan(values)])) <= 2:
+            continue
+        extreme = values == values[np.nanargmax(far)]
+        others = np.nanmax(far[~extreme])
+        if np.nanmax(far) > 5 * others:
+            values[extreme] = np.nan
+            coded.append(node)
+        if (others if node in coded else np.nanmax(far)) > WILD * spread[node] * _patience(len(values)):
+            wild.append(node)
+    # A wild covariate explains wild nodes, but only on their own scale.
+    wild = wild if is_node[wild].all() else []
+    for node in wild:
+        values, seen = series[node], ~np.isnan(series[node])
+        values[seen] = special.ndtri(stats.rankdata(values[seen]) / (seen.sum() + 1))
+    return series, {"far-off value as gap": coded, "normal scores": wild}
+
+
+def _patience(samples: int) -> float:
+    """In a short record the large excursions are most of the signal."""
+    return 1 if samples >= SHORT_RECORD else 3
+
+
+def _mean(series: np.ndarray) -> np.ndarray:
+    mean = series.mean(axis=1, keepdims=True)
+    return np.nanmean(series, axis=1, keepdims=True) if np.isnan(mean).any() else mean
+
+
+def _binned(rate: np.ndarray) -> np.ndarray:
+    """Levels that each span an equal share of the rate's range, rare extremes aside."""
+    low, high = np.nanquantile(rate, [0.01, 0.99])
+    return np.clip(np.floor((rate - low) / max(high - low, 1e-12) * CLOCK_BINS), 0, CLOCK_BINS - 1)
