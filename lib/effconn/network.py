@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ TRACE = {
 }
 SHOWN = 30  # links in a repr
 
-Table = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+Table: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 Arrays = dict[str, np.ndarray]
 
 
@@ -127,10 +127,12 @@ class Network:
         """Draw a "graph" or a "matrix", by default whichever is legible, and return the axes.
 
         With `truth`, a [source, target] matrix of the real links, mark hits, misses and false links.
+        A self-link is a miss only for a method that tests self-links.
         """
         from effconn import plot
 
-        return plot.network(self.links, self._names, truth=truth, kind=kind, ax=ax)
+        self_links = not np.isnan(self._scores.diagonal()).all()
+        return plot.network(self.links, self._names, truth=truth, self_links=self_links, kind=kind, ax=ax)
 
     def to_networkx(self) -> Any:
         """A DiGraph of every node. An edge holds its strongest lag's row of `links`, and all its `lags`."""

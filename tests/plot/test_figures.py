@@ -100,6 +100,15 @@ def test_odd_values_and_dollars_are_drawn_on_the_given_axes(kind, links):
     assert NAMES[0] in [text.get_text() for text in (*ax.texts, *ax.get_yticklabels())]
 
 
+def test_untested_self_links_are_not_misses():
+    links = network(NAMES, (0, 1, 1, 0.5, 1)).links
+    for diagonal, misses in ((0, ["miss (3)"]), (np.nan, [])):
+        found = ec.Network(
+            links=links, scores=pd.DataFrame(np.diag([diagonal] * 3), NAMES, NAMES), settings={}
+        )
+        assert [key for key in legend(found.plot(truth=np.eye(3))) if "miss" in key] == misses
+
+
 def test_wiring_has_a_line_for_each_link():
     assert len(ec.plot.wiring(np.tri(3, dtype=bool)).lines) == 6
 

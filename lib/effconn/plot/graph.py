@@ -64,8 +64,9 @@ def draw_graph(ax: Axes, names: Sequence[str], marks: Sequence[Mark]) -> None:
     reach = 1 + radius + 1.8 * loop * bool(looped)
 
     unit = max(min(points(ax) - 2 * margins), 0.4 * min(points(ax))) / (2 * reach)  # points in the radius
-    across, up = reach + 0.05 + margins / unit
-    ax.set(xlim=(-across, across), ylim=(-up, up), aspect="equal")
+    across, up = reach + 0.1 + margins / unit
+    ax.update_datalim([(-across, -up), (across, up)])
+    ax.set(xmargin=0, ymargin=0, aspect="equal", adjustable="datalim")
 
     for label, (name, spot) in zip(labels, spots.items()):
         ax.add_patch(Circle(_xy(spot), radius, facecolor="0.94", edgecolor="0.35", zorder=3))

@@ -30,6 +30,7 @@ def network(
     names: Sequence[str],
     *,
     truth: Any = None,
+    self_links: bool = True,
     kind: str = "auto",
     ax: Axes | None = None,
 ) -> Axes:
@@ -37,11 +38,13 @@ def network(
 
     Width or shade gives a pair's strongest lag in bits, and numbers give its lags. Colour gives the sign or,
     with `truth`, a [source, target] matrix of the real links, marks hits, misses and false links.
+    Its diagonal counts only with `self_links`.
     """
     checks.one_of("kind", kind, ("auto", "graph", "matrix"))
     top = links.bits[np.isfinite(links.bits)].max()
     one_lag = links.lag.nunique() == 1
-    marks = _marks(links, top, None if truth is None else _pairs(truth, names), with_lags=not one_lag)
+    true = None if truth is None else {(a, b) for a, b in _pairs(truth, names) if self_links or a != b}
+    marks = _marks(links, top, true, with_lags=not one_lag)
     ends = {end for mark in marks for end in (mark.source, mark.target)}
     if kind == "auto":
         kind = "graph" if len(ends) <= GRAPH_NODES and len(marks) <= GRAPH_LINKS else "matrix"
@@ -103,7 +106,7 @@ def _marks(links: pd.DataFrame, top: float, true: set[tuple[str, str]] | None, w
     return marks
 
 
-def _shade(color: str, strength: float) -> np.ndarray:
+def _shade(color: str, strength: float) -> Any:
     return 1 - (0.35 + 0.65 * strength) * (1 - np.array(to_rgb(color)))
 
 
@@ -132,7 +135,7 @@ def _draw_matrix(ax: Axes, names: Sequence[str], marks: Sequence[Mark]) -> None:
             ax.text(
                 column, row, text, size=size, color=ink, ha="center", va="center_baseline", in_layout=False
             )
-    ax.imshow(image, interpolation="nearest")
+    ax.imshow(image, interpolation="nearest", aspect="auto")
     name_ticks(ax.xaxis, names, room, rotation=0 if 7 * longest < cell else 90)
     name_ticks(ax.yaxis, names, room)
     ax.xaxis.set(ticks_position="top", label_position="top")
@@ -159,7 +162,7 @@ def _legend(
     ]
     if top > 0:
         keys += [key(f"{top * share:.2g} bits", KINDS["link"], share) for share in (0.2, 1)]
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3 if len(keys) == 3 else 2}
+    place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3 if len(keys) == 3 else 2}
     if keys or title:
         ax.legend(
             handles=keys, title=title, frameon=False, fontsize=9, title_fontsize=9, columnspacing=1, **place

@@ -30,10 +30,9 @@ def series(data: Data, *, ax: Axes | None = None) -> Axes:
         for row, values in enumerate(np.insert(scaled, starts, np.nan, axis=0).T):
             known = np.pad(~np.isnan(values), 1)
             alone = known[1:-1] & ~known[:-2] & ~known[2:]
-            style = {"color": ("#0072B2", "#444444")[row % 2], "drawstyle": "default", "linewidth": 0.8}
-            if table[row].nunique() <= 8:
-                style["drawstyle"] = "steps-mid"
-            ax.plot(time, row + 0.4 - 0.8 * values, marker=".", markersize=2, markevery=alone, **style)
+            (line,) = ax.plot(time, row + 0.4 - 0.8 * values, color=("#0072B2", "#444444")[row % 2], lw=0.8)
+            line.set(marker=".", markersize=2, markevery=alone)
+            line.set_drawstyle("steps-mid" if table[row].nunique() <= 8 else "default")
         ax.set(ylim=(count - 0.4, -0.6), xlim=(-0.5, len(scaled) - 0.5))
     else:
         image = ax.imshow(scaled.T, aspect="auto", interpolation="nearest", cmap="cividis", vmin=0, vmax=1)

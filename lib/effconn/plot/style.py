@@ -68,7 +68,7 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
 
 def points(ax: Axes) -> np.ndarray:
     """The width and height of the axes, in the unit of font sizes."""
-    return ax.bbox.size * 72 / ax.figure.dpi
+    return np.array(ax.bbox.size) * 72 / ax.figure.dpi
 
 
 def shortened(names: Sequence[str], most: int = 28) -> list[str]:

@@ -1,0 +1,120 @@
+import inspect
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import effconn as ec
+from effconn import cli
+
+COMMAND = [sys.executable, "-c", "from effconn.cli import main; raise SystemExit(main())"]
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    """data.csv, in which "=x" drives "$y$" at lag 2."""
+    monkeypatch.chdir(tmp_path)
+    values = np.random.default_rng(0).normal(size=(400, 3))
+    values[2:, 1] += values[:-2, 0]
+    pd.DataFrame(values, columns=["=x", "$y$", "z\x1b[2J"]).rename_axis("time").to_csv("data.csv")
+
+
+def files():
+    return {str(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_infer_prints_and_writes_the_link(capsys):
+    assert cli.main(["infer", "data.csv", "--fdr", "0.001", "--out", "a b/c"]) == 0
+    out, err = capsys.readouterr()
+    assert [line.split()[:3] for line in out.splitlines()] == [
+        ["source", "target", "lag"],
+        ["=x", "$y$", "2"],
+    ]
+    assert "3 nodes" in err and "\x1b" not in err
+    assert pd.read_csv("a b/c/links.csv").source.tolist() == ["'=x"]
+    assert ec.load("a b/c/network.json").links.equals(ec.infer(ec.read("data.csv"), fdr=0.001).links)
+    assert Path("a b/c/network.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("options", "found"),
+    [
+        (["--max-lag", "1"], False),
+        (["--forbid", "=x", "$y$"], False),
+        (["--targets", "=x"], False),
+        (["--sources", "$y$"], False),
+        (["--covariates", "=x"], False),
+        (["--bins", "2", "--nodes", "=x", "$y$"], True),
+    ],
+)
+def test_options_reach_the_library(capsys, options, found):
+    assert cli.main(["infer", "data.csv", "--fdr", "0.001", *options]) == 0
+    assert ("=x" in capsys.readouterr().out) == found
+
+
+def test_every_option_of_the_library_has_a_flag():
+    for function, flags in ((ec.read, set(cli.READING)), (ec.infer, set(cli.INFERRING) - {"bins"})):
+        assert set(list(inspect.signature(function).parameters)[1:]) == flags
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["absent.csv", "--out", "out"], "absent.csv"),
+        (["data.csv", "--out", "out", "--fdr", "5"], "fdr"),
+        (["data.csv", "--out", "out", "--targets", "why"], "why"),
+        (["data.csv", "--out", "out", "--estimator", "discrete"], "--bins"),
+        (["data.csv", "--out", "data.csv/out"], "not a writable folder"),
+        (["links.csv", "--out", "."], "the input"),
+    ],
+)
+def test_refusal_names_the_cause_and_writes_nothing(capsys, arguments, cause):
+    Path("links.csv").write_bytes(Path("data.csv").read_bytes())
+    before = files()
+    assert cli.main(["infer", *arguments]) == 1
+    assert cause in capsys.readouterr().err
+    assert files() == before and not Path("out").exists()
+
+
+def test_remedies_are_given_as_flags():
+    message = "Give clock=False, header=True, missing=['x'], skip=2 or names_from=."
+    assert cli._as_flags(message) == "Give --no-clock, --header, --missing 'x', --skip 2 or --names-from."
+
+
+def test_interruption_is_quiet(capsys, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("effconn.reading.read", interrupted)
+    assert cli.main(["infer", "data.csv"]) == 130
+    assert capsys.readouterr() == ("", "")
+
+
+def test_closed_pipe_is_quiet():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "infer", "data.csv"], stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert done.returncode == 141 and "Error" not in done.stderr
+
+
+def test_help_waits_for_no_heavy_import():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+    )
+    assert "infer" in done.stdout and "argparse" in done.stderr and "numpy" not in done.stderr
+
+
+def test_notebooks_are_copied_but_never_over_a_file(capsys):
+    assert cli.main(["notebooks", "book"]) == 0
+    *others, edited = sorted(Path("book").glob("*.ipynb"))
+    assert edited.with_suffix(".py").exists()
+    edited.write_text("my work")
+    others[0].unlink()
+    before = files()
+    assert cli.main(["notebooks", "book"]) == 1
+    assert "exists already" in capsys.readouterr().err and files() == before

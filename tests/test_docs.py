@@ -1,0 +1,42 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=lambda page: page.name
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    namespace = {"__name__": "__main__"}
+    with plt.rc_context():
+        for example in EXAMPLE.finditer(text(page)):
+            padding = "\n" * text(page).count("\n", 0, example.start(1))  # Errors then give the page's line.
+            exec(compile(padding + example[1], page, "exec"), namespace)
+    plt.close("all")
+
+
+def test_links_lead_to_files():
+    pages = [*PAGES, *ROOT.glob("notebooks/*.py")]
+    prose = {page: text(page) for page in pages}
+    for page in pages:
+        if page.suffix == ".py":
+            prose[page] = "\n".join(re.findall(r"^#.*", prose[page], re.MULTILINE))
+        prose[page] = re.sub(r"```.*?```|`.*?`|\$\$.*?\$\$|\$[^$\n]*\$", "", prose[page], flags=re.DOTALL)
+    links = [(page, link) for page in pages for link in LINK.findall(prose[page])]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []

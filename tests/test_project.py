@@ -1,0 +1,80 @@
+"""The shape of the library, and of what declares it."""
+
+import ast
+import re
+import subprocess
+import sys
+import tomllib
+from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+import yaml
+
+import effconn as ec
+
+ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "lib" / "effconn"
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+#: A module may import only those before it.
+LAYERS = [
+    *("checks", "compiled", "clock", "columns", "recording", "reading", "simulate"),
+    *("estimators", "significance", "measures", "search", "safeguards"),
+    *("plot", "writing", "network", "explanation", "methods", "stability", "evaluate", "cli"),
+]
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+def imports(module):
+    """The modules that this one imports, anywhere in its text."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{module} has a relative import"
+            members = [f"{node.module}.{alias.name}" for alias in node.names]
+            found |= {member if member in MODULES else node.module for member in members}
+    return found
+
+
+def layer(module):
+    return LAYERS.index(module.split(".")[1]) if "." in module else -1
+
+
+def names(requirements):
+    return {re.match(r"[\w.-]+", line)[0].lower().replace("_", "-") for line in requirements} - {"effconn"}
+
+
+def test_imports_run_one_way():
+    graph = {module: imports(module) & set(MODULES) for module in MODULES}
+    assert [(module, used) for module in graph for used in graph[module] if layer(used) > layer(module)] == []
+    TopologicalSorter(graph).prepare()  # This raises on a cycle within a layer.
+
+
+def test_public_names_load_without_matplotlib():
+    code = "import sys; from effconn import *; sys.exit('matplotlib' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_public_names_are_documented():
+    assert [name for name in ec.__all__ if not getattr(ec, name).__doc__] == []
+
+
+def test_what_the_library_imports_is_declared():
+    used = {name.split(".")[0] for module in MODULES for name in imports(module)}
+    declared = names(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dask"])
+    providers = packages_distributions()
+    outside = used - sys.stdlib_module_names - {"effconn"}
+    assert [name for name in outside if not names(providers.get(name, [name])) & declared] == []
+
+
+def test_lists_of_dependencies_agree():
+    declared = names(sum(PROJECT["optional-dependencies"].values(), PROJECT["dependencies"]))
+    assert declared <= names((ROOT / "constraints.txt").read_text().split())
+    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    listed = {re.sub("-(base|core)$", "", name) for name in names(conda + pip["pip"])}
+    assert listed - {"python", "make", "pip", "-e"} == declared
