@@ -1,6 +1,6 @@
 """Estimators of conditional mutual information, and the choice between them."""
 
-from dataclasses import asdict, is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from effconn import checks
 from effconn.estimators.discrete import Discrete
 from effconn.estimators.gaussian import Gaussian
+from effconn.estimators.kernel import Kernel
+from effconn.estimators.ksg import KSG
 from effconn.estimators.protocol import Estimator, Model, Round
 from effconn.recording import Recording
 
-__all__ = ["Discrete", "Estimator", "Gaussian", "Model", "Round", "choose", "describe"]
+__all__ = ["KSG", "Discrete", "Estimator", "Gaussian", "Kernel", "Model", "Round", "choose", "describe"]
 
-BY_NAME: dict[str, Any] = {"discrete": Discrete, "gaussian": Gaussian}
+BY_NAME: dict[str, Any] = {"discrete": Discrete, "gaussian": Gaussian, "ksg": KSG, "kernel": Kernel}
 FEW_VALUES = 8
 
 
@@ -39,9 +41,14 @@ def choose(estimator: str | Estimator, recording: Recording) -> Estimator:
 
 def describe(estimator: Estimator) -> dict[str, Any]:
     """The entries of a network's `settings` that record its estimator."""
-    options = asdict(estimator) if is_dataclass(estimator) else {}  # type: ignore[arg-type]
-    plain = {k: v if isinstance(v, int | float | str | None) else repr(v) for k, v in options.items()}
-    return {"estimator": type(estimator).__name__.lower(), "estimator_options": plain}
+    names = [field.name for field in fields(estimator)] if is_dataclass(estimator) else []
+    options = {name: _plain(getattr(estimator, name)) for name in names}
+    return {"estimator": type(estimator).__name__.lower(), "estimator_options": options}
+
+
+def _plain(option: Any) -> Any:
+    option = option.item() if isinstance(option, np.generic) else option
+    return option if isinstance(option, int | float | str | None) else repr(option)
 
 
 def _distinct(series: np.ndarray) -> int:
@@ -49,17 +56,19 @@ def _distinct(series: np.ndarray) -> int:
 
 
 def _check_values(estimator: Estimator, recording: Recording) -> None:
-    if not isinstance(estimator, Discrete) or estimator.bins:
-        for name, words in recording.symbols.items():
-            if len(words) > 2 and not isinstance(estimator, Discrete):
+    if isinstance(estimator, Discrete) and not estimator.bins:
+        for name, series in zip(recording.names, recording.values.T):
+            if (count := _distinct(series)) > max(16, len(series) / 5):
                 raise ValueError(
-                    f"Node {name!r} is {len(words)} words, which have no order. Leave it out, give it "
-                    "numbers, or bin the other nodes with estimator=Discrete(bins=4)."
+                    f"Node {name!r} has {count:,} distinct values in {len(series):,} samples, too many to "
+                    'count as states. Bin them with estimator=Discrete(bins=4), or use estimator="gaussian".'
                 )
         return
-    for name, series in zip(recording.names, recording.values.T):
-        if (count := _distinct(series)) > max(16, len(series) / 5):
+    # Distances and bins both need an order, and two words are in order either way round.
+    most_words = estimator.bins if isinstance(estimator, Discrete) else None
+    for name, words in recording.symbols.items():
+        if len(words) > (most_words or 2):
             raise ValueError(
-                f"Node {name!r} has {count:,} distinct values in {len(series):,} samples, too many to count "
-                'as states. Bin them with estimator=Discrete(bins=4), or use estimator="gaussian".'
+                f"Node {name!r} is {len(words)} words, which have no order. Leave it out, give it "
+                f"numbers, or bin the other nodes with estimator=Discrete(bins={len(words)})."
             )

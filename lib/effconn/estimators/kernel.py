@@ -1,0 +1,34 @@
+"""Information from counting samples in boxes of one size."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from effconn import checks
+from effconn.columns import Columns
+from effconn.estimators.ksg import NeighbourModel
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """I(Y; X | Z) = ⟨log₂ (n_xyz n_z / (n_xz n_yz))⟩ in bits.
+
+    Each n counts the samples in a box around a sample, itself included. The estimate is biased upwards,
+    more so with each added dimension, so compare it with surrogates. Its cost grows as N².
+
+    Args:
+        width: How far the box reaches on each side, in standard deviations of each node.
+        theiler: Samples of one trial that are at most this many steps apart are not neighbours.
+    """
+
+    width: float = 0.5
+    theiler: int = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.width, bool) or not isinstance(self.width, Real) or not 0 < self.width < np.inf:
+            raise ValueError(f"width must be a positive number of standard deviations, not {self.width!r}.")
+        checks.whole("theiler", self.theiler, 0)
+
+    def bind(self, columns: Columns) -> NeighbourModel:
+        return NeighbourModel(columns, self.theiler, width=self.width)

@@ -1,0 +1,183 @@
+"""Information from the distances between samples, with no model of their distribution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from effconn import checks
+from effconn.columns import Columns, trial_and_age
+from effconn.estimators import neighbours
+from effconn.estimators.lanes import LANES
+from effconn.estimators.neighbours import EDGE, FAR, GAP, LEAF
+
+MOST_NEIGHBOURS = 100
+TIE_ROOM = 2**18  # grid steps over which a node's equal values are spread: under 2% of its deviation
+BATCH = 4_000_000  # source values in one scan
+LONG = 2000  # rows past which, with no conditions, a source's own neighbours are counted apart
+
+
+@dataclass(frozen=True)
+class KSG:
+    """I(Y; X | Z) = ⟨ψ(k) + ψ(n_z + 1) - ψ(n_xz + 1) - ψ(n_yz + 1)⟩ / ln 2 in bits.
+
+    Algorithm 1 of Kraskov, Stögbauer and Grassberger, with conditions. Around each sample, the box that
+    reaches its k-th nearest neighbour in (X, Y, Z) holds n other samples in each smaller space. Nodes are
+    standardised, and equal values are put in a fixed random order. Estimates can be slightly negative.
+
+    Args:
+        neighbours: k. More gives less noise, and misses finer structure.
+        theiler: Samples of one trial that are at most this many steps apart are not neighbours.
+    """
+
+    neighbours: int = 4
+    theiler: int = 0
+
+    def __post_init__(self) -> None:
+        checks.whole("neighbours", self.neighbours)
+        checks.whole("theiler", self.theiler, 0)
+        if self.neighbours > MOST_NEIGHBOURS:
+            raise ValueError(f"neighbours must be at most {MOST_NEIGHBOURS}, not {self.neighbours}.")
+
+    def bind(self, columns: Columns) -> "NeighbourModel":
+        return NeighbourModel(columns, self.theiler, neighbours=self.neighbours)
+
+
+class NeighbourModel:
+    """The standardised nodes on a grid of integers. Boxes hold `neighbours`, or have a half-`width`."""
+
+    def __init__(self, columns: Columns, theiler: int, *, neighbours: int = 1, width: float = 0) -> None:
+        self.columns, self.theiler, self.rungs = columns, int(theiler), (0,) * neighbours
+        if min(2 * theiler + 1, columns.lengths.max()) + neighbours > len(columns.rows):
+            raise ValueError(
+                f"{len(columns.rows)} samples are too few for {neighbours} neighbours outside a Theiler "
+                f"window of {theiler}. Give more samples, or lower neighbours or theiler."
+            )
+        values = np.ma.masked_invalid(columns.series)
+        values = values - values.mean(axis=1, keepdims=True)
+        deviation = values.std(axis=1, ddof=1).filled(0)
+        values = values / np.where(deviation > 0, deviation, 1)[:, None]
+        steps = (EDGE - TIE_ROOM - values.shape[1]) / max(abs(values).filled(0).max(), 8)
+        grid = np.rint(values * steps).filled(GAP).astype(np.int32)
+        if not width:
+            for node, series in enumerate(grid):
+                _break_ties(series, np.random.default_rng(node))
+        self.grid, self.step = grid.ravel(), deviation / steps
+        self.fixed = min(int(width * steps) + 1, FAR) if width else 0
+        counted = np.arange(len(columns.rows)) + 1  # a sample and n others
+        self.table = (np.log(counted) if width else special.digamma(counted)) / np.log(2)
+        trial = trial_and_age(columns.lengths)[0][np.searchsorted(columns.places, columns.rows)]
+        self.times = columns.rows + self.theiler * trial
+
+    def given(self, target: int, conditions: Sequence[int]) -> "NeighbourRound":
+        return NeighbourRound(self, target, conditions)
+
+
+class NeighbourRound:
+    """The target and conditions on their complete rows, sorted once into the leaves of a k-d tree."""
+
+    def __init__(self, model: NeighbourModel, target: int, conditions: Sequence[int]) -> None:
+        self.model, self.target, self.conditioned = model, target, len(conditions) > 0
+        columns = model.columns
+        points = model.grid[columns.offsets([target, *conditions])[:, None] + columns.rows]
+        self.rows = np.flatnonzero((points != GAP).all(axis=0))
+        self.points, self.trees = points[:, self.rows], dict[bool, tuple[np.ndarray, ...]]()
+
+    def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.rotated(groups, np.zeros(len(groups)))
+
+    def rotated(self, groups: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `bits`, with each group rotated in time by its share of a whole turn."""
+        bits, samples = np.zeros(len(groups)), np.zeros(len(groups), np.int64)
+        batch = LANES * int(np.clip(BATCH // (LANES * max(len(self.rows) * groups.shape[1], 1)), 1, 16))
+        for start in range(0, len(groups) if len(self.rows) else 0, batch):
+            part = slice(start, start + batch)
+            radii, local, _ = self._scan(groups[part], turns[part])
+            count, used = len(groups[part]), radii > 0
+            samples[part] = used.sum(axis=1).ravel()[:count]
+            bits[part] = (local * used).sum(axis=1, dtype=float).ravel()[:count]
+        return bits / np.maximum(samples, 1), samples
+
+    def local(self, group: np.ndarray) -> np.ndarray:
+        local = np.full(len(self.model.columns.rows), np.nan)
+        if len(self.rows):
+            radii, values, order = self._scan(np.asarray(group)[None], np.zeros(1))
+            local[self.rows[order]] = np.where(radii[0, :, 0] > 0, values[0, :, 0], np.nan)
+        return local
+
+    def entropy(self) -> float:
+        """Differential entropy, which depends on the target's unit and can be negative.
+
+        The share of a sample's neighbours in Z that are also neighbours in X, over the box's width, is p(x | z).
+        """
+        model = self.model
+        if len(self.rows) <= len(model.rungs):
+            return np.nan
+        # The target as its own source changes no distance in (X, Z), and makes n_yz equal to n_xz.
+        radii, local, _ = self._scan(np.array([[self.target]]), np.zeros(1))
+        used = radii[0, :, 0] > 0
+        widths = 2.0 * radii[0, used, 0] * model.step[model.columns.node(self.target)]
+        with np.errstate(divide="ignore"):
+            return float(np.mean(local[0, used, 0] + np.log2(widths))) if used.any() else np.nan
+
+    def _scan(self, groups: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Radii and local bits by (block, point, lane), and the row of each point."""
+        model, cost = self.model, 1 if groups.shape[1] == 1 else len(groups)
+        # With no conditions every sample is a neighbour in Z. On a long record, search in X instead.
+        apart = not self.conditioned and len(self.rows) > LONG * cost
+        order, places, points, boxes, times = self._tree(apart)
+        sources = neighbours.lay_out(model.grid, model.columns.offsets(groups), places, turns)
+        radii, terms = neighbours.scan(
+            points, boxes, times, model.theiler, sources, model.rungs, model.fixed, model.table
+        )
+        for block, lane in (divmod(g, LANES) for g in range(len(groups) if apart else 0)):
+            whole = places[1][sources[block, places[1], 0, lane] != GAP]
+            y, radius = sources[block, whole, :, lane], radii[block, whole, lane]
+            others, near = _count_within(y, radius, times[whole], model.theiler)
+            terms[1, block, whole, lane] = model.table[others] - model.table[near]
+        return radii, terms[0] + terms[1], order
+
+    def _tree(self, in_target: bool) -> tuple[np.ndarray, ...]:
+        if in_target not in self.trees:
+            points = self.points[[0, 0]] if in_target else self.points
+            order = neighbours.tree_order(points[1:])
+            places = np.array([self.model.columns.rows[self.rows], np.argsort(order)])
+            padded = points.take(
+                order[np.minimum(np.arange(-(-len(order) // LEAF) * LEAF), len(order) - 1)], 1
+            )
+            leaves = padded[1:].reshape(len(points) - 1, padded.shape[1] // LEAF, LEAF)
+            boxes = np.zeros((2, len(leaves), -(-leaves.shape[1] // LANES) * LANES), np.int32)
+            boxes[:, :, : leaves.shape[1]] = leaves.min(axis=2), leaves.max(axis=2)
+            self.trees[in_target] = order, places, padded, boxes, self.model.times[self.rows[order]]
+        return self.trees[in_target]
+
+
+def _break_ties(series: np.ndarray, rng: np.random.Generator) -> None:
+    """Make all values differ, in place. Unequal values keep their order, so no information is lost."""
+    present = rng.permutation(np.flatnonzero(series != GAP))
+    ascending = present[np.argsort(series[present], kind="stable")]
+    if (np.diff(series[ascending]) == 0).any():
+        series[ascending] += np.sort(rng.integers(TIE_ROOM, size=len(present))) + np.arange(len(present))
+
+
+def _count_within(
+    points: np.ndarray, radii: np.ndarray, times: np.ndarray, theiler: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For (point, axis) values in time order: the others outside each one's window, and those within its radius."""
+    if points.shape[1] == 1:
+        order = np.argsort(points[:, 0])
+        y, near = points[order, 0], np.empty(len(order), np.int64)
+        near[order] = np.searchsorted(y, y + radii[order]) - np.searchsorted(y, y - radii[order], "right") - 1
+    else:
+        from scipy.spatial import KDTree
+
+        near = KDTree(points).query_ball_point(points, radii - 0.5, p=np.inf, return_length=True) - 1
+    others = np.full(len(points), len(points) - 1)
+    for step in range(1, min(theiler + 1, len(points))):
+        close = times[step:] - times[:-step] <= theiler
+        distance = abs(points[step:] - points[:-step]).max(axis=1)
+        for end in (slice(step, None), slice(-step)):
+            others[end] -= close
+            near[end] -= close & (distance < radii[end])
+    return others, np.maximum(near, 0)
