@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "recording": ["Recording"],
     "reading": ["read"],
-    "estimators": ["Discrete", "Gaussian"],
+    "estimators": ["Discrete", "Gaussian", "KSG", "Kernel"],
     "measures": [
         "entropy",
         "storage",
@@ -25,7 +25,11 @@ _HOMES = {
     "explanation": ["explain"],
     "network": ["Network", "load"],
     "methods.greedy": ["greedy"],
+    "methods.granger": ["granger"],
+    "methods.odp_statistic": ["odp_statistic"],
+    "methods.odp": ["odp"],
     "methods.baselines": ["apparent", "complete", "mdl"],
+    "methods.posterior": ["posterior"],
     "methods.infer": ["infer"],
 }
 _MODULES = ["simulate", "evaluate", "plot"]
