@@ -47,7 +47,7 @@ def arrange(times: pd.Series | None, trials: np.ndarray, place: Callable[[int], 
     if (unknown := (times.isna() | times.isin([np.inf, -np.inf])).to_numpy()).any():
         raise ValueError(f"The clock {times.name!r} has no time at {place(int(unknown.argmax()))}. {remedy}")
     ticks, unit = _ticks(times)
-    notes = []
+    notes, rounded = [], bool((ticks % 1).any())
     if unit == "second" and times.dtype.kind == "M" and _undo_daylight_saving(ticks, times, rows):
         notes.append(
             "The clock changes for daylight saving; the samples are taken as evenly spaced across it."
@@ -55,12 +55,12 @@ def arrange(times: pd.Series | None, trials: np.ndarray, place: Callable[[int], 
 
     # Sorting is right if it gives a regular clock. Otherwise the clock may restart.
     order = np.lexsort((ticks, trials))
-    steps, step, odd = _count_steps(ticks[order], trials[order], rounded=not unit)
+    steps, step, odd = _count_steps(ticks[order], trials[order], rounded)
     if odd is not None and (restarted := _split_at_restarts(ticks[rows], trials[rows])) is not None:
         notes.append(f"The clock restarts {restarted.max() - trials.max():,} time(s); each begins a trial.")
         trials = restarted[np.argsort(rows)]
         order = np.lexsort((ticks, trials))
-        steps, step, odd = _count_steps(ticks[order], trials[order], rounded=not unit)
+        steps, step, odd = _count_steps(ticks[order], trials[order], rounded)
     if odd is not None:
         repeats = ticks[order[odd]] == ticks[order[odd + 1]]
         fault = "repeats a time" if repeats else f"is irregular (its usual step is {_span(step, unit)})"
@@ -91,7 +91,7 @@ def _ticks(times: pd.Series) -> tuple[np.ndarray, str]:
     if isinstance(times.dtype, pd.PeriodDtype):
         times = times.dt.to_timestamp()
     if not is_temporal(times.dtype):
-        return np.array(times - times.min(), float), "unit" if (times % 1 == 0).all() else ""
+        return np.array(times - times.min(), float), ""
     seconds = np.array((times - times.min()).dt.total_seconds(), float)
     days = np.round(seconds / DAY).astype(int)
     if times.dtype.kind == "m" or days.max() == 0 or np.abs(seconds - days * DAY).max() > HOUR:
@@ -103,7 +103,7 @@ def _ticks(times: pd.Series) -> tuple[np.ndarray, str]:
     if usual >= 28 and min(np.ptp(dates - months), np.ptp(months + 1 - dates)).astype(int) <= 4:
         return months.astype(float), "month"
     weekdays = np.bincount((dates.astype(int) + 3) % 7, minlength=7) > 0
-    if usual == 1 and weekdays.sum() in (5, 6) and (days.max() >= 14 or not weekdays[5:].any()):
+    if usual == 1 and weekdays.sum() in (5, 6) and (len(np.unique(days)) > 14 or not weekdays[5:].any()):
         return np.busday_count(dates.min(), dates, weekmask=weekdays.tolist()).astype(float), "business day"
     return seconds, "second"
 
@@ -113,7 +113,7 @@ def _undo_daylight_saving(ticks: np.ndarray, times: pd.Series, rows: np.ndarray)
     moves = np.diff(ticks[rows])
     step = np.median(moves) if len(moves) else 0
     at = times.iloc[rows[1:]].dt
-    in_season = ((at.dayofweek == 6) & (at.hour <= 3) & at.month.isin([3, 4, 9, 10, 11])).to_numpy()
+    in_season = ((at.day_of_week == 6) & (at.hour <= 3) & at.month.isin([3, 4, 9, 10, 11])).to_numpy()
     jumps = np.where(in_season & (np.abs(moves - step) == HOUR), moves - step, 0)
     if abs(step) > HOUR or not (jumps * step < 0).any() or np.mean(moves == step) < 0.5:
         return False
@@ -168,4 +168,4 @@ def _span(step: float, unit: str) -> str:
         unit = next((name for name, size in sizes.items() if step > 0.99 * size), unit)
         step /= sizes.get(unit, 1)
     size = f"{step:.4g}" if step < 1000 else f"{step:,.0f}"
-    return size if unit in ("", "unit") else f"{size} {unit}{'s' * (size != '1')}"
+    return f"{size} {unit}{'s' * (size != '1')}" if unit else size

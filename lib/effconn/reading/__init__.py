@@ -1,12 +1,31 @@
-"""Files to a Recording."""
+"""Files to a Recording.
+
+A file becomes a `Draft` table (`text`, `header` and `table`, or `arrays`). Then `clocks` and `labels` take
+out the columns that are not nodes, `nodes` checks the rest, and `effconn.clock` puts the rows in place.
+"""
 
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from effconn.recording import Recording
+from effconn import checks
+from effconn.clock import arrange
+from effconn.reading import arrays, cells, limits, table, text
+from effconn.reading.clocks import take_clock
+from effconn.reading.draft import Draft
+from effconn.reading.labels import take_labels
+from effconn.reading.nodes import check_numbers, check_rows_are_samples, check_words
+from effconn.recording import Recording, as_names, sample_index
+
+ARRAYS = (".npy", ".npz", ".mat")
+WORKBOOKS = (".xlsx", ".xlsm")
+FOREIGN = (".xls", ".ods", ".pkl", ".pickle", ".parquet", ".h5", ".hdf5", ".json", ".edf", ".gz", ".zip")
+UNEVEN = (
+    "Resample to regular steps, or give trial= for a column that tells series apart, clock=False to take "
+    "the rows as evenly spaced, or nodes= if this column is a node."
+)
 
 
 def read(
@@ -39,19 +58,80 @@ def read(
     separator: the character between cells; " " for any run of spaces and tabs.
     decimal: the decimal mark, "." or ",".
     dayfirst: whether 01/02/2024 is the first of February.
-    missing: values that stand for a gap, such as -999, besides empty cells and NA.
+    missing: values that stand for a gap, besides empty cells and NA. Without it, a lone -999 is one.
     sheet: the name of the worksheet in an xlsx file.
     variable: the name of the array in an npz or mat file.
-    axes: that array's axes in order, such as "trial,node,time".
+    axes: an array's axes in order, such as "trial,node,time"; "node,time" for a table with a node a row.
     """
-    table = pd.read_csv(path, sep=separator, engine="python")
-    found = [name for name in table if name.lower() in ("time", "t")]
-    trials = [name for name in table if name.lower() in ("trial", "subject")]
-    starts = np.zeros(len(table) - 1, bool)
-    for name in found:
-        starts |= np.diff(table[name]) < 0
-    for name in trials:
-        starts |= table[name].to_numpy()[1:] != table[name].to_numpy()[:-1]
-    table = table.drop(columns=found + trials)
-    parts = [part for _, part in table.groupby(np.r_[0, starts.cumsum()])]
-    return Recording(parts, notes=[f"The clock is {name!r}." for name in found])
+    path = Path(path)
+    suffix, order = path.suffix.lower(), _axes(axes, path)
+    codes = [str(code) for code in ([missing] if isinstance(missing, str | int | float) else missing)]
+    _check(path, skip, separator, decimal, sheet, variable)
+    try:
+        limits.check(limits.unpacked_size(path), "bytes")
+        if suffix in ARRAYS:
+            draft = arrays.parse(path, variable, order)
+            if codes:
+                draft.table = draft.table.mask(draft.table.isin(pd.to_numeric(codes, errors="coerce")))
+        else:
+            if suffix in WORKBOOKS:
+                lines = text.from_workbook(path, skip or 0, sheet)
+            else:
+                lines = text.from_text(path, skip or 0, separator)
+            lines = lines.flipped() if order == ["node", "time"] else lines
+            draft = table.parse(lines, header, decimal, [*cells.GAPS, *codes])
+        kept = [] if nodes is None else as_names(nodes)
+        reserved = kept + draft.named("trial", trial) + draft.named("names_from", names_from)
+        times, spare = take_clock(draft, clock, reserved, dayfirst)
+        if times is None and clock is None and order is None and suffix not in ARRAYS:
+            check_rows_are_samples(draft)
+        trials = take_labels(draft, times, spare, trial, names_from, kept)
+        if nodes is not None:
+            draft.table = draft.table[draft.named("nodes", nodes)]
+        return _recording(draft, times, trials, are_chosen=nodes is not None, guess_gaps=not codes)
+    except (ValueError, OSError) as error:
+        raise ValueError(f"{path.name}: {error}") from error
+
+
+def _recording(
+    draft: Draft, times: pd.Series | None, trials: pd.Series, are_chosen: bool, guess_gaps: bool
+) -> Recording:
+    rows = draft.table.index
+    times = None if times is None else times.loc[rows]
+    layout = arrange(times, trials.loc[rows].to_numpy(), lambda row: draft.place(rows[row]), UNEVEN)
+    check_words(draft, are_chosen)
+    check_numbers(draft, guess_gaps)
+    limits.check(layout.lengths.sum() * draft.table.shape[1], "values")
+    placed = draft.table.set_axis(layout.slots).reindex(range(layout.lengths.sum()))
+    return Recording(placed.set_axis(sample_index(layout.lengths)), notes=draft.notes + layout.notes)
+
+
+def _check(
+    path: Path,
+    skip: int | None,
+    separator: str | None,
+    decimal: str | None,
+    sheet: str | None,
+    variable: str | None,
+) -> None:
+    if not path.is_file():
+        raise ValueError(f"There is no file at {str(path)!r}.")
+    if path.suffix.lower() in FOREIGN:
+        raise ValueError(f"{path.suffix} files are not read. Save {path.name} as CSV, xlsx, npy, npz or mat.")
+    checks.whole("skip", 0 if skip is None else skip, 0)
+    checks.one_of("decimal", decimal or ".", [".", ","])
+    if separator is not None and len(separator) != 1:
+        raise ValueError(f"separator must be one character, not {separator!r}.")
+    for option, value, suffixes in [("sheet", sheet, WORKBOOKS), ("variable", variable, ARRAYS)]:
+        if value is not None and path.suffix.lower() not in suffixes:
+            raise ValueError(f"{option}= is for {', '.join(suffixes)} files, not {path.name}.")
+
+
+def _axes(axes: str | Sequence[str] | None, path: Path) -> list[str] | None:
+    if axes is None:
+        return None
+    order = axes.replace(",", " ").split() if isinstance(axes, str) else list(axes)
+    has_trials = len(order) == 3 and path.suffix.lower() in ARRAYS
+    if sorted(order) != ["node", "time", "trial"][: 2 + has_trials]:
+        raise ValueError(f"axes must order 'time', 'node' and, for a 3-D array, 'trial', not {axes!r}.")
+    return order

@@ -1,0 +1,91 @@
+"""What the text of a cell means: a gap, a number in some country's spelling, or a word."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NaT", "NULL", "null", "#N/A", "<NA>", ".")
+SPELLINGS = {
+    mark: re.compile(
+        rf"[-+]?(([1-9]\d{{0,2}}([{other} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+DATE = re.compile(
+    r"\d{4}([-/.]\d\d?){2}([ T]+\d\d?:.*)?|\d{4}[-/]\d\d|\d\d?/\d{4}|\d{4}[-: ]?[QMW]\d\d?|Q\d[- ]\d{4}"
+    r"|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}(,? +\d\d?:[\d:. ]+[AP]?M?)?"
+    rf"|(\w+,? )?(\d\d?[- ]?)?({'|'.join(MONTHS)})[a-z]*\.?[- ]?(\d\d?,? )?\d{{2,4}}( \d\d?:[\d:. ]+[AP]?M?)?"
+    r"|(\d+ days? )?\d+(:\d\d){1,2}(\.\d+)?( ?[AP]M)?",
+    re.IGNORECASE,
+)
+TRUTHS = {"true": "1", "false": "0"}
+
+
+def tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def is_value(cell: str) -> bool:
+    """Whether this is a number, a date or a time, which no header would hold."""
+    bare = _bare(cell)
+    is_number = any(spelling.fullmatch(bare) for spelling in SPELLINGS.values())
+    return is_number or bool(DATE.fullmatch(cell) and not re.search(r"[;\t|]|:.*,", cell))
+
+
+def decimal_mark(rows: dict[str, list[str]], separator: str) -> str:
+    """The mark that these rows, keyed by their place, use. 1,234 and 1.234 alone can be read both ways."""
+    votes, doubts = {".": 0, ",": 0}, []
+    for column in zip(*rows.values()):
+        cells = [_bare(cell) for cell in column]
+        has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
+        for place, cell in zip(rows, cells):
+            marks = [mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(cell)]
+            if len(marks) == 1:
+                votes[marks[0]] += 1
+            elif marks and "," in cell:
+                doubts.append((",", place, cell, has_hundreds or separator != ";"))
+            elif marks and "." in cell:
+                doubts.append((".", place, cell, has_hundreds and separator != ","))
+    if any(votes.values()) or not doubts:
+        return "," if votes[","] > votes["."] else "."
+    for mark, place, cell, is_open in doubts:
+        if is_open or mark != doubts[0][0]:
+            raise ValueError(
+                f"{cell!r} at {place} may have a decimal mark or a thousands mark. "
+                "Give decimal='.' or decimal=','."
+            )
+    return doubts[0][0]
+
+
+def numbers(column: pd.Series, decimal: str) -> pd.Series:
+    """The column's numbers, with NaN for every other cell."""
+    if column.dtype.kind in "biuf":
+        return column
+
+    def number(cell: str) -> float:
+        bare = _bare(cell)
+        if not SPELLINGS[decimal].fullmatch(bare):
+            return np.nan
+        return float(re.sub(rf"[^-+\deE{decimal}]", "", bare).replace(",", "."))
+
+    return column.map({cell: number(cell) for cell in column.dropna().unique()}).astype(float)
+
+
+def words(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
+    """A column of text, tidied, with NaN for gaps. In a long file pandas has made numbers of some of it."""
+    tidied = {
+        cell: tidy(cell) if isinstance(cell, str) else str(cell).replace(".", decimal)
+        for cell in column.dropna().unique()
+    }
+    return column.map({cell: word for cell, word in tidied.items() if word not in gaps}).astype(object)
+
+
+def _bare(cell: str) -> str:
+    """A number less its currency or per cent sign, in plain digits."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return TRUTHS.get(cell.lower()) or re.sub(r"^(-?)[$€£] ?| ?[%€]$", r"\1", cell)

@@ -1,0 +1,139 @@
+"""Which columns are the clock."""
+
+from collections.abc import Collection
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from effconn import clock
+from effconn.reading import cells, dates, labels
+from effconn.reading import vocabulary as words
+from effconn.reading.draft import Choice, Draft
+from effconn.recording import listed
+
+
+class Evidence(IntEnum):
+    """Why a column seems to be a clock, from the weakest reason to the strongest."""
+
+    NONE = 0
+    VALUES = 1
+    COUNTER = 2
+    TIME = 3
+    SURE = 4
+
+
+def take_clock(
+    draft: Draft, chosen: Choice, reserved: Collection[str], dayfirst: bool | None
+) -> tuple[pd.Series | None, list[str]]:
+    """Take the clock out of the table. Return its times, and the other columns that only count time."""
+    given = draft.named("clock", chosen)
+    evidence = _survey(draft, [name for name in draft.table if name not in (*reserved, *given)])
+    if chosen is False:
+        return None, [name for name in evidence if evidence[name] > Evidence.VALUES]
+    if not (given or evidence):
+        draft.notes.append("No column is a clock, so the rows are taken as evenly spaced and in order.")
+        return None, []
+    draft.table = draft.table.dropna(how="all")
+    columns = {name: _times(draft, name, dayfirst) for name in given or evidence}
+    times, used = dates.combined(columns)
+    if not used:
+        # Of equals, a clock that moves at every row; then one that restarts, as it shows the trials.
+        times = max(
+            columns.values(),
+            key=lambda column: (evidence.get(column.name), _moves(column).all(), -column.nunique()),
+        )
+        times, used = dates.past_midnight(times), [times.name]
+    if len(used) < len(given):
+        raise ValueError(f"{listed(given)} don't make one clock. Give one as clock= and the rest as trial=.")
+    draft.table = draft.table.drop(columns=used)
+    return times, [
+        name
+        for name in evidence
+        if name not in used and (evidence[name] > Evidence.VALUES or _is_counter(draft.table[name]))
+    ]
+
+
+def _survey(draft: Draft, names: list[str]) -> dict[str, Evidence]:
+    """The evidence for each column that has any."""
+    evidence, is_leading = {}, True
+    for name in names:
+        column = draft.table[name]
+        if (
+            column.dtype == object
+            and (numbers := cells.numbers(column, draft.decimal)).count() > len(column) / 2
+        ):
+            column = numbers
+        if words.is_named(name, words.SURE_CLOCK) or column.dtype.kind == "M":
+            evidence[name] = Evidence.SURE if column.count() else Evidence.NONE
+        elif column.dtype == object:
+            some = column.dropna().iloc[:: 1 + len(column) // 50]
+            is_dated = (
+                some.map(cells.DATE.fullmatch).count() > len(some) / 2 and column.count() > len(column) / 2
+            )
+            evidence[name] = Evidence.SURE if is_dated else Evidence.NONE
+        else:
+            evidence[name] = _judge(column, is_leading)
+        is_leading = (
+            is_leading and not evidence[name] and (column.dtype == object or labels.is_blocked(column))
+        )
+    if any(
+        evidence[name] and (draft.table[name].dtype == object or words.plain(name) == "year")
+        for name in names
+    ):
+        for name in names:
+            if dates.is_calendar_part(draft.table[name]):
+                evidence[name] = max(evidence[name], Evidence.TIME)
+    return {name: why for name, why in evidence.items() if why}
+
+
+def _judge(column: pd.Series, is_leading: bool) -> Evidence:
+    """The evidence for a column of numbers, which `is_leading` if only labels come before it."""
+    name, values = str(column.name), column.to_numpy(float)
+    values = values[np.isfinite(values)]
+    moves = np.diff(values)
+    changes = moves[moves != 0]
+    if name == words.SAVED_INDEX:
+        return Evidence.COUNTER
+    if len(changes) < 2 or len(values) < len(column) / 2:
+        return Evidence.NONE
+    one_way = max(np.mean(changes > 0), np.mean(changes < 0)) > 0.9
+    if words.mentions(name, words.TIME) and name != "T":  # which is more often a temperature
+        leads_on = one_way and (is_leading or words.mentions(name, words.SURE_CLOCK))
+        if _steadiness(changes) > 0.6 or leads_on or clock.is_straight(np.sort(values)):
+            return Evidence.TIME
+    if words.is_named(name, words.SURE_TRIAL) and words.plain(name) != "trial":
+        return Evidence.NONE
+    if words.mentions(name, words.COUNTER) and len(changes) > len(moves) / 2 and _steadiness(moves) > 0.6:
+        return Evidence.COUNTER
+    if one_way and _is_counter(column):
+        return Evidence.VALUES
+    if is_leading and len(changes) > 9 and len(np.unique(values)) > 4 and not labels.counts_blocks(column):
+        # A first column that has no name and keeps rising is a clock, even if an irregular one.
+        is_regular = _steadiness(changes) > 0.75 or clock.is_straight(values)
+        return Evidence.VALUES if is_regular or (one_way and name.isdecimal()) else Evidence.NONE
+    return Evidence.NONE
+
+
+def _times(draft: Draft, name: str, dayfirst: bool | None) -> pd.Series:
+    column = draft.table[name]
+    if column.dtype != object:
+        return dates.from_digits(column) if words.mentions(name, "date|datum|month|day|period") else column
+    if cells.numbers(column, draft.decimal).count() > column.count() / 2:
+        raise draft.stray_word(name)
+    return dates.from_words(draft, name, dayfirst)
+
+
+def _is_counter(column: pd.Series) -> bool:
+    moves = np.diff(cells.numbers(column, ".").to_numpy(float))
+    return len(moves) > 3 and moves[0] != 0 and _steadiness(moves) == 1
+
+
+def _moves(column: pd.Series) -> pd.Series:
+    return column != column.shift()
+
+
+def _steadiness(moves: np.ndarray) -> float:
+    """The share of moves that are the usual one."""
+    usual = np.sort(moves)[len(moves) // 2]
+    return float(np.mean(np.abs(moves - usual) <= 1e-4 * abs(usual)))

@@ -1,0 +1,185 @@
+"""The times that a table's clock columns spell."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from effconn.clock import DAY, HOUR
+from effconn.reading.cells import MONTHS
+from effconn.reading.draft import Draft
+from effconn.reading.vocabulary import plain
+
+LARGEST = {
+    "quarter": 4,
+    "month": 12,
+    "week": 53,
+    "doy": 366,
+    "day": 366,
+    "hour": 24,
+    "minute": 59,
+    "second": 59,
+}
+WITHIN_DAY = {"hour": HOUR, "minute": 60, "second": 1}
+TIME_OF_DAY = r"(?i)^(?:(\d+) days? )?(\d+):(\d\d(?:\.\d+)?)(?::(\d\d(?:\.\d+)?))? ?([AP]M)?$"
+THREE_PARTS = r"^(\d\d?)[-/. ](\d\d?|[A-Za-z]{3})[-/. ](\d{4}|\d\d),?( .*|)$"
+RESPELLINGS: dict[str, Any] = {
+    r"^Q(\d)[- ](\d{4})$": r"\2Q\1",
+    r"^(\d{4})[-: ]?[Qq]([1-4])$": lambda match: f"{match[1]}-{3 * int(match[2]) - 2:02}",
+    r"^(\d{4})[-: ]?[Mm](\d\d?)$": r"\1-\2",
+    r"^(\d{4})-?W(\d\d)$": lambda match: str(pd.Timestamp.fromisocalendar(int(match[1]), int(match[2]), 1)),
+    r"^([A-Za-z]{3})-(\d\d)$": r"1-\1-\2",
+}
+
+
+def from_words(draft: Draft, name: str, dayfirst: bool | None) -> pd.Series:
+    """Dates; or durations, for times of day; or numbers, for the names of months and quarters."""
+    column = draft.table[name]
+    text = column.dropna()
+    for pattern, spelling in RESPELLINGS.items():
+        if re.match(pattern, text.iloc[0]):
+            text = text.str.replace(pattern, spelling, regex=True)
+    if re.match(TIME_OF_DAY, text.iloc[0]):
+        times = _durations(text)
+    elif re.match(THREE_PARTS, text.iloc[0]):
+        times = _day_and_month(draft, text, dayfirst)
+    elif re.search(r"\d{4}", text.iloc[0]):
+        times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+        if pd.isna(times.iloc[0]):
+            with warnings.catch_warnings(action="ignore"):
+                times = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
+        times = times.dt.tz_localize(None)
+    else:
+        times = _month_numbers(text)
+    if times.isna().any():
+        number = times.isna().idxmax()
+        raise ValueError(
+            f"The clock {name!r} has {column[number]!r} at {draft.place(number)}, which can't be read as a time. "
+            "Write it like 2024-01-31 14:30, or give dayfirst=, or name another column with clock=."
+        )
+    return times.reindex(column.index).rename(name)
+
+
+def from_digits(column: pd.Series) -> pd.Series:
+    """Dates if the numbers spell them, as 202401, 20240131 and 2024013114 do; otherwise the numbers."""
+    for digits in range(6, 16, 2):
+        if (
+            column.dtype.kind in "if"
+            and column.between(17 * 10 ** (digits - 2), 22 * 10 ** (digits - 2)).all()
+        ):
+            dates = pd.to_datetime(
+                column.map("{:.0f}".format), format="%Y%m%d%H%M%S"[: digits - 2], errors="coerce"
+            )
+            return column if dates.isna().any() else dates
+    return column
+
+
+def is_calendar_part(column: pd.Series) -> bool:
+    """Whether, beside a year or a date, this is a month, an hour or the like."""
+    kind = plain(str(column.name))
+    if kind not in LARGEST:
+        return False
+    numbers = _month_numbers(column.dropna()) if column.dtype == object else column.dropna()
+    is_minimum = str(column.name).lower() == "min" and numbers.diff().nunique() > 4
+    return bool(len(numbers) and numbers.isin(range(LARGEST[kind] + 1)).all() and not is_minimum)
+
+
+def combined(columns: dict[str, pd.Series]) -> tuple[pd.Series, list[str]]:
+    """One clock from a date and a time of day, or a year and its parts, with the columns used, if any."""
+    dates, durations = ([times for times in columns.values() if times.dtype.kind == kind] for kind in "Mm")
+    parts = {plain(name): times for name, times in columns.items() if times.dtype.kind in "iuf"}
+    within = next((kind for kind in ["doy", "month", "week", "quarter"] if kind in parts), None)
+    if dates:
+        used = [max(dates, key=pd.Series.nunique)]
+        times = used[0]
+    elif "year" in parts and within and not (parts["year"] % 1 > 0).any():
+        used = [parts[kind] for kind in ["year", within, "day" * (within == "month")] if kind in parts]
+        year, part, day = used[0], used[1] - 1, used[2] - 1 if len(used) > 2 else 0
+        months = 12 * (_with_century(year) - 1970) + part * {"month": 1, "quarter": 3}.get(within, 0)
+        times = pd.Series(months.to_numpy(float).astype("datetime64[M]").astype("datetime64[us]"), year.index)
+        if within == "week":  # week 1 is the one that holds 4 January
+            day = 7 * part + 3 - (times.dt.day_of_week + 3) % 7
+        times += pd.to_timedelta(part if within == "doy" else day, unit="D")
+    else:
+        return pd.Series(), []
+    if (times.dropna() == times.dropna().dt.normalize()).all():
+        for kind, seconds in WITHIN_DAY.items():
+            if kind in parts and not durations:
+                used.append(parts[kind])
+                times = times + pd.to_timedelta(parts[kind] * seconds, unit="s")
+        if durations:
+            used.append(durations[0])
+            times = times + durations[0]
+    names = [str(column.name) for column in used]
+    return times.rename(" + ".join(names)), names
+
+
+def past_midnight(times: pd.Series) -> pd.Series:
+    """Times of day that come with no date run on where they pass midnight."""
+    if times.dtype.kind != "m" or not (seconds := times.dt.total_seconds()).lt(DAY).all():
+        return times
+    return times + pd.to_timedelta((np.unwrap(seconds, period=DAY) - seconds).round(), unit="s")
+
+
+def _month_numbers(text: pd.Series) -> pd.Series:
+    known = dict(zip(MONTHS, range(1, 13))) | {f"q{quarter}": quarter for quarter in range(1, 5)}
+    return text.str[:3].str.lower().map(known).where(text.str.fullmatch(r"[A-Za-z]+|[Qq]\d")).astype(float)
+
+
+def _with_century(years: pd.Series) -> pd.Series:
+    """Two-digit years with 99 before 00, and none after 2068."""
+    if not years.lt(100).all():
+        return years
+    running = pd.Series(np.unwrap(years, period=100), years.index)
+    return running + 100 * ((2068 - running.max()) // 100)
+
+
+def _durations(text: pd.Series) -> pd.Series:
+    parts = text.str.extract(TIME_OF_DAY)
+    days, hours, minutes, seconds = (parts[place].astype(float) for place in range(4))
+    hours = hours.where(parts[4].isna(), hours % 12 + 12 * parts[4].isin(["PM", "pm"]))
+    total = DAY * days.fillna(0) + HOUR * hours + 60 * minutes + seconds.fillna(0)
+    is_stopwatch = (minutes % 1 > 0).any()  # 12:34.5 is minutes and seconds
+    return pd.to_timedelta((total / (60 if is_stopwatch else 1)).round(6), unit="s")
+
+
+def _day_and_month(draft: Draft, text: pd.Series, dayfirst: bool | None) -> pd.Series:
+    """Dates such as 01/02/2024, in the one order that makes them all dates, or else that makes them regular."""
+    first, second, third, rest = (part for _, part in text.str.extract(THREE_PARTS).items())
+    hours = _durations(rest.str.strip().replace("", "0:00"))
+    is_spelled = not str(second.iloc[0]).isdecimal()
+    second = _month_numbers(second) if is_spelled else pd.to_numeric(second, errors="coerce")
+    orders = {}
+    if dayfirst is not False or is_spelled:
+        orders["day, month, year"] = (third, second, first)
+    if not (dayfirst or is_spelled):
+        orders["month, day, year"] = (third, first, second)
+    if dayfirst is None and re.match(r"\d\d\D\d\d\D\d\d\b", text.iloc[0]) and "-" in text.iloc[0][:3]:
+        orders["year, month, day"] = (first, second, third)
+    readings = {}
+    for order, (year, month, day) in orders.items():
+        numbers = pd.DataFrame({"year": year, "month": month, "day": day}).astype(float)
+        readings[order] = (
+            pd.to_datetime(numbers.assign(year=_with_century(numbers.year)), errors="coerce") + hours
+        )
+    valid = {order: dates for order, dates in readings.items() if dates.notna().all()}
+    if not valid:
+        return max(readings.values(), key=pd.Series.count)
+    differs = pd.DataFrame(valid).pipe(lambda dates: dates.min(axis=1) != dates.max(axis=1))
+    even = [order for order, dates in valid.items() if not differs.any() or _is_even(dates)]
+    if not even:
+        raise ValueError(
+            f"The date {text[differs.idxmax()]!r} at {draft.place(differs.idxmax())} may have its day or its "
+            "month first. Give dayfirst=True or dayfirst=False."
+        )
+    draft.notes.append(f"Dates are read as {even[0]}.")
+    return valid[even[0]]
+
+
+def _is_even(dates: pd.Series) -> bool:
+    """Whether the days are firsts of months over years, or at even steps but for weekends and months' lengths."""
+    moves = np.diff(np.unique(dates.to_numpy("datetime64[D]"))).astype(int)
+    is_monthly = (dates.dt.day == 1).all() and dates.dt.year.nunique() > 1
+    return bool(is_monthly or not len(moves) or np.ptp(moves) <= 3)

@@ -1,0 +1,137 @@
+"""Which columns label the rows: by trial, or by node in a table that has one value a row."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from effconn.clock import number_trials
+from effconn.reading import limits
+from effconn.reading import vocabulary as words
+from effconn.reading.draft import Choice, Draft
+from effconn.recording import listed
+
+
+def take_labels(
+    draft: Draft,
+    times: pd.Series | None,
+    spare: list[str],
+    trial: Choice,
+    names_from: Choice,
+    kept: Collection[str],
+) -> pd.Series:
+    """Take the labels and the `spare` clocks out of the table, and return each row's trial."""
+    given, spread = draft.named("trial", trial), draft.named("names_from", names_from)
+    found = _find(draft.table, times, given + spread, kept)
+    draft.leave_out([name for name in spare if name not in found], "like a clock, not a node")
+    values = [name for name in draft.table.select_dtypes("number") if name not in found]
+    unsure = [name for name in found if name not in given and not words.is_named(name, words.SURE_TRIAL)]
+    if names_from is None and len(values) == 1 and unsure:  # a network of one node can't be meant
+        spread = [
+            max(unsure, key=lambda name: (words.mentions(name, words.NODE), draft.table[name].nunique()))
+        ]
+    for name in spread:
+        constant = draft.table.groupby(name).nunique().max() <= 1
+        about = [other for other in constant.index[constant] if other not in values + given]
+        draft.leave_out(about, f"the same for each {name!r}")
+    labels = [name for name in found if name in draft.table and name not in spread]
+    if trial is not None:
+        draft.leave_out([name for name in labels if name not in given], "a label that trial= doesn't name")
+        labels = given
+    for name in labels + spread:
+        if (is_blank := draft.table[name].isna()).any():
+            where = draft.place(is_blank.idxmax())
+            raise ValueError(f"Column {name!r} has no label at {where}. Fill it in, or give trial=.")
+    trials = _numbered(draft.table, labels)
+    runs = np.r_[0, np.cumsum(np.diff(trials) != 0)]
+    if times is None and not spread and runs[-1] < len(runs) / 2:
+        trials = runs  # with no clock to join them, a label that comes back begins a new trial
+    if labels:
+        draft.notes.append(f"Trials are told apart by {' and '.join(map(repr, labels))}.")
+        draft.table = draft.table.drop(columns=labels)
+    by_row = pd.Series(trials, draft.table.index)
+    if spread:
+        _spread(draft, spread[0], times, trials)
+    return by_row
+
+
+def is_blocked(column: pd.Series | np.ndarray) -> bool:
+    """Whether each value has one run of rows, and the runs are a few rows long."""
+    codes, values = pd.factorize(column)
+    return len(values) == 1 + np.count_nonzero(np.diff(codes)) <= len(codes) / 2
+
+
+def counts_blocks(column: pd.Series) -> bool:
+    """Whether the values count up from 0 or 1, in three or more blocks of one length."""
+    sizes = column.value_counts()
+    return column.iloc[0] in (0, 1) and len(sizes) > 2 and sizes.nunique() == 1 and is_blocked(column)
+
+
+def _find(table: pd.DataFrame, times: pd.Series | None, given: list[str], kept: Collection[str]) -> list[str]:
+    """The columns given, and the others that label series rather than vary within them."""
+    for name in table:
+        is_sure = name in given or words.is_named(name, words.SURE_TRIAL)
+        if is_sure and table[name].count() < len(table) / 2:
+            table[name] = table[name].ffill()  # merged cells label a block once
+    able = [name for name in table if name not in (*given, *kept) and _may_label(table[name])]
+    found = given + [name for name in able if words.is_named(name, words.SURE_TRIAL)]
+    ticks = None if times is None else pd.factorize(times, sort=True)[0]
+    before = _numbered(table, found)
+    sharing = 1 if ticks is None else np.bincount(number_trials([before, ticks])).max()
+    for name in [name for name in able if name not in found]:
+        column = table[name]
+        is_likely = column.dtype == object or words.mentions(name, words.TRIAL)
+        after = number_trials([before, column])
+        splits = after.max() > before.max()
+        if is_blocked(after) and is_likely:
+            is_label = splits or after.max() > 0
+        elif ticks is None:
+            is_label = name == table.columns[0] and counts_blocks(column)
+        else:
+            is_label = splits and sharing > 1 and _tells_apart(before, after, ticks)
+        if is_label:
+            found, before = [*found, name], after
+    return found
+
+
+def _tells_apart(before: np.ndarray, after: np.ndarray, ticks: np.ndarray) -> bool:
+    """Whether finer labels sort the rows that share a time into series that each keep their own time."""
+    moves = np.diff(ticks)
+    restarts = moves * np.sign(np.sign(moves).sum()) < 0
+    if is_blocked(after) and restarts[np.diff(after) != 0].mean() > 0.9:
+        return True
+    # Otherwise each label must come equally often at each time, as no node would.
+    sharing, apart = (np.bincount(number_trials([labels, ticks])) for labels in (before, after))
+    series = (after.max() + 1) / (before.max() + 1)
+    return len(sharing) > 3 and apart.min() == apart.max() <= 1.4 * sharing.max() / series
+
+
+def _may_label(column: pd.Series) -> bool:
+    if column.dtype.kind == "f" and (np.modf(column.to_numpy())[0] != 0).mean() > 0.5:
+        return False
+    return column.count() > len(column) / 2 and column.nunique() <= 0.7 * len(column)
+
+
+def _numbered(table: pd.DataFrame, names: list[str]) -> np.ndarray:
+    return number_trials([np.zeros(len(table)), *(table[name] for name in names)])
+
+
+def _spread(draft: Draft, name: str, times: pd.Series | None, trials: np.ndarray) -> None:
+    """Give each value of this column a column of its own. A sample keeps the number of its first row."""
+    nodes, values = draft.table[name].map(str), draft.table.drop(columns=name)
+    if values.shape[1] != 1:
+        raise ValueError(
+            f"With names_from={name!r}, one column must hold the values, not {listed(list(values))}."
+        )
+    samples = number_trials([trials, nodes.groupby([trials, nodes]).cumcount() if times is None else times])
+    index = pd.MultiIndex.from_arrays([samples, nodes])
+    if not index.is_unique:
+        number = nodes.index[index.duplicated().argmax()]
+        raise ValueError(
+            f"{nodes[number]!r} has a second value for one time at {draft.place(number)}. "
+            "Give trial= for a column that tells them apart."
+        )
+    limits.check((samples.max() + 1) * nodes.nunique(), "values")
+    draft.notes.append(f"Each value of {name!r} is a node, with its series in {values.columns[0]!r}.")
+    wide = values.iloc[:, 0].set_axis(index).unstack()[nodes.unique()]
+    draft.table = wide.set_axis(nodes.index[~pd.Index(samples).duplicated()])

@@ -1,0 +1,38 @@
+"""Refusals of files that are too large, or are not what their names say."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+LIMITS = {
+    "bytes": 10**9,
+    "bytes of workbook": 3 * 10**8,
+    "lines": 10**7,
+    "columns": 10**5,
+    "values": 10**8,
+}
+
+
+def check(count: float, what: str) -> None:
+    if count > LIMITS[what]:
+        raise ValueError(
+            f"There are {count:,.0f} {what}, past the limit of {LIMITS[what]:,}. "
+            "Save a part, or load it yourself and pass the array."
+        )
+
+
+def unpacked_size(path: Path) -> int:
+    if not is_zipfile(path):
+        return path.stat().st_size
+    with opening("a zip archive"), ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+@contextmanager
+def opening(what: str) -> Iterator[None]:
+    """Around another library's loader, which may raise anything at a damaged file."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"The file can't be read as {what}: {error}") from error

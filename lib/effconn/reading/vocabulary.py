@@ -1,0 +1,39 @@
+"""What a column's name suggests that it is.
+
+A sure name, such as "date" or "subject", settles it. A likely one, such as "t" or "run", may belong to a
+node, so the values must bear it out.
+"""
+
+import re
+from functools import lru_cache
+
+SAVED_INDEX = "saved index"
+SURE_CLOCK = r"times?|time ?stamp|time ?point|dates?|date ?time|zeit|datum|year"
+SURE_TRIAL = r"(trial|subject|subj|participant|patient|session|replicate)( ?(id|no|num|number|index))?"
+TIME = rf"{SURE_CLOCK}|t|ms|doy|(quarter|month|week|day|hour|minute|second)s?|(time)?step|frame|tick|period"
+COUNTER = r"sample|index|idx|row|obs|n|no|id|trial|epoch|iteration|visit|wave|unnamed"
+TRIAL = r"id|run|rep|block|epoch|sweep|segment|episode|experiment|series|animal|sub|site|station|group|day"
+NODE = r"variable|node|channel|gene|sensor|signal|name|measure|parameter|region|roi"
+SYNONYMS = {"yr": "year", "jahr": "year", "qtr": "quarter", "mo": "month", "monat": "month", "tag": "day"}
+SYNONYMS |= {"day of year": "doy", "hr": "hour", "min": "minute", "sec": "second"}
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A name as lower-case words, less its units: "TimeStamp [ms]" gives "time stamp"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", spaced)))
+    words = re.sub(r" (in )?(s|ms|us|ns|secs?|seconds|min|minutes|h|hours|days|utc)$", "", words)
+    return SYNONYMS.get(words, words)
+
+
+def is_named(name: object, *patterns: str) -> bool:
+    return bool(re.fullmatch("|".join(patterns), plain(str(name))))
+
+
+def mentions(name: object, pattern: str) -> bool:
+    return bool(re.search(rf"\b({pattern})\b", plain(str(name))))
+
+
+def names_a_role(name: str) -> bool:
+    return name == "t" or is_named(name, SURE_CLOCK, SURE_TRIAL)
