@@ -21,7 +21,8 @@ def explain(
 
     For discrete data, p(x(t) | sources): a row for each state of the sources that occurs, a column for
     each value of the target, and `samples`. Otherwise the linear regression x(t) = c + Σ b·source: a row
-    for each term, with its `coefficient` (target's units per source's unit) and `standard error`.
+    for each term, with its `coefficient` (target's units per source's unit) and `standard error`,
+    which is infinite for a term that is constant or a combination of the others.
 
     `sources` is a Network, whose links, own past and bins for this target are used, or names and
     (name, lag) pairs. `history` sets the number of the target's own lags.
@@ -53,8 +54,7 @@ def _label(name: str, lag: int) -> str:
 
 def _probabilities(aligned: Aligned, estimator: Discrete, terms: list[Term]) -> pd.DataFrame:
     recording, columns = aligned.recording, aligned.columns
-    if estimator.bins:
-        columns = columns.holding(np.array([estimator.encode(series) for series in columns.series]))
+    columns = columns.holding(np.array([_binned(series, estimator) for series in columns.series]))
     target, *sources = (
         _named(values, recording, *term)
         for values, term in zip(
@@ -63,6 +63,12 @@ def _probabilities(aligned: Aligned, estimator: Discrete, terms: list[Term]) -> 
     )
     counts = pd.crosstab(sources or pd.Series("always", target.index, name="when"), target)
     return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
+
+
+def _binned(series: np.ndarray, estimator: Discrete) -> np.ndarray:
+    """The bins' numbers if the estimator bins this node, and otherwise its own values."""
+    is_binned = estimator.bins and len(np.unique(series[~np.isnan(series)])) > estimator.bins
+    return estimator.encode(series) if is_binned else series
 
 
 def _named(values: np.ndarray, recording: Recording, name: str, lag: int) -> pd.Series:
@@ -74,21 +80,21 @@ def _named(values: np.ndarray, recording: Recording, name: str, lag: int) -> pd.
 
 
 def _regression(values: np.ndarray, terms: list[Term]) -> pd.DataFrame:
-    target, sources = values[0], values[1:]
-    if (free := len(target) - len(values)) < 1:
-        raise ValueError(
-            f"{len(target)} samples are too few for {len(values)} coefficients. Use fewer sources."
-        )
-    # Solved on standardised sources, so that units and offsets cost no precision.
-    means, scales = sources.mean(axis=1), np.where(np.ptp(sources, axis=1) > 0, sources.std(axis=1), 1)
-    slopes = np.linalg.pinv((sources.T - means) / scales) / scales[:, None]
-    weights = np.vstack([1 / len(target) - means @ slopes, slopes])
-    centred = target - target.mean()
-    errors = centred - slopes @ centred @ (sources - means[:, None])
+    # Solved on centred and scaled values, so that units and offsets cost no precision.
+    means = values.mean(axis=1)
+    target, sources = values[0] - means[0], values[1:] - means[1:, None]
+    scales = np.where(np.ptp(sources, axis=1) > 0, sources.std(axis=1), np.inf)
+    inverse = np.linalg.pinv(sources.T / scales, rtol=1e-9)
+    determined = np.einsum("st,st->s", inverse, sources) / scales  # 1, unless other terms can stand in
+    slopes = inverse / scales[:, None]
+    weights = np.vstack([1 / len(target) - means[1:] @ slopes, slopes])
+    coefficients = weights @ target
+    coefficients[0] += means[0]
+    errors = target - coefficients[1:] @ sources
+    variance = errors @ errors / (len(target) - 1 - determined.sum())
+    standard_errors = np.sqrt(variance * (weights**2).sum(axis=1))
+    standard_errors[1:][determined < 1 - 1e-6] = np.inf
     return pd.DataFrame(
-        {
-            "coefficient": weights @ centred + np.eye(len(weights))[0] * target.mean(),
-            "standard error": np.sqrt(errors @ errors / free * (weights**2).sum(axis=1)),
-        },
+        {"coefficient": coefficients, "standard error": standard_errors},
         index=pd.Index(["constant", *(_label(*term) for term in terms)], name="term"),
     )

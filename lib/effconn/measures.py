@@ -12,7 +12,7 @@ import pandas as pd
 
 from effconn import checks, estimators
 from effconn.columns import Columns
-from effconn.estimators import Estimator
+from effconn.estimators import Discrete, Estimator
 from effconn.recording import Data, Name, Recording, as_names
 from effconn.significance import SURROGATES, TIE, Question, Surrogates, make_test
 
@@ -33,8 +33,9 @@ def entropy(data: Data, nodes: Name | Sequence[Name], *, estimator: str | Estima
 
     For continuous estimators this is differential entropy, which depends on the unit and can be negative.
     """
-    first, *rest = as_names(nodes)
-    aligned = Aligned(data, first, [(name, 0) for name in rest], estimator)
+    if not (names := list(dict.fromkeys(as_names(nodes)))):
+        raise ValueError("nodes must name at least one node.")
+    aligned = Aligned(data, names[0], [(name, 0) for name in names[1:]], estimator)
     order = [aligned.target, *aligned.ids]
     return sum(aligned.entropy(column, order[:i]) for i, column in enumerate(order))
 
@@ -99,9 +100,8 @@ def local_transfer_entropy(
     aligned, group, conditions = _transfer(data, source, target, given, history, lag, estimator)
     columns = aligned.columns
     local = np.full(len(columns.places), np.nan)
-    local[np.searchsorted(columns.places, columns.rows)] = aligned.offer("local", aligned.target, conditions)(
-        group
-    )
+    on_rows = aligned.offer("local", aligned.target, conditions)(group)
+    local[np.searchsorted(columns.places, columns.rows)] = on_rows
     return local
 
 
@@ -167,8 +167,13 @@ class Aligned:
         columns = Columns(self.recording.values.T, self.recording.lengths, deepest)
         self.target, self.ids = 0, [columns.at(self.recording.index(name), lag) for name, lag in terms]
         self.columns = columns.only(columns.complete([self.target, *self.ids])[1])
-        if len(self.columns.rows) < 2:
-            raise ValueError("Fewer than 2 samples are free of gaps. Use fewer nodes or a shorter history.")
+        # With fewer, a line through the terms fits any continuous target perfectly or nearly.
+        fewest = 2 if isinstance(self.estimator, Discrete) else len(terms) + 3
+        if len(self.columns.rows) < fewest:
+            raise ValueError(
+                f"{len(self.columns.rows)} samples have a whole past and no gap, and at least {fewest} must. "
+                "Give more samples, fewer nodes or a shorter history."
+            )
         self.model = self.estimator.bind(self.columns)
 
     def bits(self, group: Sequence[int] | np.ndarray, conditions: list[int]) -> float:

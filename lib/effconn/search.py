@@ -65,7 +65,7 @@ class Search:
         if prune or kernighan_lin:
             self.prune()
         while kernighan_lin and self.kernighan_lin_pass():
-            pass
+            self.prune()  # Drops nothing, but records each source's share of the new set.
         return self
 
     def grow(self, candidates: np.ndarray, max_group: int = 1) -> None:
@@ -151,7 +151,7 @@ class Search:
         return candidates[(candidates[:, None] != self.selected).all(axis=1)]
 
     def _best_move(self, current: list[int], moved: set[int]) -> tuple[list[int], float] | None:
-        """Of the sets one add, drop or swap away in which all sources are significant, the most informative."""
+        """The most informative set, one add, drop or swap away, in which all sources are significant."""
         outside = [c for c in self.candidates.tolist() if c not in moved and c not in current]
         drops = [[s for s in current if s != dropped] for dropped in current if dropped not in moved]
         adds, swaps = [[*current, c] for c in outside], [[*rest, c] for rest in drops for c in outside]

@@ -41,7 +41,7 @@ def choose(estimator: str | Estimator, recording: Recording) -> Estimator:
 
 def describe(estimator: Estimator) -> dict[str, Any]:
     """The entries of a network's `settings` that record its estimator."""
-    names = [field.name for field in fields(estimator)] if is_dataclass(estimator) else []
+    names: list[str] = [field.name for field in fields(estimator)] if is_dataclass(estimator) else []
     options = {name: _plain(getattr(estimator, name)) for name in names}
     return {"estimator": type(estimator).__name__.lower(), "estimator_options": options}
 

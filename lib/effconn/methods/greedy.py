@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
@@ -52,10 +53,13 @@ def greedy(
     checks.whole("history", history, 0)
     checks.whole("max_group", max_group)
     checks.one_of("surrogate", surrogate, SURROGATES)
+    for name, switch in {"prune": prune, "kernighan_lin": kernighan_lin, "bonferroni": bonferroni}.items():
+        if switch not in (True, False):
+            raise ValueError(f"{name} must be True or False, not {switch!r}.")
     study, seed = Study(data), checks.seed_of(rng)
     chosen = estimators.choose(estimator, study.recording)
     columns = study.columns(max_lag, history)
-    options = {
+    options: dict[str, Any] = {
         "alpha": alpha,
         "history": history,
         "max_group": max_group,
@@ -65,7 +69,7 @@ def greedy(
         "surrogate": surrogate,
         "rng": seed,
     }
-    job = _Greedy(columns, chosen, chosen.bind(columns), **options)  # type: ignore[arg-type]
+    job = _Greedy(columns, chosen, chosen.bind(columns), **options)
     findings = for_each_target(job, study.targets, n_jobs=n_jobs, cache=cache)
     settings = {"method": "greedy", **estimators.describe(chosen), "max_lag": max_lag, **options}
     return study.network(columns, findings, settings)

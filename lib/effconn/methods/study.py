@@ -156,11 +156,13 @@ def decomposition(
         sources = [column for column in search.selected if columns.node(column) != search.target]
     own = [column for column in search.selected if column not in sources]
     stored = search.background + own
-    alone: Any = search.model.given(search.target, [])
-    entropy = alone.entropy() if hasattr(alone, "entropy") else np.nan
-    storage = float(alone.bits(np.array([stored]))[0][0]) if stored else 0.0
+    alone, informed = search.model.given(search.target, []), search.given(search.selected).round
+    # All three estimates use the same rows: those on which none of these columns has a gap.
     transfer = float(search.given(own).round.bits(np.array([sources]))[0][0]) if sources else 0.0
-    return entropy, storage, transfer, entropy - storage - transfer
+    known = float(alone.bits(np.array([stored + sources]))[0][0]) if stored else transfer
+    left = informed.entropy() if hasattr(informed, "entropy") else np.nan
+    storage = max(known - transfer, 0.0)
+    return storage + transfer + left, storage, transfer, left
 
 
 def measured(round_: Any, column: int, p: float) -> Link:

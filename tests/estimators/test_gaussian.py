@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+from statsmodels.regression.linear_model import OLS
+
+from effconn import Gaussian
+from effconn.columns import Columns
+from effconn.estimators.gaussian import log_f_tail, residuals
+
+
+def walks(nodes=4, samples=120, seed=0):
+    rng = np.random.default_rng(seed)
+    series = rng.normal(size=(nodes, samples))
+    series[0, 1:] += 0.6 * series[1, :-1] - 0.5 * series[2, :-1]
+    return series + 0.1 * series.cumsum(axis=1)
+
+
+def ask(series, conditions, group):
+    """Bits and ln p for node 0, with every node at lag 0."""
+    round_, groups = Gaussian().bind(Columns(np.array(series))).given(0, conditions), np.array([group])
+    return round_.bits(groups)[0][0], round_.log_p(groups)[0]
+
+
+def assert_matches_statsmodels(columns, conditions, groups):
+    round_ = Gaussian().bind(columns).given(0, conditions)
+    for group, bits, samples, log_p in zip(groups, *round_.bits(groups), round_.log_p(groups)):
+        values, kept = columns.complete([0, *conditions, *group])
+        design = np.column_stack([np.ones(kept.sum()), *values[1:]])
+        full, reduced = OLS(values[0], design).fit(), OLS(values[0], design[:, : -len(group)]).fit()
+        assert samples == kept.sum()
+        assert bits == pytest.approx(0.5 * np.log2(reduced.ssr / full.ssr), abs=1e-9)
+        assert log_p == pytest.approx(np.log(full.compare_f_test(reduced)[1]), abs=1e-6)
+        local = round_.local(group)
+        assert (np.isnan(local) == ~kept).all()
+        assert np.nanmean(local) == pytest.approx(bits, abs=1e-9)
+        if len(group) == 1:
+            assert round_.sign(group[None])[0] == np.sign(full.params[-1])
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    lengths=st.sampled_from([[120], [50, 2, 68], [20] * 6]),
+    gappy=st.sets(st.integers(0, 3)),
+    own_lags=st.sets(st.integers(1, 6), max_size=3),
+    size=st.integers(1, 3),
+    seed=st.integers(0, 99),
+)
+def test_against_statsmodels_with_gaps_trials_and_deep_lags(lengths, gappy, own_lags, size, seed):
+    series, rng = walks(seed=seed), np.random.default_rng(seed)
+    for node in gappy:
+        series[node, rng.choice(120, 4)] = np.nan
+    columns = Columns(series, lengths, max_lag=2, reach=6)
+    groups = np.array([rng.choice(columns.lags([1, 2, 3], 1, 2), size, replace=False) for _ in range(3)])
+    assert_matches_statsmodels(columns, [columns.at(0, lag) for lag in own_lags], groups)
+
+
+@pytest.mark.parametrize("gaps", [[], [30, 31, 90]])
+def test_a_deep_candidate(gaps):
+    series = walks()
+    series[1, gaps] = np.nan
+    columns = Columns(series, [60, 60], max_lag=1, reach=5)
+    assert_matches_statsmodels(columns, [columns.at(0, 3)], np.array([[columns.at(1, 5), columns.at(2, 4)]]))
+
+
+def test_entropy_and_local_values_are_those_of_normal_densities():
+    x, y = 7 * walks()[0] + 3, walks()[1]
+    model = Gaussian().bind(Columns(np.array([x, y])))
+    errors = x - np.polyval(np.polyfit(y, x, 1), y)
+    alone, given_y = stats.norm(x.mean(), x.std()), stats.norm(0, errors.std())
+    assert model.given(0, []).entropy() == pytest.approx(alone.entropy() / np.log(2))
+    assert model.given(0, [1]).entropy() == pytest.approx(given_y.entropy() / np.log(2))
+    local = (given_y.logpdf(errors) - alone.logpdf(x)) / np.log(2)
+    assert_allclose(model.given(0, []).local(np.array([1])), local, atol=1e-9)
+
+
+def test_units_and_offsets_change_nothing():
+    series = walks()
+    scaled = series * np.array([[1e-12], [1e9], [-3], [1]]) + np.array([[0], [0], [1e7], [-5]])
+    assert_allclose(ask(scaled, [1], [2, 3]), ask(series, [1], [2, 3]), rtol=1e-6)
+
+
+@pytest.mark.parametrize("gaps", [[], [5]])
+def test_collinear_and_constant_columns_add_nothing_and_cost_no_freedom(gaps):
+    x, a, b, c = walks()
+    c[gaps] = np.nan
+    series = [x, a, b, c, a - 2 * b, np.full(120, 0.1), 3 * c + a]
+    plain = ask(series, [1, 2], [3])
+    assert_allclose(ask(series, [1, 2, 4, 5], [3]), plain)
+    assert_allclose(ask(series, [1, 2], [3, 6]), plain)
+    assert ask(series, [1, 2], [4]) == ask(series, [1, 2], [5]) == ask(series, [1, 3], [6]) == (0, 0)
+
+
+def test_an_exact_copy_is_finite_and_leaves_nothing_to_explain():
+    x, a, *_ = walks()
+    bits, log_p = ask([x, 2 * x, a], [], [1])
+    assert 15 < bits < 20
+    assert -np.inf < log_p < -1000
+    assert ask([x, 2 * x, a], [1], [2]) == (0, 0)
+
+
+def test_too_few_samples_score_nothing():
+    assert ask(walks(samples=4), [1, 2], [3]) == (0, 0)
+    assert ask([[1, 2, 4, np.nan, np.nan], [np.nan, np.nan, np.nan, 1, 3]], [], [1]) == (0, 0)
+
+
+@pytest.mark.parametrize("added", [1, 2, 5])
+def test_the_f_tail_goes_on_past_the_smallest_float(added):
+    shares, free = np.array([0.999, 0.9, 0.27, 0.26]), 1000
+    f = (1 / shares - 1) * free / added
+    assert_allclose(log_f_tail(shares, added, free), stats.f.logsf(f, added, free), rtol=1e-4)
+    assert (np.diff(log_f_tail(np.geomspace(0.5, 1e-9, 200), added, free)) < 0).all()
+
+
+def test_residuals_survive_collinear_predictors():
+    x, a, b, _ = walks()
+    expected = OLS(x, np.column_stack([np.ones(120), a, b])).fit().resid
+    assert_allclose(residuals(x[None], np.array([a, b, a + b, 0 * a]))[0], expected, atol=1e-8)

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from statsmodels.regression.linear_model import OLS
+
+import effconn as ec
+
+
+def linear():
+    x, y, z = np.random.default_rng(0).normal(size=(3, 300))
+    return pd.DataFrame({"x": 5 + x + 2 * np.roll(y, 2), "y": y, "z": 3 + z})
+
+
+def test_a_gate_is_read_off_its_table():
+    y, z = np.random.default_rng(0).integers(2, size=(2, 200))
+    table = ec.explain(pd.DataFrame({"x": np.roll(y & ~z, 1), "y": y, "z": z}), "x", ["y", "z"])
+    assert table.index.names == ["y(t-1)", "z(t-1)"]
+    assert table[1].to_dict() == {(0, 0): 0, (0, 1): 0, (1, 0): 1, (1, 1): 0}
+    assert table.samples.tolist() == np.bincount((2 * y + z)[:-1]).tolist()
+
+
+def test_words_stay_words_and_no_sources_give_plain_frequencies():
+    data = pd.DataFrame({"sky": ["sun", "sun", "rain", "sun", "rain"]})
+    assert_allclose(
+        ec.explain(data, "sky", [], history=1).loc["sun", ["rain", "sun", "samples"]], [2 / 3, 1 / 3, 3]
+    )
+    assert ec.explain(data, "sky", []).loc["always"].to_dict() == {"rain": 0.4, "sun": 0.6, "samples": 5}
+
+
+def test_only_the_nodes_that_are_binned_lose_their_values():
+    data = linear().assign(y=lambda data: np.sign(data.y))
+    table = ec.explain(data, "x", ("y", 2), estimator=ec.Discrete(bins=3))
+    assert (list(table.index), list(table.columns)) == ([-1, 1], [0, 1, 2, "samples"])
+
+
+def test_the_regression_is_statsmodels():
+    data = linear()
+    data.loc[[7, 90], "z"] = np.nan
+    design = pd.DataFrame(
+        {"constant": 1, "x(t-1)": data.x.shift(1), "y(t-2)": data.y.shift(2), "z(t-1)": data.z.shift(1)}
+    )
+    fit = OLS(data.x, design, missing="drop").fit()
+    table = ec.explain(data, "x", [("y", 2), "z"], history=1)
+    assert list(table.index) == list(design)
+    assert_allclose(table, np.column_stack([fit.params, fit.bse]))
+
+
+def test_units_and_offsets_cost_no_precision():
+    data, sources = linear(), [("y", 2), "z"]
+    scaled = ec.explain(data.assign(y=1e-12 * data.y, z=data.z + 1e8), "x", sources)
+    assert_allclose(scaled[1:].to_numpy() * [[1e-12], [1]], ec.explain(data, "x", sources)[1:], rtol=1e-5)
+
+
+def test_terms_that_the_data_cannot_tell_apart_get_an_infinite_error():
+    data = linear().assign(twin=lambda data: 100 + 1.8 * data.z, flat=0.1)
+    table = ec.explain(data, "x", [("y", 2), "z", "twin", "flat"])
+    assert np.isinf(table["standard error"]).tolist() == [False, False, True, True, True]
+    assert_allclose(table.loc["y(t-2)"], ec.explain(data, "x", [("y", 2), "z"]).loc["y(t-2)"])
+    assert ec.explain(data, "x", "flat").coefficient.tolist() == pytest.approx([data.x[1:].mean(), 0])
+
+
+@pytest.mark.parametrize("estimator", ["gaussian", ec.Discrete(bins=np.int64(3))])
+def test_a_network_supplies_its_links_history_and_estimator(estimator):
+    data = linear()
+    network = ec.greedy(data, alpha=1e-5, history=1, max_lag=2, surrogate="analytic", estimator=estimator)
+    for target, sources in [("x", [("y", 2)]), ("z", [])]:
+        expected = ec.explain(data, target, sources, history=1, estimator=estimator)
+        pd.testing.assert_frame_equal(ec.explain(data, target, network), expected)
+    expected = ec.explain(data, "x", [("y", 2)], estimator=estimator)
+    pd.testing.assert_frame_equal(ec.explain(data, "x", network, history=0), expected)
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="no node named 'w'"):
+        ec.explain(linear(), "w", "y")
+    with pytest.raises(ValueError, match="at least 9"):
+        ec.explain(linear()[:12], "x", "y", history=5)
