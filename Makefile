@@ -14,6 +14,9 @@ override OUT := $(value OUT)
 export NB PARAMS DATA OUT
 export JUPYTER_PREFER_ENV_PATH := 1
 
+# Compiling every module is most of the time of an install, so each is compiled and kept on first use.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: all run refresh report bench lab book lint test
 
 all run: $(call needs,notebooks)
@@ -52,6 +55,6 @@ test: lint
 
 # The last import builds matplotlib's font cache, which would otherwise announce itself in a notebook.
 .venv/has-%: constraints.txt | .venv/bin/pip
-	$(PY) -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
-	@$(PY) -c 'import matplotlib.font_manager'
+	$(PY) -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt -e '.[$*]'
+	@$(PY) -c 'import effconn.plot'
 	@touch $@

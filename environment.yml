@@ -9,6 +9,7 @@ dependencies:
   # The library
   - beautifulsoup4
   - joblib>=1.4
+  - llvmlite
   - matplotlib-base
   - networkx
   - numba

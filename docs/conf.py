@@ -31,7 +31,7 @@ html_theme_options = {"use_download_button": False}
 
 
 def as_written(app, what, name, obj, options, lines):
-    """Docstrings are plain text: keep the layout of formulas and option lists, and take only `code` as markup."""
+    """Docstrings are plain text: formulas and option lists keep their layout, and only `code` is markup."""
     paragraphs = []
     for paragraph in "\n".join(lines).split("\n\n"):
         if re.search(r"^ |^\w+: .*\n\w+: ", paragraph, re.MULTILINE):
