@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from effconn import checks
@@ -98,8 +99,8 @@ class DiscreteRound:
         states, in_time = self._states(group), np.argsort(self.places)
         in_time = in_time[states[in_time] >= 0]
         rotated = np.full((count, len(states)), -1, np.int32)
-        for copy, shift in zip(rotated, rng.integers(max(len(in_time), 1), size=count)):
-            copy[in_time] = np.roll(states[in_time], shift)
+        shifts = rng.integers(max(len(in_time), 1), size=count)
+        rotated[:, in_time] = sliding_window_view(np.tile(states[in_time], 2), len(in_time))[-1 - shifts]
         return self._score(*self._as_nodes(rotated), with_p=False)[0] / np.log(2)
 
     def entropy(self) -> float:
