@@ -15,6 +15,7 @@ from effconn.estimators.neighbours import EDGE, FAR, GAP, LEAF
 MOST_NEIGHBOURS = 100
 TIE_ROOM = 2**18  # grid steps over which a node's equal values are spread: under 2% of its deviation
 BATCH = 4_000_000  # source values in one scan
+STRIDE = 1024  # points in one compiled call, which Ctrl-C cannot interrupt
 LONG = 2000  # rows past which, with no conditions, a source's own neighbours are counted apart
 
 
@@ -82,18 +83,37 @@ class NeighbourRound:
         columns = model.columns
         points = model.grid[columns.offsets([target, *conditions])[:, None] + columns.rows]
         self.rows = np.flatnonzero((points != GAP).all(axis=0))
-        self.points, self.trees = points[:, self.rows], dict[bool, tuple[np.ndarray, ...]]()
+        self.points = points[:, self.rows]
+        self.trees: dict[bool, tuple[np.ndarray, ...]] = {}
+        self.known: dict[bytes, tuple[float, int]] = {}  # the search asks about some groups more than once
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.rotated(groups, np.zeros(len(groups)))
+        keys = [group.tobytes() for group in groups]
+        if new := [g for g, key in enumerate(keys) if key not in self.known]:
+            self.known.update(
+                zip([keys[g] for g in new], zip(*self.rotated(groups[new], np.zeros(len(new)))))
+            )
+        bits, samples = np.reshape([self.known[key] for key in keys], (-1, 2)).T
+        return bits, samples.astype(np.int64)
 
-    def rotated(self, groups: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """As `bits`, with each group rotated in time by its share of a whole turn."""
+    def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
+        if surrogate == "within":
+            raise ValueError('surrogate="within" needs states to permute within: use the discrete estimator.')
+        return self.rotated(
+            np.tile(group, (count, 1)), rng.random(count), rng if surrogate == "shuffle" else None
+        )[0]
+
+    def rotated(
+        self, groups: np.ndarray, turns: np.ndarray, shuffler: np.random.Generator | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `bits`, with each group rotated in time by its share of a whole turn, or shuffled."""
         bits, samples = np.zeros(len(groups)), np.zeros(len(groups), np.int64)
         batch = LANES * int(np.clip(BATCH // (LANES * max(len(self.rows) * groups.shape[1], 1)), 1, 16))
         for start in range(0, len(groups) if len(self.rows) else 0, batch):
             part = slice(start, start + batch)
-            radii, local, _ = self._scan(groups[part], turns[part])
+            radii, local, _ = self._scan(
+                groups[part], turns[part], shuffler.integers(1, 2**63) if shuffler else 0
+            )
             count, used = len(groups[part]), radii > 0
             samples[part] = used.sum(axis=1).ravel()[:count]
             bits[part] = (local * used).sum(axis=1, dtype=float).ravel()[:count]
@@ -121,15 +141,19 @@ class NeighbourRound:
         with np.errstate(divide="ignore"):
             return float(np.mean(local[0, used, 0] + np.log2(widths))) if used.any() else np.nan
 
-    def _scan(self, groups: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _scan(self, groups: np.ndarray, turns: np.ndarray, seed: int = 0) -> tuple[np.ndarray, ...]:
         """Radii and local bits by (block, point, lane), and the row of each point."""
         model, cost = self.model, 1 if groups.shape[1] == 1 else len(groups)
         # With no conditions every sample is a neighbour in Z. On a long record, search in X instead.
         apart = not self.conditioned and len(self.rows) > LONG * cost
         order, places, points, boxes, times = self._tree(apart)
-        sources = neighbours.lay_out(model.grid, model.columns.offsets(groups), places, turns)
-        radii, terms = neighbours.scan(
-            points, boxes, times, model.theiler, sources, model.rungs, model.fixed, model.table
+        sources = neighbours.lay_out(model.grid, model.columns.offsets(groups), places, turns, seed)
+        task = points, boxes, times, model.theiler, sources, model.rungs, model.fixed, model.table
+        parts = [
+            neighbours.scan(*task, at, min(at + STRIDE, len(times))) for at in range(0, len(times), STRIDE)
+        ]
+        radii, terms = (
+            parts[0] if len(parts) == 1 else (np.concatenate(part, axis=-2) for part in zip(*parts))
         )
         for block, lane in (divmod(g, LANES) for g in range(len(groups) if apart else 0)):
             whole = places[1][sources[block, places[1], 0, lane] != GAP]

@@ -45,20 +45,21 @@ def tree_order(points: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def lay_out(flat: np.ndarray, offsets: np.ndarray, places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """Sources as (block, point, member, lane), each rotated by its shift along the rows where it is whole.
+def lay_out(flat: np.ndarray, offsets: np.ndarray, places: np.ndarray, turns: np.ndarray, seed: int) -> Any:
+    """Sources as (block, point, member, lane), each moved along the rows on which it has no gap.
 
-    `places` is (2, point): each row's place in `flat`, and its position in tree order.
+    It is rotated by its share of a turn, or shuffled if `seed` is not 0. `places` is (2, row): each row's
+    place in `flat`, and in tree order.
     """
-    count, size = offsets.shape
+    (count, size), length = offsets.shape, places.shape[1]
     blocks = -(-count // LANES)
-    room = np.zeros((blocks * places.shape[1] * size + 1) * LANES, np.int32)
+    room = np.zeros((blocks * length * size + 1) * LANES, np.int32)
     skip = LANES - np.int64(room.ctypes.data) // 4 % LANES  # so that no load straddles two cache lines
-    sources = room[skip : len(room) - LANES + skip].reshape(blocks, places.shape[1], size, LANES)
-    whole = np.empty(places.shape[1], np.int64)
+    sources = room[skip : len(room) - LANES + skip].reshape(blocks, length, size, LANES)
+    whole, moved, state = np.empty(length, np.uint64), np.empty(length, np.uint64), np.uint64(seed)
     for source in range(count):
         out, rows = sources[source // LANES, :, :, source % LANES], 0
-        for row in range(len(whole)):
+        for row in range(length):
             most = 0
             for member in range(size):
                 most = max(most, flat[offsets[source, member] + places[0, row]])
@@ -66,11 +67,16 @@ def lay_out(flat: np.ndarray, offsets: np.ndarray, places: np.ndarray, shifts: n
                 out[places[1, row], 0] = GAP
             whole[rows] = row
             rows += most != GAP
-        shift = int(shifts[source] * rows + 0.5)
+        shift = int(turns[source] * rows + 0.5)
+        for n in range(rows):
+            moved[n] = whole[n + shift - rows * (n + shift >= rows)]
+        for n in range(rows if seed else 0):  # Fisher and Yates, on Knuth's 64-bit congruential generator
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            other = (state >> np.uint64(32)) * np.uint64(n + 1) >> np.uint64(32)
+            moved[n], moved[other] = moved[other], moved[n]
         for member in range(size):
             for n in range(rows):
-                moved = whole[n + shift - rows * (n + shift >= rows)]
-                out[places[1, whole[n]], member] = flat[offsets[source, member] + places[0, moved]]
+                out[places[1, whole[n]], member] = flat[offsets[source, member] + places[0, moved[n]]]
     return sources
 
 
@@ -84,147 +90,161 @@ def scan(
     rungs: tuple[int, ...],
     fixed: int,
     table: np.ndarray,
+    start: int,
+    stop: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each source and point, the radius, and table[n] of each count n of other points within it.
+    """For each source and each point from `start` to `stop`, a radius, and table[n] of each count n of other points within it.
 
     `points` is X, then Z, in tree order and padded to whole leaves; `boxes` is (low or high, axis of Z, leaf).
     The radius is `fixed`, or if that is 0 the distance in (X, Y, Z) to neighbour number len(rungs).
     Returns the radii, and (table[n_xyz] - table[n_xz], table[n_z] - table[n_yz]), by (block, point, lane).
     A point that is a gap, or has too few neighbours, gets a radius of 0.
     """
-    blocks, count = sources.shape[:2]
-    radii = np.empty((blocks, count, LANES), np.int32)
-    terms = np.empty((2, blocks, count, LANES), np.float32)
-    found = np.empty((3, points.shape[1] + 1), np.int32)  # point, distance in Z, distance in (X, Z)
-    in_z, in_xz = np.empty((2, count), np.int32), np.empty((2, count), np.int32)
-    ends_z, ends_xz = np.empty(SHELLS + 2, np.int64), np.empty(SHELLS + 2, np.int64)
+    blocks, count, size, _ = sources.shape
+    radii = np.empty((blocks, stop - start, LANES), np.int32)
+    terms = np.empty((2, *radii.shape), np.float32)
+    in_z, in_xz = np.empty((3, count + 1), np.int32), np.empty((2, count + 1), np.int32)
+    spare, ends = np.empty((2, count + 1), np.int32), np.empty(SHELLS + 1, np.int64)
     scratch, counts = np.empty(boxes.shape[2] + 2 * LEAF, np.int32), np.empty((4, LANES), np.int32)
     usual = EDGE / 64
-    for i in range(count):
-        reach, needed, block, stale, shift = fixed or min(int(1.25 * usual) + 1, FAR), 0, 0, True, 0
+    for n, i in enumerate(range(start, stop)):
+        reach, needed, block = fixed or min(int(1.25 * usual) + 1, FAR), 0, 0
         while block < blocks:
-            if stale:
-                near, shift = _gather(points, boxes, times, theiler, i, reach, found, scratch), 0
-                while reach >> shift >= SHELLS:
-                    shift += 1
-                _sort_into_shells(found[0], found[1], near, shift, in_z, ends_z)
-                _sort_into_shells(found[0], found[2], near, shift, in_xz, ends_xz)
-            y, start = sources[block], (block * count + i) * LANES
-            for lane in range(LANES):
-                radii[block, i, lane] = (fixed or FAR) * (y[i, 0, lane] != GAP)
-            radius = load(radii, start)
-            if not fixed:
-                radius = _kth_distance(y, i, in_xz, ends_xz, reach, shift, ladder_of(rungs, radius))
-            widest = largest(radius)
-            stale = widest > reach
-            if stale:  # A nearer neighbour may lie beyond those gathered.
-                reach = min(widest, 2 * reach)
-                continue
-            _tally(y, i, in_z, ends_z[widest >> shift], radius, counts[:2])
-            _tally(y, i, in_xz, ends_xz[widest >> shift], radius, counts[2:])
-            store(radii, start, radius)
-            for lane in range(LANES):
-                terms[0, block, i, lane] = table[counts[3, lane]] - table[counts[2, lane]]
-                terms[1, block, i, lane] = table[counts[0, lane]] - table[counts[1, lane]]
-                radii[block, i, lane] *= radii[block, i, lane] < FAR or fixed > 0
-            needed, block = max(needed, widest), block + 1
+            near = _gather(points, boxes, times, theiler, i, reach, in_z, scratch)
+            shift = _sort_into_shells(in_z, near, reach, spare, in_xz, ends)
+            while block < blocks:
+                first, here = block * count * size * LANES, (block * (stop - start) + n) * LANES
+                for lane in range(LANES):
+                    radii[block, n, lane] = (fixed or FAR) * (sources[block, i, 0, lane] != GAP)
+                radius = load(radii, here)
+                if not fixed:
+                    ladder = ladder_of(rungs, radius)
+                    radius = _kth_distance(sources, first, i, in_xz, ends, reach, shift, ladder)
+                widest = largest(radius)
+                if widest > reach:  # A nearer neighbour may lie beyond those gathered.
+                    reach = min(widest, 2 * reach)
+                    break
+                n_z, n_yz = _tally(sources, first, i, in_z, near, radius)
+                n_xz, n_xyz = _tally(sources, first, i, in_xz, ends[widest >> shift], radius)
+                store(radii, here, radius)
+                for row, lanes in enumerate((n_xyz, n_xz, n_z, n_yz)):
+                    store(counts, row * LANES, lanes)
+                for lane in range(LANES):
+                    terms[0, block, n, lane] = table[counts[0, lane]] - table[counts[1, lane]]
+                    terms[1, block, n, lane] = table[counts[2, lane]] - table[counts[3, lane]]
+                    radii[block, n, lane] *= radii[block, n, lane] < FAR or fixed > 0
+                needed, block = max(needed, widest), block + 1
         usual += 0.25 * (needed - usual)
     return radii, terms
 
 
 @kernel
 def _gather(
-    points: Any, boxes: Any, times: Any, theiler: int, i: int, reach: int, found: Any, scratch: Any
+    points: Any, boxes: Any, times: Any, theiler: int, i: int, reach: int, out: Any, scratch: Any
 ) -> int:
-    """List in `found` the points within `reach` of point i in Z, but outside its Theiler window."""
-    width, leaves, near = points.shape[1], boxes.shape[2], 0
+    """List the points within `reach` of point i in Z, but outside its Theiler window.
+
+    The rows of `out` are the point, its distance in Z, and its distance in (X, Z).
+    """
+    width, (_, axes, leaves), near = points.shape[1], boxes.shape, np.uint64(0)
     for first in range(0, leaves, LANES):
         outside = repeat(0)
-        for axis in range(boxes.shape[1]):
-            here, low = repeat(points[1 + axis, i]), load(boxes[0], axis * leaves + first)
-            high = load(boxes[1], axis * leaves + first)
+        for axis in range(axes):
+            here = repeat(points[1 + axis, i])
+            low, high = load(boxes, axis * leaves + first), load(boxes, (axes + axis) * leaves + first)
             outside = larger(outside, larger(apart(larger(low, here), here), apart(larger(high, here), high)))
         store(scratch, 2 * LEAF + first, outside)
+    now = times[i]
     for leaf in range(width // LEAF):
         if scratch[2 * LEAF + leaf] >= reach:
             continue
         for part in range(0, LEAF, LANES):
             first, distance = leaf * LEAF + part, repeat(0)
-            for axis in range(1, len(points)):
+            for axis in range(1, 1 + axes):
                 distance = larger(
                     distance, apart(load(points, axis * width + first), repeat(points[axis, i]))
                 )
             store(scratch, part, distance)
             store(scratch, LEAF + part, larger(distance, apart(load(points, first), repeat(points[0, i]))))
         for n in range(min(LEAF, len(times) - leaf * LEAF)):
-            j, slot = np.uint64(leaf * LEAF + n), np.uint64(near)
-            found[0, slot], found[1, slot], found[2, slot] = j, scratch[n], scratch[LEAF + n]
-            near += (scratch[n] < reach) & (abs(times[j] - times[i]) > theiler)
-    return near
+            j, in_z = np.uint64(leaf * LEAF + n), scratch[n]
+            out[0, near], out[1, near], out[2, near] = j, in_z, scratch[LEAF + n]
+            near += np.uint64((in_z < reach) & (abs(times[j] - now) > theiler))
+    return np.int64(near)
 
 
 @kernel
-def _sort_into_shells(which: Any, distance: Any, near: int, shift: int, out: Any, ends: Any) -> None:
-    """Put the points, and their distances, in order of shell, distance >> shift. Shell s ends at `ends[s]`."""
-    ends[:] = 0
+def _sort_into_shells(in_z: Any, near: int, reach: int, spare: Any, out: Any, ends: Any) -> int:
+    """List the points within `reach` in (X, Z) too, with their distances, shell by shell.
+
+    Returns the shift for which a point's shell is distance >> shift. Shell s ends at `ends[s]`.
+    """
+    shift, kept = 0, np.uint64(0)
+    while reach >> shift >= SHELLS:
+        shift += 1
     for n in range(near):
-        ends[np.uint64(min(distance[n] >> shift, SHELLS) + 1)] += 1
+        distance = in_z[2, n]
+        spare[0, kept], spare[1, kept] = in_z[0, n], distance
+        kept += np.uint64(distance < reach)
+    ends[:] = 0
+    for n in range(kept):
+        ends[np.uint64((spare[1, n] >> shift) + 1)] += 1
     for shell in range(SHELLS):
         ends[shell + 1] += ends[shell]
-    for n in range(near):
-        shell = np.uint64(min(distance[n] >> shift, SHELLS))
+    for n in range(kept):
+        shell = np.uint64(spare[1, n] >> shift)
         slot = np.uint64(ends[shell])
-        out[0, slot], out[1, slot] = which[n], distance[n]
-        ends[shell] += 1
+        out[0, slot], out[1, slot], ends[shell] = spare[0, n], spare[1, n], slot + np.uint64(1)
+    return shift
 
 
 @kernel
-def _source_distance(y: Any, size: int, i: int, j: int) -> Any:
-    """Between the points that start at i and j in `y`. Singles and pairs skip the loop, which is slow."""
-    distance = apart(load(y, i), load(y, j))
+def _source_distance(sources: Any, first: int, size: int, i: int, j: int) -> Any:
+    """Between points i and j of the block that starts at `first`."""
+    i, j = first + i * size * LANES, first + j * size * LANES
+    distance = apart(load(sources, i), load(sources, j))
     if size == 2:
-        return larger(distance, apart(load(y, i + LANES), load(y, j + LANES)))
+        return larger(distance, apart(load(sources, i + LANES), load(sources, j + LANES)))
     for member in range(LANES, size * LANES, LANES):
-        distance = larger(distance, apart(load(y, i + member), load(y, j + member)))
+        distance = larger(distance, apart(load(sources, i + member), load(sources, j + member)))
     return distance
 
 
 @kernel
-def _kth_distance(y: Any, i: int, near: Any, ends: Any, reach: int, shift: int, ladder: Any) -> Any:
+def _kth_distance(
+    sources: Any, first: int, i: int, near: Any, ends: Any, reach: int, shift: int, ladder: Any
+) -> Any:
     """Walk outwards in (X, Z) until no further point could be among any lane's nearest."""
-    size, done = y.shape[1], 0
+    size, done = sources.shape[2], 0
     while True:
         end = min(ends[min(largest(ladder[-1]), reach) >> shift], done + 32)
         if end <= done:
             return ladder[-1]
-        which, shared = near[0, done:end], near[1, done:end]
-        if size == 1:
-            for n in range(end - done):
-                own = _source_distance(y, 1, i * LANES, which[n] * LANES)
-                ladder = climb(ladder, larger(own, repeat(shared[n])))
-        else:
-            for n in range(end - done):
-                own = _source_distance(y, size, i * size * LANES, which[n] * size * LANES)
-                ladder = climb(ladder, larger(own, repeat(shared[n])))
+        for step in range(end - done):
+            n = np.uint64(done + step)
+            j = near[0, n]
+            own = (
+                _source_distance(sources, first, 1, i, j)
+                if size == 1
+                else _source_distance(sources, first, size, i, j)
+            )
+            ladder = climb(ladder, larger(own, repeat(near[1, n])))
         done = end
 
 
 @kernel
-def _tally(y: Any, i: int, near: Any, end: int, radius: Any, counts: Any) -> None:
-    """Count the listed points within each lane's radius: without Y into `counts[0]`, and with it `counts[1]`."""
-    size = y.shape[1]
+def _tally(sources: Any, first: int, i: int, near: Any, end: int, radius: Any) -> tuple[Any, Any]:
+    """How many of the listed points are within each lane's radius: without Y, and with it."""
+    size = sources.shape[2]
     without = with_source = repeat(0)
-    if size == 1:
-        for n in range(end):
-            own = _source_distance(y, 1, i * LANES, near[0, n] * LANES)
-            inside = below(repeat(near[1, n]), radius)
-            without = add(without, both(inside, below(own, repeat(FAR))))
-            with_source = add(with_source, both(inside, below(own, radius)))
-    else:
-        for n in range(end):
-            own = _source_distance(y, size, i * size * LANES, near[0, n] * size * LANES)
-            inside = below(repeat(near[1, n]), radius)
-            without = add(without, both(inside, below(own, repeat(FAR))))
-            with_source = add(with_source, both(inside, below(own, radius)))
-    store(counts, 0, without)
-    store(counts, LANES, with_source)
+    for n in range(end):
+        j = near[0, n]
+        own = (
+            _source_distance(sources, first, 1, i, j)
+            if size == 1
+            else _source_distance(sources, first, size, i, j)
+        )
+        inside = below(repeat(near[1, n]), radius)
+        without = add(without, both(inside, below(own, repeat(FAR))))
+        with_source = add(with_source, both(inside, below(own, radius)))
+    return without, with_source

@@ -6,6 +6,7 @@ A Round may also offer:
 
 - `log_p(groups)`: natural logs of p-values, without surrogates;
 - `null(group, surrogate, count, rng)`: the bits of `count` surrogates, by a faster route;
+- `rotated(groups, turns)`: as `bits`, with each group rotated in time by its share of a whole turn;
 - `local(group)`: the bits on each row, NaN on rows with a gap;
 - `sign(groups)`: +1 or -1, the direction of the first member's effect;
 - `entropy()`: the bits left in the target given the conditions.
