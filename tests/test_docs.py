@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+CODE_OR_MATH = re.compile(r"```.*?```|`.*?`|\$\$.*?\$\$|\$[^$\n]*\$", re.DOTALL)
 LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
 
 
@@ -31,12 +32,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_links_lead_to_files():
-    pages = [*PAGES, *ROOT.glob("notebooks/*.py")]
-    prose = {page: text(page) for page in pages}
-    for page in pages:
-        if page.suffix == ".py":
-            prose[page] = "\n".join(re.findall(r"^#.*", prose[page], re.MULTILINE))
-        prose[page] = re.sub(r"```.*?```|`.*?`|\$\$.*?\$\$|\$[^$\n]*\$", "", prose[page], flags=re.DOTALL)
-    links = [(page, link) for page in pages for link in LINK.findall(prose[page])]
+    prose = {page: text(page) for page in PAGES}
+    prose |= {page: "\n".join(re.findall(r"(?m)^#.*", text(page))) for page in ROOT.glob("notebooks/*.py")}
+    links = [(page, link) for page in prose for link in LINK.findall(CODE_OR_MATH.sub("", prose[page]))]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []

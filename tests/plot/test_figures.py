@@ -62,6 +62,13 @@ def test_matrix_is_source_by_target():
     assert (ax.get_ylabel(), ax.get_xlabel()) == ("source", "target")
 
 
+def test_large_matrix_keeps_only_what_is_linked():
+    ax = network([f"n{node}" for node in range(99)], (7, 50, 1, 1, 1), (9, 3, 1, 1, 1)).plot(kind="matrix")
+    cells = np.argwhere(ax.images[0].get_array().min(axis=2) < 0.9)
+    named = [(ax.get_yticklabels()[i].get_text(), ax.get_xticklabels()[j].get_text()) for i, j in cells]
+    assert named == [("n7", "n50"), ("n9", "n3")]
+
+
 @pytest.mark.parametrize("kind", ["graph", "matrix"])
 def test_truth_is_matched_by_name(kind):
     truth = pd.DataFrame([[0, 1, 1], [0, 0, 1], [0, 0, 0]], NAMES, NAMES)

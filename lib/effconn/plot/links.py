@@ -14,7 +14,7 @@ from effconn import checks
 from effconn.plot.graph import Mark, draw_graph, graph_inches, line_width
 from effconn.plot.style import axes_or_new, name_ticks, points, shortened
 
-GRAPH_NODES, GRAPH_LINKS, MATRIX_NODES = 24, 70, 120  # the most that stay legible
+GRAPH_NODES, GRAPH_LINKS, MATRIX_NODES = 24, 70, 40  # the most that stay legible
 KINDS = {
     "raises the target": "#0072B2",
     "lowers the target": "#D55E00",
@@ -45,26 +45,29 @@ def network(
     one_lag = links.lag.nunique() == 1
     true = None if truth is None else {(a, b) for a, b in _pairs(truth, names) if self_links or a != b}
     marks = _marks(links, top, true, with_lags=not one_lag)
-    ends = {end for mark in marks for end in (mark.source, mark.target)}
+    sources, targets = {mark.source for mark in marks}, {mark.target for mark in marks}
     if kind == "auto":
-        kind = "graph" if len(ends) <= GRAPH_NODES and len(marks) <= GRAPH_LINKS else "matrix"
-    crowded = len(names) > (GRAPH_NODES if kind == "graph" else MATRIX_NODES)
-    shown = [name for name in names if name in ends or not crowded]
+        kind = "graph" if len(sources | targets) <= GRAPH_NODES and len(marks) <= GRAPH_LINKS else "matrix"
+    remarks = [] if len(links) else [f"No links among {len(names):,} nodes."]
     if kind == "graph":
+        shown = [name for name in names if name in sources | targets or len(names) <= GRAPH_NODES]
         ax = axes_or_new(ax, *graph_inches(shown))
         draw_graph(ax, shown, marks)
+        if marks and len(shown) < len(names):
+            remarks.append(f"Unlinked and not shown: {len(names) - len(shown):,} of {len(names):,} nodes.")
     else:
-        side = min(4.2 + 0.07 * (len(shown) + max(map(len, shortened(shown)), default=0)), 12)
-        ax = axes_or_new(ax, side + 0.3, side + 0.3)
-        _draw_matrix(ax, shown, marks)
-
-    remarks = [] if len(links) else [f"No links among {len(names):,} nodes."]
+        whole = len(names) <= MATRIX_NODES or not marks
+        rows, columns = ([name for name in names if whole or name in end] for end in (sources, targets))
+        margin = 0.07 * max(map(len, shortened(names)))
+        inches = np.interp([len(columns), len(rows)], [0, 40, 110], [4, 7.5, 11.5]) + margin
+        ax = axes_or_new(ax, *inches)
+        _draw_matrix(ax, rows, columns, marks)
+        if min(len(rows), len(columns)) < len(names):
+            remarks.append(f"Of {len(names):,} nodes, only rows and columns with a link are shown.")
     if links.lag.count():
         plus = kind == "matrix" and any(len(mark.lags) > 1 for mark in marks)
         numbers = "Numbers are lags; + means that others pass too." if plus else "Numbers are lags."
         remarks.append(f"All at lag {links.lag.iloc[0]}." if one_lag else numbers)
-    if marks and len(shown) < len(names):
-        remarks.append(f"Unlinked and not shown: {len(names) - len(shown):,} of {len(names):,} nodes.")
     _legend(ax, marks, top, "\n".join(remarks), is_graph=kind == "graph", counted=truth is not None)
     return ax
 
@@ -110,16 +113,15 @@ def _shade(color: str, strength: float) -> Any:
     return 1 - (0.35 + 0.65 * strength) * (1 - np.array(to_rgb(color)))
 
 
-def _draw_matrix(ax: Axes, names: Sequence[str], marks: Sequence[Mark]) -> None:
-    place, count = {name: number for number, name in enumerate(names)}, max(len(names), 1)
-    longest = min(max(map(len, names), default=0), 28)
-    room = max(min(points(ax)) - longest * min(3, 150 / count), 40)  # Long names take room from the cells.
-    cell = room / count
-    image = np.ones((count, count, 3))
+def _draw_matrix(ax: Axes, rows: Sequence[str], columns: Sequence[str], marks: Sequence[Mark]) -> None:
+    longest = max(map(len, shortened([*{*rows, *columns}])))
+    room = np.maximum(points(ax) - longest * min(3, 150 / len(rows)), 40)  # Names take room from the cells.
+    cell = min(room / (len(columns), len(rows)))
+    image = np.ones((len(rows), len(columns), 3))
     image[::2] -= 0.03  # Faint stripes lead the eye to the names.
     image[:, ::2] -= 0.03
     for mark in marks:
-        row, column = place[mark.source], place[mark.target]
+        row, column = rows.index(mark.source), columns.index(mark.target)
         if mark.kind == "miss":
             ax.plot(column, row, "x", color=mark.color, markersize=np.clip(0.6 * cell, 2, 10))
         elif cell < 3:  # A cell could vanish between pixels.
@@ -136,8 +138,8 @@ def _draw_matrix(ax: Axes, names: Sequence[str], marks: Sequence[Mark]) -> None:
                 column, row, text, size=size, color=ink, ha="center", va="center_baseline", in_layout=False
             )
     ax.imshow(image, interpolation="nearest", aspect="auto")
-    name_ticks(ax.xaxis, names, room, rotation=0 if 7 * longest < cell else 90)
-    name_ticks(ax.yaxis, names, room)
+    name_ticks(ax.xaxis, columns, room[0], rotation=0 if 7 * longest < cell else 90)
+    name_ticks(ax.yaxis, rows, room[1])
     ax.xaxis.set(ticks_position="top", label_position="top")
     ax.set(xlabel="target", ylabel="source")
     ax.spines[:].set(visible=True, color="0.8")
