@@ -72,6 +72,12 @@ def test_a_delayed_effect_shows_at_its_lag_and_in_its_direction():
     assert ec.transfer_entropy(data, "x", "y", lag=2) < 0.002
 
 
+def test_a_very_long_lag_needs_no_table_of_all_the_shorter_ones():
+    x, y = np.random.default_rng(0).normal(size=(2, 40_000))
+    data = pd.DataFrame({"x": x + np.roll(y, 30_000), "y": y})
+    assert ec.transfer_entropy(data, "y", "x", lag=30_000) == pytest.approx(0.5, abs=0.03)
+
+
 def test_gaussian_transfer_entropy_is_granger_causality():
     data, source = linear(), [("y", 1), ("y", 2)]
     full, reduced = VAR(data).fit(2), VAR(data[["x", "z"]]).fit(2)
@@ -153,6 +159,7 @@ def test_a_transfer_test_counts_its_surrogates_and_follows_its_seed(surrogate):
         (lambda data: ec.transfer_entropy(data, "y", "x", lag=-1), "lag must be"),
         (lambda data: ec.transfer_entropy(data, "y", "x", lag=300), "too long"),
         (lambda data: ec.transfer_entropy(data, "y", "x", history=1.5), "history must be"),
+        (lambda data: ec.storage(data, "x", history=10**12), "past the limit"),
         (lambda data: ec.transfer_entropy(data[:12], "y", "x", history=5), "7 samples.*at least 9"),
         (lambda data: ec.transfer_entropy(data.assign(y=np.nan), "y", "x"), "0 samples"),
         (lambda data: ec.entropy(data, []), "nodes must name"),

@@ -16,6 +16,7 @@ from effconn.estimators import Discrete, Estimator
 from effconn.recording import Data, Name, Recording, as_names
 from effconn.significance import SURROGATES, TIE, Question, Surrogates, make_test
 
+LONGEST_HISTORY = 10_000
 Term = tuple[str, int]
 Terms = Name | tuple[Name, int] | Iterable[Name | tuple[Name, int]]
 
@@ -164,7 +165,8 @@ class Aligned:
         deepest = max((lag for _, lag in terms), default=0)
         if deepest >= max(self.recording.lengths):
             raise ValueError(f"A lag of {deepest} is too long for {max(self.recording.lengths)} samples.")
-        columns = Columns(self.recording.values.T, self.recording.lengths, deepest)
+        # Estimators prepare every lag to `max_lag`, which is wasteful for a lone long one.
+        columns = Columns(self.recording.values.T, self.recording.lengths, min(deepest, len(terms)), deepest)
         self.target, self.ids = 0, [columns.at(self.recording.index(name), lag) for name, lag in terms]
         self.columns = columns.only(columns.complete([self.target, *self.ids])[1])
         # With fewer, a line through the terms fits any continuous target perfectly or nearly.
@@ -193,6 +195,8 @@ class Aligned:
 
 def own_past(target: Name, history: int) -> list[Term]:
     checks.whole("history", history, 0)
+    if history > LONGEST_HISTORY:
+        raise ValueError(f"history is {history:,}, past the limit of {LONGEST_HISTORY:,}. Use a shorter one.")
     return [(str(target), lag) for lag in range(1, history + 1)]
 
 
