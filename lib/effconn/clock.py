@@ -81,7 +81,7 @@ def arrange(times: pd.Series | None, trials: np.ndarray, place: Callable[[int], 
 
 
 def is_straight(ticks: np.ndarray) -> bool:
-    """Whether these could be evenly spaced numbers, rounded. A skipped step bends the line by a whole step."""
+    """Whether these could be evenly spaced numbers, rounded. A skip bends the line by a whole step."""
     line, step = np.linspace(ticks[0], ticks[-1], len(ticks), retstep=True)
     return len(ticks) > 7 and bool(np.ptp(ticks - line) < 0.7 * abs(step))
 
@@ -102,9 +102,11 @@ def _ticks(times: pd.Series) -> tuple[np.ndarray, str]:
     # A monthly date keeps its distance from one end of the month, give or take a long weekend.
     if usual >= 28 and min(np.ptp(dates - months), np.ptp(months + 1 - dates)).astype(int) <= 4:
         return months.astype(float), "month"
-    weekdays = np.bincount((dates.astype(int) + 3) % 7, minlength=7) > 0
-    if usual == 1 and weekdays.sum() in (5, 6) and (len(np.unique(days)) > 14 or not weekdays[5:].any()):
-        return np.busday_count(dates.min(), dates, weekmask=weekdays.tolist()).astype(float), "business day"
+    weekdays = (np.bincount((dates.astype(int) + 3) % 7, minlength=7) > 0).tolist()
+    if usual == 1 and days.max() > 4 and not any(weekdays[5:]):
+        return np.busday_count(dates.min(), dates).astype(float), "business day"
+    if usual == 1 and sum(weekdays) in (5, 6) and len(np.unique(days)) > 14:  # another working week
+        return np.busday_count(dates.min(), dates, weekmask=weekdays).astype(float), "business day"
     return seconds, "second"
 
 
@@ -124,19 +126,21 @@ def _undo_daylight_saving(ticks: np.ndarray, times: pd.Series, rows: np.ndarray)
 def _split_at_restarts(ticks: np.ndarray, trials: np.ndarray) -> np.ndarray | None:
     """Trials cut wherever the clock goes back to its beginning; None if it never does, or only stumbles."""
     moves, within = np.diff(ticks), np.diff(trials) == 0
-    direction = np.sign(np.sign(moves[within]).sum()) or 1
-    restarts = within & (moves * direction < 0)
+    if np.sign(moves[within]).sum() < 0:
+        backwards = _split_at_restarts(ticks[::-1], trials[::-1])
+        return None if backwards is None else backwards.max() - backwards[::-1]
+    restarts = within & (moves < 0)
     is_first = np.r_[True, restarts | ~within]
     firsts = np.flatnonzero(is_first)
     middles = (ticks[firsts[:-1]] + ticks[firsts[1:] - 1]) / 2
-    stumbles = restarts[firsts[1:] - 1] & ((ticks[firsts[1:]] - middles) * direction > 0)
+    stumbles = restarts[firsts[1:] - 1] & (ticks[firsts[1:]] > middles)
     return is_first.cumsum() - 1 if restarts.any() and not stumbles.any() else None
 
 
 def _count_steps(
     ticks: np.ndarray, trials: np.ndarray, rounded: bool
 ) -> tuple[np.ndarray, float, int | None]:
-    """For sorted rows: the steps from each to the next, the size of a step, and a move that breaks the beat."""
+    """For sorted rows: the steps from each to the next, a step's size, and any move that breaks the beat."""
     steps = np.ones(len(ticks) - 1, int)
     within = np.flatnonzero(np.diff(trials) == 0)
     moves = np.diff(ticks)[within]
@@ -153,10 +157,12 @@ def _count_steps(
     step = moves[np.abs(moves / usual - 1) < 0.45].mean()
     ratios = np.minimum(moves / step, 2 * LONGEST_GAP)
     counts = np.round(ratios)
-    strays = np.abs(ratios - counts) > JITTER
+    errors = np.abs(ratios - counts) * (counts < 10)  # a long gap need not end on the beat
+    strays = errors > JITTER
     if ratios.min() < 0.55:
         return steps, step, within[ratios.argmin()]
-    if (strays & (counts < 10)).mean() > STRAYS or (counts == 1).mean() < 0.5:
+    # Times that only roughly fit the beat must show it more often than times that fit it exactly.
+    if strays.mean() > STRAYS or (counts == 1).mean() < (0.5 if errors.mean() < 0.05 else 0.7):
         return steps, step, within[(strays if strays.any() else counts != 1).argmax()]
     steps[within] = counts
     return steps, step, None

@@ -80,7 +80,11 @@ class Recording:
 
     def __repr__(self) -> str:
         shortest, longest = min(self.lengths), max(self.lengths)
-        span = f"{longest:,} samples" if shortest == longest else f"{shortest:,} to {longest:,} samples"
+        span = (
+            f"{longest:,} sample{'s' * (longest > 1)}"
+            if shortest == longest
+            else f"{shortest:,} to {longest:,} samples"
+        )
         trials = f"{len(self.lengths):,} trials of " if len(self.lengths) > 1 else ""
         gaps = int(np.isnan(self.values).sum())
         missing = f", {gaps:,} of {self.values.size:,} values missing" if gaps else ""
@@ -126,8 +130,8 @@ class Recording:
         if dated and not clocks:
             clocks = [pd.Index(table.iloc[:, dated[0]])]
             table = table.iloc[:, np.arange(table.shape[1]) != dated[0]]
-            # Beside a column of dates, an index that tells every row apart only counts rows.
-            levels = levels[:-1] if table.index.is_unique or len(levels) == 1 else levels
+            # Beside a column of dates, an index that is unique or has no name only counts rows.
+            levels = levels[:-1] if table.index.is_unique or levels[-1].name is None else levels
         clocks += [level for level in numeric if str(level.name).lower() in ("time", "t")]
         clocks += numeric[-1:] if len(levels) > 1 else []
         if not clocks:

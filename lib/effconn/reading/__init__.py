@@ -71,8 +71,6 @@ def read(
         limits.check(limits.unpacked_size(path), "bytes")
         if suffix in ARRAYS:
             draft = arrays.parse(path, variable, order)
-            if codes:
-                draft.table = draft.table.mask(draft.table.isin(pd.to_numeric(codes, errors="coerce")))
         else:
             if suffix in WORKBOOKS:
                 lines = text.from_workbook(path, skip or 0, sheet)
@@ -80,6 +78,8 @@ def read(
                 lines = text.from_text(path, skip or 0, separator)
             lines = lines.flipped() if order == ["node", "time"] else lines
             draft = table.parse(lines, header, decimal, [*cells.GAPS, *codes])
+        if codes:  # however the file spells the number
+            draft.table = draft.table.mask(draft.table.isin(pd.to_numeric(codes, errors="coerce")))
         kept = [] if nodes is None else as_names(nodes)
         reserved = kept + draft.named("trial", trial) + draft.named("names_from", names_from)
         times, spare = take_clock(draft, clock, reserved, dayfirst)
@@ -116,6 +116,8 @@ def _check(
 ) -> None:
     if not path.is_file():
         raise ValueError(f"There is no file at {str(path)!r}.")
+    if not path.stat().st_size:
+        raise ValueError(f"{path.name} is empty: it holds no table.")
     if path.suffix.lower() in FOREIGN:
         raise ValueError(f"{path.suffix} files are not read. Save {path.name} as CSV, xlsx, npy, npz or mat.")
     checks.whole("skip", 0 if skip is None else skip, 0)

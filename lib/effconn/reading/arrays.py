@@ -17,6 +17,7 @@ def parse(path: Path, variable: str | None, axes: Sequence[str] | None) -> Draft
     """A row for each sample. Vectors stored beside the array give its times and its nodes' names."""
     stored = _load_matlab(path) if path.suffix.lower() == ".mat" else _load_numpy(path)
     limits.check(sum(array.size for array in stored.values()), "values")
+    stored |= {field: array[field] for array in stored.values() for field in array.dtype.names or ()}
     arrays = {name: array for name, array in stored.items() if array.dtype.kind in "biufM" and array.size > 1}
     vectors = {name: array.ravel() for name, array in arrays.items() if array.size in array.shape}
     blocks = [name for name in arrays if name not in vectors]
@@ -82,7 +83,7 @@ def _load_matlab(path: Path) -> dict[str, np.ndarray]:
 
 def _fields(struct: dict[str, Any], prefix: str = "") -> dict[str, np.ndarray]:
     """The arrays in nested structs, under dotted names. A cell array of strings is an array of words."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name, value in struct.items():
         if isinstance(value, dict):
             arrays |= _fields(value, f"{prefix}{name}.")

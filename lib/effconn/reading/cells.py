@@ -75,6 +75,13 @@ def numbers(column: pd.Series, decimal: str) -> pd.Series:
     return column.map({cell: number(cell) for cell in column.dropna().unique()}).astype(float)
 
 
+def is_mostly_numbers(column: pd.Series, decimal: str) -> bool:
+    """A quick judgement from some of the cells."""
+    filled = column.dropna()
+    some = filled.iloc[:: 1 + len(filled) // 100]
+    return numbers(some, decimal).count() >= len(some) / 2
+
+
 def words(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
     """A column of text, tidied, with NaN for gaps. In a long file pandas has made numbers of some of it."""
     tidied = {

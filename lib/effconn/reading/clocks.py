@@ -37,6 +37,8 @@ def take_clock(
     draft.table = draft.table.dropna(how="all")
     columns = {name: _times(draft, name, dayfirst) for name in given or evidence}
     times, used = dates.combined(columns)
+    if len(used) < len(given) == 2:
+        times, used = dates.subdivided(*columns.values())
     if not used:
         # Of equals, a clock that moves at every row; then one that restarts, as it shows the trials.
         times = max(
@@ -47,11 +49,8 @@ def take_clock(
     if len(used) < len(given):
         raise ValueError(f"{listed(given)} don't make one clock. Give one as clock= and the rest as trial=.")
     draft.table = draft.table.drop(columns=used)
-    return times, [
-        name
-        for name in evidence
-        if name not in used and (evidence[name] > Evidence.VALUES or _is_counter(draft.table[name]))
-    ]
+    spare = [name for name in evidence if name not in used]
+    return times, [name for name in spare if _keeps_time(draft.table[name], evidence[name])]
 
 
 def _survey(draft: Draft, names: list[str]) -> dict[str, Evidence]:
@@ -59,11 +58,8 @@ def _survey(draft: Draft, names: list[str]) -> dict[str, Evidence]:
     evidence, is_leading = {}, True
     for name in names:
         column = draft.table[name]
-        if (
-            column.dtype == object
-            and (numbers := cells.numbers(column, draft.decimal)).count() > len(column) / 2
-        ):
-            column = numbers
+        if column.dtype == object and cells.is_mostly_numbers(column, draft.decimal):
+            column = cells.numbers(column, draft.decimal)
         if words.is_named(name, words.SURE_CLOCK) or column.dtype.kind == "M":
             evidence[name] = Evidence.SURE if column.count() else Evidence.NONE
         elif column.dtype == object:
@@ -106,7 +102,9 @@ def _judge(column: pd.Series, is_leading: bool) -> Evidence:
         return Evidence.NONE
     if words.mentions(name, words.COUNTER) and len(changes) > len(moves) / 2 and _steadiness(moves) > 0.6:
         return Evidence.COUNTER
-    if one_way and _is_counter(column):
+    if len(changes) == len(moves) > 3 and (
+        _steadiness(moves) == 1 or (len(moves) > 20 and clock.is_straight(values))
+    ):
         return Evidence.VALUES
     if is_leading and len(changes) > 9 and len(np.unique(values)) > 4 and not labels.counts_blocks(column):
         # A first column that has no name and keeps rising is a clock, even if an irregular one.
@@ -119,14 +117,21 @@ def _times(draft: Draft, name: str, dayfirst: bool | None) -> pd.Series:
     column = draft.table[name]
     if column.dtype != object:
         return dates.from_digits(column) if words.mentions(name, "date|datum|month|day|period") else column
-    if cells.numbers(column, draft.decimal).count() > column.count() / 2:
+    if cells.is_mostly_numbers(column, draft.decimal):
         raise draft.stray_word(name)
     return dates.from_words(draft, name, dayfirst)
 
 
-def _is_counter(column: pd.Series) -> bool:
-    moves = np.diff(cells.numbers(column, ".").to_numpy(float))
-    return len(moves) > 3 and moves[0] != 0 and _steadiness(moves) == 1
+def _keeps_time(column: pd.Series, evidence: Evidence) -> bool:
+    """Whether a column beside the clock advances as a clock does, which a node named "day" would not."""
+    if column.dtype.kind not in "iuf":
+        return True
+    moves = np.diff(column.dropna().to_numpy(float))
+    changes = moves[moves != 0]
+    if evidence == Evidence.VALUES:
+        return len(changes) > 0 and _steadiness(moves) == 1
+    is_brisk = len(changes) > len(moves) / 2 or not (changes % 1).any()
+    return len(changes) < 3 or (is_brisk and max(np.mean(changes > 0), np.mean(changes < 0)) > 0.65)
 
 
 def _moves(column: pd.Series) -> pd.Series:

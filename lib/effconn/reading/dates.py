@@ -56,8 +56,8 @@ def from_words(draft: Draft, name: str, dayfirst: bool | None) -> pd.Series:
     if times.isna().any():
         number = times.isna().idxmax()
         raise ValueError(
-            f"The clock {name!r} has {column[number]!r} at {draft.place(number)}, which can't be read as a time. "
-            "Write it like 2024-01-31 14:30, or give dayfirst=, or name another column with clock=."
+            f"The clock {name!r} has {column[number]!r} at {draft.place(number)}, which can't be read as "
+            "a time. Write it like 2024-01-31 14:30, or give dayfirst=, or name another column with clock=."
         )
     return times.reindex(column.index).rename(name)
 
@@ -104,7 +104,7 @@ def combined(columns: dict[str, pd.Series]) -> tuple[pd.Series, list[str]]:
         times += pd.to_timedelta(part if within == "doy" else day, unit="D")
     else:
         return pd.Series(), []
-    if (times.dropna() == times.dropna().dt.normalize()).all():
+    if times.duplicated().any() and (times.dropna() == times.dropna().dt.normalize()).all():
         for kind, seconds in WITHIN_DAY.items():
             if kind in parts and not durations:
                 used.append(parts[kind])
@@ -114,6 +114,15 @@ def combined(columns: dict[str, pd.Series]) -> tuple[pd.Series, list[str]]:
             times = times + durations[0]
     names = [str(column.name) for column in used]
     return times.rename(" + ".join(names)), names
+
+
+def subdivided(coarse: pd.Series, fine: pd.Series) -> tuple[pd.Series, list[str]]:
+    """One clock from a day or a number, and a count of the equal parts within it."""
+    if fine.dtype.kind not in "iuf" or coarse.dtype.kind == "m":
+        return pd.Series(), []
+    share = (fine - fine.min()) / (fine.max() - fine.min() + 1)
+    times = coarse + (pd.to_timedelta(share, unit="D") if coarse.dtype.kind == "M" else share)
+    return times.rename(f"{coarse.name} + {fine.name}"), [str(coarse.name), str(fine.name)]
 
 
 def past_midnight(times: pd.Series) -> pd.Series:
@@ -137,16 +146,21 @@ def _with_century(years: pd.Series) -> pd.Series:
 
 
 def _durations(text: pd.Series) -> pd.Series:
-    parts = text.str.extract(TIME_OF_DAY)
+    codes, distinct = pd.factorize(text, use_na_sentinel=False)
+    parts = pd.Series(distinct, dtype=object).str.extract(TIME_OF_DAY)
     days, hours, minutes, seconds = (parts[place].astype(float) for place in range(4))
     hours = hours.where(parts[4].isna(), hours % 12 + 12 * parts[4].isin(["PM", "pm"]))
     total = DAY * days.fillna(0) + HOUR * hours + 60 * minutes + seconds.fillna(0)
     is_stopwatch = (minutes % 1 > 0).any()  # 12:34.5 is minutes and seconds
-    return pd.to_timedelta((total / (60 if is_stopwatch else 1)).round(6), unit="s")
+    return (
+        pd.to_timedelta((total / (60 if is_stopwatch else 1)).round(6), unit="s")
+        .take(codes)
+        .set_axis(text.index)
+    )
 
 
 def _day_and_month(draft: Draft, text: pd.Series, dayfirst: bool | None) -> pd.Series:
-    """Dates such as 01/02/2024, in the one order that makes them all dates, or else that makes them regular."""
+    """Dates such as 01/02/2024, in the one order that makes them all dates, or else regular."""
     first, second, third, rest = (part for _, part in text.str.extract(THREE_PARTS).items())
     hours = _durations(rest.str.strip().replace("", "0:00"))
     is_spelled = not str(second.iloc[0]).isdecimal()
@@ -179,7 +193,8 @@ def _day_and_month(draft: Draft, text: pd.Series, dayfirst: bool | None) -> pd.S
 
 
 def _is_even(dates: pd.Series) -> bool:
-    """Whether the days are firsts of months over years, or at even steps but for weekends and months' lengths."""
+    """Whether the days follow one another but for weekends, or at even steps, or begin months over years."""
     moves = np.diff(np.unique(dates.to_numpy("datetime64[D]"))).astype(int)
-    is_monthly = (dates.dt.day == 1).all() and dates.dt.year.nunique() > 1
-    return bool(is_monthly or not len(moves) or np.ptp(moves) <= 3)
+    if dates.nunique() > len(moves) + 1 or not len(moves):  # several times a day
+        return bool(moves.max(initial=0) <= 4)
+    return bool(np.ptp(moves) <= 3 or ((dates.dt.day == 1).all() and dates.dt.year.nunique() > 1))

@@ -1,5 +1,6 @@
 """A table on its way to a Recording. Each step of reading takes some columns out, and says so."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -46,6 +47,17 @@ class Draft:
         if names:
             self.table = self.table.drop(columns=names)
             self.notes.append(f"Left out {listed([repr(name) for name in names])}: {reason}.")
+
+    def check_spelling(self, name: str, option: str) -> None:
+        """Refuse words that differ only as slips of typing do, for each would count by itself."""
+        seen: dict[str, str] = {}
+        for number, word in self.table[name].dropna().drop_duplicates().map(str).items():
+            key = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+            if len(key) > 2 and seen.setdefault(key, word) != word:
+                raise ValueError(
+                    f"Column {name!r} has both {seen[key]!r} and, at {self.place(number)}, {word!r}. "
+                    f"Spell them alike, or name the column in {option}= if they differ."
+                )
 
     def stray_word(self, name: str) -> ValueError:
         """The refusal of the first cell in this column that is not a number."""

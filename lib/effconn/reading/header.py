@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -17,21 +18,19 @@ class Pattern:
     def __init__(self, rows: list[list[str]], gaps: Collection[str]) -> None:
         self.rows, self.gaps, self.width = rows, gaps, len(rows[0])
         filled = [[cell for cell in column if cell not in gaps] for column in zip(*rows)]
-        self.is_text = [2 * sum(map(cells.is_value, column)) < len(column) for column in filled]
+        self.has_values = [2 * sum(map(cells.is_value, column)) >= len(column) for column in filled]
 
     def fits(self, row: list[str]) -> bool:
         return len(row) >= self.width and not "".join(row[self.width :]).strip()
 
     def count(self, row: list[str]) -> tuple[int, int]:
         """How many values, and how many words, a row has where samples have values."""
-        found = [
-            cells.is_value(cell) for cell, text in zip(row, self.is_text) if not (text or cell in self.gaps)
-        ]
+        found = [cells.is_value(cell) for cell in compress(row, self.has_values) if cell not in self.gaps]
         return sum(found), len(found) - sum(found)
 
     def is_heading(self, row: list[str]) -> bool:
         values, words = self.count(row)
-        return words > values or (words > 0 and names_a_role(row[0]))
+        return words > values or names_a_role(row[0])
 
     def is_full(self, row: list[str]) -> bool:
         return 2 * sum(map(bool, row)) > self.width
@@ -51,7 +50,7 @@ def find(
         if (
             header is None
             and COMMENT.match(comment)
-            and len(row) == pattern.width
+            and len(row) == pattern.width > 1
             and pattern.is_heading(row)
         ):
             notes.append(f"The names are in the comment at {lines.place(first - 1)}.")
@@ -77,11 +76,15 @@ def find(
 def _headings(lines: Lines, rows: dict[int, list[str]], pattern: Pattern, header: bool | None) -> list[int]:
     """The lines above the samples that hold titles, names or units."""
     fitting = [number for number, row in rows.items() if pattern.fits(row)] or list(rows)
-    if all(pattern.is_text):  # in a table of words, names are those that never come again
-        top, *below = (rows[number] for number in fitting)
-        return fitting[:1] if header or not any(a == b for row in below for a, b in zip(top, row)) else []
+    if not any(pattern.has_values):  # in a table of words, names are those that never come again
+        names, *rest = (rows[number] for number in fitting)
+        return fitting[:1] if header or not any(a == b for row in rest for a, b in zip(names, row)) else []
     counts = {number: pattern.count(rows[number]) for number in fitting}
-    plain = [number for number, (values, words) in counts.items() if values and not words]
+    plain = [
+        number
+        for number, (values, words) in counts.items()
+        if values and not (words or names_a_role(rows[number][0]))
+    ]
     full = [number for number in plain if counts[number][0] > 1 and pattern.is_full(rows[number])]
     if not plain and len(rows) == 1:
         return fitting
@@ -90,8 +93,8 @@ def _headings(lines: Lines, rows: dict[int, list[str]], pattern: Pattern, header
     if any(pattern.is_full(rows[number]) for number in headings):
         return headings
     top = next(number for number in [*fitting, start] if number > max(headings, default=0))
-    below = [rows[number] for number in plain if number > top]
-    return [top] if header or _is_numbered(rows[top], below, lines.place(top)) else headings
+    first, *below = (list(compress(rows[n], pattern.has_values)) for n in [top, *plain] if n >= top)
+    return [top] if header or _is_numbered(first, below[top in plain :], lines.place(top)) else headings
 
 
 def _is_numbered(row: list[str], below: list[list[str]], place: str) -> bool:
@@ -112,7 +115,8 @@ def _is_numbered(row: list[str], below: list[list[str]], place: str) -> bool:
         return False  # the first column is a clock, and this is its first time
     if could_be_sample if counts_up else has_fraction.mean() > 0.5:
         raise ValueError(
-            f"The row {', '.join(row[:5])} at {place} may be names or a sample. Give header=True or header=False."
+            f"The row {', '.join(row[:5])} at {place} may be names or a sample. "
+            "Give header=True or header=False."
         )
     return bool(counts_up)
 
@@ -122,7 +126,7 @@ def _fitted(names: list[str], lines: Lines, number: int, pattern: Pattern) -> li
     aligned = re.split(r"\s{2,}|\t", lines.text[number].strip())
     if lines.separator == " " and len(names) > len(aligned) == pattern.width:
         return aligned
-    if len(names) == pattern.width - 1:  # R has saved its row names, or a separator ends each sample
+    if len(names) == pattern.width - 1 > 1:  # R has saved its row names, or a separator ends each sample
         return ["", *names] if any(row[-1] for row in pattern.rows) else [*names, ""]
     if not pattern.fits(names):
         raise ValueError(

@@ -24,16 +24,11 @@ def take_labels(
     given, spread = draft.named("trial", trial), draft.named("names_from", names_from)
     found = _find(draft.table, times, given + spread, kept)
     draft.leave_out([name for name in spare if name not in found], "like a clock, not a node")
-    values = [name for name in draft.table.select_dtypes("number") if name not in found]
-    unsure = [name for name in found if name not in given and not words.is_named(name, words.SURE_TRIAL)]
-    if names_from is None and len(values) == 1 and unsure:  # a network of one node can't be meant
-        spread = [
-            max(unsure, key=lambda name: (words.mentions(name, words.NODE), draft.table[name].nunique()))
-        ]
+    sure = [name for name in found if name in given or words.is_named(name, words.SURE_TRIAL)]
+    if names_from is None:
+        spread = _node_label(draft.table, sure, [name for name in found if name not in sure])
     for name in spread:
-        constant = draft.table.groupby(name).nunique().max() <= 1
-        about = [other for other in constant.index[constant] if other not in values + given]
-        draft.leave_out(about, f"the same for each {name!r}")
+        draft.leave_out(_described_by(draft.table.drop(columns=given), name), f"the same for each {name!r}")
     labels = [name for name in found if name in draft.table and name not in spread]
     if trial is not None:
         draft.leave_out([name for name in labels if name not in given], "a label that trial= doesn't name")
@@ -42,6 +37,8 @@ def take_labels(
         if (is_blank := draft.table[name].isna()).any():
             where = draft.place(is_blank.idxmax())
             raise ValueError(f"Column {name!r} has no label at {where}. Fill it in, or give trial=.")
+        if name not in given:
+            draft.check_spelling(name, "trial")
     trials = _numbered(draft.table, labels)
     runs = np.r_[0, np.cumsum(np.diff(trials) != 0)]
     if times is None and not spread and runs[-1] < len(runs) / 2:
@@ -58,7 +55,7 @@ def take_labels(
 def is_blocked(column: pd.Series | np.ndarray) -> bool:
     """Whether each value has one run of rows, and the runs are a few rows long."""
     codes, values = pd.factorize(column)
-    return len(values) == 1 + np.count_nonzero(np.diff(codes)) <= len(codes) / 2
+    return bool(len(values) == 1 + np.count_nonzero(np.diff(codes)) <= len(codes) / 2)
 
 
 def counts_blocks(column: pd.Series) -> bool:
@@ -89,9 +86,32 @@ def _find(table: pd.DataFrame, times: pd.Series | None, given: list[str], kept: 
             is_label = name == table.columns[0] and counts_blocks(column)
         else:
             is_label = splits and sharing > 1 and _tells_apart(before, after, ticks)
+            if is_label and not is_blocked(after) and _may_divide_time(column):
+                raise ValueError(
+                    f"Column {name!r} may divide each time into parts, or tell series apart. If it numbers "
+                    f"the parts, give clock={[getattr(times, 'name', ''), name]}; otherwise trial={name!r}."
+                )
         if is_label:
             found, before = [*found, name], after
     return found
+
+
+def _node_label(table: pd.DataFrame, sure: list[str], unsure: list[str]) -> list[str]:
+    """The label that names the nodes, if taking it for a trial would leave a network of one node."""
+    splitting = [
+        name for name in unsure if _numbered(table, [*sure, name]).max() > _numbered(table, sure).max()
+    ]
+    rest = table.drop(columns=sure + unsure)
+    if not splitting or sum(dtype.kind != "O" for dtype in rest.dtypes) > 1:
+        return []
+    name = max(splitting, key=lambda name: (words.mentions(name, words.NODE), table[name].nunique()))
+    return [name] if len(set(rest) - set(_described_by(table, name))) == 1 else []
+
+
+def _described_by(table: pd.DataFrame, name: str) -> list[str]:
+    """The columns, such as a unit, that have one value for each value of this one."""
+    kinds = table.groupby(name).nunique().max()
+    return list(kinds.index[kinds <= 1])
 
 
 def _tells_apart(before: np.ndarray, after: np.ndarray, ticks: np.ndarray) -> bool:
@@ -104,6 +124,14 @@ def _tells_apart(before: np.ndarray, after: np.ndarray, ticks: np.ndarray) -> bo
     sharing, apart = (np.bincount(number_trials([labels, ticks])) for labels in (before, after))
     series = (after.max() + 1) / (before.max() + 1)
     return len(sharing) > 3 and apart.min() == apart.max() <= 1.4 * sharing.max() / series
+
+
+def _may_divide_time(column: pd.Series) -> bool:
+    """Whether labels that take turns could be the seasons of a year, or the shifts of a day."""
+    if words.mentions(column.name, f"{words.TIME}|season|q|half|shift"):
+        return True
+    is_named = words.mentions(column.name, f"{words.TRIAL}|{words.NODE}")
+    return not is_named and column.dtype != object and column.max() - column.min() + 1 == column.nunique()
 
 
 def _may_label(column: pd.Series) -> bool:

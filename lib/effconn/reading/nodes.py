@@ -18,8 +18,12 @@ def check_words(draft: Draft, are_chosen: bool) -> None:
             draft.table[name] = numbers
         elif numbers.count() or (kinds > 10 and column.str.match(r"\W{0,2}\d").mean() > 0.5):
             raise draft.stray_word(name)
-        elif not are_chosen and (kinds > max(len(column) / 2, 4) or len(column) < len(draft.table) / 4):
+        elif are_chosen:
+            continue
+        elif not 1 < kinds <= max(len(column) / 2, 4) or len(column) < len(draft.table) / 4:
             draft.leave_out([name], "remarks, not a node")
+        else:
+            draft.check_spelling(name, "nodes")
     if not draft.table.shape[1]:
         raise ValueError("No column is left to be a node. Check separator=, or name them with nodes=.")
 
@@ -45,7 +49,7 @@ def check_numbers(draft: Draft, guess_gaps: bool) -> None:
 
 
 def check_rows_are_samples(draft: Draft) -> None:
-    """With no clock, the rows may be nodes if they have names, or if they are few and the columns have none."""
+    """With no clock, the rows may be nodes: if they have names, or are few beside unnamed columns."""
     rows, columns = draft.table.shape
     if columns > max(rows, 10) and all(map(cells.is_value, draft.table.columns[1:])):
         raise ValueError(
@@ -53,8 +57,8 @@ def check_rows_are_samples(draft: Draft) -> None:
             "if each is a sample, axes='time,node'."
         )
     column = draft.table.iloc[:, 0]
-    if column.dtype == object and column.is_unique and not cells.numbers(column, draft.decimal).count():
+    if column.dtype == object and column.is_unique and not column.str.match(r"\W{0,2}\d").any():
         raise ValueError(
-            f"Column {column.name!r} gives each row a name, such as {column.iloc[0]!r}. If the rows are nodes, "
-            "give axes='node,time'. If they are samples in order of time, give clock=False."
+            f"Column {column.name!r} gives each row a name, such as {column.iloc[0]!r}. If the rows are "
+            "nodes, give axes='node,time'. If they are samples in order of time, give clock=False."
         )

@@ -46,7 +46,7 @@ def parse(lines: Lines, header: bool | None, decimal: str | None, gaps: Collecti
             names=range(width),
             usecols=range(width),
             index_col=False,
-            dtype={column: object for column in range(width) if pattern.is_text[column]},
+            dtype={column: object for column in range(width) if not pattern.has_values[column]},
             decimal=decimal,
             na_values=list(gaps),
             keep_default_na=False,
@@ -54,9 +54,10 @@ def parse(lines: Lines, header: bool | None, decimal: str | None, gaps: Collecti
             skip_blank_lines=False,
         ).set_axis(body)
     for column in [column for column, dtype in table.dtypes.items() if dtype.kind not in "biuf"]:
-        words = cells.words(table[column], gaps, decimal)
-        numbers = cells.numbers(words, decimal)
-        table[column] = numbers if numbers.count() == words.count() else words
+        table[column] = words = cells.words(table[column], gaps, decimal)
+        if cells.is_mostly_numbers(words, decimal):
+            numbers = cells.numbers(words, decimal)
+            table[column] = numbers if numbers.count() == words.count() else words
     draft = Draft(table, notes, lines.unit, decimal)
     draft.name_columns(names)
     _drop_totals(draft)
@@ -89,7 +90,7 @@ def _last_sample(lines: Lines, held: list[int], pattern: headers.Pattern, notes:
         values, words = pattern.count(row)
         is_footnote = not values and (words > 0 or len(row) < pattern.width)
         is_summary = (words > 0 or "" in row) and any(map(SUMMARY.fullmatch, row))
-        if all(pattern.is_text) or not (is_footnote or is_summary):
+        if not (any(pattern.has_values) and (is_footnote or is_summary)):
             return number
         notes.append(f"Left out {lines.place(number)}, which is no sample: {next(filter(None, row))[:40]!r}.")
     return 0
@@ -97,11 +98,11 @@ def _last_sample(lines: Lines, held: list[int], pattern: headers.Pattern, notes:
 
 def _drop_totals(draft: Draft) -> None:
     """Leave out a last row that adds up the others, in every column that it fills."""
-    values = draft.table.select_dtypes("number").to_numpy(float)
-    filled = np.isfinite(values[-1])
-    last, above = values[-1, filled], values[:-1, filled]
-    if np.allclose(last, np.nansum(above, axis=0), rtol=1e-3, atol=0):
-        stands_out = (np.count_nonzero(above, axis=0) > 3) & (last != 0) & (above != last).all(axis=0)
-        if stands_out.sum() > 1:
+    numbers = draft.table.select_dtypes("number")
+    last, above = numbers.iloc[-1].astype(float), numbers.iloc[:-1]
+    filled = last.index[np.isfinite(last)]
+    if np.allclose(last[filled], above.sum()[filled], rtol=1e-3, atol=0):
+        stands_out = (above.fillna(0).ne(0).sum() > 3) & (last != 0) & above.ne(last).all()
+        if stands_out[filled].sum() > 1:
             draft.notes.append(f"Left out {draft.place(draft.table.index[-1])}, which holds the totals.")
             draft.table = draft.table.iloc[:-1]

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from bs4 import UnicodeDammit
 from effconn.reading import cells, limits
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```)")
+COMMENT = re.compile(r"\s*(#(?!\d|N/A|[A-Z/0]+[!?])|%|//|```)")
 OPEN_QUOTE = re.compile(r'(^|[,;\t|])"([^"]|"")*$')
 
 
@@ -54,12 +55,12 @@ def from_text(path: Path, skip: int, separator: str | None) -> Lines:
         if number <= skip or not line.strip(" \x1a"):
             continue
         if line.count('"') % 2 and OPEN_QUOTE.search(line) and not COMMENT.match(line):
-            parts = [line]
-            while len(parts) == 1 or parts[-1].count('"') % 2 == 0:
-                parts.append(next(source, (0, None))[1])
-                if parts[-1] is None:
-                    raise ValueError(f"The quotation mark at line {number} is never closed.")
-            line = " ".join(parts)
+            for _, more in source:  # a quoted cell runs over several lines
+                line += " " + more
+                if more.count('"') % 2:
+                    break
+            else:
+                raise ValueError(f"The quotation mark at line {number} is never closed.")
         lines[number] = line
     return Lines(lines, separator or _separator(list(lines.values())))
 
@@ -73,11 +74,12 @@ def from_workbook(path: Path, skip: int, sheet: str | None) -> Lines:
         for page in book.worksheets:
             page.reset_dimensions()  # some programs state them wrongly
         filled = [page.title for page in book.worksheets if any(page.values)]
-    if sheet not in filled and (sheet is not None or len(filled) != 1):
+        tables = [name for name in filled if _holds_numbers(book[name])] or filled
+    if sheet not in filled and (sheet is not None or len(tables) != 1):
         raise ValueError(f"The sheets that hold something are {filled}. Name one with sheet=.")
     with limits.opening("a workbook"):
         lines = {
-            n: _join(row).rstrip(",") for n, row in enumerate(book[sheet or filled[0]].values, 1) if n > skip
+            n: _join(row).rstrip(",") for n, row in enumerate(book[sheet or tables[0]].values, 1) if n > skip
         }
     widths = {number: len(split(line, ",")) for number, line in lines.items()}
     width = max(widths.values(), default=0)
@@ -93,8 +95,13 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def sample(items: Sequence[Any], count: int = 20) -> list[Any]:
-    """Up to about twice `count` items: some from all through, and the last, which no long preamble reaches."""
+    """About `count` items from all through, and the last `count`, which no long preamble reaches."""
     return [*items[: -count : max(1, len(items) // count)], *items[-count:]]
+
+
+def _holds_numbers(page: Any) -> bool:
+    rows = islice(page.values, 200)
+    return sum(any(cells.is_value(str(cell)) for cell in row) for row in rows) > 3
 
 
 def _lines(text: str) -> list[str]:
@@ -121,5 +128,7 @@ def _separator(lines: list[str]) -> str:
         if width > 1 and count >= len(rows) / 2:
             found = [cells.tidy(cell) for row in rows if len(row) == width for cell in row[:50]]
             odd = sum(len(cell) for cell in found if cell not in cells.GAPS and not cells.is_value(cell))
-            scores[separator] = (round(odd / max(1, sum(map(len, found))), 1), -count)
+            # Tabs, semicolons and bars are rare inside a cell, so they get the benefit of the doubt.
+            share = odd / max(1, sum(map(len, found))) - 0.25 * (separator not in ", ")
+            scores[separator] = (round(max(share, 0), 1), -count)
     return min(scores, key=scores.__getitem__, default=";")

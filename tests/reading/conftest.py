@@ -1,0 +1,35 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import effconn as ec
+
+
+@pytest.fixture
+def table():
+    """Three nodes, 24 samples."""
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(24, 3)).round(4), columns=["x", "y", "z"])
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Save text, or a DataFrame as CSV, and read it."""
+
+    def save_and_read(content, **options):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (tmp_path / "data.csv").write_bytes(text.encode())
+        return ec.read(tmp_path / "data.csv", **options)
+
+    return save_and_read
+
+
+@pytest.fixture
+def check():
+    """Assert that a recording holds just this table, in trials of these lengths."""
+
+    def compare(recording, table, lengths=None):
+        assert recording.names == tuple(map(str, table.columns))
+        assert recording.lengths == tuple(lengths or [len(table)])
+        np.testing.assert_allclose(recording.values, table.to_numpy(float), rtol=1e-12)
+
+    return compare

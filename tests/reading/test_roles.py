@@ -1,0 +1,212 @@
+"""Clocks and labels are not nodes, and nodes are not clocks or labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+STEPS = np.arange(24)
+DAYS = pd.date_range("2023-12-20", periods=24)
+MONTHS = pd.date_range("1998-11-01", periods=24, freq="MS")
+HOURS = pd.date_range("2024-02-28 14:00", periods=24, freq="h")
+CLOCKS = {
+    "seconds": {"Time (s)": STEPS / 10},
+    "rounded": {"time": (STEPS / 60).round(2)},
+    "t": {"t": STEPS},
+    "in another language": {"aika": STEPS * 0.25},
+    "nanoseconds": {"timestamp_ns": 1_700_000_000_000_000_000 + 100 * STEPS},
+    "and a counter": {"sample": STEPS, "time_ms": 4 * STEPS},
+    "decimal years": {"year": (1990 + STEPS / 12).round(2)},
+    "digits": {"date": DAYS.strftime("%Y%m%d")},
+    "month digits": {"date": MONTHS.strftime("%Y%m")},
+    "day first": {"when": DAYS.strftime("%d/%m/%Y")},
+    "month first": {"when": DAYS.strftime("%m/%d/%y")},
+    "first of each month": {"date": MONTHS.strftime("%d.%m.%y")},
+    "first of each month, month first": {"date": MONTHS.strftime("%m/%d/%Y")},
+    "month names": {"date": DAYS.strftime("%b %d, %Y")},
+    "spreadsheet days": {"date": DAYS.strftime("%d-%b-%y")},
+    "spreadsheet months": {"month": MONTHS.strftime("%b-%y")},
+    "quarters": {"period": pd.period_range("1960Q3", periods=24, freq="Q")},
+    "twelve hours": {"stamp": HOURS.strftime("%m/%d/%Y %I:%M %p")},
+    "past midnight": {"time": HOURS.strftime("%H:%M:%S")},
+    "date and time": {"Date": HOURS.strftime("%d.%m.%Y"), "Time": HOURS.strftime("%H:%M")},
+    "date and hour": {"date": HOURS.date, "hour": HOURS.hour},
+    "year and month": {"year": MONTHS.year, "month": MONTHS.month},
+    "year and month name": {"Year": MONTHS.year, "Month": MONTHS.month_name()},
+    "year to hour": {"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "hour": HOURS.hour},
+    "day of year": {"year": DAYS.year, "doy": DAYS.day_of_year},
+    "date and its parts": {"date": DAYS, "year": DAYS.year, "month": DAYS.month},
+    "business days": {"date": pd.bdate_range("2024-03-01", periods=24)},
+    "offsets": {"date": pd.bdate_range("2024-03-15", periods=24, tz="Europe/London")},
+    "repeated hour": {
+        "date": pd.date_range("2024-11-02 22:00", periods=24, freq="15min", tz="US/Eastern").tz_localize(None)
+    },
+}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("kind", CLOCKS)
+def test_clock_is_taken_out_and_time_runs_forward(read, check, table, kind, step):
+    check(read(pd.DataFrame(CLOCKS[kind]).join(table)[::step]), table)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in CLOCKS if kind != "rounded"])
+def test_skipped_step_is_a_gap(read, check, table, kind):
+    recording = read(pd.DataFrame(CLOCKS[kind]).join(table).drop(index=20))
+    table.iloc[20] = np.nan
+    check(recording, table)
+
+
+def test_saved_index(read, check, table):
+    check(read(table.sample(frac=1, random_state=0).to_csv()), table)
+    check(read(table.assign(date=DAYS)[::-1].reset_index(drop=True).to_csv()), table)
+    check(read(table.reset_index(names="Unnamed: 0").to_csv()), table)
+
+
+def test_macroeconomic_series(read, check):
+    macro = sm.datasets.macrodata.load_pandas().data
+    check(read(macro.to_csv()), macro.drop(columns=["year", "quarter"]))
+
+
+def test_columns_without_names(read, check, table):
+    rows = table.assign(trial=STEPS // 8, time=STEPS % 8 / 2)[["trial", "time", "x", "y", "z"]]
+    check(read(rows.to_csv(index=False, header=False)), table.set_axis([2, 3, 4], axis=1), [8] * 3)
+
+
+@pytest.mark.parametrize(
+    "name", ["T", "reaction_time", "steps", "index", "min", "run", "block", "period", "hours", "gdp", "n"]
+)
+@pytest.mark.parametrize("kind", ["noise", "bits", "counts", "wave"])
+def test_node_with_a_suggestive_name_stays(read, check, table, name, kind):
+    rng = np.random.default_rng(1)
+    values = {
+        "noise": rng.normal(size=24),
+        "bits": rng.integers(2, size=24),
+        "counts": rng.poisson(9, 24),
+        "wave": np.sin(STEPS / 3),
+    }
+    table.insert(0, name, values[kind])
+    check(read(table), table)
+    check(read(table.assign(time=STEPS % 8)), table, [8] * 3)
+
+
+def test_growing_node_stays(read, check, table):
+    table.insert(0, "population", np.random.default_rng(1).uniform(1, 2, 24).cumsum())
+    check(read(table), table)
+
+
+def test_nodes_option_keeps_a_column_from_being_the_clock(read, check, table):
+    table = table.rename(columns={"x": "time"})
+    with pytest.raises(ValueError, match=r"'time'.*nodes="):
+        read(table)
+    check(read(table, nodes=["time", "y", "z"]), table)
+
+
+def test_day_or_month_first_is_a_question(read, table):
+    rows = table[:7].assign(date=[f"0{day}/03/2024" for day in (1, 2, 3, 4, 5, 6)] + ["01/04/2024"])
+    with pytest.raises(ValueError, match=r"'01/03/2024' at line 2.*dayfirst="):
+        read(rows)
+    assert read(rows, dayfirst=True).lengths == (32,)
+
+
+def test_irregular_clock(read, check, table):
+    rows = table.assign(time=np.random.default_rng(0).exponential(size=24).cumsum())
+    with pytest.raises(ValueError, match=r"'time' is irregular.*line \d+.*clock=False"):
+        read(rows)
+    with pytest.raises(ValueError, match="irregular"):
+        read(rows[["time", "x"]].to_csv(index=False, header=False))
+    check(read(rows, clock=False), table)
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        ([*map(str, DAYS.date[:5]), "soon", *map(str, DAYS.date[6:])], "'soon' at line 7"),
+        ([*STEPS[:5], "soon", *STEPS[6:]], "'soon' at line 7"),
+        ([*STEPS[:5], None, *STEPS[6:]], "no time at line 7"),
+        ([*STEPS[:5], 4, *STEPS[6:]], "repeats a time.*line 7"),
+    ],
+)
+def test_bad_time_is_named(read, table, times, message):
+    with pytest.raises(ValueError, match=message):
+        read(table.assign(time=times))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"subject": STEPS // 6},
+        {"Run": STEPS // 6 + 1},
+        {"who": np.repeat(["ann", "bo", "cy", "di"], 6)},
+        {"subject": STEPS // 12, "run": STEPS // 6 % 2},
+        {"trial": STEPS // 6 % 2},
+        {"trial": np.where(STEPS % 6, np.nan, STEPS // 6)},
+        {"subject": STEPS // 6, "trial": STEPS % 6},
+        {"time": STEPS % 6},
+        {"time": STEPS % 6, "mouse": np.repeat([17, 4, 9, 30], 6)},
+        {"time": STEPS, "run": STEPS // 6},
+        {"day": STEPS // 6, "time": STEPS % 6},
+        {"t": STEPS % 6, "sample": STEPS},
+    ],
+)
+def test_trials(read, check, table, labels):
+    check(read(pd.DataFrame(labels).join(table)), table, [6] * 4)
+
+
+@pytest.mark.parametrize("name", ["subject", "country"])
+@pytest.mark.parametrize("labels", [[5, 7, 8, 9], list("abcd")])
+def test_subjects_may_take_turns(read, check, table, name, labels):
+    rows = table.assign(year=2000 + STEPS % 6, **{name: np.repeat(labels, 6)})
+    check(read(rows.sort_values(["year", name])), table, [6] * 4)
+
+
+def test_options_name_the_roles(read, check, table):
+    rows = table.assign(a=STEPS % 6, b=STEPS // 6)[::-1].sort_values("b", kind="stable")
+    check(read(rows, clock="a", trial="b"), table, [6] * 4)
+    check(read(table.assign(trial=STEPS // 6), trial=False), table)
+
+
+def test_one_value_a_row(read, check, table):
+    long = table.assign(date=DAYS).melt("date", var_name="ticker")
+    check(read(long), table)
+    check(read(long.sort_values(["date", "ticker"]).assign(unit="USD")), table)
+    assert read(long, names_from=False).lengths == (24,) * 3
+    long = table.assign(subject=STEPS // 8, time=STEPS % 8).melt(["subject", "time"])
+    check(read(long), table, [8] * 3)
+    with pytest.raises(ValueError, match="second value"):
+        read(long.drop(columns="subject"), names_from="variable")
+
+
+@pytest.mark.parametrize("name", ["q", "trimestre", "period"])
+def test_parts_of_a_year_are_not_taken_for_subjects(read, check, table, name):
+    rows = table.assign(year=2000 + STEPS // 4, **{name: STEPS % 4 + 1})
+    with pytest.raises(ValueError, match=rf"clock=\['year', '{name}'\].*trial='{name}'"):
+        read(rows)
+    check(read(rows[::-1], clock=["year", name]), table)
+    assert read(rows, trial=name).lengths == (6,) * 4
+
+
+@pytest.mark.parametrize("name", ["day", "hour", "time", "t"])
+def test_node_named_like_a_time_stays_beside_dates(read, check, table, name):
+    table[name] = np.random.default_rng(0).integers(1, 20, 24)
+    check(read(table.assign(date=DAYS)), table)
+
+
+def test_month_first_with_times_of_day(read, check, table):
+    times = pd.date_range("2024-01-01 23:00", periods=24, freq="10min")
+    check(read(table.assign(date=times.strftime("%m/%d/%Y %H:%M"))), table)
+
+
+@pytest.mark.parametrize("option", ["trial", "nodes"])
+def test_slip_in_a_word_is_refused(read, table, option):
+    words = np.repeat(["anna", "bert"], 12) if option == "trial" else np.tile(["anna", "bert"], 12)
+    rows = table.assign(who=[*words[:-1], "Bert"])
+    with pytest.raises(ValueError, match=f"'bert' and, at line 25, 'Bert'.*{option}="):
+        read(rows)
+    assert len(read(rows, **{option: ["who"]}).values) == 24
+
+
+@pytest.mark.parametrize("label", ["subject", "who"])
+def test_numbered_nodes_beside_a_label(read, check, table, label):
+    table.columns = [1, 2, 3]
+    check(read(pd.DataFrame({label: np.repeat(["#1", "#2"], 12)}).join(table)), table, [12, 12])
