@@ -17,6 +17,7 @@ exclude_patterns = [".*", "build"]
 default_role = "literal"
 
 nb_execution_mode = "off"
+nb_code_prompt_show, nb_code_prompt_hide = "Show the solution", "Hide the solution"
 myst_enable_extensions = ["amsmath", "dollarmath"]
 myst_heading_anchors = 3
 myst_dmath_double_inline = True
@@ -27,7 +28,9 @@ autodoc_typehints = "none"
 html_theme = "sphinx_book_theme"
 html_title = "effconn"
 html_context = {"default_mode": "light"}  # The stored figures are drawn on white.
-html_theme_options = {"use_download_button": False}
+html_theme_options = {"use_download_button": False, "navbar_persistent": []}
+html_static_path = ["static"]
+html_css_files = ["book.css"]
 
 
 def as_written(app, what, name, obj, options, lines):
