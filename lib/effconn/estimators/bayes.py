@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import special
 
+from effconn import checks
 from effconn.compiled import kernel
 from effconn.estimators.discrete import DiscreteRound
 
@@ -23,6 +24,8 @@ class BayesFactors:
         self, round_: DiscreteRound, candidates: np.ndarray, symbols: int, inflation: float = 1
     ) -> None:
         offsets, alphabets = round_.model.locate(candidates)
+        size = 16.0 * len(candidates) * len(round_.places) + 4.0 * alphabets.max() * len(round_.cells)
+        checks.fits_in_memory("One target's sources", size, "Use fewer nodes, lags or states.")
         codes = round_.model.codes[offsets[:, None] + round_.places]
         self.codes = np.where(codes < 0, alphabets[:, None], codes).astype(np.uint32)
         self.alphabets = alphabets + (codes < 0).any(axis=1)
@@ -36,7 +39,7 @@ class BayesFactors:
         self.losses = _log_rising(np.array(symbols), np.arange(in_strata.max() + 1) / inflation)
 
     def __call__(self, sets: np.ndarray) -> np.ndarray:
-        """ln of the factor of each row of `sets`, which index the candidates; -∞ if it has more states than samples."""
+        """ln factor of each row of `sets`, which index the candidates; -∞ for more states than samples."""
         return _log_factors(
             self.codes, self.alphabets, sets, self.cells, self.strata, self.gains, self.losses
         )

@@ -52,8 +52,8 @@ def require_discrete(estimator: object, method: str) -> Discrete:
     """The estimator, if it is the kind that a method built on tables of counts can use."""
     if not isinstance(estimator, Discrete):
         raise ValueError(
-            f"{method} counts states, so it needs discrete data. For continuous data use infer, or bin it with "
-            'estimator=Discrete(bins=3). For an alphabet of many symbols, pass estimator="discrete".'
+            f"{method} counts states, so it needs discrete data. For continuous data use infer, or bin it "
+            'with estimator=Discrete(bins=3). For an alphabet of many symbols, pass estimator="discrete".'
         )
     return estimator
 
@@ -75,7 +75,7 @@ class DiscreteModel:
 
 
 class DiscreteRound:
-    """The rows are sorted once: into strata, the conditions' states, and within those into cells, the target's."""
+    """The rows are sorted once: into strata, the conditions' states, and then into cells, the target's."""
 
     def __init__(self, model: DiscreteModel, target: int, conditions: Sequence[int]) -> None:
         self.model = model
@@ -159,6 +159,6 @@ def joint_states(codes: np.ndarray) -> np.ndarray:
     joint = np.zeros(seen.sum(), np.int64)
     for code in codes[:, seen]:
         joint = np.unique(joint * (int(code.max(initial=0)) + 1) + code, return_inverse=True)[1]
-    states = np.full(len(seen), -1, np.int32)
+    states = np.full(codes.shape[1], -1, np.int32)
     states[seen] = joint
     return states

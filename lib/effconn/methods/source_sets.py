@@ -83,10 +83,8 @@ class WeighSets:
 
     def _inflation(self, target: int, known: list[int], source: int) -> float:
         """How many samples count as one in the evidence for this source."""
-        conditions, strong = [c for c in known if c != source], -50.0
-        weakened = Confirmation(self.columns, counted=True)(target, conditions, source, strong)[0]
-        before, after = special.ndtri_exp(np.array([strong, weakened]) - np.log(2))
-        inflation = (before / after) ** 2
+        conditions = [c for c in known if c != source]
+        inflation = Confirmation(self.columns, counted=True).inflation(target, conditions, source)
         # A source that seldom changes can soak up the very memory that this check looks for in the errors.
         states = self.columns.complete([source])[0][0]
         if (

@@ -11,7 +11,7 @@ MOST_INPUTS = 12
 
 
 class BooleanSystem(NamedTuple):
-    """A System and its rules. A node whose inputs, in ascending order, are a and b computes `rules[node][a, b]`."""
+    """A System and its rules. From inputs a and b, in the order of the nodes, x computes `rules[x][a, b]`."""
 
     truth: np.ndarray
     series: np.ndarray
