@@ -94,6 +94,19 @@ def test_interruption_is_quiet(capsys, monkeypatch):
     assert capsys.readouterr() == ("", "")
 
 
+def test_interruption_stops_code_that_would_swallow_it():
+    stubborn = (
+        "import signal, effconn\n"
+        "def infer(*_):\n"
+        "    try: signal.raise_signal(signal.SIGINT)\n"
+        "    except KeyboardInterrupt: raise SystemError\n"
+        "effconn.infer = infer\n"
+    )
+    command = [*COMMAND[:2], stubborn + COMMAND[2], "infer", "data.csv", "--out", "out"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 130 and "Traceback" not in done.stderr and not Path("out").exists()
+
+
 def test_closed_pipe_is_quiet():
     reader, writer = os.pipe()
     os.close(reader)

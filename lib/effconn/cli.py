@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -110,7 +111,12 @@ def _infer(file: Path, out: Path | None, **options: Any) -> None:
         options["estimator"] = ec.Discrete(bins=options.pop("bins"))
     recording = ec.read(file, **{name: options.pop(name) for name in READING if name in options})
     _say(repr(recording))
-    network = ec.infer(recording, **options)
+    # Compiled code turns a KeyboardInterrupt into other errors, or swallows it. So leave at once.
+    usual = signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    try:
+        network = ec.infer(recording, **options)
+    finally:
+        signal.signal(signal.SIGINT, usual)
     try:
         if out:
             _save(network, out)
@@ -149,7 +155,7 @@ def _notebooks(folder: Path) -> None:
         raise ValueError(f"{taken[0]} exists already, so nothing was copied. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     write_files(files)
-    _say(f"Copied {sum(path.suffix == '.ipynb' for path in files)} notebooks to {folder}.")
+    _say(f"Copied the notebooks to {folder}.")
     _say("To run them, install effconn with its [notebooks] extra and open that folder with jupyter lab.")
 
 
