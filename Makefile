@@ -32,7 +32,7 @@ bench: $(call needs,notebooks)
 	@$(PY) tools/notebooks.py run --only=08 --parameters='full: true'
 
 lab: $(call needs,notebooks)
-	$(PY) -m jupyterlab notebooks
+	$(PY) -m jupyterlab notebooks --allow-root
 
 book: $(call needs,book)
 	$(PY) -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir build/doctrees . build/book
