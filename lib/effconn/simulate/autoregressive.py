@@ -28,7 +28,7 @@ FIVE_NODES = np.array(
 
 
 class LaggedSystem(NamedTuple):
-    """A System, and `lags[source, target]`: each link's lag in samples, or 0. A node's own past is no link."""
+    """A System, and `lags[source, target]`, each link's lag in samples or 0. Own pasts are not links."""
 
     truth: np.ndarray
     series: np.ndarray
