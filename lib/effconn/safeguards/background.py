@@ -38,7 +38,12 @@ def typical_length(lengths: Sequence[int]) -> int:
 
 
 def own_orders(memory: Memory) -> np.ndarray:
-    """Each node's number of own lags, at least 1, by an information criterion.
+    """Each node's number of own lags, at least 1, by an information criterion."""
+    return 1 + order_merits(memory).argmax(axis=1)
+
+
+def order_merits(memory: Memory) -> np.ndarray:
+    """Twice the log likelihood that orders 1, 2, ... gain over order 0, less a penalty for each lag.
 
     Too few lags make false links and too many only cost power, so long records get Akaike's light
     penalty. No order may lose over half the samples to gaps.
@@ -46,7 +51,7 @@ def own_orders(memory: Memory) -> np.ndarray:
     samples = memory.samples[:, 1:]
     penalty = 2 + 2 * SHORT_RECORD / np.maximum(samples[:, :1], 1)
     gain = -samples * np.log1p(-(memory.partial[:, 1:] ** 2)) - penalty
-    return 1 + np.where(2 * samples >= samples[:, :1], gain.cumsum(axis=1), -np.inf).argmax(axis=1)
+    return np.where(2 * samples >= samples[:, :1], gain.cumsum(axis=1), -np.inf)
 
 
 def autoregressions(series: np.ndarray, lengths: Sequence[int], order: int) -> Memory:

@@ -1,72 +1,95 @@
 """Remove what time alone explains: level shifts, trends, trial baselines, evoked responses and cycles.
 
-Two nodes that follow the same calendar predict each other without any link. Each family of functions
-is judged by one rule: is a node more predictable from its last two values once the fit is subtracted, by
-more than chance and the fit's size would give? A random walk looks trending but fails this rule.
+Two nodes that follow the same calendar predict each other without any link. Each family of functions is
+judged by one rule: once the fit is subtracted, is the node more predictable from its own past, by more
+than chance would make it? A random walk looks trending, but fails this rule.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft, optimize, special
+from scipy import optimize, special
 
 from effconn.columns import trial_and_age
-from effconn.compiled import kernel
-from effconn.safeguards.background import SHORT_RECORD, autoregressions, typical_length
+from effconn.safeguards.background import (
+    SHORT_RECORD,
+    autoregressions,
+    order_merits,
+    own_reach,
+    typical_length,
+)
+from effconn.safeguards.fits import cut_once, spectral_lines, subtract_fit
 
 DEGREES = (0, 1, 2, 4, 8)
 MOST_SHIFTS = 8
-MOST_CYCLES = 12
-NEAR, FAR = 3, 18  # a spectral line is compared with the frequencies this many bins away
+MOST_CYCLES = 32
+SAMPLES_A_NUMBER = 12  # the fewest samples of a trial for each number that a trend or a shift fits
+FALSE_ALARMS = 0.02  # how often, for each function tried, a recording of pure noise loses it
 
 
 class Clock:
-    """Finds and subtracts functions of time from (node, time) series.
+    """Finds and subtracts functions of time from standardised (node, time) series.
 
     A function found in one node is subtracted from all, which leaves their linear relations as they
-    were. Level shifts are too many for that: each node that `may_shift` loses only its own.
+    were. Level shifts are too many for that: each node loses only its own.
     """
 
-    def __init__(self, series: np.ndarray, lengths: Sequence[int], may_shift: np.ndarray) -> None:
+    def __init__(self, series: np.ndarray, lengths: Sequence[int]) -> None:
         self.lengths, self.bounds = lengths, np.r_[0, np.cumsum(lengths)]
+        self.trial_length, self.reach = typical_length(lengths), max(own_reach(lengths), 2)
         self.trial, self.age = trial_and_age(lengths)
+        self.level = FALSE_ALARMS / len(series)
         #: For each family, the nodes in which it was found.
         self.found: dict[str, list[int]] = {}
         #: How many numbers were fitted to each node, level shifts aside.
         self.fitted = 0
         self.basis = np.empty((0, series.shape[1]))  # fitted within each trial
-        self.surprise = np.log(200 * len(series))  # nats of evidence that chance gives in 1 recording of 200
         self._accept(series)
+        # In a few short trials their mean is most of the signal, so there it is left to the confirming tests.
         if len(lengths) > 1 and series.shape[1] >= SHORT_RECORD:
             self._remove_evoked()
         trends = self._trends()
-        if self._remove_shifts(may_shift, np.max([merit for merit, _ in trends], axis=0)):
+        if self._remove_shifts(np.max([merit for merit, _ in trends], axis=0)):
             trends = self._trends()
         self._remove_trend(trends)
         if self._remove_cycles():
             self._remove_trend(self._trends())
 
     def _accept(self, series: np.ndarray) -> None:
-        self.series, self.memory = series, autoregressions(series, self.lengths, 2)
+        #: The series without what has been found, and their autoregressions.
+        self.series, self.memory = series, autoregressions(series, self.lengths, self.reach)
 
     def _note(self, family: str, found: np.ndarray) -> bool:
         if found.any():
             self.found[family] = sorted({*self.found.get(family, []), *np.flatnonzero(found).tolist()})
         return bool(found.any())
 
-    def _merit(self, rest: np.ndarray, size: int, nodes: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """For each node, the gain in twice the log likelihood from a fit of `size` numbers, less its price."""
-        after = autoregressions(rest, self.lengths, 2)
-        samples, total = after.samples[:, 2], np.maximum(after.samples[:, 0], 1)
-        kept = np.maximum(1 - size / total, 1e-9)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            gain = samples * np.log(self.memory.variance[nodes, 2] * kept / after.variance[:, 2])
-        # Any slow function fits a wandering series better than it fits noise.
-        wandering = np.clip(1 - (1 - after.partial[:, 1]) * (1 - after.partial[:, 2]), 0, 1)
-        price = 2 * np.sqrt(size * self.surprise / kept) + 2 * self.surprise + 3 * wandering**2 * size
-        return np.where(
-            (samples > 10) & (kept > 0.4) & ~np.isnan(gain), np.minimum(gain, 1e9) - price, -np.inf
-        )
+    def _merit(
+        self, rest: np.ndarray, size: int, searched: float = 0.0, within_trials: bool = True
+    ) -> np.ndarray:
+        """For each node, twice the log likelihood gained by the fit that leaves `rest`, less its price.
+
+        The fit has `size` numbers and was the best of exp(`searched`). Two own lags screen it cheaply; a
+        node that passes is judged with as many as it needs, since a long memory can imitate the clock.
+        """
+        before, after = self.memory, autoregressions(rest, self.lengths, 2)
+        samples, share = before.samples[:, 2], np.minimum(size / np.maximum(before.samples[:, 0], 1), 0.99)
+        chance = (special.chdtri(size, self.level) - size) / np.sqrt(1 - share) - samples * np.log1p(-share)
+        gain = samples[:, None] * np.log((before.variance[:, :3] + 1e-20) / (after.variance + 1e-20))
+        gain -= (chance + 2 * searched)[:, None]
+        merit = np.full(len(rest), -np.inf)
+        if (hopeful := (gain[:, 2] > 0) & (samples > 10) & (share < 0.6)).any():
+            deep = autoregressions(rest[hopeful], self.lengths, self.reach)
+            merits = order_merits(deep)
+            orders = 1 + merits.argmax(axis=1)
+            deep_gain = gain[hopeful, 0] + merits.max(axis=1) - order_merits(before)[hopeful].max(axis=1)
+            merit[hopeful] = np.minimum(gain[hopeful, 2], deep_gain)
+            if within_trials:
+                # The fit cuts a hole in the spectrum, which own lags can exploit, the more so if they wander.
+                used = np.arange(self.reach) < orders[:, None]
+                wandering = np.clip(1 - np.prod(1 - deep.partial[:, 1:] * used, axis=1), 0, 1)
+                merit[hopeful] -= size * np.minimum(4 * wandering**2 + 2 * share[hopeful], 4)
+        return merit
 
     def _remove_evoked(self) -> None:
         """The mean over trials at each time within the trial."""
@@ -75,23 +98,22 @@ class Clock:
         bounds = np.r_[0, np.bincount(self.age[repeated]).cumsum()]
         rest = self.series.copy()
         rest[:, order] = subtract_fit(self.series.take(order, axis=1), np.ones((1, len(order))), bounds)
-        if self._note("evoked response", self._merit(rest, len(bounds) - 2) > 0):
+        if self._note("evoked response", self._merit(rest, max(len(bounds) - 2, 1), within_trials=False) > 0):
             self.fitted += len(bounds) - 2
             self._accept(rest)
 
     def _trends(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Polynomials within each trial: for each degree, every node's merit and the basis."""
-        trials, options = len(self.lengths), []
+        trials, options = len(self.lengths), [(np.full(len(self.series), -np.inf), self.basis)]
         time = 2 * (self.age + 0.5) / np.asarray(self.lengths)[self.trial] - 1
         polynomials = np.polynomial.legendre.legvander(time, max(DEGREES)).T
-        for degree in DEGREES:
-            basis, size = np.vstack([polynomials[: degree + 1], self.basis]), (degree + 1) * trials - 1
-            affordable = 12 * degree <= typical_length(self.lengths) and (
-                trials == 1 or len(time) >= SHORT_RECORD
-            )
-            if size and affordable:
-                options.append((self._merit(subtract_fit(self.series, basis, self.bounds), size), basis))
-        return options or [(np.full(len(self.series), -np.inf), self.basis)]
+        # In a few short trials, each one's slope is most of the signal.
+        highest = 0 if trials > 1 and len(time) < SHORT_RECORD else self.trial_length / SAMPLES_A_NUMBER
+        for degree in (degree for degree in DEGREES if degree <= highest and (degree or trials > 1)):
+            basis = np.vstack([polynomials[: degree + 1], self.basis])
+            rest = subtract_fit(self.series, basis, self.bounds)
+            options.append((self._merit(rest, (degree + 1) * trials - 1), basis))
+        return options
 
     def _remove_trend(self, trends: list[tuple[np.ndarray, np.ndarray]]) -> None:
         merits = np.array([merit for merit, _ in trends])
@@ -105,157 +127,54 @@ class Clock:
         self.basis = basis
         self._accept(subtract_fit(self.series, basis, self.bounds))
 
-    def _remove_shifts(self, may_shift: np.ndarray, rival: np.ndarray) -> bool:
+    def _remove_shifts(self, rival: np.ndarray) -> bool:
         """Cut each node where that explains most, again and again; keep the cuts that beat any trend."""
-        nodes = np.flatnonzero(may_shift)
-        rest, best, series = self.series[nodes], np.maximum(rival[nodes], 0), self.series.copy()
-        starts, found = np.zeros(rest.shape, bool), np.zeros(len(series), bool)
-        for cuts in range(1, MOST_SHIFTS + 1):
-            _cut(rest, starts)
-            merit = self._merit(rest, cuts, nodes) - 2 * cuts * np.log(
-                rest.shape[1]
-            )  # the price of the places
+        most = min(MOST_SHIFTS, self.trial_length // (2 * SAMPLES_A_NUMBER))
+        rest, series, best = self.series.copy(), self.series.copy(), np.maximum(rival, 0)
+        starts, found = np.zeros(rest.shape, bool), np.zeros(len(rest), bool)
+        for cuts in range(1, most + 1):
+            cut_once(rest, starts)
+            merit = self._merit(rest, cuts, searched=cuts * np.log(rest.shape[1]))
             better = merit > best
-            series[nodes[better]], found[nodes[better]], best[better] = rest[better], True, merit[better]
+            series[better], found[better], best[better] = rest[better], True, merit[better]
         if self._note("level shifts", found):
             self._accept(series)
         return bool(found.any())
 
     def _remove_cycles(self) -> bool:
-        """Sinusoids, strongest first, with their own amplitude and phase in each trial."""
-        length, nodes = typical_length(self.lengths), np.arange(len(self.series))
-        windows = self.bounds[:-1][np.asarray(self.lengths) >= length, None] + np.arange(length)
-        for _ in range(MOST_CYCLES if length >= 3 * FAR else 0):
-            contrast, frequencies = _spectral_lines(
-                self.series[nodes], self.memory.partial[nodes, 1], windows
-            )
-            chance = special.fdtrc(2 * len(windows), 2 * len(windows) * (FAR - NEAR) * 2, contrast)
-            lined = chance * length < np.exp(-self.surprise)
-            if not lined.any():
-                break
-            strongest = contrast.argmax()
-            basis = np.vstack([self.basis, self._sinusoid(nodes[strongest], frequencies[strongest], length)])
-            merit = self._merit(subtract_fit(self.series, basis, self.bounds), 2 * len(self.lengths))
-            if self._note("cycles", merit > 0):
-                self._remove(basis)
-            else:
-                lined[strongest] = False
-            if not len(nodes := nodes[lined]):
-                break
-        return "cycles" in self.found
+        """Sinusoids, with their own amplitude and phase in each trial.
 
-    def _sinusoid(self, node: int, frequency: float, length: int) -> np.ndarray:
-        """The sine and cosine that fit this node best, within half a bin of `frequency` (cycles a sample)."""
+        They are gathered sharpest first and judged together: while some of a season's harmonics remain,
+        the own past has to imitate the whole season.
+        """
+        length, trials = self.trial_length, len(self.lengths)
+        windows = self.bounds[:-1][np.asarray(self.lengths) >= length, None] + np.arange(length)
+        rest, partial, waves = self.series, self.memory.partial[:, 1], []
+        sharp = special.gammainccinv(len(windows), self.level / length) / len(windows)
+        for _ in range(min(MOST_CYCLES, length // SAMPLES_A_NUMBER) if length >= 2 * SAMPLES_A_NUMBER else 0):
+            contrast, frequencies = spectral_lines(rest[:, windows], partial)
+            if not (lined := (contrast > sharp) & (np.nanmax(abs(rest), axis=1) > 1e-5)).any():
+                break
+            node = (contrast * lined).argmax()
+            waves.append(self._sinusoid(rest[[node]], frequencies[node]))
+            rest, partial = subtract_fit(rest[lined], waves[-1], self.bounds), partial[lined]
+        if not waves:
+            return False
+        basis = np.vstack([self.basis, *waves])
+        rest = subtract_fit(self.series, basis, self.bounds)
+        merit = self._merit(rest, 2 * trials * len(waves), searched=len(waves) * np.log(length))
+        if self._note("cycles", merit > 0):
+            self._remove(basis)
+        return bool((merit > 0).any())
+
+    def _sinusoid(self, series: np.ndarray, frequency: float) -> np.ndarray:
+        """The cosine and sine that fit one node best, within half a bin of `frequency` cycles a sample."""
 
         def waves(offset: float) -> np.ndarray:
-            phase = 2 * np.pi * (frequency + offset / length) * self.age
+            phase = 2 * np.pi * (frequency + offset / self.trial_length) * self.age
             return np.array([np.cos(phase), np.sin(phase)])
 
         def left(offset: float) -> float:
-            rest = subtract_fit(self.series[[node]], np.vstack([self.basis, waves(offset)]), self.bounds)
-            return autoregressions(rest, self.lengths, 1).variance[0, 1]
+            return np.nansum(subtract_fit(series, waves(offset), self.bounds) ** 2)
 
         return waves(optimize.minimize_scalar(left, bounds=(-0.5, 0.5), method="bounded").x)
-
-
-def _spectral_lines(
-    series: np.ndarray, partial: np.ndarray, windows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's sharpest spectral peak: its power over that of its neighbours, and its frequency."""
-    segments = np.nan_to_num(series.astype(np.float32)[:, windows], copy=False)
-    flattened = segments[..., 1:] - partial.astype(np.float32)[:, None, None] * segments[..., :-1]
-    flattened -= flattened.mean(axis=2, keepdims=True)
-    size = fft.next_fast_len(
-        2 * windows.shape[1], real=True
-    )  # two points a bin, so that no line falls between
-    spectra = fft.rfft(flattened, size)
-    contrast, places = _sharpest_peaks((spectra.real**2 + spectra.imag**2).sum(axis=1))
-    return contrast, places / size
-
-
-@kernel
-def _sharpest_peaks(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    contrast, places = np.zeros(len(power)), np.zeros(len(power))
-    last, near, far = power.shape[1] - 1, 2 * NEAR, 2 * FAR
-    for node in range(len(power)):
-        sums = np.zeros(last + 2)
-        for f in range(last + 1):
-            sums[f + 1] = sums[f] + power[node, f]
-        for f in range(near, last + 1):
-            low, high = max(f - far, 0), min(f + far, last) + 1
-            below, above = f - near + 1, min(f + near, high)
-            around = (sums[below] - sums[low] + sums[high] - sums[above]) / (below - low + high - above)
-            if power[node, f] > contrast[node] * around > -1:
-                contrast[node], places[node] = power[node, f] / (around + 1e-30), f
-    return contrast, places
-
-
-@kernel
-def subtract_fit(series: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Each node less its least-squares fit by the rows of `basis`, fitted anew between successive bounds."""
-    rest = np.empty_like(series)
-    for block in range(len(bounds) - 1):
-        start, stop = bounds[block], bounds[block + 1]
-        whole = _orthonormal(basis[:, start:stop], np.zeros(stop - start))
-        for node in range(len(series)):
-            values, left, gaps = series[node, start:stop], rest[node, start:stop], 0
-            for t in range(len(left)):
-                left[t] = values[t] if values[t] == values[t] else 0.0
-                gaps += values[t] != values[t]
-            units = _orthonormal(basis[:, start:stop], values) if gaps else whole
-            for j in range(len(units)):
-                _project_out(left, units[j])
-            for t in range(len(left) if gaps else 0):
-                left[t] += 0.0 * values[t]
-    return rest
-
-
-@kernel
-def _orthonormal(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Gram-Schmidt over the samples where `values` is not NaN. A redundant row becomes zero."""
-    units = np.empty(basis.shape)
-    for i in range(len(units)):
-        for t in range(len(values)):
-            units[i, t] = basis[i, t] if values[t] == values[t] else 0.0
-        for j in range(i):
-            _project_out(units[i], units[j])
-        square = 0.0
-        for t in range(len(values)):
-            square += units[i, t] ** 2
-        scale = 1 / np.sqrt(square) if square > 1e-12 else 0.0
-        for t in range(len(values)):
-            units[i, t] *= scale
-    return units
-
-
-@kernel
-def _project_out(vector: np.ndarray, unit: np.ndarray) -> None:
-    along = 0.0
-    for t in range(len(vector)):
-        along += vector[t] * unit[t]
-    for t in range(len(vector)):
-        vector[t] -= along * unit[t]
-
-
-@kernel
-def _cut(rest: np.ndarray, starts: np.ndarray) -> None:
-    """Cut each node once more, in place. Its pieces, marked in `starts`, have mean 0 before and after."""
-    length = rest.shape[1]
-    for node in range(len(rest)):
-        values, best, choice, start = rest[node], 0.0, (0, 0, 0, 0.0, 1, 2), 0
-        while start < length:
-            stop, count = start, 0
-            while stop < length and (stop == start or not starts[node, stop]):
-                stop, count = stop + 1, count + (values[stop] == values[stop])
-            total, seen = 0.0, 0
-            for t in range(start, stop - 1):
-                if values[t] == values[t]:
-                    total, seen = total + values[t], seen + 1
-                    if total * total * count > best * seen * (count - seen) and 1 < seen < count - 1:
-                        best = total * total * count / (seen * (count - seen))
-                        choice = (start, t + 1, stop, total, seen, count)
-            start = stop
-        start, cut, stop, total, seen, count = choice
-        for t in range(start, stop):
-            values[t] -= total / seen if t < cut else -total / (count - seen)
-        starts[node, cut] = True

@@ -5,6 +5,7 @@ It assumes that the products are independent and equally variable. Each check me
 sum varies more than that, and the link's z-score is divided by the root of the factors.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from effconn.estimators.discrete import joint_states
 from effconn.estimators.gaussian import log_f_tail, residuals
 
 FEW_FREQUENCIES = 10  # a source whose power lies in fewer is persistent for the length of its record
-WANDERING_VARIANCE = 3.0  # bounds the variance of z between unlinked random walks, with room for its skew
+WANDERING_VARIANCE = 6.0  # bounds the variance of z between unlinked random walks, with room for its skew
 
 
 @dataclass
@@ -39,44 +40,65 @@ class Confirmation:
     ) -> tuple[float, list[str]]:
         """The link's ln p after the checks, and the names of those that made a difference."""
         values, kept = self.columns.complete([target, source, *conditions])
-        x, y, error = _state_residuals(values) if self.counted else _linear_residuals(values)
-        if not (x.any() and error.any()):
-            return log_p, []
-        x_power = _power(x, kept)
-        factors = {"memory in residuals": _shift_variance(x_power, _power(error, kept), len(kept))}
-        if len(self.columns.lengths) > 1:
-            factors["repeats across trials"] = _trial_shift_variance(x, error, self.age[kept])
-        if not self.counted:
-            factors["shared volatility"] = (x[0] ** 2 @ y[0] ** 2) * x.size / (x[0] @ x[0] * (y[0] @ y[0]))
-        factors = {name: factor for name, factor in factors.items() if factor > 1}
-        inflation = np.prod(list(factors.values())) / self.free_share
-        acted, weakest = [name for name, factor in factors.items() if factor > 1.5], log_p
+        factors, frequencies = self._factors(values, kept)
+        acted = [name for name, factor in factors.items() if factor > 1.5]
+        inflation = math.prod(factors.values()) / self.free_share
+        if self.counted:
+            return deflate(log_p, inflation, _degrees_of_freedom(values) if inflation > 1 else 1), acted
 
-        frequencies = x_power.sum() ** 2 / (x_power @ x_power)
-        if not self.counted and frequencies < min(FEW_FREQUENCIES, x.size / 12):
+        weakest, samples, trials = log_p, values.shape[1], len(self.columns.lengths)
+        if "repeats across trials" in factors:
+            weakest = max(weakest, _beyond_evoked(values, self.age[kept]))
+        # Each number fitted to the clock takes out a frequency, and spreads a walk's power over more.
+        if frequencies < min(FEW_FREQUENCIES + 3 * (1 - self.free_share) * samples / trials, samples / 12):
             acted.append("persistent source")
             bounded = deflate(log_p, WANDERING_VARIANCE)
             weakest = max(weakest, min(bounded, self._beyond_own_past(target, conditions, source)))
         # Centring m samples biases a correlation by about 1 / m, against a standard error of 1 / √samples.
-        if not self.counted and self.centred_trials and 2 * len(self.columns.lengths) > x.size**0.5:
+        if self.centred_trials and 2 * trials > samples**0.5:
             acted.append("short trials")
             weakest = max(weakest, _with_instruments(values, self.trial[kept]))
         return deflate(weakest, inflation), acted
+
+    def inflation(self, target: int, conditions: list[int], source: int) -> float:
+        """How many samples count as one in the evidence for this source."""
+        return math.prod(self._factors(*self.columns.complete([target, source, *conditions]))[0].values())
+
+    def _factors(self, values: np.ndarray, kept: np.ndarray) -> tuple[dict[str, float], float]:
+        """The variance factors that exceed 1, and the number of frequencies that the source's power fills."""
+        x, y = _state_residuals(values) if self.counted else residuals(values[:2], values[2:])[::-1, None]
+        x_squares, y_squares, samples = np.vdot(x, x), np.vdot(y, y), values.shape[1]
+        if not x_squares * y_squares > 0:
+            return {}, np.inf
+        products = x @ y.T
+        if self.counted:  # A slow source can fit the target's memory itself, so only the unshifted sum goes.
+            error, unshifted = y, np.vdot(products, products) / (x_squares * y_squares)
+        else:
+            error, unshifted = y - x * (products / x_squares), 0.0
+        x_power, error_power = _power(x, kept), _power(error, kept)
+        # The variance over all circular shifts is Bartlett's 1 + 2 Σ ρx ρy. It must exceed its own noise.
+        factors = {
+            "memory in residuals": len(x_power) * (x_power @ error_power) - unshifted - (2 / samples) ** 0.5
+        }
+        if len(self.columns.lengths) > 1:
+            factors["repeats across trials"] = _trial_shift_variance(x, y, self.age[kept])
+        if not self.counted:
+            factors["shared volatility"] = np.vdot(x * y, x * y) * samples / (x_squares * y_squares)
+        return {name: factor for name, factor in factors.items() if factor > 1}, 1 / (x_power @ x_power)
 
     def _beyond_own_past(self, target: int, conditions: list[int], source: int) -> float:
         """Toda and Yamamoto: given its two earlier values too, even a random walk has the usual null."""
         columns = self.columns
         earlier = columns.at(columns.node(source), columns.lag(source) + np.arange(1, 3))
         values, _ = columns.complete([target, source, *np.union1d(conditions, earlier).astype(int)])
-        if (free := values.shape[1] - len(values)) < 2:
-            return 0.0
-        _, y, error = _linear_residuals(values)
-        return float(log_f_tail(np.clip((error**2).sum() / ((y**2).sum() + 1e-300), 1e-12, 1), 1, free))
+        return _f_test(values, 1)
 
 
-def deflate(log_p: float, variance: float) -> float:
-    """The two-sided ln p once its z-score is known to have this variance, not 1."""
-    return float(np.log(2) + special.log_ndtr(special.ndtri_exp(log_p - np.log(2)) / variance**0.5))
+def deflate(log_p: float, variance: float, degrees: int = 1) -> float:
+    """ln p of a χ² statistic, once it is known to be `variance` times too large."""
+    if degrees == 1 or log_p < -600:
+        return float(np.log(2) + special.log_ndtr(special.ndtri_exp(log_p - np.log(2)) / variance**0.5))
+    return float(np.log(special.chdtrc(degrees, special.chdtri(degrees, np.exp(log_p)) / variance)))
 
 
 def state_residuals(values: np.ndarray, conditions: np.ndarray) -> np.ndarray:
@@ -86,42 +108,52 @@ def state_residuals(values: np.ndarray, conditions: np.ndarray) -> np.ndarray:
     return np.array([row - (np.bincount(states, row) / sizes)[states] for row in values])
 
 
-def _state_residuals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `_linear_residuals`, with a row for each common state's indicator."""
+def _state_residuals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From rows target, source, conditions: the source's and the target's common states, given those."""
     y, x = (row == np.argsort(-np.bincount(row.astype(int)))[:8, None] for row in values[:2])
-    return state_residuals(x, values[2:]), state_residuals(y, values[2:]), state_residuals(y, values[1:])
+    both = state_residuals(np.vstack([x, y]), values[2:])
+    return both[: len(x)], both[len(x) :]
 
 
-def _linear_residuals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From rows target, source, conditions: the source and the target given those, and the target given all."""
-    both = residuals(values[:2], values[2:])
-    y, x = both[:1], both[1:]
-    return x, y, y - x * (x[0] @ y[0] / (x[0] @ x[0] + 1e-300))
+def _degrees_of_freedom(values: np.ndarray) -> int:
+    """Σ (source's states - 1) × (target's states - 1) over the states of the conditions."""
+    codes = values.astype(np.int64)
+    states = joint_states(codes[2:]).astype(np.int64)
+    y, x = (np.bincount(np.unique(states * (row.max() + 1) + row) // (row.max() + 1)) for row in codes[:2])
+    return max(int((x - 1) @ (y - 1)), 1)
 
 
 def _power(residual: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """The share of the variance at each frequency, with lost rows as zeros so that time stays true."""
-    size = fft.next_fast_len(len(kept), real=True)
-    padded = np.zeros((len(residual), size))
-    padded[:, : len(kept)][:, kept] = residual
-    spectrum = fft.rfft(padded)[:, 1:]
+    if residual.shape[1] < len(kept):
+        residual, packed = np.zeros((len(residual), len(kept))), residual
+        residual[:, kept] = packed
+    spectrum = np.fft.rfft(residual, fft.next_fast_len(len(kept), real=True))[:, 1:]
     power = (spectrum.real**2 + spectrum.imag**2).sum(axis=0)
-    return power / power.sum()
+    return power / (power.sum() + 1e-300)
 
 
-def _shift_variance(x_power: np.ndarray, error_power: np.ndarray, samples: int) -> float:
-    """The variance of the sum over all circular shifts: Bartlett's 1 + 2 Σ ρx ρy, less its standard error."""
-    return len(x_power) * (x_power @ error_power) - (2 / samples) ** 0.5
-
-
-def _trial_shift_variance(x: np.ndarray, error: np.ndarray, age: np.ndarray) -> float:
+def _trial_shift_variance(x: np.ndarray, y: np.ndarray, age: np.ndarray) -> float:
     """The mean square of z when the source comes from another trial, less what chance adds to it."""
     trials = np.bincount(age)
-    sums_x, sums_error = (np.array([np.bincount(age, row) for row in rows]) for rows in (x, error))
+    sums_x, sums_y = (np.array([np.bincount(age, row) for row in rows]) for rows in (x, y))
     others = np.maximum(trials - 1, 1)
-    expected = (sums_x / others) @ sums_error.T - (x / others[age]) @ error.T
-    variance = (x**2).sum() * (error**2).sum() / len(age)
+    expected = (sums_x / others) @ sums_y.T - (x / others[age]) @ y.T
+    variance = (x**2).sum() * (y**2).sum() / len(age)
     return 1 + (expected**2).sum() / variance - 4 * np.mean(1 / others[age])
+
+
+def _beyond_evoked(values: np.ndarray, age: np.ndarray) -> float:
+    """ln p of the source once each time within the trial has its own mean."""
+    return _f_test(state_residuals(values, age[None]), len(np.unique(age)))
+
+
+def _f_test(values: np.ndarray, means: int) -> float:
+    """ln p of the source, from rows target, source, conditions to which this many means are fitted."""
+    if (free := values.shape[1] - len(values) + 1 - means) < 2:
+        return 0.0
+    y, x = residuals(values[:2], values[2:])
+    return float(log_f_tail(np.maximum(1 - (x @ y) ** 2 / (x @ x * (y @ y) + 1e-300), 1e-12), 1, free))
 
 
 def _with_instruments(values: np.ndarray, trial: np.ndarray) -> float:

@@ -84,7 +84,7 @@ def lag_limit(pairs: Sequence[str], max_lag: int) -> list[str]:
 def little_data(samples: int, tests: int, fdr: float) -> list[str]:
     """Whether even a strong lone link would probably be missed."""
     needed = np.tanh(-special.ndtri(fdr / tests / 2) / np.sqrt(max(samples - 5, 1)))
-    if needed < 0.4:
+    if needed < 0.5:
         return []
     return [
         f"With {samples} usable samples for {tests:,} candidates, a lone link needs a partial correlation of about "

@@ -40,26 +40,30 @@ def prepare(
     series -= _mean(series)
     scale = np.sqrt(_mean(series**2))
     series /= scale
-    clock = Clock(series, lengths, may_shift=~counted)
+    clock = Clock(series, lengths)
     rest = clock.series
     # What is left of a node that is nothing but clock is rounding error.
-    spent = (clock.memory.variance[:, 0] < 1e-9) & ~counted
+    spent = clock.memory.variance[:, 0] < 1e-9
     rest[spent] *= 0
-    memory = autoregressions(rest, lengths, own_reach(lengths))
-    orders = own_orders(memory)
+    memory = clock.memory
+    orders = np.where(spent, 1, np.minimum(own_orders(memory), own_reach(lengths)))
 
     # A filtered signal is predictable to many digits, and those digits let any node stand in for another.
     left = memory.variance[np.arange(len(rest)), orders]
     floor = NOISE_FLOOR**2 * np.minimum(memory.variance[:, 0], 100 * memory.variance[:, 1])
-    if (smooth := (left < floor) & ~counted & is_node).any():
+    if (smooth := (left < np.minimum(floor, memory.variance[:, 2] / 4)) & ~counted & ~spent & is_node).any():
         rest[smooth] += np.sqrt(floor[smooth, None]) * rng.standard_normal(rest[smooth].shape)
         orders[smooth] = own_orders(autoregressions(rest[smooth], lengths, own_reach(lengths)))
 
-    timed = sorted({node for nodes in clock.found.values() for node in nodes if counted[node]})
+    # A state that changes a few times is all level shifts, and conditioning on those would hide the changes.
+    timed = sorted({n for nodes in clock.found.values() for n in nodes if counted[n] and not spent[n]})
     rates = [_binned(series[node] - rest[node]) for node in timed]
     rest = rest * scale
     rest[counted] = raw[counted]
-    acted |= clock.found | {"noise floor": np.flatnonzero(smooth), "nothing but clock": np.flatnonzero(spent)}
+    acted |= clock.found | {
+        "noise floor": np.flatnonzero(smooth),
+        "nothing but clock": np.flatnonzero(spent & ~counted),
+    }
     return Prepared(
         np.vstack([rest, *rates]) if rates else rest,
         orders,
@@ -77,18 +81,19 @@ def tame(
     series = np.array(raw, order="C")
     median = np.nanmedian if np.isnan(series).any() else np.median
     distance = abs(series - median(series, axis=1, keepdims=True))
-    spread = 1.4826 * median(distance, axis=1)
+    # In a short record the large excursions are most of the signal, so it takes more to be wild.
+    limits = WILD * (1 if series.shape[1] >= SHORT_RECORD else 3) * 1.4826 * median(distance, axis=1)
     coded, wild = [], []
-    for node in np.flatnonzero(measured & (np.fmax.reduce(distance, axis=1) > WILD * spread)):
+    for node in np.flatnonzero(measured & (np.fmax.reduce(distance, axis=1) > limits)):
         values, far = series[node], distance[node]
         if len(np.unique(values[~np.isnan(values)])) <= 2:
             continue
         extreme = values == values[np.nanargmax(far)]
         others = np.nanmax(far[~extreme])
-        if np.nanmax(far) > 5 * others:
+        if others <= limits[node] and np.nanmax(far) > 5 * others:
             values[extreme] = np.nan
             coded.append(node)
-        if (others if node in coded else np.nanmax(far)) > WILD * spread[node] * _patience(len(values)):
+        else:
             wild.append(node)
     # A wild covariate explains wild nodes, but only on their own scale.
     wild = wild if is_node[wild].all() else []
@@ -96,11 +101,6 @@ def tame(
         values, seen = series[node], ~np.isnan(series[node])
         values[seen] = special.ndtri(stats.rankdata(values[seen]) / (seen.sum() + 1))
     return series, {"far-off value as gap": coded, "normal scores": wild}
-
-
-def _patience(samples: int) -> float:
-    """In a short record the large excursions are most of the signal."""
-    return 1 if samples >= SHORT_RECORD else 3
 
 
 def _mean(series: np.ndarray) -> np.ndarray:
