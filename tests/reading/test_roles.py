@@ -14,6 +14,7 @@ CLOCKS = {
     "rounded": {"time": (STEPS / 60).round(2)},
     "t": {"t": STEPS},
     "in another language": {"aika": STEPS * 0.25},
+    "rounded, in another language": {"aika": (STEPS / 256).round(3)},
     "nanoseconds": {"timestamp_ns": 1_700_000_000_000_000_000 + 100 * STEPS},
     "and a counter": {"sample": STEPS, "time_ms": 4 * STEPS},
     "decimal years": {"year": (1990 + STEPS / 12).round(2)},
@@ -90,9 +91,16 @@ def test_node_with_a_suggestive_name_stays(read, check, table, name, kind):
     check(read(table.assign(time=STEPS % 8)), table, [8] * 3)
 
 
-def test_growing_node_stays(read, check, table):
-    table.insert(0, "population", np.random.default_rng(1).uniform(1, 2, 24).cumsum())
+@pytest.mark.parametrize("kind", ["smooth", "count"])
+def test_growing_node_stays(read, check, table, kind):
+    rng = np.random.default_rng(1)
+    table.insert(0, "a", (rng.uniform(1.9, 2.1, 24) if kind == "smooth" else rng.random(24) < 0.6).cumsum())
     check(read(table), table)
+
+
+def test_node_that_switches_as_a_trial_begins_stays(read, check, table):
+    table["z"] = STEPS >= 8
+    check(read(table.assign(time=STEPS % 8)), table, [8] * 3)
 
 
 def test_nodes_option_keeps_a_column_from_being_the_clock(read, check, table):
@@ -113,7 +121,7 @@ def test_irregular_clock(read, check, table):
     rows = table.assign(time=np.random.default_rng(0).exponential(size=24).cumsum())
     with pytest.raises(ValueError, match=r"'time' is irregular.*line \d+.*clock=False"):
         read(rows)
-    with pytest.raises(ValueError, match="irregular"):
+    with pytest.raises(ValueError, match="clock='0' or clock=False"):
         read(rows[["time", "x"]].to_csv(index=False, header=False))
     check(read(rows, clock=False), table)
 

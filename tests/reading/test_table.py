@@ -171,6 +171,7 @@ def test_options_override(read, check, table):
         ("a,b,c,d,e\n" + ROWS, "5 names at line 1.*skip=1"),
         ('x,"y,z\n' + ROWS, "line 1 is never closed"),
         ("x,y\n" + "".join(f"{n % 12} kg,{n * n % 7}\n" for n in range(60)), "'0 kg' at line 2"),
+        ('x y\n1 2.5\n3 "4\n5 6.5\n', "line 3 is never closed"),
         ("x,y,z\n", "no samples"),
         ("", "no table"),
         ("PK\0\0", "not text"),

@@ -17,10 +17,11 @@ class Evidence(IntEnum):
     """Why a column seems to be a clock, from the weakest reason to the strongest."""
 
     NONE = 0
-    VALUES = 1
-    COUNTER = 2
-    TIME = 3
-    SURE = 4
+    DOUBT = 1
+    VALUES = 2
+    COUNTER = 3
+    TIME = 4
+    SURE = 5
 
 
 def take_clock(
@@ -34,6 +35,12 @@ def take_clock(
     if not (given or evidence):
         draft.notes.append("No column is a clock, so the rows are taken as evenly spaced and in order.")
         return None, []
+    if not given and max(evidence.values()) == Evidence.DOUBT:
+        name = next(iter(evidence))
+        raise ValueError(
+            f"Column {name!r} has no name and moves one way in uneven steps, so it may be a clock or a node. "
+            f"Give clock={name!r} or clock=False."
+        )
     draft.table = draft.table.dropna(how="all")
     columns = {name: _times(draft, name, dayfirst) for name in given or evidence}
     times, used = dates.combined(columns)
@@ -102,15 +109,22 @@ def _judge(column: pd.Series, is_leading: bool) -> Evidence:
         return Evidence.NONE
     if words.mentions(name, words.COUNTER) and len(changes) > len(moves) / 2 and _steadiness(moves) > 0.6:
         return Evidence.COUNTER
-    if len(changes) == len(moves) > 3 and (
-        _steadiness(moves) == 1 or (len(moves) > 20 and clock.is_straight(values))
-    ):
+    if len(changes) == len(moves) > 3 and _steadiness(moves) == 1:
         return Evidence.VALUES
-    if is_leading and len(changes) > 9 and len(np.unique(values)) > 4 and not labels.counts_blocks(column):
-        # A first column that has no name and keeps rising is a clock, even if an irregular one.
-        is_regular = _steadiness(changes) > 0.75 or clock.is_straight(values)
-        return Evidence.VALUES if is_regular or (one_way and name.isdecimal()) else Evidence.NONE
-    return Evidence.NONE
+    if len(changes) < 10 or len(np.unique(values)) < 5 or labels.counts_blocks(column):
+        return Evidence.NONE
+    if _is_ruled(values) and (is_leading or clock.is_straight(values)):
+        return Evidence.VALUES
+    return Evidence.DOUBT if is_leading and one_way and name.isdecimal() else Evidence.NONE
+
+
+def _is_ruled(values: np.ndarray) -> bool:
+    """Whether these advance by one step (two, if rounded) and dwell equally, or keep long to a line."""
+    moves = np.diff(values)
+    changes, dwells = moves[moves != 0], np.diff(np.flatnonzero(moves))
+    usual = pd.Series((changes / np.abs(changes).min()).round(3)).value_counts(normalize=True)[:2]
+    is_even = usual.iloc[0] > 0.75 or (usual.sum() > 0.85 and 0.6 < usual.index[-1] / usual.index[0] < 1.6)
+    return bool(is_even and _steadiness(dwells) > 0.75) or (len(values) > 50 and clock.is_straight(values))
 
 
 def _times(draft: Draft, name: str, dayfirst: bool | None) -> pd.Series:
@@ -128,7 +142,7 @@ def _keeps_time(column: pd.Series, evidence: Evidence) -> bool:
         return True
     moves = np.diff(column.dropna().to_numpy(float))
     changes = moves[moves != 0]
-    if evidence == Evidence.VALUES:
+    if evidence <= Evidence.VALUES:
         return len(changes) > 0 and _steadiness(moves) == 1
     is_brisk = len(changes) > len(moves) / 2 or not (changes % 1).any()
     return len(changes) < 3 or (is_brisk and max(np.mean(changes > 0), np.mean(changes < 0)) > 0.65)

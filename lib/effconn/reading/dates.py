@@ -94,7 +94,11 @@ def combined(columns: dict[str, pd.Series]) -> tuple[pd.Series, list[str]]:
     if dates:
         used = [max(dates, key=pd.Series.nunique)]
         times = used[0]
-    elif "year" in parts and within and not (parts["year"] % 1 > 0).any():
+    elif (
+        "year" in parts
+        and within
+        and pd.concat([parts["year"], parts[within]]).dropna().isin(range(3000)).all()
+    ):
         used = [parts[kind] for kind in ["year", within, "day" * (within == "month")] if kind in parts]
         year, part, day = used[0], used[1] - 1, used[2] - 1 if len(used) > 2 else 0
         months = 12 * (_with_century(year) - 1970) + part * {"month": 1, "quarter": 3}.get(within, 0)

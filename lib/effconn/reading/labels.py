@@ -118,8 +118,9 @@ def _tells_apart(before: np.ndarray, after: np.ndarray, ticks: np.ndarray) -> bo
     """Whether finer labels sort the rows that share a time into series that each keep their own time."""
     moves = np.diff(ticks)
     restarts = moves * np.sign(np.sign(moves).sum()) < 0
-    if is_blocked(after) and restarts[np.diff(after) != 0].mean() > 0.9:
-        return True
+    changes = np.diff(after) != 0
+    if is_blocked(after) and restarts[changes].mean() > 0.9:
+        return bool(changes.sum() > 1 or changes[restarts].all())  # a node may well switch once
     # Otherwise each label must come equally often at each time, as no node would.
     sharing, apart = (np.bincount(number_trials([labels, ticks])) for labels in (before, after))
     series = (after.max() + 1) / (before.max() + 1)
@@ -131,7 +132,7 @@ def _may_divide_time(column: pd.Series) -> bool:
     if words.mentions(column.name, f"{words.TIME}|season|q|half|shift"):
         return True
     is_named = words.mentions(column.name, f"{words.TRIAL}|{words.NODE}")
-    return not is_named and column.dtype != object and column.max() - column.min() + 1 == column.nunique()
+    return not is_named and column.dtype.kind in "iuf" and column.max() - column.min() + 1 == column.nunique()
 
 
 def _may_label(column: pd.Series) -> bool:

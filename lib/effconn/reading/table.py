@@ -72,6 +72,8 @@ def _body(lines: Lines, numbers: range, pattern: headers.Pattern) -> list[int]:
         row = split(line, lines.separator)
         if COMMENT.match(line) or not (line.strip() or (line and pattern.fits(row))):
             continue
+        if line.count('"') % 2 and re.search(r'(^|[\s,;|])"[^"]*$', line):
+            raise ValueError(f"The quotation mark at {lines.place(number)} is never closed.")
         if not pattern.fits(row):
             raise ValueError(
                 f"There are {len(row)} cells at {lines.place(number)}, where the table has {pattern.width}. "
