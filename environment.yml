@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python=3.11
   - make
   - pip
   # The library
@@ -31,16 +31,17 @@ dependencies:
   - threadpoolctl
   # The tests and the book
   - hypothesis
-  - mypy
   - myst-nb
   - nbval
   - pytest
   - pytest-xdist
-  - ruff
   - scikit-learn
   - sphinx
   - sphinx-book-theme
   - pip:
       - nitime
       - tigramite
+      # What these two report changes from one version to the next.
+      - mypy==2.5.0
+      - ruff==0.17.8
       - -e .

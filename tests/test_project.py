@@ -74,7 +74,9 @@ def test_what_the_library_imports_is_declared():
 
 def test_lists_of_dependencies_agree():
     declared = names(sum(PROJECT["optional-dependencies"].values(), PROJECT["dependencies"]))
-    assert declared <= names((ROOT / "constraints.txt").read_text().split())
+    pins = (ROOT / "constraints.txt").read_text().split()
+    assert declared <= names(pins)
     *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    assert {line for line in pip["pip"] if "==" in line} <= set(pins)
     listed = {re.sub("-(base|core)$", "", name) for name in names(conda + pip["pip"])}
     assert listed - {"python", "make", "pip", "-e"} == declared
