@@ -20,6 +20,7 @@ EXPECTED = pd.read_csv(io.StringIO(ROWS), names=["x", "y", "z"])
         "My experiment,,\nRate,256,\n,,\nx,y,z\n" + ROWS + ",,\n,,\n",
         "Gain,2,4\n\nx,y,z\n" + ROWS,
         "sep=,\nx,y,z\n" + ROWS,
+        "Notes for 2024\n\nx\ty\tz\nm s\tm s\tm s\n" + ROWS.replace(",", "\t"),
         "x,y,z\nmV,°C,%\n" + ROWS,
         "x,y,z\n[m],[1],\n" + ROWS,
         "Left,,Right\nx,y,z\n" + ROWS,

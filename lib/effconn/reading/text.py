@@ -130,5 +130,6 @@ def _separator(lines: list[str]) -> str:
             odd = sum(len(cell) for cell in found if cell not in cells.GAPS and not cells.is_value(cell))
             # Tabs, semicolons and bars are rare inside a cell, so they get the benefit of the doubt.
             share = odd / max(1, sum(map(len, found))) - 0.25 * (separator not in ", ")
-            scores[separator] = (round(max(share, 0), 1), -count)
+            titles = [len(row) for row in rows].index(width)
+            scores[separator] = (round(max(share, 0), 1), len(rows) - titles - count)
     return min(scores, key=scores.__getitem__, default=";")
