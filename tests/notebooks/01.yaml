@@ -1,0 +1,10 @@
+small:
+  samples: 1000
+  runs: 4
+  repeats: 2
+changed:
+  samples: 1200
+  noise: 0.2
+  runs: 9
+  repeats: 3
+  seed: 1
