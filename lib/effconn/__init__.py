@@ -31,6 +31,7 @@ _HOMES = {
     "methods.baselines": ["apparent", "complete", "mdl"],
     "methods.posterior": ["posterior"],
     "methods.infer": ["infer"],
+    "resampling": ["stability"],
 }
 _MODULES = ["simulate", "evaluate", "plot"]
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -5,6 +5,7 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from effconn import checks
 
@@ -14,8 +15,9 @@ Ids = Sequence[int] | np.ndarray
 class Columns:
     """Every node at every lag, on one set of rows. Column `lag * nodes + node` holds node(t - lag).
 
-    The rows are the samples that lie at least `max_lag` into their trial. Deeper lags, down to `reach`,
-    are NaN where they would leave the trial. Nothing is copied until `take` is called.
+    The rows are the samples that lie at least `max_lag` into their trial, and past any long gap in all the
+    nodes at once. Deeper lags, down to `reach`, are NaN where they would leave the trial. Nothing is copied
+    until `take` is called.
     """
 
     def __init__(
@@ -34,8 +36,17 @@ class Columns:
         self.series[:, places] = series
         #: Each sample's position along `series`.
         self.places = places
+        missing = np.isnan(series)
+        blank = missing.all(axis=0)
+        if blank.any():  # As a break between trials, a long gap costs the estimators no work.
+            blank = ndimage.binary_opening(blank, np.ones(2 * max_lag + 1))
+            age = np.minimum(
+                age, np.arange(samples) - np.maximum.accumulate(np.where(blank, np.arange(samples), -1)) - 1
+            )
         #: Each row's position along `series`.
         self.rows = places[age >= max_lag]
+        #: Whether each node has any other gaps.
+        self.has_gaps = missing.sum(axis=1) > blank.sum()
 
     def at(self, node: Any, lag: Any) -> Any:
         """The column number of node(t - lag); arrays broadcast."""

@@ -61,13 +61,17 @@ class Recording:
     def select(self, names: Sequence[Name]) -> "Recording":
         """The same trials with only these nodes, in this order."""
         places = [self.index(name) for name in names]
-        chosen = object.__new__(Recording)
-        chosen.names = tuple(self.names[place] for place in places)
-        chosen.values = self.values[:, places]
-        chosen.values.flags.writeable = False
-        chosen.symbols = {name: words for name, words in self.symbols.items() if name in chosen.names}
-        chosen.lengths, chosen.notes = self.lengths, self.notes
-        return chosen
+        return self.holding(self.values[:, places], [self.names[place] for place in places], self.symbols)
+
+    def holding(
+        self, values: np.ndarray, names: Sequence[str], symbols: dict[str, tuple[str, ...]]
+    ) -> "Recording":
+        """The same trials with other nodes. `values` is taken over as it is."""
+        other = object.__new__(Recording)
+        other.names, other.values, other.lengths, other.notes = tuple(names), values, self.lengths, self.notes
+        other.symbols = {name: words for name, words in symbols.items() if name in names}
+        values.flags.writeable = False
+        return other
 
     def to_frame(self) -> pd.DataFrame:
         """A column for each node, with words restored, indexed by trial and sample."""

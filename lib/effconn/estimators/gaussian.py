@@ -50,7 +50,7 @@ class GaussianModel:
         series /= np.where(self.scale > 0, self.scale, 1)[:, None]
         self.filled = columns.holding(series)
         self.columns = columns.holding(np.where(missing, np.nan, series))
-        self.has_gaps = counts[:, 0] < len(columns.places)
+        self.has_gaps, self.is_whole = columns.has_gaps.tolist(), not columns.has_gaps.any()
         self.gram = self.filled.gram()
         self.sums = self.filled.sums()
         self.frames: dict[tuple[int, ...], Frame] = {}
@@ -78,6 +78,7 @@ class GaussianModel:
 class GaussianRound:
     def __init__(self, model: GaussianModel, basis: list[int]) -> None:
         self.model, self.basis = model, basis
+        self._fits: dict[tuple[int, bytes], np.ndarray] = {}
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         left, explained, samples, *_ = self._fit(groups)
@@ -111,12 +112,17 @@ class GaussianRound:
         return local
 
     def _fit(self, groups: np.ndarray) -> np.ndarray:
-        """A column for each group, as `_summarise` fills it."""
+        """A column for each group, as `_summarise` fills it. Bits, p and sign all ask for the same one."""
+        if (key := (len(groups), groups.tobytes())) not in self._fits:
+            self._fits[key] = self._fit_anew(groups)
+        return self._fits[key]
+
+    def _fit_anew(self, groups: np.ndarray) -> np.ndarray:
         model, columns = self.model, self.model.columns
-        if not model.has_gaps.any():
+        if model.is_whole:
             return self._fit_from_products(groups)
         fits = np.empty((6, len(groups)))
-        gappy = model.has_gaps[columns.node(groups)].any(axis=1)
+        gappy = columns.has_gaps[columns.node(groups)].any(axis=1)
         if not gappy.all():
             fits[:, ~gappy] = self._fit_from_products(groups[~gappy])
         if gappy.any():

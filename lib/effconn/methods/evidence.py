@@ -36,6 +36,9 @@ class Evidence:
     claims: dict[int, list[Claim]]  # for each selected node: its best lag first, then its other selected lags
     errors: np.ndarray
 
+    def own_lags(self, columns: Columns) -> list[int]:
+        return sorted(columns.lag(c) for c in self.known if columns.node(c) == self.finding.target)
+
     def claims_of(self, node: int) -> list[Claim]:
         return self.claims.get(node) or [Claim(self.best[node], self.known + self.selected, self.log_p[node])]
 

@@ -1,7 +1,6 @@
 """The recommended method: the greedy search, with safeguards and a false discovery rate for the network."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from os import PathLike
 
 import numpy as np
@@ -9,21 +8,20 @@ import numpy as np
 from effconn import checks, estimators
 from effconn.columns import Columns
 from effconn.estimators import Discrete, Estimator, Gaussian
-from effconn.methods.evidence import Claim, Evidence, Weigh
-from effconn.methods.pairs import affordable_pairs
+from effconn.methods.decision import decide
+from effconn.methods.evidence import Evidence, Weigh
+from effconn.methods.pairs import TOO_MANY_PAIRS, affordable_pairs
 from effconn.methods.running import for_each_target, target_rng
-from effconn.methods.study import Link, Names, Study, measured
+from effconn.methods.study import Names, Study
 from effconn.network import Network
-from effconn.recording import Data, Name, listed
+from effconn.recording import Data, Name
 from effconn.safeguards import diagnose
 from effconn.safeguards.background import default_max_lag, own_reach
 from effconn.safeguards.confirm import Confirmation
 from effconn.safeguards.prepare import Prepared, prepare
-from effconn.significance import Pooled, Question, Surrogates, q_values
 
 MOST_LAGS, MOST_COUNTED_LAGS = 8, 3
 NEIGHBOUR_REACH = 8  # own lags offered to estimators for which each candidate is costly
-CONFIRMING_ROTATIONS = 256
 
 
 def infer(
@@ -85,8 +83,8 @@ def infer(
     evidence = for_each_target(weigh, study.targets, n_jobs=n_jobs, cache=cache)
 
     confirmation = Confirmation(columns, counted, prepared.free_share, prepared.centred_trials)
-    acted = prepared.acted | _decide(evidence, _Confirm(weigh, confirmation), fdr, n_jobs)
-    own = [(e.finding.target, e.known) for e in evidence]
+    acted = prepared.acted | decide(evidence, weigh, confirmation, fdr, n_jobs)
+
     settings = {
         "method": "infer",
         **estimators.describe(chosen),
@@ -97,16 +95,13 @@ def infer(
         "targets": [names[node] for node in study.targets],
         "forbid": study.forbid,
         "covariates": study.covariates,
-        "own_past": {
-            names[t]: sorted(columns.lag(c) for c in known if columns.node(c) == t) for t, known in own
-        },
+        "own_past": {names[e.finding.target]: e.own_lags(columns) for e in evidence},
         "pair_search": pair_search,
         "safeguards": {name: [names[node] for node in nodes] for name, nodes in acted.items()},
         "rng": seed,
     }
-    notes = _notes(study, weigh, evidence, fdr, automatic_lag) + _safeguard_notes(
-        study, prepared, pair_search
-    )
+    notes = _diagnose(study, weigh, evidence, fdr, not automatic_lag) + diagnose.blind_spots(acted, names)
+    notes += [TOO_MANY_PAIRS] * (pair_search == "none")
     return study.network(columns, [e.finding for e in evidence], settings, notes)
 
 
@@ -136,106 +131,17 @@ def _backgrounds(
     return clocks, [columns.lags([node], 1, reach).tolist() + covariates for node in nodes]
 
 
-@dataclass
-class _Confirm:
-    """Retests one claim. Returns it as a Link whose p allows for the lags tried, and the checks that acted."""
-
-    weigh: Weigh
-    confirmation: Confirmation
-
-    def __call__(self, target: int, claim: Claim, conditions: list[int]) -> tuple[Link, list[str]]:
-        weigh = self.weigh
-        round_ = weigh.model.given(target, [c for c in conditions if c != claim.source])
-        link = measured(round_, claim.source, np.nan)
-        if isinstance(weigh.estimator, Discrete | Gaussian):
-            log_p, acted = self.confirmation(target, claim.conditions, claim.source, claim.log_p)
-        else:  # The search's null was shared among sources; this one is the source's own.
-            rng = np.random.default_rng([weigh.seed, target, claim.source])
-            test = Pooled(Surrogates(weigh.estimator, weigh.columns, "rotate", rng), CONFIRMING_ROTATIONS)
-            question = Question(target, claim.conditions, weigh.model.given(target, claim.conditions))
-            group = np.array([[claim.source]])
-            log_p, acted = max(claim.log_p, test(question, group, *question.round.bits(group), 1.0)[0]), []
-        return link._replace(p=float(_any_lag(log_p, weigh.columns.max_lag))), acted
-
-
-def _any_lag(log_p: np.ndarray | float, lags: int) -> np.ndarray:
-    """Šidák's chance that the best of several lags does this well."""
-    with np.errstate(divide="ignore"):
-        return -np.expm1(lags * np.log1p(-np.exp(log_p)))
-
-
-def _decide(
-    evidence: list[Evidence], confirm: _Confirm, fdr: float, n_jobs: int | None
-) -> dict[str, list[int]]:
-    """Give each finding its links. Returns the targets on which each confirming check acted.
-
-    Confirming only raises p, so only the pairs that would pass without it need it.
-    """
-    p = _any_lag(np.array([e.log_p for e in evidence]), confirm.weigh.columns.max_lag)
-    hopeful = q_values(p) <= fdr
-
-    def confirm_target(row: int) -> dict[int, list[tuple[Link, list[str]]]]:
-        e = evidence[row]
-        target, conditions = e.finding.target, e.known + e.selected
-        nodes = np.flatnonzero(hopeful[row]).tolist()
-        return {node: [confirm(target, claim, conditions) for claim in e.claims_of(node)] for node in nodes}
-
-    confirmed = for_each_target(confirm_target, range(len(evidence)), n_jobs=n_jobs)
-    acted: dict[str, set[int]] = {}
-    for row, nodes in enumerate(confirmed):
-        for node, ((link, checks_acted), *_) in nodes.items():
-            p[row, node] = link.p
-            for name in checks_acted:
-                acted.setdefault(name, set()).add(evidence[row].finding.target)
-    q = q_values(p)
-    passing, passing_q = np.sort(p[q <= fdr]), np.sort(q[q <= fdr])
-    for row, nodes in enumerate(confirmed):
-        for link, _ in (
-            result for node, results in nodes.items() if q[row, node] <= fdr for result in results
-        ):
-            # A further lag is reported if it would have passed as a pair's best.
-            if (rank := np.searchsorted(passing, link.p)) < len(passing):
-                evidence[row].finding.links.append(link._replace(q=passing_q[rank]))
-    return {name: sorted(targets) for name, targets in acted.items()}
-
-
-def _notes(
-    study: Study, weigh: Weigh, evidence: list[Evidence], fdr: float, automatic_lag: bool
-) -> list[str]:
+def _diagnose(study: Study, weigh: Weigh, evidence: list[Evidence], fdr: float, lag_given: bool) -> list[str]:
     names, columns = study.recording.names, weigh.columns
     errors = np.array([e.errors for e in evidence])
     notes = diagnose.same_time(errors, [names[target] for target in study.targets])
     if isinstance(weigh.estimator, Gaussian):
         notes += diagnose.nonlinear(errors, study.targets, columns, names)
-    at_limit = [
-        f"{names[columns.node(link.column)]} → {names[e.finding.target]}"
-        for e in evidence
-        for link in e.finding.links
-        if columns.lag(link.column) == columns.max_lag
-    ]
-    # Whoever asks for one lag alone has said what the delay is.
-    notes += diagnose.lag_limit(at_limit if automatic_lag or columns.max_lag > 1 else [], columns.max_lag)
-    tests = int(study.allowed.sum() - study.allowed.trace()) * columns.max_lag
-    samples = np.median(
-        [(~np.isnan(columns.take([t, *weigh.background[t]]).sum(axis=0))).sum() for t in study.targets[:9]]
+    if columns.max_lag > 1 or not lag_given:  # Whoever asks for one lag alone has said what the delay is.
+        links = [(link.column, e.finding.target) for e in evidence for link in e.finding.links]
+        notes += diagnose.lag_limit(links, columns, names)
+    samples = len(columns.rows) * np.median(
+        (errors != 0).mean(axis=1)[errors.any(axis=1)] if errors.any() else 1
     )
+    tests = int(study.allowed.sum() - study.allowed.trace()) * columns.max_lag
     return notes + diagnose.little_data(int(samples), tests, fdr)
-
-
-def _safeguard_notes(study: Study, prepared: Prepared, pair_search: str) -> list[str]:
-    """The safeguards that change what the user can expect to find."""
-    messages = {
-        "far-off value as gap": "One value far from all others, like a code for missing, was read as a gap in {}.",
-        "nothing but clock": "Time alone explains {}, so no link can be told from a coincidence of timing.",
-    }
-    notes = [
-        message.format(listed([study.recording.names[node] for node in prepared.acted[name]]))
-        for name, message in messages.items()
-        if name in prepared.acted
-    ]
-    if pair_search == "none":
-        notes.append(
-            "There are too many pairs of sources to try, so inputs that matter only jointly (as in XOR) may be "
-            "missed. Name fewer sources, or use greedy(max_group=2)."
-        )
-    return notes

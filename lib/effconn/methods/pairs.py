@@ -14,6 +14,10 @@ from effconn.search import all_groups
 COUNTING_BUDGET, NEIGHBOUR_BUDGET = 5e9, 5e6
 COUNTING_OVERHEAD = 2000  # a table's p-value costs as much as counting this many samples
 CORRELATED, PARTNERS = 0.6, 3
+TOO_MANY_PAIRS = (
+    "There are too many pairs of sources to try, so inputs that matter only jointly (as in XOR) may be "
+    "missed. Name fewer sources and targets, or use greedy(max_group=2)."
+)
 
 
 def affordable_pairs(model: Model, columns: Columns, nodes: int) -> tuple[np.ndarray, str]:

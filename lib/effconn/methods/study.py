@@ -55,7 +55,7 @@ class Study:
         forbid: Iterable[tuple[Name, Name]] = (),
         covariates: Data | Names = None,
     ) -> None:
-        whole, covariate_names = _with_covariates(Recording.of(data), covariates)
+        whole, covariate_names = with_covariates(Recording.of(data), covariates)
         self.names = [name for name in whole.names if name not in covariate_names]
         is_source, is_target = (self._among(whole, names) for names in (sources, targets))
         _refuse_short(whole, 1)
@@ -183,7 +183,7 @@ def _refuse_short(recording: Recording, depth: int) -> None:
         )
 
 
-def _with_covariates(recording: Recording, covariates: Data | Names) -> tuple[Recording, list[str]]:
+def with_covariates(recording: Recording, covariates: Data | Names) -> tuple[Recording, list[str]]:
     """Covariates are names of nodes, or data with the recording's trials."""
     if covariates is None:
         return recording, []
@@ -201,10 +201,9 @@ def _with_covariates(recording: Recording, covariates: Data | Names) -> tuple[Re
             f"the same trials. They have {len(extra.values)} samples in {len(extra.lengths)} trial(s)."
         )
     names = [f"covariate {name}" if name in recording.names else name for name in extra.names]
-    added = extra.to_frame().set_axis(names, axis=1)
-    table = recording.to_frame()
-    table = pd.concat([table, added.set_axis(table.index)], axis=1)
-    return Recording([trial.reset_index(drop=True) for _, trial in table.groupby(level=0)]), names
+    symbols = {new: extra.symbols[old] for old, new in zip(extra.names, names) if old in extra.symbols}
+    values = np.hstack([recording.values, extra.values])
+    return recording.holding(values, [*recording.names, *names], recording.symbols | symbols), names
 
 
 def _uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str]]:

@@ -54,6 +54,13 @@ def order_merits(memory: Memory) -> np.ndarray:
     return np.where(2 * samples >= samples[:, :1], gain.cumsum(axis=1), -np.inf)
 
 
+def persistence(memory: Memory) -> np.ndarray:
+    """The sum of each node's own-lag coefficients, from 0 for noise to 1 for a random walk."""
+    partial = memory.partial[:, 1:]
+    used = np.arange(partial.shape[1]) < own_orders(memory)[:, None]
+    return np.clip(1 - np.prod(1 - partial * used, axis=1), 0, 1)
+
+
 def autoregressions(series: np.ndarray, lengths: Sequence[int], order: int) -> Memory:
     """Burg's method on (node, time) series, which gives all orders at once and steps over gaps."""
     trial, _ = trial_and_age(lengths)

@@ -16,6 +16,7 @@ from effconn.safeguards.background import (
     autoregressions,
     order_merits,
     own_reach,
+    persistence,
     typical_length,
 )
 from effconn.safeguards.fits import cut_once, spectral_lines, subtract_fit
@@ -80,15 +81,13 @@ class Clock:
         merit = np.full(len(rest), -np.inf)
         if (hopeful := (gain[:, 2] > 0) & (samples > 10) & (share < 0.6)).any():
             deep = autoregressions(rest[hopeful], self.lengths, self.reach)
-            merits = order_merits(deep)
-            orders = 1 + merits.argmax(axis=1)
-            deep_gain = gain[hopeful, 0] + merits.max(axis=1) - order_merits(before)[hopeful].max(axis=1)
-            merit[hopeful] = np.minimum(gain[hopeful, 2], deep_gain)
+            own_past = order_merits(deep).max(axis=1) - order_merits(before)[hopeful].max(axis=1)
+            merit[hopeful] = np.minimum(gain[hopeful, 2], gain[hopeful, 0] + own_past)
             if within_trials:
-                # The fit cuts a hole in the spectrum, which own lags can exploit, the more so if they wander.
-                used = np.arange(self.reach) < orders[:, None]
-                wandering = np.clip(1 - np.prod(1 - deep.partial[:, 1:] * used, axis=1), 0, 1)
-                merit[hopeful] -= size * np.minimum(4 * wandering**2 + 2 * share[hopeful], 4)
+                # The fit cuts a hole in the spectrum that own lags can exploit, the more so if they wander.
+                # Among many trials, true baselines look like wandering too, so it is measured after the fit.
+                wandering = persistence(deep) if len(self.lengths) > 1 else persistence(before)[hopeful]
+                merit[hopeful] -= size * np.minimum(5 * wandering**2 + 2 * share[hopeful], 5)
         return merit
 
     def _remove_evoked(self) -> None:

@@ -1,6 +1,6 @@
 """Notes on what no default can cure. Each names its remedy, and none fires on well-behaved data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import special
@@ -39,8 +39,8 @@ def same_time(errors: np.ndarray, names: Sequence[str]) -> list[str]:
     others = f", as do {strong.sum() - 1:,} other pair(s)" if strong.sum() > 1 else ""
     return [
         f"{names[a]} and {names[b]} move together within a sample (residual correlation "
-        f"{correlation[a, b]:.2f}){others}. A hidden driver, mixed sensors or slow sampling does this, and each "
-        "can make false links. Pass known drivers as covariates, unmix the sensors, or sample faster."
+        f"{correlation[a, b]:.2f}){others}. A hidden driver, mixed sensors or slow sampling does this, and "
+        "each can make false links. Pass known drivers as covariates, unmix the sensors, or sample faster."
     ]
 
 
@@ -72,12 +72,16 @@ def nonlinear(
     ]
 
 
-def lag_limit(pairs: Sequence[str], max_lag: int) -> list[str]:
-    """`pairs` are the links whose best lag is the deepest that was tried."""
-    if not pairs:
+def lag_limit(links: Sequence[tuple[int, int]], columns: Columns, names: Sequence[str]) -> list[str]:
+    """Links, each a source's column and a target, at the deepest lag that was tried."""
+    deepest = [
+        (columns.node(source), target) for source, target in links if columns.lag(source) == columns.max_lag
+    ]
+    if not deepest:
         return []
+    pairs = listed([f"{names[source]} → {names[target]}" for source, target in deepest], 3)
     return [
-        f"At the lag limit of {max_lag}: {listed(pairs, 3)}. The true delay may be longer: raise max_lag."
+        f"At the lag limit of {columns.max_lag}: {pairs}. The true delay may be longer, so raise max_lag."
     ]
 
 
@@ -87,8 +91,25 @@ def little_data(samples: int, tests: int, fdr: float) -> list[str]:
     if needed < 0.5:
         return []
     return [
-        f"With {samples} usable samples for {tests:,} candidates, a lone link needs a partial correlation of about "
-        f"{needed:.2f} to be reported, so a missing link means little. Record more, or name sources and targets."
+        f"Too little data: with {samples} usable samples for {tests:,} candidates, a lone link needs a "
+        f"partial correlation of about {needed:.2f} to be reported, so a missing link means little. "
+        "Record more, or name the sources and targets that matter."
+    ]
+
+
+def blind_spots(acted: Mapping[str, Sequence[int]], names: Sequence[str]) -> list[str]:
+    """The safeguards that take something out of the analysis."""
+    messages = {
+        "far-off value as gap": "A lone value far from all others, like a code for missing, became a gap in {}.",
+        "nothing but clock": (
+            "Time alone explains {}, so its links cannot be told from coincidences of timing and none is "
+            "reported. If it is a stimulus, vary it from trial to trial."
+        ),
+    }
+    return [
+        message.format(listed([names[node] for node in acted[name]]))
+        for name, message in messages.items()
+        if name in acted
     ]
 
 

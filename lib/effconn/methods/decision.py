@@ -1,0 +1,85 @@
+"""The network-wide part of `infer`: confirm the pairs that might pass, then control the false discovery rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from effconn.estimators import Discrete, Gaussian
+from effconn.methods.evidence import Claim, Evidence, Weigh
+from effconn.methods.running import for_each_target
+from effconn.methods.study import Link, measured
+from effconn.safeguards.confirm import Confirmation
+from effconn.significance import Pooled, Question, Surrogates, q_values
+
+BEYOND_DOUBT = -100  # a ln p that the finite set of rotations could only blur
+
+
+def decide(
+    evidence: list[Evidence], weigh: Weigh, confirmation: Confirmation, fdr: float, n_jobs: int | None
+) -> dict[str, list[int]]:
+    """Give each finding its links. Returns, for each confirming check that acted, the targets concerned.
+
+    Confirming only raises p, so only the pairs that would pass without it need it.
+    """
+    p = any_lag(np.array([e.log_p for e in evidence]), weigh.columns.max_lag)
+    job = _Confirm(weigh, confirmation, evidence, hopeful=q_values(p) <= fdr)
+    confirmed = for_each_target(job, range(len(evidence)), n_jobs=n_jobs)
+    acted: dict[str, list[int]] = {}
+    for row, (links, checks) in enumerate(confirmed):
+        p[row, list(links)] = [best.p for best, *_ in links.values()]
+        for check in sorted(checks):
+            acted.setdefault(check, []).append(evidence[row].finding.target)
+
+    q = q_values(p)
+    passing_p, passing_q = np.sort(p[q <= fdr]), np.sort(q[q <= fdr])
+    for row, (links, _) in enumerate(confirmed):
+        for link in (link for node, lags in links.items() if q[row, node] <= fdr for link in lags):
+            # A further lag is reported if it would have passed as a pair's best.
+            if (rank := np.searchsorted(passing_p, link.p)) < len(passing_p):
+                evidence[row].finding.links.append(link._replace(q=passing_q[rank]))
+    return acted
+
+
+def any_lag(log_p: np.ndarray | float, lags: int) -> np.ndarray:
+    """Šidák's chance that the best of several lags does this well: 1 - (1 - p)^lags."""
+    with np.errstate(divide="ignore"):
+        return -np.expm1(lags * np.log1p(-np.exp(log_p)))
+
+
+@dataclass
+class _Confirm:
+    """The job for each row of the evidence: its hopeful nodes' links, and the checks that acted on them."""
+
+    weigh: Weigh
+    confirmation: Confirmation
+    evidence: list[Evidence]
+    hopeful: np.ndarray
+
+    def __call__(self, row: int) -> tuple[dict[int, list[Link]], set[str]]:
+        evidence, model = self.evidence[row], self.weigh.model
+        target, links, acted = evidence.finding.target, {}, set()
+        for node in np.flatnonzero(self.hopeful[row]).tolist():
+            links[node] = []
+            for claim in evidence.claims_of(node):
+                log_p, checks = self._retest(evidence, claim)
+                others = [c for c in evidence.known + evidence.selected if c != claim.source]
+                p = float(any_lag(log_p, self.weigh.columns.max_lag))
+                links[node].append(measured(model.given(target, others), claim.source, p))
+                acted.update(checks)
+        return links, acted
+
+    def _retest(self, evidence: Evidence, claim: Claim) -> tuple[float, list[str]]:
+        weigh, target = self.weigh, evidence.finding.target
+        if isinstance(weigh.estimator, Discrete | Gaussian):
+            log_p, checks = self.confirmation(target, claim.conditions, claim.source, claim.log_p)
+            # States cannot lose their clock by subtraction, and binning it leaves some memory behind.
+            rotate = weigh.counted and bool(checks or weigh.background[target]) and log_p > BEYOND_DOUBT
+        else:  # A selected source has met its own rotations. The others have met only a shared pool.
+            log_p, checks, rotate = claim.log_p, [], claim.source not in evidence.selected
+        if rotate:
+            rng = np.random.default_rng([weigh.seed, target, claim.source])
+            test = Pooled(Surrogates(weigh.estimator, weigh.columns, "rotate", rng))
+            question = Question(target, claim.conditions, weigh.model.given(target, claim.conditions))
+            group = np.array([[claim.source]])
+            log_p = max(log_p, test(question, group, *question.round.bits(group), 1.0)[0])
+        return log_p, checks
