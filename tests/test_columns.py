@@ -13,7 +13,7 @@ LENGTHS = st.lists(st.sampled_from([1, 2, 3, 4, 9, 130]), max_size=4).map(lambda
 def shifted_by_pandas(series, lengths, max_lag, reach):
     trials = pd.DataFrame(series.T).groupby(np.repeat(np.arange(len(lengths)), lengths))
     table = pd.concat([trials.shift(lag) for lag in range(reach + 1)], axis=1)
-    return table[trials.cumcount() >= max_lag].to_numpy().T
+    return table.to_numpy().T, (trials.cumcount() >= max_lag).to_numpy()
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
@@ -21,8 +21,13 @@ def shifted_by_pandas(series, lengths, max_lag, reach):
 def test_lags_never_cross_a_trial_or_a_gap(lengths, max_lag, deeper):
     rng = np.random.default_rng(0)
     series = np.where(rng.random((2, sum(lengths))) < 0.1, np.nan, rng.normal(size=(2, sum(lengths))))
-    expected = shifted_by_pandas(series, lengths, max_lag, max_lag + deeper)
-    columns, ids = Columns(series, lengths, max_lag, max_lag + deeper), np.arange(len(expected))
+    table, old_enough = shifted_by_pandas(series, lengths, max_lag, max_lag + deeper)
+    columns, ids = Columns(series, lengths, max_lag, max_lag + deeper), np.arange(len(table))
+    is_row = np.isin(columns.places, columns.rows)
+    whole = ~np.isnan(table[: 2 * (max_lag + 1)]).reshape(max_lag + 1, 2, -1).all(axis=1).any(axis=0)
+    assert (whole <= is_row).all()  # Only a time at which every node is missing may cost a row.
+    assert (is_row <= old_enough).all()
+    expected = table[:, is_row]
     assert_array_equal(columns.take(ids), expected)
     values, kept = columns.complete(ids[-2:])
     assert_array_equal(kept, ~np.isnan(expected[-2:]).any(axis=0))
