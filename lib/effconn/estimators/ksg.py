@@ -49,8 +49,9 @@ class NeighbourModel:
     """The standardised nodes on a grid of integers. Boxes hold `neighbours`, or have a half-`width`."""
 
     def __init__(self, columns: Columns, theiler: int, *, neighbours: int = 1, width: float = 0) -> None:
-        self.columns, self.theiler, self.rungs = columns, int(theiler), (0,) * neighbours
-        if min(2 * theiler + 1, columns.lengths.max()) + neighbours > len(columns.rows):
+        self.columns, self.theiler = columns, min(int(theiler), int(columns.lengths.max()))
+        self.rungs = (0,) * neighbours  # A tuple's length is known when the scan is compiled.
+        if min(2 * self.theiler + 1, columns.lengths.max()) + neighbours > len(columns.rows):
             raise ValueError(
                 f"{len(columns.rows)} samples are too few for {neighbours} neighbours outside a Theiler "
                 f"window of {theiler}. Give more samples, or lower neighbours or theiler."
@@ -112,7 +113,7 @@ class NeighbourRound:
         for start in range(0, len(groups) if len(self.rows) else 0, batch):
             part = slice(start, start + batch)
             radii, local, _ = self._scan(
-                groups[part], turns[part], shuffler.integers(1, 2**63) if shuffler else 0
+                groups[part], turns[part], int(shuffler.integers(1, 2**63)) if shuffler else 0
             )
             count, used = len(groups[part]), radii > 0
             samples[part] = used.sum(axis=1).ravel()[:count]
@@ -129,7 +130,7 @@ class NeighbourRound:
     def entropy(self) -> float:
         """Differential entropy, which depends on the target's unit and can be negative.
 
-        The share of a sample's neighbours in Z that are also neighbours in X, over the box's width, is p(x | z).
+        p(x | z) is the share of a sample's neighbours in Z that are near in X too, over the box's width.
         """
         model = self.model
         if len(self.rows) <= len(model.rungs):
@@ -188,7 +189,7 @@ def _break_ties(series: np.ndarray, rng: np.random.Generator) -> None:
 def _count_within(
     points: np.ndarray, radii: np.ndarray, times: np.ndarray, theiler: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For (point, axis) values in time order: the others outside each one's window, and those within its radius."""
+    """For (point, axis) values in time order: how many lie outside each one's window, and of those, near."""
     if points.shape[1] == 1:
         order = np.argsort(points[:, 0])
         y, near = points[order, 0], np.empty(len(order), np.int64)

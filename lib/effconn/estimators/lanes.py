@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function, unpack_tuple
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+intrinsic: Any = extending.intrinsic  # Its hints would make callers pass the typing context.
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.IntType(32), LANES)

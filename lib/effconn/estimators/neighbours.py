@@ -2,7 +2,8 @@
 
 Candidates and surrogates share the target X and the conditions Z. So each point's neighbours in Z are
 found once, from the leaves of a k-d tree, and then serve every source Y, sixteen sources at a time.
-Coordinates are integers, which makes "nearer than" exact.
+Coordinates are integers, which makes "nearer than" exact. Indices in hot loops are unsigned, which spares
+the check for a negative one.
 """
 
 from typing import Any
@@ -93,9 +94,9 @@ def scan(
     start: int,
     stop: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each source and each point from `start` to `stop`, a radius, and table[n] of each count n of other points within it.
+    """For each source and each point from `start` to `stop`: a radius, and the counts n of others within it.
 
-    `points` is X, then Z, in tree order and padded to whole leaves; `boxes` is (low or high, axis of Z, leaf).
+    `points` is X, then Z, in tree order, padded to whole leaves. `boxes` is (low or high, axis of Z, leaf).
     The radius is `fixed`, or if that is 0 the distance in (X, Y, Z) to neighbour number len(rungs).
     Returns the radii, and (table[n_xyz] - table[n_xz], table[n_z] - table[n_yz]), by (block, point, lane).
     A point that is a gap, or has too few neighbours, gets a radius of 0.
@@ -141,7 +142,7 @@ def scan(
 @kernel
 def _gather(
     points: Any, boxes: Any, times: Any, theiler: int, i: int, reach: int, out: Any, scratch: Any
-) -> int:
+) -> Any:
     """List the points within `reach` of point i in Z, but outside its Theiler window.
 
     The rows of `out` are the point, its distance in Z, and its distance in (X, Z).
@@ -192,15 +193,18 @@ def _sort_into_shells(in_z: Any, near: int, reach: int, spare: Any, out: Any, en
     for shell in range(SHELLS):
         ends[shell + 1] += ends[shell]
     for n in range(kept):
-        shell = np.uint64(spare[1, n] >> shift)
-        slot = np.uint64(ends[shell])
-        out[0, slot], out[1, slot], ends[shell] = spare[0, n], spare[1, n], slot + np.uint64(1)
+        own = np.uint64(spare[1, n] >> shift)
+        slot = np.uint64(ends[own])
+        out[0, slot], out[1, slot], ends[own] = spare[0, n], spare[1, n], slot + np.uint64(1)
     return shift
 
 
 @kernel
 def _source_distance(sources: Any, first: int, size: int, i: int, j: int) -> Any:
-    """Between points i and j of the block that starts at `first`."""
+    """Between points i and j of the block that starts at `first`.
+
+    Callers pass a size of 1 as a constant, which compiles to a loop of its own with no branch in it.
+    """
     i, j = first + i * size * LANES, first + j * size * LANES
     distance = apart(load(sources, i), load(sources, j))
     if size == 2:

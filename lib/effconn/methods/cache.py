@@ -57,7 +57,7 @@ class Cache:
 
 
 class _Fingerprint(NumpyHasher):
-    """Pickle knows code only by name. This reads the user's own, so that an edited estimator starts afresh."""
+    """Pickle knows code only by name. This reads the user's own, so an edited estimator starts afresh."""
 
     def reducer_override(self, thing: Any) -> Any:
         state: Any

@@ -1,4 +1,4 @@
-"""Running one job for each target: on this machine's cores or on a cluster, resuming, and showing progress."""
+"""Running one job for each target: on threads or on a cluster, resuming, and showing progress."""
 
 import ctypes
 import sys
@@ -133,7 +133,7 @@ def _run(target: int, job: Job) -> Any:
 
 
 def _is_watched() -> bool:
-    """True in a terminal or a live notebook. Tools that execute notebooks tell the kernel that nobody can type."""
+    """True in a terminal or a live notebook. Tools that run notebooks tell the kernel not to await input."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if kernel := getattr(shell, "kernel", None):
         return bool(getattr(kernel, "_allow_stdin", False))
