@@ -21,7 +21,7 @@ class Columns:
     """
 
     def __init__(
-        self, series: np.ndarray, lengths: Sequence[int] | None = None, max_lag: int = 0, reach: int = 0
+        self, series: np.ndarray, lengths: Ids | None = None, max_lag: int = 0, reach: int = 0
     ) -> None:
         """`series` is (node, time), with trials of these `lengths` end to end."""
         self.nodes, samples = series.shape

@@ -1,4 +1,4 @@
-"""The network-wide part of `infer`: confirm the pairs that might pass, then control the false discovery rate."""
+"""`infer`'s decision: confirm the pairs that might pass, then control the false discovery rate."""
 
 from dataclasses import dataclass
 
@@ -57,7 +57,8 @@ class _Confirm:
 
     def __call__(self, row: int) -> tuple[dict[int, list[Link]], set[str]]:
         evidence, model = self.evidence[row], self.weigh.model
-        target, links, acted = evidence.finding.target, {}, set()
+        target, acted = evidence.finding.target, set[str]()
+        links: dict[int, list[Link]] = {}
         for node in np.flatnonzero(self.hopeful[row]).tolist():
             links[node] = []
             for claim in evidence.claims_of(node):
@@ -72,8 +73,12 @@ class _Confirm:
         weigh, target = self.weigh, evidence.finding.target
         if isinstance(weigh.estimator, Discrete | Gaussian):
             log_p, checks = self.confirmation(target, claim.conditions, claim.source, claim.log_p)
-            # States cannot lose their clock by subtraction, and binning it leaves some memory behind.
-            rotate = weigh.counted and bool(checks or weigh.background[target]) and log_p > BEYOND_DOUBT
+            # A few states cannot hold a hidden memory or a clock, so a target that shows one must
+            # also beat the source's rotations.
+            rotate = weigh.counted and (
+                bool(checks) or len(evidence.known) > 1 or bool(weigh.background[target])
+            )
+            rotate = rotate and log_p > BEYOND_DOUBT
         else:  # A selected source has met its own rotations. The others have met only a shared pool.
             log_p, checks, rotate = claim.log_p, [], claim.source not in evidence.selected
         if rotate:
@@ -81,5 +86,6 @@ class _Confirm:
             test = Pooled(Surrogates(weigh.estimator, weigh.columns, "rotate", rng))
             question = Question(target, claim.conditions, weigh.model.given(target, claim.conditions))
             group = np.array([[claim.source]])
-            log_p = max(log_p, test(question, group, *question.round.bits(group), 1.0)[0])
+            bits, samples = question.round.bits(group)
+            log_p = max(log_p, test(question, group, bits, samples, 1.0)[0])
         return log_p, checks

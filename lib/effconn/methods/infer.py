@@ -16,7 +16,7 @@ from effconn.methods.study import Names, Study
 from effconn.network import Network
 from effconn.recording import Data, Name
 from effconn.safeguards import diagnose
-from effconn.safeguards.background import default_max_lag, own_reach
+from effconn.safeguards.background import default_max_lag, own_reach, typical_length
 from effconn.safeguards.confirm import Confirmation
 from effconn.safeguards.prepare import Prepared, prepare
 
@@ -82,7 +82,9 @@ def infer(
     weigh = Weigh(columns, chosen, model, study.allowed, background, offered, pairs, counted, seed)
     evidence = for_each_target(weigh, study.targets, n_jobs=n_jobs, cache=cache)
 
-    confirmation = Confirmation(columns, counted, prepared.free_share, prepared.centred_trials)
+    confirmation = Confirmation(
+        columns, counted, prepared.free_share, prepared.centred_trials, prepared.wandering
+    )
     acted = prepared.acted | decide(evidence, weigh, confirmation, fdr, n_jobs)
 
     settings = {
@@ -100,7 +102,9 @@ def infer(
         "safeguards": {name: [names[node] for node in nodes] for name, nodes in acted.items()},
         "rng": seed,
     }
-    notes = _diagnose(study, weigh, evidence, fdr, not automatic_lag) + diagnose.blind_spots(acted, names)
+    notes = _diagnose(study, weigh, evidence, fdr, not automatic_lag) + diagnose.blind_spots(
+        acted, names, typical_length(recording.lengths)
+    )
     notes += [TOO_MANY_PAIRS] * (pair_search == "none")
     return study.network(columns, [e.finding for e in evidence], settings, notes)
 

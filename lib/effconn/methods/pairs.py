@@ -36,7 +36,7 @@ def affordable_pairs(model: Model, columns: Columns, nodes: int) -> tuple[np.nda
 
 
 def _correlated(model: GaussianModel, columns: Columns) -> np.ndarray:
-    """Linear effects can hide each other only if their sources are correlated: each column's best partners."""
+    """Each column's closest partners: linear effects hide each other only if their sources correlate."""
     first, pairs = columns.nodes, []
     gram, means = model.gram[first:, first:], model.sums[first:] / len(columns.rows) ** 0.5
     norms = np.sqrt(np.maximum(gram.diagonal() - means**2, 1e-9))

@@ -31,7 +31,7 @@ def own_reach(lengths: Sequence[int]) -> int:
     return int(np.clip(min(typical_length(lengths) / 3, sum(lengths) / 15), 1, DEEPEST))
 
 
-def typical_length(lengths: Sequence[int]) -> int:
+def typical_length(lengths: Sequence[int] | np.ndarray) -> int:
     """The length of the trial that holds the median sample, so that a few scraps do not count."""
     ascending = np.sort(lengths)
     return int(ascending[np.searchsorted(ascending.cumsum(), ascending.sum() / 2)])

@@ -76,7 +76,9 @@ class Clock:
         before, after = self.memory, autoregressions(rest, self.lengths, 2)
         samples, share = before.samples[:, 2], np.minimum(size / np.maximum(before.samples[:, 0], 1), 0.99)
         chance = (special.chdtri(size, self.level) - size) / np.sqrt(1 - share) - samples * np.log1p(-share)
-        gain = samples[:, None] * np.log((before.variance[:, :3] + 1e-20) / (after.variance + 1e-20))
+        gain = before.samples[:, [1, 1, 2]] * np.log(
+            (before.variance[:, :3] + 1e-20) / (after.variance + 1e-20)
+        )
         gain -= (chance + 2 * searched)[:, None]
         merit = np.full(len(rest), -np.inf)
         if (hopeful := (gain[:, 2] > 0) & (samples > 10) & (share < 0.6)).any():
@@ -87,6 +89,7 @@ class Clock:
                 # The fit cuts a hole in the spectrum that own lags can exploit, the more so if they wander.
                 # Among many trials, true baselines look like wandering too, so it is measured after the fit.
                 wandering = persistence(deep) if len(self.lengths) > 1 else persistence(before)[hopeful]
+                wandering += (1 + wandering) * share[hopeful]  # Nickell's bias
                 merit[hopeful] -= size * np.minimum(5 * wandering**2 + 2 * share[hopeful], 5)
         return merit
 
@@ -132,7 +135,7 @@ class Clock:
         rest, series, best = self.series.copy(), self.series.copy(), np.maximum(rival, 0)
         starts, found = np.zeros(rest.shape, bool), np.zeros(len(rest), bool)
         for cuts in range(1, most + 1):
-            cut_once(rest, starts)
+            cut_once(rest, starts, max(3, self.trial_length // 50))
             merit = self._merit(rest, cuts, searched=cuts * np.log(rest.shape[1]))
             better = merit > best
             series[better], found[better], best[better] = rest[better], True, merit[better]

@@ -14,6 +14,7 @@ from scipy import fft, special
 from effconn.columns import Columns, trial_and_age
 from effconn.estimators.discrete import joint_states
 from effconn.estimators.gaussian import log_f_tail, residuals
+from effconn.safeguards.background import typical_length
 
 FEW_FREQUENCIES = 10  # a source whose power lies in fewer is persistent for the length of its record
 WANDERING_VARIANCE = 6.0  # bounds the variance of z between unlinked random walks, with room for its skew
@@ -23,17 +24,18 @@ WANDERING_VARIANCE = 6.0  # bounds the variance of z between unlinked random wal
 class Confirmation:
     """Checks for links among `columns`, which hold state codes, with NaN for gaps, if they are `counted`.
 
-    `free_share` and `centred_trials` are as `prepare` reports them.
+    The other fields are as `prepare` reports them.
     """
 
     columns: Columns
     counted: bool = False
     free_share: float = 1.0
     centred_trials: bool = False
+    wandering: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
         rows = np.searchsorted(self.columns.places, self.columns.rows)
-        self.trial, self.age = (labels[rows] for labels in trial_and_age(self.columns.lengths))
+        self.age = trial_and_age(self.columns.lengths)[1][rows]
 
     def __call__(
         self, target: int, conditions: list[int], source: int, log_p: float
@@ -50,14 +52,18 @@ class Confirmation:
         if "repeats across trials" in factors:
             weakest = max(weakest, _beyond_evoked(values, self.age[kept]))
         # Each number fitted to the clock takes out a frequency, and spreads a walk's power over more.
-        if frequencies < min(FEW_FREQUENCIES + 3 * (1 - self.free_share) * samples / trials, samples / 12):
+        few = min(FEW_FREQUENCIES + 3 * (1 - self.free_share) * samples / trials, samples / 12)
+        if frequencies < few or {target, self.columns.node(source)} <= self.wandering:
             acted.append("persistent source")
             bounded = deflate(log_p, WANDERING_VARIANCE)
             weakest = max(weakest, min(bounded, self._beyond_own_past(target, conditions, source)))
         # Centring m samples biases a correlation by about 1 / m, against a standard error of 1 / √samples.
         if self.centred_trials and 2 * trials > samples**0.5:
             acted.append("short trials")
-            weakest = max(weakest, _with_instruments(values, self.trial[kept]))
+            # Centring also makes every deep lag look informative, and those would leave no rows.
+            deepest = max(1, typical_length(self.columns.lengths) // 5)
+            shallow = [c for c in conditions if self.columns.lag(c) <= deepest]
+            weakest = max(weakest, self._with_instruments([target, source, *shallow]))
         return deflate(weakest, inflation), acted
 
     def inflation(self, target: int, conditions: list[int], source: int) -> float:
@@ -92,6 +98,27 @@ class Confirmation:
         earlier = columns.at(columns.node(source), columns.lag(source) + np.arange(1, 3))
         values, _ = columns.complete([target, source, *np.union1d(conditions, earlier).astype(int)])
         return _f_test(values, 1)
+
+    def _with_instruments(self, ids: list[int]) -> float:
+        """ln p of the source, with rows centred on their trial's future and instrumented by its past.
+
+        Centring on the whole trial mixes a row's future into its past, and so makes links run backwards.
+        """
+        lengths, nodes = self.columns.lengths, self.columns.node(np.array(ids))
+        series = self.columns.series[nodes][:, self.columns.places]
+        # Each column gets a node of its own, on every row that its lag allows.
+        ids = (self.columns.lag(np.array(ids)) * len(ids) + np.arange(len(ids))).tolist()
+        values, kept = Columns(series, lengths, 0, self.columns.reach).complete(ids)
+        trial = trial_and_age(lengths)[0]
+        forward = _less_earlier_mean(values[:, ::-1], -trial[kept][::-1])[:, ::-1]
+        backward = Columns(_less_earlier_mean(series, trial), lengths, 0, self.columns.reach)
+        instruments = backward.take(ids[1:])[:, kept] * forward.any(axis=0)
+        if (rows := forward.any(axis=0).sum()) < 4 * len(ids) or not instruments[0].any():
+            return 0.0
+        weights = np.linalg.pinv(instruments @ forward[1:].T) @ instruments
+        effects = weights @ forward[0]
+        error = np.linalg.norm(forward[0] - effects @ forward[1:]) * np.linalg.norm(weights[0]) / rows**0.5
+        return float(np.log(2) + special.log_ndtr(-min(abs(effects[0]) / (error + 1e-300), 1e6)))
 
 
 def deflate(log_p: float, variance: float, degrees: int = 1) -> float:
@@ -156,23 +183,9 @@ def _f_test(values: np.ndarray, means: int) -> float:
     return float(log_f_tail(np.maximum(1 - (x @ y) ** 2 / (x @ x * (y @ y) + 1e-300), 1e-12), 1, free))
 
 
-def _with_instruments(values: np.ndarray, trial: np.ndarray) -> float:
-    """ln p of the source with each row centred on its trial's later rows, and instrumented by earlier ones.
-
-    Centring on the whole trial mixes a row's future into its past, and so makes links run backwards.
-    """
-    lengths = np.unique(trial, return_counts=True)[1]
-    block, before = trial_and_age(lengths)
-    after = lengths[block] - 1 - before
-    sums = np.hstack([np.zeros((len(values), 1)), values.cumsum(axis=1)])
-    row = np.flatnonzero((before > 0) & (after > 0))
-    before, after, now = before[row], after[row], values[:, row]
-    if len(row) < 4 * len(values):
-        return 0.0
-    forward = (now - (sums[:, row + after + 1] - sums[:, row + 1]) / after) * np.sqrt(after / (after + 1))
-    instruments = (now - (sums[:, row] - sums[:, row - before]) / before)[1:] * np.sqrt(before / (before + 1))
-    weights = np.linalg.pinv(instruments @ forward[1:].T) @ instruments
-    effects = weights @ forward[0]
-    error = forward[0] - effects @ forward[1:]
-    z = abs(effects[0]) / (np.linalg.norm(weights[0]) * error.std() + 1e-300)
-    return float(np.log(2) + special.log_ndtr(-min(z, 1e6)))
+def _less_earlier_mean(series: np.ndarray, trial: np.ndarray) -> np.ndarray:
+    """Each value less the mean of its trial's earlier ones, rescaled to its variance; 0 if there are none."""
+    start, seen, values = np.searchsorted(trial, trial), ~np.isnan(series), np.nan_to_num(series)
+    sums, counts = (np.cumsum(v, axis=1) - v for v in (values, seen))
+    sums, counts = sums - sums[:, start], counts - counts[:, start]
+    return (values - sums / np.maximum(counts, 1)) * np.sqrt(counts / (counts + 1)) * seen

@@ -13,6 +13,7 @@ from effconn.safeguards.confirm import state_residuals
 ROWS = 3000  # enough to see any effect that is worth a note
 FALSE_ALARMS = 0.001
 STRONG = 0.3
+SHORTEST_TRIAL = 10
 
 
 def leftover(columns: Columns, target: int, conditions: list[int], counted: bool) -> np.ndarray:
@@ -97,15 +98,20 @@ def little_data(samples: int, tests: int, fdr: float) -> list[str]:
     ]
 
 
-def blind_spots(acted: Mapping[str, Sequence[int]], names: Sequence[str]) -> list[str]:
+def blind_spots(acted: Mapping[str, Sequence[int]], names: Sequence[str], trial_length: int) -> list[str]:
     """The safeguards that take something out of the analysis."""
     messages = {
-        "far-off value as gap": "A lone value far from all others, like a code for missing, became a gap in {}.",
+        "far-off value as gap": "A value far from all others, like a code for missing, became a gap in {}.",
         "nothing but clock": (
             "Time alone explains {}, so its links cannot be told from coincidences of timing and none is "
             "reported. If it is a stimulus, vary it from trial to trial."
         ),
     }
+    if trial_length < SHORTEST_TRIAL:
+        messages["trial baselines"] = (
+            "Each trial has its own level in {}. In trials this short, little else can be told apart from "
+            "that, so a missing link means little. Record longer trials."
+        )
     return [
         message.format(listed([names[node] for node in acted[name]]))
         for name, message in messages.items()

@@ -74,7 +74,7 @@ def _project_out(vector: np.ndarray, unit: np.ndarray) -> None:
 
 
 @kernel
-def cut_once(rest: np.ndarray, starts: np.ndarray) -> None:
+def cut_once(rest: np.ndarray, starts: np.ndarray, shortest: int) -> None:
     """Cut each node once more, in place. Its pieces, marked in `starts`, have mean 0 before and after."""
     length = rest.shape[1]
     for node in range(len(rest)):
@@ -87,7 +87,10 @@ def cut_once(rest: np.ndarray, starts: np.ndarray) -> None:
             for t in range(start, stop - 1):
                 if values[t] == values[t]:
                     total, seen = total + values[t], seen + 1
-                    if total * total * count > best * seen * (count - seen) and 1 < seen < count - 1:
+                    if (
+                        total * total * count > best * seen * (count - seen)
+                        and min(seen, count - seen) >= shortest
+                    ):
                         best = total * total * count / (seen * (count - seen))
                         choice = (start, t + 1, stop, total, seen, count)
             start = stop

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import special, stats
 
 from effconn.recording import Recording
-from effconn.safeguards.background import SHORT_RECORD, autoregressions, own_orders, own_reach
+from effconn.safeguards.background import SHORT_RECORD, autoregressions, own_orders, own_reach, persistence
 from effconn.safeguards.clock import Clock
 
 WILD = 6  # robust standard deviations
 NOISE_FLOOR = 0.03
 CLOCK_BINS = 4
+WANDERING = 12  # a random walk seems to forget its past at most this often, for each number fitted to it
 
 
 class Prepared(NamedTuple):
@@ -22,6 +23,7 @@ class Prepared(NamedTuple):
     clock_nodes: dict[int, int]  # for a counted node that follows the clock: the node of its binned rate
     free_share: float  # the share of the degrees of freedom that removing the clock has left
     centred_trials: bool  # whether each trial lost its own mean
+    wandering: frozenset[int]  # the nodes that are over-smooth, or whose memory is long for the record
     acted: dict[str, list[int]]
 
 
@@ -61,16 +63,20 @@ def prepare(
     rest = rest * scale
     rest[counted] = raw[counted]
     acted |= clock.found | {
-        "noise floor": np.flatnonzero(smooth),
-        "nothing but clock": np.flatnonzero(spent & ~counted),
+        "noise floor": np.flatnonzero(smooth).tolist(),
+        "nothing but clock": np.flatnonzero(spent & ~counted).tolist(),
     }
+    slow, forgets = persistence(memory), WANDERING * (3 + len(clock.basis))
     return Prepared(
         np.vstack([rest, *rates]) if rates else rest,
         orders,
         {node: len(raw) + i for i, node in enumerate(timed)},
         1.0 if counted.all() else 1 - clock.fitted / raw.shape[1],
         len(lengths) > 1 and bool(clock.found.keys() & {"trial baselines", "trend"}),
-        {name: list(map(int, nodes)) for name, nodes in acted.items() if len(nodes)},
+        frozenset(
+            np.flatnonzero(smooth | (slow > 0.8) & (memory.samples[:, 0] * (1 - slow) < forgets)).tolist()
+        ),
+        {name: nodes for name, nodes in acted.items() if nodes},
     )
 
 
@@ -84,7 +90,7 @@ def tame(
     # In a short record the large excursions are most of the signal, so it takes more to be wild.
     limits = WILD * (1 if series.shape[1] >= SHORT_RECORD else 3) * 1.4826 * median(distance, axis=1)
     coded, wild = [], []
-    for node in np.flatnonzero(measured & (np.fmax.reduce(distance, axis=1) > limits)):
+    for node in np.flatnonzero(measured & (np.fmax.reduce(distance, axis=1) > limits)).tolist():
         values, far = series[node], distance[node]
         if len(np.unique(values[~np.isnan(values)])) <= 2:
             continue
