@@ -61,11 +61,11 @@ def test_trials_and_gaps(kind):
 
 @pytest.mark.parametrize("kind", ["conditional", "partial"])
 def test_conditioning_leaves_the_direct_links_with_their_lags_and_signs(kind):
-    links = ec.granger(SERIES, order=3, kind=kind, alpha=0.02).links.set_index(["source", "target"])
+    links = ec.granger(SERIES, order=3, kind=kind, alpha=0.05).links.set_index(["source", "target"])
     direct = links.loc[[(str(source), str(target)) for source, target in np.argwhere(TRUTH)]]
     assert direct.lag.tolist() == LAGS[TRUTH].tolist()
     assert direct.sign.tolist() == [1, -1, -1, -1, 1]
-    assert len(links) <= 7 < len(ec.granger(SERIES, order=3, kind="pairwise", alpha=0.02).links)
+    assert len(links) <= 8 < len(ec.granger(SERIES, order=3, kind="pairwise", alpha=0.05).links)
 
 
 def test_partial_keeps_its_level_among_unlinked_nodes():

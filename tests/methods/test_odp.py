@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 import effconn as ec
 from effconn.evaluate import auc, errors
-from effconn.simulate import five_node_network
+from effconn.simulate import five_node_network, sparse_network
 
 TRUTH, SERIES, LAGS = five_node_network(400)
 TIME = np.arange(300)[:, None]
@@ -55,6 +55,11 @@ def test_unlinked_nodes_seldom_get_a_link(make):
     assert sum(len(ec.odp(make(noise), order=2).links) > 0 for noise in recordings) <= 5
 
 
+def test_short_oscillators_keep_their_rhythm():
+    recordings = [five_node_network(50, copies=3, rng=seed).series for seed in range(20)]
+    assert all(len(ec.odp(x, order=1).settings["safeguards"].get("cycles", [])) != 1 for x in recordings)
+
+
 def test_of_two_near_twins_the_wrong_one_is_seldom_blamed():
     blamed = {(): 0, ("rivals",): 0}
     for noise in np.random.default_rng(0).normal(size=(30, 60, 8)):
@@ -65,8 +70,15 @@ def test_of_two_near_twins_the_wrong_one_is_seldom_blamed():
     assert blamed[()] <= 2 < blamed["rivals",]
 
 
+def test_a_long_record_tells_a_source_from_its_twin_beside_a_second_source():
+    a, twin, b, x = np.random.default_rng(0).normal(size=(4, 2000))
+    x[1:] = 0.1 * x[1:] + 1.2 * a[:-1] + b[:-1]
+    links = ec.odp(np.column_stack([a, a + 0.1 * twin, b, x]), order=1, fdr=0.001).links
+    assert links[["source", "target"]].values.tolist() == [["0", "3"], ["2", "3"]]
+
+
 def test_without_its_parts_it_ranks_as_pairwise_granger():
-    series = five_node_network(50).series
+    series = sparse_network(50, nodes=5).series
     bare = ec.odp(series, order=3, without=["conditions", "kinds"]).scores.stack()
     pairwise = ec.granger(series, order=3, kind="pairwise", alpha=0.05).scores.stack()
     assert bare.corr(pairwise, "spearman") == pytest.approx(1)

@@ -83,7 +83,7 @@ def _all_lags(model: GaussianModel, target: int, conditions: np.ndarray, sources
 
 
 def _conditional(columns: Columns) -> Iterator[Tests]:
-    """One inverse serves every test: dropping weights b with covariance V adds bᵀV⁻¹b to the squared errors."""
+    """One inverse serves all tests: dropping weights b, whose block of it is V, adds bᵀV⁻¹b to the RSS."""
     nodes, order, samples = columns.nodes, columns.max_lag, len(columns.rows)
     model = Gaussian().bind(columns)
     gram = model.gram - np.outer(model.sums, model.sums / samples)

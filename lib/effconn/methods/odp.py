@@ -15,10 +15,11 @@ from effconn.methods.odp_evidence import SPARE, TAIL, Fits, Sources, learn_weigh
 from effconn.methods.running import for_each_target, target_rng
 from effconn.methods.study import Finding, Link, Study, decomposition, measured
 from effconn.network import Network
-from effconn.recording import Data, as_names
+from effconn.recording import Data, Recording, as_names
 from effconn.safeguards import diagnose
+from effconn.safeguards.background import SHORT_RECORD, autoregressions, own_orders, own_reach
 from effconn.safeguards.confirm import Confirmation, deflate
-from effconn.safeguards.prepare import prepare
+from effconn.safeguards.prepare import Prepared, prepare, tame
 from effconn.search import Search, Step
 from effconn.significance import analytic, q_values
 
@@ -42,7 +43,7 @@ def odp(
     spread over all. It is in four parts:
 
     - "conditions": the ratios are given the target's own past and its other sources from the greedy search.
-    - "kinds": without them, the score is the χ² of Granger's test.
+    - "kinds": without them, the score is half the χ² of Granger's test.
     - "learning": the weights are fitted to the pairs of all the other targets. Without it they are equal.
     - "rivals": a source's score is cut by as much as other nodes could stand in for it.
 
@@ -63,14 +64,14 @@ def odp(
     estimator = estimators.choose("gaussian", recording)
     study.check_lag(order)
     copies = max(COPIES, FEWEST_NULLS // (len(names) * (len(names) - 1)))
-    _refuse_large(*recording.values.shape, order, copies)
+    _refuse_large(len(recording.values), len(names), order, copies)
 
     generator = target_rng(seed, len(names))
-    prepared = prepare(recording, generator)
+    prepared = _prepare(recording, generator)
     columns = Columns(prepared.series, recording.lengths, order, max(prepared.own_orders.max(), order + 2))
     sources = Sources(columns, prepared.own_orders, prepared.free_share, copies, generator)
-    own_orders = np.maximum(prepared.own_orders, order)
-    job = _Fit(estimator.bind(columns), sources, own_orders, "conditions" not in without)
+    histories = np.maximum(prepared.own_orders, order)
+    job = _Fit(estimator.bind(columns), sources, histories, "conditions" not in without)
     targets = for_each_target(job, study.targets, n_jobs=n_jobs)
     if np.count_nonzero(~np.isnan([target.fits.chi_square for target in targets])) * copies <= TAIL:
         raise ValueError(
@@ -122,6 +123,21 @@ def _refuse_large(samples: int, nodes: int, order: int, copies: int) -> None:
     checks.fits_in_memory("The bootstrap", copies * nodes * (8.0 * samples + 12 * nodes), remedy)
 
 
+def _prepare(recording: Recording, rng: np.random.Generator) -> Prepared:
+    """In a short record an oscillator can pass for a cycle of the clock, and subtracting that makes false
+    links. A real cycle makes them only if two nodes share it, so a lone one is left in."""
+    prepared = prepare(recording, rng)
+    lone = "cycles" in prepared.acted and all(len(nodes) == 1 for nodes in prepared.acted.values())
+    if not lone or len(recording.values) >= SHORT_RECORD:
+        return prepared
+    every = np.ones(len(recording.names), bool)
+    series, acted = tame(recording.values.T, every, every)
+    series -= np.nanmean(series, axis=1, keepdims=True)
+    orders = own_orders(autoregressions(series, recording.lengths, own_reach(recording.lengths)))
+    acted = {name: nodes for name, nodes in acted.items() if nodes}
+    return prepared._replace(series=series, own_orders=orders, free_share=1.0, acted=acted)
+
+
 @dataclass
 class _Target:
     past: list[int]
@@ -141,12 +157,12 @@ class _Fit:
 
     model: Model
     sources: Sources
-    own_orders: np.ndarray
+    histories: np.ndarray
     searching: bool
 
     def __call__(self, t: int) -> _Target:
         columns = self.sources.columns
-        past = columns.lags([t], 1, self.own_orders[t]).tolist()
+        past = columns.lags([t], 1, self.histories[t]).tolist()
         candidates = columns.lags(np.delete(np.arange(columns.nodes), t), 1, columns.max_lag)
         search = Search(self.model, t, past, candidates, analytic, lambda tests: SEARCH_LEVEL / tests)
         if self.searching:
@@ -156,10 +172,15 @@ class _Fit:
             selected.setdefault(columns.node(column), []).append(column)
         fits = self.sources.fit(t, past + search.selected)
         target = _Target(past, selected, fits, {}, decomposition(search, columns), search.trace)
-        for node in selected:
-            target.absent[node] = self.sources.fit(t, target.conditions(node))
-            for ours, theirs in zip(fits, target.absent[node]):
+        earlier = past
+        for node, lags in selected.items():
+            weakest = target.absent[node] = self.sources.fit(t, target.conditions(node))
+            # Later sources were chosen to complement this one, which flatters it. So it must also do without.
+            if earlier != target.conditions(node):
+                weakest = min(weakest, self.sources.fit(t, earlier), key=lambda fit: fit.chi_square[node])
+            for ours, theirs in zip(fits, weakest):
                 ours[..., node] = theirs[..., node]
+            earlier = earlier + lags
         return target
 
 
@@ -174,9 +195,9 @@ class _Score:
     without: list[str]
 
     def of(self, t: int, fits: Fits) -> np.ndarray:
-        return (
-            fits.chi_square / 2 if "kinds" in self.without else log_total(fits.log_ratios(), self.weights[t])
-        )
+        if "kinds" in self.without:
+            return fits.chi_square / 2
+        return log_total(fits.log_ratios(), self.weights[t])
 
     def null(self, t: int) -> np.ndarray:
         return self.of(t, self.sources.fit(t, self.conditions[t], copies=True)).astype(np.float32)
@@ -196,14 +217,16 @@ class _Score:
 
         if "rivals" not in self.without:
             for node, fits in target.absent.items():
-                scores[node] += min(rivals(scores) - rivals(self.of(t, fits)), 0)
+                absent = self.of(t, fits)
+                scores[node] = min(scores[node], absent[node] + rivals(scores) - rivals(absent))
         return scores
 
 
 def _confirmed(model: Model, confirm: Confirmation, t: int, target: _Target, node: int, p: float) -> Link:
     """A pair's strongest lag. Bootstrap copies miss what trials have in common, so with several trials
     the lag takes `infer`'s confirming tests, and the pair's z-score shrinks as much as the lag's does."""
-    column = confirm.columns.at(node, 1 + int(target.fits.z_square[:, node].argmax()))
+    lag = 1 + int(target.absent.get(node, target.fits).z_square[:, node].argmax())
+    column = confirm.columns.at(node, lag)
     conditions = target.conditions(node)
     round_: Any = model.given(t, conditions)
     if len(confirm.columns.lengths) > 1:

@@ -1,4 +1,4 @@
-"""The arithmetic of `odp`: likelihood ratios for a pair, weights learned from all pairs, and a shared null."""
+"""The arithmetic of `odp`: a pair's likelihood ratios, weights learned from all pairs, and a shared null."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from effconn.estimators.gaussian import COLLINEAR
 SIZES = np.array([1.0, 4, 16, 64])  # τ: the variance that a link adds to a z-score
 SPARE = 4  # the fewest degrees of freedom that a test may leave
 DICKEY_FULLER = 2.86  # standard errors: their test's 5% point, for a series whose mean is fitted
-TAIL = 40  # the largest null scores, through which a curve is fitted
+TAIL = 40  # the largest null scores, to which an exponential tail is fitted
 
 
 class Fits(NamedTuple):
@@ -93,13 +93,11 @@ def learn_weights(log_ratios: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def pooled_p(scores: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """The share of `null` at or above each score. A log likelihood ratio's tail is exponential."""
+    """The share of `null` at or above each score. Past the largest, it falls as the null's tail does."""
     null = np.sort(null[~np.isnan(null)])
     counted = (1 + len(null) - np.searchsorted(null, scores.astype(null.dtype))) / (1 + len(null))
-    start = null[-TAIL - 1]
-    decay = max(np.mean(null[-TAIL:] - start), 1e-9)
-    fitted = (1 + TAIL) / (1 + len(null)) * np.exp(-np.maximum(scores - start, 0) / decay)
-    return np.where(scores <= start, counted, fitted)
+    decay = max(np.mean(null[-TAIL:] - null[-TAIL - 1]), 1e-9)
+    return counted * np.exp(-np.maximum(scores - null[-1], 0) / decay)
 
 
 def log_total(logs: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -143,7 +141,7 @@ def _flip_innovations(series: np.ndarray, weights: np.ndarray, signs: np.ndarray
 def _regress(
     known: np.ndarray, flat: np.ndarray, starts: np.ndarray, lags: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
-    """The rows of `Fits` for each node and copy, by Gram-Schmidt. `known` is the conditions, then the target."""
+    """The rows of `Fits` for each node and copy, by Gram-Schmidt. `known` ends with the target."""
     (nodes, order), last = lags.shape, len(known) - 1
     fits = np.full((1 + 2 * order, nodes, len(starts)), np.nan)
     units, error = np.empty((last + order, len(rows))), np.empty(len(rows))

@@ -57,9 +57,9 @@ def odp_statistic(data: Data, *, order: int, truth: Any = None) -> pd.DataFrame:
         linked = _matrix(truth, study.names)[np.ix_(kept, kept)][sources, targets]
     above, below = linked | ~linked.any(), ~linked | linked.all()
     # All the pairs of one target share a null model.
-    copies = np.bincount(targets[below], minlength=nodes)
+    used, copies = np.unique(targets[below], return_counts=True)
     numerator = _log_total(grams, full[above], full_variance[above], 1, samples)
-    denominator = _log_total(null_grams, *(a[copies > 0] for a in (null, null_variance, copies)), samples)
+    denominator = _log_total(null_grams, null[used], null_variance[used], copies, samples)
 
     scores = np.full((len(study.names),) * 2, np.nan)
     scores[np.take(kept, sources), np.take(kept, targets)] = numerator - denominator
@@ -67,7 +67,7 @@ def odp_statistic(data: Data, *, order: int, truth: Any = None) -> pd.DataFrame:
 
 
 def _fit(grams: np.ndarray, samples: int) -> tuple[np.ndarray, np.ndarray]:
-    """Regress each first variable on the rest: the weights (1, -w) that give its errors, and their variance."""
+    """Regress each first variable on the rest: weights (1, -w) that give the errors, and their variance."""
     design = grams[:, 1:, 1:] * (1 + ROUNDING * np.eye(grams.shape[1] - 1))  # Collinear lags do no harm.
     weights = np.insert(-np.linalg.solve(design, grams[:, 1:, :1])[:, :, 0], 0, 1, axis=1)
     squares = np.einsum("ja,ja->j", weights, grams[:, 0])
