@@ -173,6 +173,7 @@ def score(results, self_links=None):
     return pd.DataFrame([(e.hamming, e.recall, e.spurious, e.fdr) for e in rows], columns=columns)
 
 
+@cache
 def paper(name, k, samples=N):
     """The score of one of the paper's methods, at the paper's settings."""
     options = {"gamma": 0.4} if name == "mdl" else {"alpha": alpha, "history": k}
@@ -537,7 +538,7 @@ for name in ["greedy", "infer", "posterior"]:
     precision, recall = ec.evaluate.precision_recall(truth, contenders[name](middle)[0], self_links=False)
     plt.step(recall, precision, color=COLORS[name], label=name)
 plt.gca().set(xlabel="recall", ylabel="precision")
-plt.legend()
+plt.legend(loc="lower left")
 plt.show()
 
 # %% [markdown]

@@ -27,7 +27,7 @@ def test_calendar_rows_find_their_places_in_any_order(step, start, zone, skipped
     assert arrange(times[places]) == (places.tolist(), [60])
 
 
-@pytest.mark.parametrize(("rate", "digits"), [(256, 3), (300, 3), (30, 2), (60, 2),  (12, 2)])
+@pytest.mark.parametrize(("rate", "digits"), [(256, 3), (300, 3), (30, 2), (60, 2), (12, 2)])
 def test_rounded_clock_is_regular(rate, digits):
     assert arrange((np.arange(500) / rate).round(digits)) == (list(range(500)), [500])
 

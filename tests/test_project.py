@@ -20,7 +20,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 LAYERS = [
     *("checks", "compiled", "clock", "columns", "recording", "reading", "simulate"),
     *("estimators", "significance", "measures", "search", "safeguards"),
-    *("plot", "writing", "network", "explanation", "methods", "resampling", "evaluate", "cli"),
+    *("plot", "writing", "network", "prose", "explanation", "methods", "resampling", "evaluate", "cli"),
 ]
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

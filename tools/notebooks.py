@@ -35,6 +35,10 @@ REPORT, TIMED = "07", "08"
 CELL_SECONDS = 600  # at the default parameters; the user's own runs may take as long as they need
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 CONFIG = Config({"KernelManager": {"transport_encryption": "auto"}})
+OPTIONS_HINT = (
+    "\nOptions go in PARAMS, and those for reading the file in its `reading`: "
+    "PARAMS='bins: 4, reading: {clock: false, nodes: [a, b]}'."
+)
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -90,9 +94,13 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), None)
 
 
-def execute(source: Path, parameters: dict[str, Any], folder: Path) -> NotebookNode:
-    """Run a notebook under papermill, working in `folder`."""
+def execute(source: Path, parameters: dict[str, Any], folder: Path, as_report: bool = False) -> NotebookNode:
+    """Run a notebook under papermill, working in `folder`. A report skips the lessons and exercises."""
     notebook = read(source)
+    if as_report:
+        notebook.cells = [
+            cell for cell in notebook.cells if not {"solution", "notebook-only"} & {*tags(cell)}
+        ]
     known = parameter_names(notebook)
     if unknown := [name for name in parameters if name not in known]:  # papermill would only warn.
         raise ValueError(f"{source.stem} has no parameter {unknown[0]!r}. It has {', '.join(known)}.")
@@ -108,6 +116,8 @@ def execute(source: Path, parameters: dict[str, Any], folder: Path) -> NotebookN
             execution_timeout=None if parameters else CELL_SECONDS,
         )
     except papermill.PapermillExecutionError as error:
+        if as_report and error.ename == "ValueError":  # The library's refusal, which names its own cause.
+            raise ValueError(error.evalue + OPTIONS_HINT * ("=" in error.evalue)) from None
         raise ValueError(
             f"{source.stem} stopped in cell {error.exec_count}. {error.ename}: {error.evalue}"
         ) from None
@@ -144,7 +154,7 @@ def report(data: str, out: str, parameters: dict[str, Any]) -> Path:
     folder = Path(out).expanduser() if out else BUILD / "report" / (path.name if data else "example")
     with TemporaryDirectory() as scratch:
         chosen = parameters | {"data": str(path) if data else "", "out": "."}
-        notebook = execute(sources(REPORT)[0], chosen, Path(scratch))
+        notebook = execute(sources(REPORT)[0], chosen, Path(scratch), as_report=True)
         files = {folder / made.name: made.read_bytes() for made in Path(scratch).iterdir() if made.is_file()}
     files[folder / "report.html"] = page(
         notebook, f"Network report: {path.name if data else 'example'}"
@@ -158,7 +168,11 @@ def report(data: str, out: str, parameters: dict[str, Any]) -> Path:
 
 def page(notebook: NotebookNode, title: str) -> str:
     """Prose and outputs as one HTML file, with no code and no script, that loads nothing."""
-    notebook.cells = [cell for cell in notebook.cells if not {"solution", "notebook-only"} & set(tags(cell))]
+    notebook.cells.sort(key=lambda cell: "report-top" not in tags(cell))
+    for cell in notebook.cells:  # Warnings hold this computer's paths, so they go to the terminal.
+        for warning in [output for output in cell.get("outputs", []) if output.get("name") == "stderr"]:
+            print(warning.text, end="", file=sys.stderr)
+            cell.outputs.remove(warning)
     _replace_widgets(notebook)
     hidden = {"exclude_input": True, "exclude_input_prompt": True, "exclude_output_prompt": True}
     body, _ = HTMLExporter(template_name="basic", exclude_anchor_links=True, **hidden).from_notebook_node(

@@ -24,6 +24,7 @@ _HOMES = {
     ],
     "explanation": ["explain"],
     "network": ["Network", "load"],
+    "prose": ["methods_paragraph"],
     "methods.greedy": ["greedy"],
     "methods.granger": ["granger"],
     "methods.odp_statistic": ["odp_statistic"],

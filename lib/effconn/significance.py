@@ -238,7 +238,7 @@ def make_test(surrogate: str, estimator: Estimator, columns: Columns, rng: np.ra
 
 
 def q_values(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg: the least false discovery rate at which each test is reported. NaN stays NaN."""
+    """Benjamini and Hochberg: the least false discovery rate at which each test passes. NaN stays NaN."""
     q = np.full(p.size, np.nan)
     order = np.argsort(p, axis=None)[: np.count_nonzero(~np.isnan(p))]
     scaled = p.ravel()[order] * len(order) / np.arange(1, len(order) + 1)

@@ -53,9 +53,8 @@ class WeighSets:
         model, clock = self.model, [self.clock_nodes[target]] if target in self.clock_nodes else []
         tally = self._tally(model, target, clock, 1)
         # Where a real source is missing, anything like it would seem to be one.
-        if not (
-            seen := self.columns.complete(tally.best)[1] | np.isnan(self.columns.take([target])[0])
-        ).all():
+        seen = self.columns.complete(tally.best)[1] | np.isnan(self.columns.take([target])[0])
+        if not seen.all():
             model = Discrete().bind(self.columns.only(seen))
             tally = self._tally(model, target, clock, 1)
         if self._deeper_past(target, clock + tally.best):
@@ -63,10 +62,8 @@ class WeighSets:
             past = self._deeper_past(target, clock + [c for c in tally.best if c in recent])
             tally = self._tally(model, target, clock + past, 1)
         while True:
-            known, others = (
-                tally.background + tally.best,
-                [c for c in tally.best if self.columns.node(c) != target],
-            )
+            known = tally.background + tally.best
+            others = [c for c in tally.best if self.columns.node(c) != target]
             inflation = max((self._inflation(target, known, source) for source in others), default=1)
             if inflation < 1.25 * tally.inflation:
                 return tally
@@ -75,22 +72,17 @@ class WeighSets:
     def _deeper_past(self, target: int, given: list[int]) -> list[int]:
         """The target's own lags, past those that are candidates, that add to what is given."""
         lags = self.columns.lags([target], self.columns.max_lag + 1, self.columns.reach)
-        return (
-            Search(self.model, target, given, lags, analytic, lambda tests: MEMORY_LEVEL / tests)
-            .run()
-            .selected
-        )
+        search = Search(self.model, target, given, lags, analytic, lambda tests: MEMORY_LEVEL / tests)
+        return search.run().selected
 
     def _inflation(self, target: int, known: list[int], source: int) -> float:
         """How many samples count as one in the evidence for this source."""
         conditions = [c for c in known if c != source]
         inflation = Confirmation(self.columns, counted=True).inflation(target, conditions, source)
-        # A source that seldom changes can soak up the very memory that this check looks for in the errors.
+        # That understates it for a source that seldom changes. Rotating such a source measures it directly.
         states = self.columns.complete([source])[0][0]
-        if (
-            np.mean(np.diff(states) != 0)
-            < (1 - np.sum((np.bincount(states.astype(int)) / len(states)) ** 2)) / 2
-        ):
+        shares = np.bincount(states.astype(int)) / len(states)
+        if np.mean(np.diff(states) != 0) < (1 - shares @ shares) / 2:
             round_, rng = self.model.given(target, conditions), target_rng(self.seed, target)
             rotated, permuted = (
                 np.quantile(round_.null(np.array([source]), null, 256, rng), 0.75)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from effconn.plot.style import axes_or_new, name_ticks, points
 from effconn.recording import Data, Recording
 
-TRACES = 30  # the most nodes to draw as lines
+TRACES = 40  # the most nodes to draw as lines
 PARTS = {
     "storage": ("storage", "#E69F00"),
     "transfer": ("transfer", "#0072B2"),
@@ -84,4 +84,4 @@ def decomposition(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 def _height(rows: int) -> float:
     """Inches for this many rows: roomy for a few, and a page at most."""
-    return float(np.interp(rows, [0, 12, TRACES, 100], [1.3, 4.5, 7, 11]))
+    return float(np.interp(rows, [0, 12, TRACES, 100], [1.3, 4.5, 8, 11]))

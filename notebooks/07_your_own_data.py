@@ -1,0 +1,432 @@
+# %% [markdown] tags=["notebook-only"]
+# # 7. Your own data
+#
+# Previous: [6. False links](06_false_links.ipynb) · Next: [8. Speed and scale](08_speed_and_scale.ipynb)
+#
+# You have a file. Its columns are neurons, genes, prices or sensors, and nobody has told you the wiring. **Which links can you report, and what must you say alongside them?**
+#
+# The computing takes two calls, `ec.read` and `ec.infer`. The rest of the job is looking: at what was read, at what was decided for you, and at how well the answer holds up. This chapter does that job once, from the file to a paragraph for your paper. You need transfer entropy from chapter 1 and the idea of the search from chapter 2.
+#
+# The chapter is also a program. Put your file's path in `data` below and run it again, or have it made into a web page, without the code and the lessons:
+#
+# ```sh
+# make report DATA='my recording.csv'
+# make report DATA='my recording.csv' PARAMS='max_lag: 12, covariates: [temperature], reading: {trial: mouse}'
+# ```
+#
+# With no file, it uses a real one that comes with the `nitime` package: 250 brain scans (fMRI) in a row, each boiled down to 31 signals. Paragraphs that begin **In the example** are about that file. All the others hold for yours too.
+
+# %% tags=["parameters"]
+data = ""  # the path of your file; empty for the example
+out = ""  # a folder for links.csv and network.json; empty to save nothing
+reading = {}  # options of ec.read, such as {"clock": "date", "trial": "mouse", "missing": [-1]}
+estimator = "auto"  # or "gaussian", "discrete", "ksg" or "kernel"
+bins = None  # cut each node into this many levels, and use the discrete estimator
+max_lag = None  # the longest delay to try, in samples; None to go by the record's length
+fdr = 0.05  # the false discovery rate
+sources = None  # the names of the nodes that may be sources; None for all
+targets = None  # likewise for targets
+forbid = []  # [source, target] pairs that cannot be links
+covariates = None  # the names of columns to allow for, which are not part of the network
+stability_runs = 20  # repeats of the analysis on parts of the data
+stability_seconds = 120  # start no further repeat after this much processor time
+seed = 0
+
+# %%
+import time
+from html import escape
+from importlib.metadata import distribution
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import HTML, display
+
+import effconn as ec
+from effconn.prose import SAFEGUARDS, counted
+from effconn.recording import listed
+from effconn.writing import write_csv
+
+ec.plot.use_style()
+EXAMPLE = Path(distribution("nitime").locate_file("nitime/data/fmri_timeseries.csv"))
+
+# %% [markdown] tags=["notebook-only"]
+# First, three small tools for showing results. Your column names might hold a `<` or a `$`, so they take care that text stays text.
+
+
+# %%
+def put(html):
+    display(HTML(f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'))
+
+
+def say(*paragraphs):
+    put("".join(f"<p>{escape(text)}</p>" for text in paragraphs if text))
+
+
+def show(table, first=15, most=1000):
+    """A table's first rows, with the rest folded away."""
+    style = {"index": False, "na_rep": "", "border": 0, "float_format": "{:.3g}".format}
+    rest = table[first:most]
+    folded = f"<details><summary>{counted(len(rest), 'more row')}</summary>{rest.to_html(**style)}</details>"
+    cut = f"<p>The last {len(table) - most:,} rows are not shown.</p>" * (len(table) > most)
+    put(table[:first].to_html(**style) + folded * (len(rest) > 0) + cut)
+
+
+# %% [markdown]
+# ## What was read
+#
+# Each measured signal is a **node**, each time step a **sample**, and each unbroken run of samples a **trial**. Check the account below against what you know of the file. A column of times or subject numbers should not be among the nodes, and separate sessions should be separate trials.
+
+# %%
+path = Path(data).expanduser() if data else EXAMPLE
+recording = ec.read(path, **reading)
+say(f"File: {path.name}", *(line.strip() for line in repr(recording).splitlines()))
+
+
+# %%
+def describe(name, values):
+    known = np.unique(values[~np.isnan(values)])
+    span = f"{known[0]:.5g} to {known[-1]:.5g}" if len(known) else "none"
+    words = listed(recording.symbols.get(name, []))
+    return {"node": name, "values": words or span, "distinct": len(known), "missing": np.isnan(values).sum()}
+
+
+show(pd.DataFrame(map(describe, recording.names, recording.values.T)), first=8)
+
+# %% [markdown] tags=["notebook-only"]
+# `ec.read` opens CSV and other text tables, Excel workbooks, and NumPy and MATLAB arrays. It looks for the table under any titles, for the **clock** (the column of times), and for a column that tells trials apart. It puts the rows in order of time, and leaves a gap where the clock skips. When a file could be read two ways it refuses, and names the option that settles the matter. Such options go in `reading`.
+#
+# If your data is in Python already, skip the file. Every function takes a DataFrame, a (time, node) array, or a list of either with one item for each trial. Two habits matter. Mark a missing sample with NaN and keep its row, since dropping the row makes neighbours of samples that were not. And never glue trials end to end, since the end of one does not lead to the start of the next.
+#
+# **In the example** there is no clock, so the rows are taken in order. Most names are regions of the left (L) or right (R) half of the brain. The first three are on quite another scale. That does no harm, as transfer entropy doesn't depend on units, but it hints that they are another kind of thing. Exercise 1 follows the hint.
+
+# %% [markdown]
+# ## The series
+
+# %%
+ec.plot.series(recording)
+plt.show()
+
+# %% [markdown]
+# Each row is one node, scaled to its own range; blanks are missing values. Look for flat stretches, lone spikes, drifts, and moments when every node jumps at once. Those often come from the instrument, and are best mended at the source.
+
+# %% [markdown] tags=["notebook-only"]
+# It is tempting to tidy the series first. Resist smoothing them or filling their gaps: both smear each value over its neighbours in time, and the order of events is all the evidence we have. Trends and seasons you can leave to `infer`.
+#
+# **In the example** the top three rows are smoother than the rest, and many regions start with an extreme value in the very first scan.
+
+# %% [markdown]
+# ## The choices made, and why
+#
+# The analysis takes each node in turn as the **target**. It asks which other nodes, the **sources**, help to predict the target's next value once its own past is known. The delay from source to target, in samples, is the **lag**.
+
+# %%
+if bins and estimator not in ("auto", "discrete"):
+    raise ValueError("bins is for the discrete estimator. Leave out bins or estimator.")
+options = {"estimator": ec.Discrete(bins=bins) if bins else estimator, "max_lag": max_lag, "fdr": fdr}
+options |= {"sources": sources, "targets": targets, "forbid": forbid, "covariates": covariates}
+
+network = ec.infer(recording, rng=seed, **options)
+settings, links = network.settings, network.links
+
+# %% [markdown] tags=["notebook-only"]
+# That was the whole analysis. All that it decided is in `network.settings`, which the next two cells put into words.
+
+# %%
+SEES = {"gaussian": "It sees linear effects.", "discrete": "It counts states, so it sees any rule."}
+AUTOMATIC = {
+    "gaussian": "Automatic: some nodes take too many values to count.",
+    "discrete": "Automatic: every node takes only a few values.",
+    "max_lag": "Automatic: as long as the record can spare.",
+}
+PAIRS = {"all": "all", "lag 1": "at lag 1", "correlated": "if correlated", "none": "none"}
+
+
+def why(option, reason):
+    return AUTOMATIC[reason] if option in settings["automatic"] else "Your choice."
+
+
+kind = settings["estimator"]
+depths = sorted({max(lags, default=0) for lags in settings["own_past"].values()})
+depth = f"{depths[0]} to " * (len(depths) > 1) + counted(depths[-1], "sample")
+choices = [
+    ("Estimator", kind, f"{why('estimator', kind)} {SEES.get(kind, 'It sees nonlinear effects too.')}"),
+    ("Longest lag", str(settings["max_lag"]), f"{why('max_lag', 'max_lag')} Slower effects can be missed."),
+    ("Own past", depth, "Chosen for each target, so that no source gets credit for the target's memory."),
+    ("Sources tried in pairs", PAIRS[settings["pair_search"]], "Two sources can hide each other's effects."),
+    ("False discovery rate", f"{100 * fdr:g}%", "The share of reported links that may be false, on average."),
+    ("Sources", listed(settings["sources"]) if sources else "", "Your choice."),
+    ("Targets", listed(settings["targets"]) if targets else "", "Your choice."),
+    ("Ruled out", listed([" → ".join(pair) for pair in settings["forbid"]]), "Your choice."),
+    ("Covariates", listed(settings["covariates"]), "Your choice. They are allowed for, and get no links."),
+]
+show(pd.DataFrame([row for row in choices if row[1]], columns=["choice", "value", "why"]))
+
+# %% [markdown]
+# Unconnected series can seem linked when they share a trend, a season or a burst of noise. **Safeguards** look for such things and allow for them. One that acted has done its job, and needs nothing from you.
+
+# %%
+acted = [(name, *SAFEGUARDS[name], listed(nodes, 6)) for name, nodes in settings["safeguards"].items()]
+if acted:
+    show(pd.DataFrame(acted, columns=["safeguard", "what was seen", "what was done", "at these nodes"]))
+else:
+    say("No safeguard needed to act.")
+
+# %% [markdown] tags=["notebook-only"]
+# Two choices deserve your own thought, because you know things that the file doesn't say. One is `max_lag`: divide the slowest delay that you think possible by the time between samples. The other is what to test. If a column is a stimulus, or the weather, nothing else in the file can drive it, and you can say so with `targets` or `forbid`. If it is only a nuisance, name it in `covariates`. Every pair that you don't test lowers the bar for the rest.
+#
+# Make these choices *before* you look at the links. Trying options until a favourite link appears is one more way to test many times and report once.
+
+# %% [markdown]
+# ## The network
+
+# %%
+pairs = int(network.adjacency.sum().sum())
+finding = f"{counted(pairs, 'link') if pairs else 'No link'} passed"
+finding += f", of {counted(network.scores.count().sum(), 'source-target pair')} tested."
+if pairs:
+    say(finding, "In a graph, arrows run from source to target. In a matrix, they run from row to column.")
+    network.plot()
+    plt.show()
+else:
+    say(f"{finding} That does not show the nodes to be unconnected.")
+    say(
+        "An effect can be too weak for a record of this length, faster than a sample, or slower than the longest lag."
+    )
+
+# %% [markdown]
+# A link says that the source's past improves the prediction of the target, beyond the target's own past and its other sources. It does not say that changing the source would change the target. Something unrecorded may drive both.
+#
+# ## Notes
+#
+# These are the things that no safeguard can put right. Read them before you believe any link, or its absence.
+
+# %%
+say(*network.notes or ["There are none: the checks found nothing to warn of."])
+
+# %% [markdown] tags=["notebook-only"]
+# **In the example** there are too many linked nodes for a graph, so we get a matrix. A few rows, such as RFpol's, hold many of the links. Before we announce a hub, look at the note. A **residual** is the part of a node's value that the past failed to predict, and over a hundred pairs of nodes have residuals that move together. So much is happening *within* one scan, where no lag can see it. A region whose signal merely responds a little sooner to some shared activity would look just like a hub.
+
+# %% [markdown]
+# ## The links, and how stable they are
+#
+# Would the same links turn up in other data? To get an idea, the whole analysis is repeated on random parts of this recording, each about 70% of it. A link's **stability** is the share of those runs that report its pair of nodes.
+
+# %%
+runs, deadline, rng = [], time.process_time() + stability_seconds, np.random.default_rng(seed)
+try:
+    while pairs and len(runs) < stability_runs and time.process_time() < deadline:
+        runs.append(ec.stability(recording, runs=1, rng=rng, **options))
+except ValueError as refusal:
+    runs = []
+    say(f"Stability was not measured, because a part of the data could not be analysed alone. {refusal}")
+else:
+    if pairs and len(runs) < stability_runs:
+        say(
+            f"The limit of {stability_seconds} seconds left time for {len(runs)} of the {stability_runs} runs. "
+            "Raise stability_seconds for more."
+        )
+stable = sum(runs) / len(runs) if runs else network.scores * np.nan
+links["stability"] = [stable.loc[pair] for pair in zip(links.source, links.target)]
+links = links.sort_values(["stability", "q"], ascending=[False, True], kind="stable")
+
+# %% [markdown] tags=["notebook-only"]
+# On your own you would write just `ec.stability(recording, runs=20)`. The loop is there to keep an eye on the time, since each run costs about as much as the analysis did.
+
+# %%
+firm = len(links[links.stability >= 0.5].groupby(["source", "target"]))
+steadiness = f"{firm} of them came back in at least half of {counted(len(runs), 'run')} on parts of the data."
+if pairs:
+    say(f"{finding} {steadiness * bool(runs)} A link has a row for each lag that passed.")
+    signs = links.sign.map({1: "raises", -1: "lowers"})
+    show(links.assign(sign=signs).dropna(axis=1, how="all"), first=20)
+    say(
+        "The column bits is the transfer entropy: how much the source adds to the prediction. p is the chance "
+        "of evidence this strong if there were no link, and q is the lowest false discovery rate at which the "
+        "link would be reported.",
+        "The sign says whether a higher source raises or lowers the target, other things equal. Opposite signs "
+        "at neighbouring lags suggest that the target follows the source's change." * bool(signs.count()),
+        "Stability is a hard test, since less data has less power: a real link that only just passed will "
+        "often fail it. Nor is it the chance that a link is real, since a hidden driver makes stable links."
+        * bool(runs),
+    )
+else:
+    say("With no links, there is nothing to repeat.")
+
+# %% [markdown] tags=["notebook-only"]
+# **In the example** only a minority of the links come back even half the time. With 250 samples for 930 pairs, most of those that passed did so narrowly. The top of the table is where to spend your next experiment; another recording might well fill the bottom with other names.
+
+# %% [markdown]
+# ## Where each node's next value comes from
+#
+# What can be predicted of a node has two parts. **Storage** comes from its own past, along with any covariates. **Transfer** is what other nodes add to that. Both are in bits: one bit is as good as halving the range of likely values.
+
+# %%
+parts = network.decomposition
+ec.plot.decomposition(parts if kind == "discrete" else parts[["storage", "transfer"]])
+plt.show()
+
+unlinked = [name for name in parts.index[parts.transfer > 0] if name not in set(links.target)]
+say(
+    f"On average a target has {parts.storage.mean():.2f} bits of storage and {parts.transfer.mean():.2f} of transfer.",
+    "Grey is what is left unpredicted. The three parts add up to the entropy, the node's whole uncertainty."
+    * (kind == "discrete"),
+    f"There is transfer but no link into {listed(unlinked)}. The search picked sources there that then failed "
+    "the stricter test of the whole network, so that transfer may be chance." * bool(unlinked),
+)
+
+# %% [markdown] tags=["notebook-only"]
+# This is chapter 1's decomposition, a node at a time. For measurements we draw only the predictable parts, because what is left depends on the unit: it would grow if you changed from volts to millivolts.
+#
+# **In the example** storage outweighs transfer, as it does in most slow signals. That is why the own past comes first. Without it, any other slow signal could stand in for the target's memory.
+#
+# A link says *that* a source matters. To see *how*, ask `ec.explain` for a target's rule.
+
+# %%
+if pairs:
+    target = links.target.iloc[0]
+    rule = ec.explain(recording, target, network)
+    put(f"<h2>A closer look at {escape(target)}</h2>")
+    if kind == "discrete":
+        say("For the target of the first link: the chance of each next value, given what came before.")
+        chances = rule.iloc[:, :-1].rename(columns=lambda value: f"chance of {value}")
+        rule = chances.assign(samples=rule.iloc[:, -1]).sort_values("samples", ascending=False, kind="stable")
+    else:
+        say(
+            "For the target of the first link: its next value is about the sum of these terms, each times its "
+            "coefficient. (t-1) means one sample earlier. This is a plain linear fit in the file's own units, "
+            "without safeguards or covariates, so use it to describe the links and not to test them."
+        )
+    show(rule.reset_index())
+
+# %% [markdown]
+# ## A paragraph for your paper
+#
+# This draft is built from the settings of this run. Add what only you know: the time between samples, and anything that was done to the data before it reached the file. Report the notes too.
+
+# %%
+repeats = (
+    f" Stability is the share of {counted(len(runs), 'run')} on about 70% of the data that reported a link."
+)
+put(f"<blockquote>{escape(ec.methods_paragraph(network) + repeats * bool(runs))}</blockquote>")
+
+# %% [markdown]
+# It cites J. T. Lizier and M. Rubinov (2012), *Multivariate construction of effective computational networks from observational data*, Preprint 25/2012, Max Planck Institute for Mathematics in the Sciences.
+#
+# ## Keeping the results, and running again
+#
+# `links.csv` is the whole link table, for a spreadsheet. `network.json` holds the network with its scores, notes and settings, and `effconn.load` opens it in Python. To change an option, name it in `PARAMS`:
+#
+# ```sh
+# make report DATA=file.csv PARAMS='max_lag: 12, estimator: ksg, covariates: [rain], reading: {trial: mouse}'
+# ```
+
+# %%
+if out:
+    table_file, network_file = (Path(out).expanduser() / name for name in ("links.csv", "network.json"))
+    if any(file.exists() and file.samefile(path) for file in (table_file, network_file)):
+        raise ValueError(f"The results would overwrite {path.name}. Choose another folder for out.")
+    table_file.parent.mkdir(parents=True, exist_ok=True)
+    write_csv(links, table_file)
+    network.save(network_file)
+say("Both files were saved." if out else "Nothing was saved. Set out to a folder to keep the two files.")
+
+# %% [markdown] tags=["notebook-only"]
+# ## Summary
+#
+# Five things to do with any recording, in order:
+#
+# 1. **Read** it, and check the nodes, the trials and the gaps against what you know.
+# 2. **Plot** it. Mend the instrument's faults, but don't smooth.
+# 3. **Infer**, having first settled the longest lag and the pairs worth testing.
+# 4. **Doubt** the answer: read the notes, then see which links are stable.
+# 5. **Report** the settings and the notes with the links.
+#
+# For this recording, it comes to this:
+
+# %% tags=["report-top"]
+say(
+    f"{counted(len(network.names), 'node')}, {counted(len(recording.values), 'sample')}. "
+    f"{finding} {steadiness * bool(runs)}",
+    f"Read the {counted(len(network.notes), 'note')} under Notes before you rely on this."
+    * bool(network.notes),
+)
+
+# %% [markdown] tags=["notebook-only"]
+# ## Exercises
+#
+# These use the example, whatever `data` is. The cell below loads it afresh, and checks what the text has said about it.
+
+# %% tags=["notebook-only"]
+scans = ec.read(EXAMPLE).to_frame()
+plain = ec.infer(scans)
+
+assert scans.shape == (250, 31) and plain.adjacency.sum(axis=1).idxmax() == "RFpol"
+assert plain.decomposition.storage.mean() > plain.decomposition.transfer.mean()
+assert any("move together" in note for note in plain.notes)
+if plain.to_json() == network.to_json() and len(runs) == 20:
+    assert 0 < firm < pairs / 2
+
+# %% [markdown] tags=["notebook-only"]
+# **1. Nuisances.** Going by their names, WM, Vent and Brain are the white matter, the fluid-filled ventricles and the whole brain. Such signals pick up breathing and movement, which reach every region. Make them covariates. How many links between regions survive? Does the note go away?
+
+# %% tags=["hide-cell", "solution"]
+cleaned = ec.infer(scans, covariates=["WM", "Vent", "Brain"])
+after = cleaned.adjacency
+before = plain.adjacency.loc[after.index, after.columns]
+print(
+    f"{before.sum(axis=None)} links before, {after.sum(axis=None)} after, {(before & after).sum(axis=None)} in both."
+)
+print(*cleaned.notes, sep="\n")
+
+# %% [markdown] tags=["notebook-only"]
+# **2. A control with no links.** Rotate each column in time by its own random amount, so that its end wraps round to its start. Each node keeps its character, and the timing between nodes is lost. How many links does `infer` find now? This is a good check to run on any recording.
+
+
+# %% tags=["hide-cell", "solution"]
+def rotated(frame, rng):
+    return frame.apply(lambda node: np.roll(node, rng.integers(len(node))))
+
+
+# Two nodes that happen to get nearly the same shift keep their relation, so a few links can be real.
+rng = np.random.default_rng(seed)
+found = [int(ec.infer(rotated(scans, rng)).adjacency.sum(axis=None)) for _ in range(8)]
+print(f"Links in eight controls: {found}. In the recording: {plain.adjacency.sum(axis=None)}.")
+
+# %% [markdown] tags=["notebook-only"]
+# **3. What could you have found?** A missing link means little unless you would have seen a real one. Take six regions, rotate them, and plant a link: add to one a multiple of another's previous value. How strong must it be to be found most of the time?
+
+
+# %% tags=["hide-cell", "solution"]
+def is_found(strength):
+    control = rotated(scans.iloc[1:, 3:9], rng)
+    control /= control.std()
+    control["LPut"] += strength * control["LCau"].shift(1)
+    return ec.infer(control).adjacency.loc["LCau", "LPut"]
+
+
+for strength in (0.1, 0.3, 0.6):
+    print(f"{strength} standard deviations: found in {sum(is_found(strength) for _ in range(10))} of 10")
+
+# %% [markdown] tags=["notebook-only"]
+# **4. A file that can be read two ways.** Save two regions with the dates 01/01/2024, 01/02/2024 and so on to 01/12/2024. Are those twelve days or twelve months? See what `ec.read` makes of it, and settle the matter.
+
+# %% tags=["hide-cell", "solution"]
+dated = scans[["LCau", "RCau"]][:12].assign(date=[f"01/{number:02}/2024" for number in range(1, 13)])
+with TemporaryDirectory() as folder:
+    dated.to_csv(file := Path(folder, "dated.csv"), index=False)
+    try:
+        ec.read(file)
+    except ValueError as refusal:
+        print(refusal)
+    print(ec.read(file, dayfirst=True))
+
+# %% [markdown] tags=["notebook-only"]
+# ## References
+#
+# - The example is `data/fmri_timeseries.csv` in the `nitime` package.
+# - Chapter 6 measures each safeguard, and shows what none of them can cure.
+#
+# Previous: [6. False links](06_false_links.ipynb) · Next: [8. Speed and scale](08_speed_and_scale.ipynb)
