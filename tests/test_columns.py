@@ -46,14 +46,28 @@ def test_one_long_trial_on_some_rows(rows):
 @given(LENGTHS, st.integers(0, 4), st.booleans())
 def test_sliding_products_equal_plain_ones(lengths, max_lag, thinned):
     rng = np.random.default_rng(1)
-    columns = Columns(rng.normal(size=(3, sum(lengths))), lengths, max_lag, max_lag + 1)
+    columns = Columns(rng.normal(size=(3, sum(lengths))), lengths, max_lag, max_lag + 9)
     columns = columns.holding(np.nan_to_num(columns.series))
     if thinned:
         columns = columns.only(np.r_[True, rng.random(len(columns.rows) - 1) < 0.7])
-    values, deep = columns.take(np.arange(3 * (max_lag + 1))), [columns.at(1, max_lag + 1)]
+    values, deep = (
+        columns.take(np.arange(3 * (max_lag + 1))),
+        columns.at(np.array([1, 1, 0, 2]), max_lag + np.array([1, 2, 4, 9])),
+    )
     assert_allclose(columns.gram(), values @ values.T, atol=1e-10)
     assert_allclose(columns.sums(), values.sum(axis=1), atol=1e-10)
-    assert_allclose(columns.products(deep), columns.take(deep) @ values.T, atol=1e-10)
+    products, sums = columns.deeper(columns.gram(), deep)
+    assert_allclose(products, columns.take(deep) @ np.vstack([values, columns.take(deep)]).T, atol=1e-10)
+    assert_allclose(sums, columns.take(deep).sum(axis=1), atol=1e-10)
+
+
+def test_a_long_gap_in_every_node_acts_as_a_break_between_trials():
+    series = np.random.default_rng(2).normal(size=(2, 60))
+    series[:, 20:30] = np.nan
+    gappy = Columns(series, max_lag=2)
+    trials = Columns(np.delete(series, slice(20, 30), axis=1), [20, 30], max_lag=2)
+    assert not gappy.has_gaps.any()
+    assert_array_equal(gappy.take(range(6)), trials.take(range(6)))
 
 
 def test_column_numbers_name_a_node_and_a_lag():

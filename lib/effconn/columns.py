@@ -33,7 +33,7 @@ class Columns:
         places = np.arange(samples) + self.reach * (trial + 1)
         #: (node, time), with `reach` NaNs before each trial, so that a lag is a plain offset.
         self.series = np.full((self.nodes, width), np.nan)
-        self.series[:, places] = series
+        self.series[:, places if len(self.lengths) > 1 else slice(self.reach, None)] = series
         #: Each sample's position along `series`.
         self.places = places
         missing = np.isnan(series)
@@ -87,7 +87,7 @@ class Columns:
         other.series = np.ascontiguousarray(series)
         return other
 
-    def only(self, rows: np.ndarray) -> "Columns":
+    def only(self, rows: np.ndarray | slice) -> "Columns":
         """The same columns on some of the rows."""
         other = copy(self)
         other.rows = self.rows[rows]
@@ -102,9 +102,8 @@ class Columns:
         nodes, size = self.nodes, self.nodes * (self.max_lag + 1)
         checks.fits_in_memory("The lagged covariance", 8.0 * size**2, "Use fewer nodes or a smaller max_lag.")
         gram = np.empty((size, size))
-        gram[:nodes] = self.products(np.arange(nodes))
-        ends = np.flatnonzero(np.diff(self.rows, append=-1) != 1)
-        first, last = (self.take(np.arange(size), rows) for rows in (np.r_[0, ends[:-1] + 1], ends))
+        gram[:nodes] = self._weighted_sums(self.series * self._is_row())
+        first, last = self._edges(np.arange(size))
         for start in range(nodes, size, nodes):
             block, above = slice(start, start + nodes), slice(start - nodes, start)
             gram[block, :nodes] = gram[:nodes, block].T
@@ -112,20 +111,46 @@ class Columns:
             gram[block, nodes:] = gram[above, :-nodes] + change
         return gram
 
-    def products(self, columns: Ids) -> np.ndarray:
-        """The sum over rows of a·b for a in `columns` and all b to `max_lag`. No NaN, as for `gram`."""
-        return self._weighted_sums(self.take(columns))
-
     def sums(self) -> np.ndarray:
         """The sum over rows of each column to `max_lag`. No NaN, as for `gram`."""
-        return self._weighted_sums(np.ones((1, len(self.rows))))[0]
+        return self._weighted_sums(self._is_row()[None])[0]
+
+    def deeper(self, gram: np.ndarray, deep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that ascending columns past `max_lag` would add to `gram`, and their sums.
+
+        These slide too, each from a column `max_lag` shallower.
+        """
+        nodes, size, width = self.nodes, len(gram), self.series.shape[1]
+        if not len(deep):
+            return np.empty((0, size)), np.empty(0)
+        chain = np.unique(deep[:, None] - nodes * np.arange(self.max_lag + 1))
+        far, is_row = chain[chain >= size], self._is_row()
+        values = np.zeros((len(far), width))
+        for row, node, lag in zip(values, self.node(far), self.lag(far)):
+            np.multiply(self.series[node, : width - lag], is_row[lag:], out=row[lag:])
+        blocks = [np.vstack([gram[chain[chain < size], :nodes], values @ self.series.T])]
+        (first, last), (chain_first, chain_last) = self._edges(np.arange(size)), self._edges(chain)
+        above = np.searchsorted(chain, chain - nodes)
+        for start in range(nodes, size, nodes):
+            gained, lost = first[start : start + nodes], last[start - nodes : start]
+            blocks.append(blocks[-1][above] + chain_first @ gained.T - chain_last[above] @ lost.T)
+        own = values if len(far) == len(deep) else values[np.searchsorted(far, deep)]
+        return np.hstack([np.hstack(blocks)[np.searchsorted(chain, deep)], own @ own.T]), own @ is_row
+
+    def _is_row(self) -> np.ndarray:
+        marks = np.zeros(self.series.shape[1])
+        marks[self.rows] = 1
+        return marks
+
+    def _edges(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These columns on the first and on the last row of each unbroken run of rows."""
+        ends = np.flatnonzero(np.diff(self.rows, append=-1) != 1)
+        return self.take(columns, np.r_[0, ends[:-1] + 1]), self.take(columns, ends)
 
     def _weighted_sums(self, weights: np.ndarray) -> np.ndarray:
         width = self.series.shape[1]
-        spread = np.zeros((len(weights), width))
-        spread[:, self.rows] = weights
         return np.hstack(
-            [spread[:, lag:] @ self.series[:, : width - lag].T for lag in range(self.max_lag + 1)]
+            [weights[:, lag:] @ self.series[:, : width - lag].T for lag in range(self.max_lag + 1)]
         )
 
 

@@ -8,7 +8,7 @@ from statsmodels.regression.linear_model import OLS
 
 from effconn import Gaussian
 from effconn.columns import Columns
-from effconn.estimators.gaussian import log_f_tail, residuals
+from effconn.estimators.gaussian import log_f_tail
 
 
 def walks(nodes=4, samples=120, seed=0):
@@ -112,9 +112,3 @@ def test_the_f_tail_goes_on_past_the_smallest_float(added):
     f = (1 / shares - 1) * free / added
     assert_allclose(log_f_tail(shares, added, free), stats.f.logsf(f, added, free), rtol=1e-4)
     assert (np.diff(log_f_tail(np.geomspace(0.5, 1e-9, 200), added, free)) < 0).all()
-
-
-def test_residuals_survive_collinear_predictors():
-    x, a, b, _ = walks()
-    expected = OLS(x, np.column_stack([np.ones(120), a, b])).fit().resid
-    assert_allclose(residuals(x[None], np.array([a, b, a + b, 0 * a]))[0], expected, atol=1e-8)

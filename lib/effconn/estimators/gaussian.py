@@ -9,11 +9,12 @@ from scipy import special
 
 from effconn.columns import Columns
 from effconn.compiled import kernel
+from effconn.estimators.residuals import residuals
 
 # A column with less than this share of its variance left is a combination of the others, up to rounding.
 # This also caps an exact copy at about 18 bits.
 COLLINEAR = 1e-11
-FRAMES_KEPT = 8
+FRAMES_KEPT, FRAME_BYTES_KEPT = 8, 2e7  # the latest frames stay, and more of them if they are small
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,9 @@ class Frame(NamedTuple):
 
 class GaussianModel:
     def __init__(self, columns: Columns) -> None:
-        missing = np.isnan(columns.series)
-        counts = np.maximum((~missing).sum(axis=1, keepdims=True), 1)
-        series = np.where(missing, 0.0, columns.series)
-        series -= series.sum(axis=1, keepdims=True) / counts
-        series[missing] = 0
-        self.scale = np.sqrt(np.einsum("nt,nt->n", series, series) / counts[:, 0])
-        series /= np.where(self.scale > 0, self.scale, 1)[:, None]
-        self.filled = columns.holding(series)
-        self.columns = columns.holding(np.where(missing, np.nan, series))
+        series, filled, self.scale = _standardised(columns.series)
+        self.columns, self.filled = columns.holding(series), columns.holding(filled)
+        self.missing = columns.holding(np.isnan(series))
         self.has_gaps, self.is_whole = columns.has_gaps.tolist(), not columns.has_gaps.any()
         self.gram = self.filled.gram()
         self.sums = self.filled.sums()
@@ -64,14 +59,16 @@ class GaussianModel:
         odd = tuple(sorted({c for c in used if c >= shared or self.has_gaps[c % nodes]}))
         if (frame := self.frames.get(odd)) is None:
             deep = np.array([c for c in odd if c >= shared], np.int64)
-            lost = np.flatnonzero(np.isnan(self.columns.take(odd)).any(axis=0))
-            values = self.filled.take(deep)
+            lost = np.flatnonzero(self.missing.take(odd).any(axis=0))
+            products, deep_sums = self.filled.deeper(self.gram, deep)
             on_lost = self.filled.take(np.r_[:shared, deep], lost)
             samples = len(self.columns.rows) - len(lost)
-            sums = np.r_[self.sums, values.sum(axis=1)] - on_lost.sum(axis=1)
-            products = np.hstack([self.filled.products(deep), values @ values.T])
+            sums = np.r_[self.sums, deep_sums] - on_lost.sum(axis=1)
             frame = Frame(deep, products, np.column_stack([on_lost, sums / max(samples, 1) ** 0.5]), samples)
-            self.frames = {**dict(list(self.frames.items())[-FRAMES_KEPT:]), odd: frame}
+            recent = list(self.frames.items())[::-1]
+            sizes = np.cumsum([old.products.nbytes + old.cut.nbytes + 1e5 for _, old in recent])
+            kept = max(FRAMES_KEPT, int(np.searchsorted(sizes, FRAME_BYTES_KEPT)))
+            self.frames = dict([*recent[:kept][::-1], (odd, frame)])
         return frame
 
 
@@ -100,15 +97,17 @@ class GaussianRound:
             return float(0.5 * np.log2(2 * np.pi * np.e * left / samples * scale**2))
 
     def local(self, group: np.ndarray) -> np.ndarray:
-        values, kept = self.model.columns.complete([self.basis[-1], *self.basis[:-1], *group])
+        target, conditions = self.basis[-1], self.basis[:-1]
+        columns = self.model.columns
+        after, kept = residuals(columns, [target], [*conditions, *group])
+        before = residuals(columns.only(kept), [target], conditions)[0]
 
-        def surprise(predictors: np.ndarray) -> np.ndarray:
-            errors = residuals(values[:1], predictors)[0]
+        def surprise(errors: np.ndarray) -> np.ndarray:
             variance = max(np.mean(errors**2), COLLINEAR)
             return 0.5 * (np.log2(variance) + errors**2 / variance / np.log(2))
 
         local = np.full(len(kept), np.nan)
-        local[kept] = surprise(values[1 : len(self.basis)]) - surprise(values[1:])
+        local[kept] = surprise(before[0]) - surprise(after[0])
         return local
 
     def _fit(self, groups: np.ndarray) -> np.ndarray:
@@ -138,15 +137,6 @@ class GaussianRound:
         return _fit_products(gram, *frame, np.array(self.basis, np.int64), np.ascontiguousarray(groups))
 
 
-def residuals(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
-    """What least squares on a constant and the rows of `predictors` leaves of each row of `targets`."""
-    targets = targets - targets.mean(axis=1, keepdims=True)
-    centred = predictors - predictors.mean(axis=1, keepdims=True)
-    gram = centred @ centred.T
-    gram.flat[:: len(gram) + 1] += gram.diagonal() * 1e-13 + 1e-300  # so that collinear rows do no harm
-    return targets - np.linalg.solve(gram, centred @ targets.T).T @ centred
-
-
 def log_f_tail(unexplained: np.ndarray, added: np.ndarray | float, free: np.ndarray | float) -> np.ndarray:
     """ln p of the F test in which `added` terms leave this share of the variance, with `free` to spare."""
     a, b = np.asarray(free) / 2, np.asarray(added) / 2
@@ -158,6 +148,26 @@ def log_f_tail(unexplained: np.ndarray, added: np.ndarray | float, free: np.ndar
             a * np.log(unexplained) + (b - 1) * np.log1p(-unexplained) - np.log(a) - special.betaln(a, b)
         )
     return np.where(log_p > -600, log_p, leading)
+
+
+@kernel
+def _standardised(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row at mean 0 and variance 1: with its NaNs, with 0 in their place, and its former scale."""
+    series, filled, scale = np.empty_like(raw), np.empty_like(raw), np.empty(len(raw))
+    for node in range(len(raw)):
+        values, total, count, squares = raw[node], 0.0, 1e-300, 0.0
+        for t in range(len(values)):
+            total += values[t] if values[t] == values[t] else 0.0
+            count += 1.0 if values[t] == values[t] else 0.0
+        for t in range(len(values)):
+            series[node, t] = values[t] - total / count
+        for t in range(len(values)):
+            squares += series[node, t] ** 2 if values[t] == values[t] else 0.0
+        scale[node] = np.sqrt(squares / count)
+        for t in range(len(values)):
+            series[node, t] /= scale[node] if squares > 0 else 1.0
+            filled[node, t] = series[node, t] if values[t] == values[t] else 0.0
+    return series, filled, scale
 
 
 @kernel

@@ -73,32 +73,31 @@ def _burg(series: np.ndarray, places: np.ndarray, order: int) -> np.ndarray:
     result = np.zeros((3, len(series), order + 1))
     forward, backward = np.empty(places[-1] + 1), np.empty(places[-1] + 1)
     for node in range(len(series)):
-        mean = _mean_and_count(series[node], 1)[0]
+        values, total, count = series[node], 0.0, 1e-300
+        for t in range(len(values)):
+            total += values[t] if values[t] == values[t] else 0.0
+            count += 1.0 if values[t] == values[t] else 0.0
         forward[:] = np.nan
         for t in range(len(places)):
-            forward[places[t]] = series[node, t] - mean
+            forward[places[t]] = values[t] - total / count
         for t in range(len(forward)):
             backward[t] = forward[t]
         for m in range(min(order + 1, len(forward))):
             ahead, behind = forward[m:], backward[: len(forward) - m]
-            if m > 0:
-                product, power = 0.0, 1e-300
-                for t in range(len(ahead)):
-                    both, squares = ahead[t] * behind[t], ahead[t] ** 2 + behind[t] ** 2
-                    product += both if both == both else 0.0
-                    power += squares if both == both else 0.0
-                partial = result[0, node, m] = (2 - 1e-12) * product / power
-                for t in range(len(ahead)):
-                    ahead[t], behind[t] = ahead[t] - partial * behind[t], behind[t] - partial * ahead[t]
-            result[1, node, m], result[2, node, m] = _mean_and_count(ahead, 2)
+            product, power, squares, count = 0.0, 1e-300, 0.0, 0.0
+            for t in range(len(ahead) if m else 0):
+                both, either = ahead[t] * behind[t], ahead[t] ** 2 + behind[t] ** 2
+                product += both if both == both else 0.0
+                power += either if both == both else 0.0
+            partial = (2 - 1e-12) * product / power
+            for t in range(len(ahead)):
+                error = ahead[t] - partial * behind[t]
+                ahead[t], behind[t] = error, behind[t] - partial * ahead[t]
+                squares += error * error if error == error else 0.0
+                count += 1.0 if error == error else 0.0
+            result[0, node, m], result[1, node, m], result[2, node, m] = (
+                partial,
+                squares / max(count, 1),
+                count,
+            )
     return result
-
-
-@kernel
-def _mean_and_count(values: np.ndarray, power: int) -> tuple[float, float]:
-    total, count = 0.0, 0.0
-    for t in range(len(values)):
-        term = values[t] if power == 1 else values[t] * values[t]
-        total += term if term == term else 0.0
-        count += 1.0 if term == term else 0.0
-    return total / max(count, 1.0), count

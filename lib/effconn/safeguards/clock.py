@@ -45,6 +45,7 @@ class Clock:
         #: How many numbers were fitted to each node, level shifts aside.
         self.fitted = 0
         self.basis = np.empty((0, series.shape[1]))  # fitted within each trial
+        self.scratch = np.empty(series.shape)  # for trial fits, since fresh memory costs more than they do
         self._accept(series)
         # In a few short trials their mean is most of the signal, so there it is left to the confirming tests.
         if len(lengths) > 1 and series.shape[1] >= SHORT_RECORD:
@@ -113,7 +114,7 @@ class Clock:
         highest = 0 if trials > 1 and len(time) < SHORT_RECORD else self.trial_length / SAMPLES_A_NUMBER
         for degree in (degree for degree in DEGREES if degree <= highest and (degree or trials > 1)):
             basis = np.vstack([polynomials[: degree + 1], self.basis])
-            rest = subtract_fit(self.series, basis, self.bounds)
+            rest = subtract_fit(self.series, basis, self.bounds, self.scratch)
             options.append((self._merit(rest, (degree + 1) * trials - 1), basis))
         return options
 
@@ -132,16 +133,17 @@ class Clock:
     def _remove_shifts(self, rival: np.ndarray) -> bool:
         """Cut each node where that explains most, again and again; keep the cuts that beat any trend."""
         most = min(MOST_SHIFTS, self.trial_length // (2 * SAMPLES_A_NUMBER))
-        rest, series, best = self.series.copy(), self.series.copy(), np.maximum(rival, 0)
-        starts, found = np.zeros(rest.shape, bool), np.zeros(len(rest), bool)
+        rest, best, kept = self.scratch, np.maximum(rival, 0), {}
+        rest[:] = self.series
+        starts = np.zeros(rest.shape, bool)
         for cuts in range(1, most + 1):
             cut_once(rest, starts, max(3, self.trial_length // 50))
             merit = self._merit(rest, cuts, searched=cuts * np.log(rest.shape[1]))
-            better = merit > best
-            series[better], found[better], best[better] = rest[better], True, merit[better]
-        if self._note("level shifts", found):
-            self._accept(series)
-        return bool(found.any())
+            for node in np.flatnonzero(merit > best):
+                kept[node], best[node] = rest[node].copy(), merit[node]
+        if self._note("level shifts", np.isin(np.arange(len(rest)), list(kept))):
+            self._accept(np.array([kept.get(node, values) for node, values in enumerate(self.series)]))
+        return bool(kept)
 
     def _remove_cycles(self) -> bool:
         """Sinusoids, with their own amplitude and phase in each trial.
@@ -154,8 +156,10 @@ class Clock:
         rest, partial, waves = self.series, self.memory.partial[:, 1], []
         sharp = special.gammainccinv(len(windows), self.level / length) / len(windows)
         for _ in range(min(MOST_CYCLES, length // SAMPLES_A_NUMBER) if length >= 2 * SAMPLES_A_NUMBER else 0):
-            contrast, frequencies = spectral_lines(rest[:, windows], partial)
-            if not (lined := (contrast > sharp) & (np.nanmax(abs(rest), axis=1) > 1e-5)).any():
+            contrast, frequencies = spectral_lines(rest.take(windows, axis=1), partial)
+            lined = contrast > sharp
+            lined[lined] = np.nanmax(abs(rest[lined]), axis=1) > 1e-5
+            if not lined.any():
                 break
             node = (contrast * lined).argmax()
             waves.append(self._sinusoid(rest[[node]], frequencies[node]))

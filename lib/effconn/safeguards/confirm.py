@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, special
 
-from effconn.columns import Columns, trial_and_age
+from effconn.columns import Columns, Ids, trial_and_age
 from effconn.estimators.discrete import joint_states
-from effconn.estimators.gaussian import log_f_tail, residuals
+from effconn.estimators.gaussian import log_f_tail
+from effconn.estimators.residuals import residuals
 from effconn.safeguards.background import typical_length
 
 FEW_FREQUENCIES = 10  # a source whose power lies in fewer is persistent for the length of its record
@@ -41,16 +42,17 @@ class Confirmation:
         self, target: int, conditions: list[int], source: int, log_p: float
     ) -> tuple[float, list[str]]:
         """The link's ln p after the checks, and the names of those that made a difference."""
-        values, kept = self.columns.complete([target, source, *conditions])
-        factors, frequencies = self._factors(values, kept)
+        ids = [target, source, *conditions]
+        factors, frequencies, samples = self._factors(ids)
         acted = [name for name, factor in factors.items() if factor > 1.5]
         inflation = math.prod(factors.values()) / self.free_share
         if self.counted:
-            return deflate(log_p, inflation, _degrees_of_freedom(values) if inflation > 1 else 1), acted
+            degrees = _degrees_of_freedom(self.columns.complete(ids)[0]) if inflation > 1 else 1
+            return deflate(log_p, inflation, degrees), acted
 
-        weakest, samples, trials = log_p, values.shape[1], len(self.columns.lengths)
+        weakest, trials = log_p, len(self.columns.lengths)
         if "repeats across trials" in factors:
-            weakest = max(weakest, _beyond_evoked(values, self.age[kept]))
+            weakest = max(weakest, self._beyond_evoked(ids))
         # Each number fitted to the clock takes out a frequency, and spreads a walk's power over more.
         few = min(FEW_FREQUENCIES + 3 * (1 - self.free_share) * samples / trials, samples / 12)
         if frequencies < few or {target, self.columns.node(source)} <= self.wandering:
@@ -68,20 +70,28 @@ class Confirmation:
 
     def inflation(self, target: int, conditions: list[int], source: int) -> float:
         """How many samples count as one in the evidence for this source."""
-        return math.prod(self._factors(*self.columns.complete([target, source, *conditions]))[0].values())
+        return math.prod(self._factors([target, source, *conditions])[0].values())
 
-    def _factors(self, values: np.ndarray, kept: np.ndarray) -> tuple[dict[str, float], float]:
-        """The variance factors that exceed 1, and the number of frequencies that the source's power fills."""
-        x, y = _state_residuals(values) if self.counted else residuals(values[:2], values[2:])[::-1, None]
-        x_squares, y_squares, samples = np.vdot(x, x), np.vdot(y, y), values.shape[1]
+    def _factors(self, ids: list[int]) -> tuple[dict[str, float], float, int]:
+        """The variance factors that exceed 1, the frequencies that the source's power fills, and samples.
+
+        `ids` are the columns of the target, the source and the conditions.
+        """
+        if self.counted:
+            values, kept = self.columns.complete(ids)
+            x, y = _state_residuals(values)
+        else:
+            both, kept = residuals(self.columns, ids[:2], ids[2:])
+            y, x = both[:, None]
+        x_squares, y_squares, samples = np.vdot(x, x), np.vdot(y, y), x.shape[1]
         if not x_squares * y_squares > 0:
-            return {}, np.inf
+            return {}, np.inf, samples
         products = x @ y.T
         if self.counted:  # A slow source can fit the target's memory itself, so only the unshifted sum goes.
             error, unshifted = y, np.vdot(products, products) / (x_squares * y_squares)
         else:
             error, unshifted = y - x * (products / x_squares), 0.0
-        x_power, error_power = _power(x, kept), _power(error, kept)
+        x_power, error_power = _powers(x, error, kept)
         # The variance over all circular shifts is Bartlett's 1 + 2 Σ ρx ρy. It must exceed its own noise.
         factors = {
             "memory in residuals": len(x_power) * (x_power @ error_power) - unshifted - (2 / samples) ** 0.5
@@ -89,15 +99,20 @@ class Confirmation:
         if len(self.columns.lengths) > 1:
             factors["repeats across trials"] = _trial_shift_variance(x, y, self.age[kept])
         if not self.counted:
-            factors["shared volatility"] = np.vdot(x * y, x * y) * samples / (x_squares * y_squares)
-        return {name: factor for name, factor in factors.items() if factor > 1}, 1 / (x_power @ x_power)
+            factors["shared volatility"] = np.square(x * y).sum() * samples / (x_squares * y_squares)
+        return {name: f for name, f in factors.items() if f > 1}, 1 / (x_power @ x_power), samples
+
+    def _beyond_evoked(self, ids: list[int]) -> float:
+        """ln p of the source once each time within the trial has its own mean."""
+        values, kept = self.columns.complete(ids)
+        centred = Columns(state_residuals(values, self.age[None, kept]))
+        return _f_test(centred, range(len(ids)), len(np.unique(self.age[kept])))
 
     def _beyond_own_past(self, target: int, conditions: list[int], source: int) -> float:
         """Toda and Yamamoto: given its two earlier values too, even a random walk has the usual null."""
         columns = self.columns
         earlier = columns.at(columns.node(source), columns.lag(source) + np.arange(1, 3))
-        values, _ = columns.complete([target, source, *np.union1d(conditions, earlier).astype(int)])
-        return _f_test(values, 1)
+        return _f_test(columns, [target, source, *np.union1d(conditions, earlier).astype(int)], 1)
 
     def _with_instruments(self, ids: list[int]) -> float:
         """ln p of the source, with rows centred on their trial's future and instrumented by its past.
@@ -150,14 +165,17 @@ def _degrees_of_freedom(values: np.ndarray) -> int:
     return max(int((x - 1) @ (y - 1)), 1)
 
 
-def _power(residual: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The share of the variance at each frequency, with lost rows as zeros so that time stays true."""
-    if residual.shape[1] < len(kept):
-        residual, packed = np.zeros((len(residual), len(kept))), residual
-        residual[:, kept] = packed
-    spectrum = np.fft.rfft(residual, fft.next_fast_len(len(kept), real=True))[:, 1:]
-    power = (spectrum.real**2 + spectrum.imag**2).sum(axis=0)
-    return power / (power.sum() + 1e-300)
+def _powers(x: np.ndarray, y: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:
+    """Each one's share of variance at each frequency, with lost rows as zeros so that time stays true."""
+    # The transform takes four rows at once for little more than the price of one.
+    spread = np.zeros((max(len(x) + len(y), 4), fft.next_fast_len(len(kept), real=True)), np.float32)
+    places = slice(len(kept)) if x.shape[1] == len(kept) else np.flatnonzero(kept)
+    parts = slice(len(x)), slice(len(x), len(x) + len(y))
+    for part, rows in zip(parts, (x, y)):
+        spread[part, places] = rows * (np.vdot(rows, rows) + 1e-300) ** -0.5
+    spectra = fft.rfft(spread, overwrite_x=True)[:, 1:]
+    powers = [(spectra[part].real ** 2 + spectra[part].imag ** 2).sum(axis=0, dtype=float) for part in parts]
+    return [power / (power.sum() + 1e-300) for power in powers]
 
 
 def _trial_shift_variance(x: np.ndarray, y: np.ndarray, age: np.ndarray) -> float:
@@ -170,16 +188,11 @@ def _trial_shift_variance(x: np.ndarray, y: np.ndarray, age: np.ndarray) -> floa
     return 1 + (expected**2).sum() / variance - 4 * np.mean(1 / others[age])
 
 
-def _beyond_evoked(values: np.ndarray, age: np.ndarray) -> float:
-    """ln p of the source once each time within the trial has its own mean."""
-    return _f_test(state_residuals(values, age[None]), len(np.unique(age)))
-
-
-def _f_test(values: np.ndarray, means: int) -> float:
-    """ln p of the source, from rows target, source, conditions to which this many means are fitted."""
-    if (free := values.shape[1] - len(values) + 1 - means) < 2:
+def _f_test(columns: Columns, ids: Ids, means: int) -> float:
+    """ln p of the source, from a target, a source and conditions to which this many means are fitted."""
+    y, x = residuals(columns, ids[:2], ids[2:])[0]
+    if (free := len(x) - len(ids) + 1 - means) < 2:
         return 0.0
-    y, x = residuals(values[:2], values[2:])
     return float(log_f_tail(np.maximum(1 - (x @ y) ** 2 / (x @ x * (y @ y) + 1e-300), 1e-12), 1, free))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from effconn.columns import Columns
-from effconn.estimators.gaussian import residuals
+from effconn.estimators.residuals import residuals
 from effconn.recording import listed
 from effconn.safeguards.confirm import state_residuals
 
@@ -18,13 +18,16 @@ SHORTEST_TRIAL = 10
 
 def leftover(columns: Columns, target: int, conditions: list[int], counted: bool) -> np.ndarray:
     """What the conditions leave of a target on the first rows, scaled to length 1, with 0 for gaps."""
-    values = columns.take([target, *conditions], slice(ROWS))
-    kept, errors = ~np.isnan(values.sum(axis=0)), np.zeros(values.shape[1])
-    if kept.sum() > len(values):
-        values = values if kept.all() else values[:, kept]
-        errors[kept] = (state_residuals if counted else residuals)(values[:1], values[1:])[0]
-        if errors @ errors > 1e-10 * kept.sum() * values[0].var():
-            return errors / np.linalg.norm(errors)
+    first = columns.only(slice(ROWS))
+    if counted:
+        values, kept = first.complete([target, *conditions])
+        left = state_residuals(values[:1], values[1:]) if kept.any() else values[:1]
+    else:
+        left, kept = residuals(first, [target], conditions)
+    errors = np.zeros(len(kept))
+    errors[kept] = left[0]
+    if left.size > len(conditions) + 1 and left.var() > 1e-10 * first.take([target])[0, kept].var():
+        return errors / np.linalg.norm(errors)
     return 0 * errors
 
 

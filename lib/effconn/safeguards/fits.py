@@ -26,10 +26,17 @@ def spectral_lines(segments: np.ndarray, partial: np.ndarray) -> tuple[np.ndarra
     return np.exp(contrast.max(axis=1) - shortfall), (4 + contrast.argmax(axis=1)) / size
 
 
-@kernel
-def subtract_fit(series: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+def subtract_fit(
+    series: np.ndarray, basis: np.ndarray, bounds: np.ndarray, out: np.ndarray | None = None
+) -> np.ndarray:
     """Each node less its least-squares fit by the rows of `basis`, fitted anew between successive bounds."""
-    rest = np.empty_like(series)
+    rest = np.empty(series.shape) if out is None else out
+    _subtract_fit(np.ascontiguousarray(series), np.ascontiguousarray(basis), bounds, rest)
+    return rest
+
+
+@kernel
+def _subtract_fit(series: np.ndarray, basis: np.ndarray, bounds: np.ndarray, rest: np.ndarray) -> None:
     for block in range(len(bounds) - 1):
         start, stop = bounds[block], bounds[block + 1]
         whole = _orthonormal(basis[:, start:stop], np.zeros(stop - start))
@@ -43,7 +50,6 @@ def subtract_fit(series: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> n
                 _project_out(left, units[j])
             for t in range(len(left) if gaps else 0):
                 left[t] += 0.0 * values[t]
-    return rest
 
 
 @kernel

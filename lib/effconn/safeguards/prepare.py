@@ -60,7 +60,7 @@ def prepare(
     # A state that changes a few times is all level shifts, and conditioning on those would hide the changes.
     timed = sorted({n for nodes in clock.found.values() for n in nodes if counted[n] and not spent[n]})
     rates = [_binned(series[node] - rest[node]) for node in timed]
-    rest = rest * scale
+    rest *= scale
     rest[counted] = raw[counted]
     acted |= clock.found | {
         "noise floor": np.flatnonzero(smooth).tolist(),
@@ -85,18 +85,18 @@ def tame(
 ) -> tuple[np.ndarray, dict[str, list[int]]]:
     """A copy in which a lone far-off value such as -999 is a gap, and other wild nodes are normal scores."""
     series = np.array(raw, order="C")
-    median = np.nanmedian if np.isnan(series).any() else np.median
-    distance = abs(series - median(series, axis=1, keepdims=True))
     # In a short record the large excursions are most of the signal, so it takes more to be wild.
-    limits = WILD * (1 if series.shape[1] >= SHORT_RECORD else 3) * 1.4826 * median(distance, axis=1)
+    deviations = WILD * (1 if series.shape[1] >= SHORT_RECORD else 3) * 1.4826
     coded, wild = [], []
-    for node in np.flatnonzero(measured & (np.fmax.reduce(distance, axis=1) > limits)).tolist():
-        values, far = series[node], distance[node]
-        if len(np.unique(values[~np.isnan(values)])) <= 2:
+    for node in np.flatnonzero(measured).tolist():
+        values, seen = series[node], ~np.isnan(series[node])
+        far = abs(values - _middle(values[seen]))
+        limit = deviations * _middle(far[seen])
+        if not (far > limit).any() or len(np.unique(values[seen])) <= 2:
             continue
         extreme = values == values[np.nanargmax(far)]
         others = np.nanmax(far[~extreme])
-        if others <= limits[node] and np.nanmax(far) > 5 * others:
+        if others <= limit and np.nanmax(far) > 5 * others:
             values[extreme] = np.nan
             coded.append(node)
         else:
@@ -107,6 +107,11 @@ def tame(
         values, seen = series[node], ~np.isnan(series[node])
         values[seen] = special.ndtri(stats.rankdata(values[seen]) / (seen.sum() + 1))
     return series, {"far-off value as gap": coded, "normal scores": wild}
+
+
+def _middle(values: np.ndarray) -> float:
+    """The upper median, which takes one partition where `np.median` takes three."""
+    return np.partition(values, len(values) // 2)[len(values) // 2]
 
 
 def _mean(series: np.ndarray) -> np.ndarray:
