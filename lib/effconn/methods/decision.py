@@ -30,13 +30,15 @@ def decide(
         for check in sorted(checks):
             acted.setdefault(check, []).append(evidence[row].finding.target)
 
-    q = q_values(p)
-    passing_p, passing_q = np.sort(p[q <= fdr]), np.sort(q[q <= fdr])
+    q, tests = q_values(p), np.count_nonzero(~np.isnan(p))
+    passing_p, passing_q = np.sort(p[q <= fdr]), np.r_[np.sort(q[q <= fdr]), 1]
     for row, (links, _) in enumerate(confirmed):
         for link in (link for node, lags in links.items() if q[row, node] <= fdr for link in lags):
-            # A further lag is reported if it would have passed as a pair's best.
-            if (rank := np.searchsorted(passing_p, link.p)) < len(passing_p):
-                evidence[row].finding.links.append(link._replace(q=passing_q[rank]))
+            # A further lag is reported if it would have passed as its pair's best.
+            rank = np.searchsorted(passing_p, link.p)
+            own_q = link.p * tests / np.searchsorted(passing_p, link.p, "right").clip(1)
+            if (least := min(passing_q[rank], own_q)) <= fdr:
+                evidence[row].finding.links.append(link._replace(q=least))
     return acted
 
 

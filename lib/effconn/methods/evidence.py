@@ -53,7 +53,7 @@ class Weigh:
     allowed: np.ndarray
     background: list[list[int]]
     offered: list[list[int]]
-    pairs: np.ndarray
+    groups: dict[int, np.ndarray]
     counted: bool
     seed: int
 
@@ -65,9 +65,9 @@ class Weigh:
         own = [c for c in columns.lags([target], 1, columns.max_lag) if c not in self.background[target]]
         test = make_test("analytic", self.estimator, columns, target_rng(self.seed, target))
         candidates = np.concatenate([np.array(own, np.int64), sources])
-        search = Search(self.model, target, self.background[target], candidates, test, _level, self._pairs)
+        search = Search(self.model, target, self.background[target], candidates, test, _level, self._groups)
         search.grow(np.array(self.offered[target], np.int64))
-        search.run(max_group=2, prune=True)
+        search.run(max_group=max(self.groups, default=1), prune=True)
 
         selected = [c for c in search.selected if columns.node(c) in others and columns.lag(c)]
         known = search.background + [c for c in search.selected if c not in selected]
@@ -82,10 +82,11 @@ class Weigh:
         errors = leftover(columns, target, known + selected, self.counted)
         return Evidence(finding, known, selected, best, log_p, claims, errors)
 
-    def _pairs(self, free: np.ndarray, _size: int) -> np.ndarray:
+    def _groups(self, free: np.ndarray, size: int) -> np.ndarray:
         is_free = np.zeros(self.columns.at(0, self.columns.max_lag + 1), bool)
         is_free[free] = True
-        return self.pairs[is_free[self.pairs].all(axis=1)]
+        groups = self.groups.get(size, np.empty((0, size), np.int64))
+        return groups[is_free[groups].all(axis=1)]
 
     def _best_lags(self, search: Search, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each row of columns, the best given all that was selected, and its ln p."""
@@ -111,13 +112,11 @@ class Weigh:
         rest = [c for c in search.selected if c not in without]
         log_p = search.ask(rest, np.array([[source]]), search.single_level)[1][0]
         for step in search.trace:
-            if step.move == "add" and len(step.group) == 2 and source in step.group:
-                # It came in as the best of many pairs, so it answers for the partners that were tried.
-                partners = max(1, 2 * SEARCH_LEVEL / step.level / len(search.candidates))
-                joint = search.ask([c for c in rest if c not in step.group], np.array([step.group]), 1.0)[1][
-                    0
-                ]
-                log_p = max(log_p, joint + np.log(partners))
+            if step.move == "add" and len(step.group) > 1 and source in step.group:
+                # It came in with the best of many groups, so it answers for the partners that were tried.
+                partners = max(1, len(step.group) * SEARCH_LEVEL / step.level / len(search.candidates))
+                _, joint = search.ask([c for c in rest if c not in step.group], np.array([step.group]), 1.0)
+                log_p = max(log_p, joint[0] + np.log(partners))
         return Claim(source, search.given(rest).conditions, min(log_p, 0.0))
 
 

@@ -10,7 +10,7 @@ from effconn.columns import Columns
 from effconn.estimators import Discrete, Estimator, Gaussian
 from effconn.methods.decision import decide
 from effconn.methods.evidence import Evidence, Weigh
-from effconn.methods.pairs import TOO_MANY_PAIRS, affordable_pairs
+from effconn.methods.groups import TOO_MANY_PAIRS, affordable_groups
 from effconn.methods.running import for_each_target, target_rng
 from effconn.methods.study import Names, Study
 from effconn.network import Network
@@ -21,6 +21,7 @@ from effconn.safeguards.confirm import Confirmation
 from effconn.safeguards.prepare import Prepared, prepare
 
 MOST_LAGS, MOST_COUNTED_LAGS = 8, 3
+CLEAR = 0.002  # a q that chance seldom reaches
 NEIGHBOUR_REACH = 8  # own lags offered to estimators for which each candidate is costly
 
 
@@ -77,9 +78,9 @@ def infer(
         series = np.array([np.where(np.isnan(node), np.nan, chosen.encode(node)) for node in series])
     columns = Columns(series, recording.lengths, max_lag, max(own_reach(recording.lengths), max_lag + 2))
     model = chosen.bind(columns)
-    pairs, pair_search = affordable_pairs(model, columns, len(names) - len(study.covariates))
+    groups, pair_search = affordable_groups(model, columns, len(names) - len(study.covariates))
     background, offered = _backgrounds(study, chosen, columns, prepared)
-    weigh = Weigh(columns, chosen, model, study.allowed, background, offered, pairs, counted, seed)
+    weigh = Weigh(columns, chosen, model, study.allowed, background, offered, groups, counted, seed)
     evidence = for_each_target(weigh, study.targets, n_jobs=n_jobs, cache=cache)
 
     confirmation = Confirmation(
@@ -102,9 +103,9 @@ def infer(
         "safeguards": {name: [names[node] for node in nodes] for name, nodes in acted.items()},
         "rng": seed,
     }
-    notes = _diagnose(study, weigh, evidence, fdr, not automatic_lag) + diagnose.blind_spots(
-        acted, names, typical_length(recording.lengths)
-    )
+    notes = _diagnose(study, weigh, evidence, fdr, not automatic_lag)
+    removed = acted | {"mostly repeats": prepared.repeating}
+    notes += diagnose.blind_spots(removed, names, typical_length(recording.lengths))
     notes += [TOO_MANY_PAIRS] * (pair_search == "none")
     return study.network(columns, [e.finding for e in evidence], settings, notes)
 
@@ -142,7 +143,8 @@ def _diagnose(study: Study, weigh: Weigh, evidence: list[Evidence], fdr: float, 
     if isinstance(weigh.estimator, Gaussian):
         notes += diagnose.nonlinear(errors, study.targets, columns, names)
     if columns.max_lag > 1 or not lag_given:  # Whoever asks for one lag alone has said what the delay is.
-        links = [(link.column, e.finding.target) for e in evidence for link in e.finding.links]
+        # The few false links that `fdr` allows fall on any lag, so only clear links count.
+        links = [(k.column, e.finding.target) for e in evidence for k in e.finding.links if k.q < CLEAR]
         notes += diagnose.lag_limit(links, columns, names)
     samples = len(columns.rows) * np.median(
         (errors != 0).mean(axis=1)[errors.any(axis=1)] if errors.any() else 1

@@ -44,8 +44,10 @@ class Clock:
         self.found: dict[str, list[int]] = {}
         #: How many numbers were fitted to each node, level shifts aside.
         self.fitted = 0
+        #: For each node, the share of its variance that removing cycles and evoked responses has left.
+        self.unrepeated = np.ones(len(series))
         self.basis = np.empty((0, series.shape[1]))  # fitted within each trial
-        self.scratch = np.empty(series.shape)  # for trial fits, since fresh memory costs more than they do
+        self.scratch = np.empty_like(series)  # for trial fits, since fresh memory costs more than they do
         self._accept(series)
         # In a few short trials their mean is most of the signal, so there it is left to the confirming tests.
         if len(lengths) > 1 and series.shape[1] >= SHORT_RECORD:
@@ -65,6 +67,9 @@ class Clock:
         if found.any():
             self.found[family] = sorted({*self.found.get(family, []), *np.flatnonzero(found).tolist()})
         return bool(found.any())
+
+    def _count_repeated(self, rest: np.ndarray) -> None:
+        self.unrepeated *= np.nanvar(rest, axis=1) / (self.memory.variance[:, 0] + 1e-300)
 
     def _merit(
         self, rest: np.ndarray, size: int, searched: float = 0.0, within_trials: bool = True
@@ -103,6 +108,7 @@ class Clock:
         rest[:, order] = subtract_fit(self.series.take(order, axis=1), np.ones((1, len(order))), bounds)
         if self._note("evoked response", self._merit(rest, max(len(bounds) - 2, 1), within_trials=False) > 0):
             self.fitted += len(bounds) - 2
+            self._count_repeated(rest)
             self._accept(rest)
 
     def _trends(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -121,7 +127,9 @@ class Clock:
     def _remove_trend(self, trends: list[tuple[np.ndarray, np.ndarray]]) -> None:
         merits = np.array([merit for merit, _ in trends])
         if (found := merits.max(axis=0) > 0).any():
-            basis = trends[merits.argmax(axis=0)[found].max()][1]
+            # Akaike's penalty chooses among the degrees that pass.
+            sizes = len(self.lengths) * np.array([[len(basis)] for _, basis in trends])
+            basis = trends[np.where(merits > 0, merits - sizes, -np.inf).argmax(axis=0).max()][1]
             self._note("trial baselines" if len(basis) == len(self.basis) + 1 else "trend", found)
             self._remove(basis)
 
@@ -139,7 +147,7 @@ class Clock:
         for cuts in range(1, most + 1):
             cut_once(rest, starts, max(3, self.trial_length // 50))
             merit = self._merit(rest, cuts, searched=cuts * np.log(rest.shape[1]))
-            for node in np.flatnonzero(merit > best):
+            for node in np.flatnonzero(merit > best).tolist():
                 kept[node], best[node] = rest[node].copy(), merit[node]
         if self._note("level shifts", np.isin(np.arange(len(rest)), list(kept))):
             self._accept(np.array([kept.get(node, values) for node, values in enumerate(self.series)]))
@@ -170,6 +178,7 @@ class Clock:
         rest = subtract_fit(self.series, basis, self.bounds)
         merit = self._merit(rest, 2 * trials * len(waves), searched=len(waves) * np.log(length))
         if self._note("cycles", merit > 0):
+            self._count_repeated(rest)
             self._remove(basis)
         return bool((merit > 0).any())
 

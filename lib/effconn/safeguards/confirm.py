@@ -44,7 +44,7 @@ class Confirmation:
         """The link's ln p after the checks, and the names of those that made a difference."""
         ids = [target, source, *conditions]
         factors, frequencies, samples = self._factors(ids)
-        acted = [name for name, factor in factors.items() if factor > 1.5]
+        acted = [name for name, factor in factors.items() if factor > 1.5 and name != "its own strength"]
         inflation = math.prod(factors.values()) / self.free_share
         if self.counted:
             degrees = _degrees_of_freedom(self.columns.complete(ids)[0]) if inflation > 1 else 1
@@ -99,7 +99,10 @@ class Confirmation:
         if len(self.columns.lengths) > 1:
             factors["repeats across trials"] = _trial_shift_variance(x, y, self.age[kept])
         if not self.counted:
-            factors["shared volatility"] = np.square(x * y).sum() * samples / (x_squares * y_squares)
+            # A strong link makes the products uneven by itself, which is not worth reporting.
+            uneven = np.square(x * y).sum() * samples / (x_squares * y_squares)
+            factors["its own strength"] = min(uneven, 1 + 2 * products.item() ** 2 / (x_squares * y_squares))
+            factors["shared volatility"] = uneven / max(factors["its own strength"], 1)
         return {name: f for name, f in factors.items() if f > 1}, 1 / (x_power @ x_power), samples
 
     def _beyond_evoked(self, ids: list[int]) -> float:

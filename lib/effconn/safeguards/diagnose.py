@@ -12,7 +12,7 @@ from effconn.safeguards.confirm import state_residuals
 
 ROWS = 3000  # enough to see any effect that is worth a note
 FALSE_ALARMS = 0.001
-STRONG = 0.3
+STRONG = 0.2
 SHORTEST_TRIAL = 10
 
 
@@ -109,6 +109,10 @@ def blind_spots(acted: Mapping[str, Sequence[int]], names: Sequence[str], trial_
             "Time alone explains {}, so its links cannot be told from coincidences of timing and none is "
             "reported. If it is a stimulus, vary it from trial to trial."
         ),
+        "mostly repeats": (
+            "Most of {} is a cycle or a course that trials repeat. What that part does cannot be told from "
+            "coincidences of timing, so only the rest was tested. If it is a stimulus, vary its timing."
+        ),
     }
     if trial_length < SHORTEST_TRIAL:
         messages["trial baselines"] = (
@@ -118,7 +122,7 @@ def blind_spots(acted: Mapping[str, Sequence[int]], names: Sequence[str], trial_
     return [
         message.format(listed([names[node] for node in acted[name]]))
         for name, message in messages.items()
-        if name in acted
+        if acted.get(name)
     ]
 
 

@@ -12,6 +12,7 @@ from effconn.safeguards.clock import Clock
 WILD = 6  # robust standard deviations
 NOISE_FLOOR = 0.03
 CLOCK_BINS = 4
+MOSTLY_GONE = 0.2
 WANDERING = 12  # a random walk seems to forget its past at most this often, for each number fitted to it
 
 
@@ -25,6 +26,7 @@ class Prepared(NamedTuple):
     centred_trials: bool  # whether each trial lost its own mean
     wandering: frozenset[int]  # the nodes that are over-smooth, or whose memory is long for the record
     acted: dict[str, list[int]]
+    repeating: list[int]  # the nodes that are mostly, but not wholly, a cycle or an evoked response
 
 
 def prepare(
@@ -77,6 +79,7 @@ def prepare(
             np.flatnonzero(smooth | (slow > 0.8) & (memory.samples[:, 0] * (1 - slow) < forgets)).tolist()
         ),
         {name: nodes for name, nodes in acted.items() if nodes},
+        np.flatnonzero((clock.unrepeated < MOSTLY_GONE) & ~spent & is_node).tolist(),
     )
 
 

@@ -1,4 +1,4 @@
-"""Which pairs of sources `infer` can afford to try together, when neither passes alone."""
+"""Which groups of sources `infer` can afford to try together, when none passes alone."""
 
 from math import comb
 
@@ -20,10 +20,16 @@ TOO_MANY_PAIRS = (
 )
 
 
-def affordable_pairs(model: Model, columns: Columns, nodes: int) -> tuple[np.ndarray, str]:
-    """Pairs of columns of the first `nodes` nodes, and a word for them."""
+def affordable_groups(model: Model, columns: Columns, nodes: int) -> tuple[dict[int, np.ndarray], str]:
+    """Groups of columns of the first `nodes` nodes, by size, and a word for the pairs among them."""
     if isinstance(model, GaussianModel):
-        return _correlated(model, columns), "correlated"
+        pairs = _correlated(model, columns)
+        # What is new in a filtered source may show only in a combination of many of its lags.
+        one, other = columns.node(pairs).T
+        whole = columns.lags(np.unique(one[one == other]), 1, columns.max_lag).reshape(-1, columns.max_lag)
+        return {2: pairs} | (
+            {columns.max_lag: whole} if columns.max_lag > 2 and len(whole) else {}
+        ), "correlated"
     samples = len(columns.rows)
     counting = isinstance(model, DiscreteModel)
     most = (
@@ -31,8 +37,8 @@ def affordable_pairs(model: Model, columns: Columns, nodes: int) -> tuple[np.nda
     ) / nodes
     for deepest, name in [(columns.max_lag, "all"), (1, "lag 1")]:
         if comb(nodes * deepest, 2) <= most:
-            return all_groups(columns.lags(np.arange(nodes), 1, deepest), 2), name
-    return np.empty((0, 2), np.int64), "none"
+            return {2: all_groups(columns.lags(np.arange(nodes), 1, deepest), 2)}, name
+    return {}, "none"
 
 
 def _correlated(model: GaussianModel, columns: Columns) -> np.ndarray:

@@ -1,0 +1,69 @@
+"""Each trap, with and without a link in it. A safeguard must neither be fooled nor go blind."""
+
+import numpy as np
+import pytest
+from scipy import signal
+
+import effconn as ec
+
+SAMPLES, NODES = 400, 4
+TIME = np.arange(SAMPLES)[:, None]
+
+
+def remembering(*weights):
+    return lambda x, rng: signal.lfilter([1], [1, *-np.array(weights)], x, axis=0)
+
+
+def firing(x, threshold):
+    return (x > threshold).astype(int)
+
+
+# Each turns (time, node) noise into a recording.
+TRAPS = {
+    "random walks": remembering(1),
+    "oscillators": remembering(1.7, -0.93),
+    "seasonal memory": remembering(*[0] * 6, 0.8),
+    "filtered": lambda x, rng: signal.sosfilt(signal.butter(4, 0.4, output="sos"), x, axis=0),
+    "hum": lambda x, rng: x + 2 * np.sin(1.1 * TIME + rng.uniform(0, 7, NODES)),
+    "curved trends": lambda x, rng: x + rng.normal(0, 15, NODES) * (TIME / SAMPLES - rng.random(NODES)) ** 2,
+    "own level shifts": lambda x, rng: x + 3 * (rng.integers(50, 350, NODES) < TIME),
+    "evoked": lambda x, rng: np.split(x + 3 * (abs(TIME % 25 - rng.integers(8, 16, NODES)) < 3), 16),
+    "short trials": lambda x, rng: [trial + rng.normal(0, 2, NODES) for trial in np.split(x, 40)],
+    "storms": lambda x, rng: x * (1 + 4 * (abs(TIME - rng.integers(SAMPLES)) < 25)),
+    "skew": lambda x, rng: np.exp(2 * x),
+    "missing as -999": lambda x, rng: np.where(rng.integers(SAMPLES, size=NODES) == TIME, -999, x),
+    "gaps in walks": lambda x, rng: np.where(rng.random(x.shape) < 0.03, np.nan, x.cumsum(axis=0)),
+    "bits beside numbers": lambda x, rng: np.where(np.arange(NODES) % 2, x > 0.5, x),
+    "bursts": lambda x, rng: firing(x, np.where((rng.random(x.shape) < 0.02).cumsum(axis=0) % 2, -0.3, 1.3)),
+    "drifting rates": lambda x, rng: firing(x, 1.5 - 2 * TIME / SAMPLES),
+    "evoked spikes": lambda x, rng: np.split(firing(x, np.where(abs(TIME % 25 - 12) < 5, -0.5, 1.2)), 16),
+}
+
+
+def adjacencies(trap, strength, count):
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        x = rng.normal(size=(SAMPLES, NODES))
+        x[1:, 1] += strength * x[:-1, 0]
+        yield ec.infer(TRAPS[trap](x / x.std(axis=0), rng), n_jobs=1).adjacency.to_numpy()
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_is_not_fooled(trap):
+    # At the promised 5%, over 7 in 40 has a chance of 0.001.
+    assert sum(links.any() for links in adjacencies(trap, 0, 40)) <= 7
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_is_not_blinded(trap):
+    found = list(adjacencies(trap, 1.2, 8))
+    assert sum(links[0, 1] for links in found) >= 7
+    assert sum(links[1, 0] for links in found) <= 2
+
+
+def test_a_link_does_not_run_backwards_in_short_trials_with_their_own_levels():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 8, 3))
+    x[:, 1:, 1] += x[:, :-1, 0]
+    network = ec.infer(list(x + rng.normal(0, 2, (500, 1, 3))), fdr=0.01)
+    assert np.argwhere(network.adjacency).tolist() == [[0, 1]]
