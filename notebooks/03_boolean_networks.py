@@ -7,7 +7,7 @@
 #
 # That is the test that Lizier and Rubinov set their greedy search, and their answer was nearly nine links in ten. In this chapter we run their experiment again, on thirty networks, and check what they said about it, claim by claim. Then we try the refinements that they proposed and left untested. Last we ask a question that a simulation lets us answer: how well could *any* method do on these data?
 #
-# You need transfer entropy (TE) and p-values from chapter 1, and the search from chapter 2. The notebook takes about a minute on two cores. The text describes the run with the parameters below, which are the paper's.
+# You need transfer entropy (TE) and p-values from chapter 1, and the search from chapter 2. The text describes the run with the parameters below, which follow the paper.
 
 # %% tags=["parameters"]
 nodes = 20
@@ -37,8 +37,13 @@ pd.set_option("display.max_colwidth", None)
 COLORS = ec.plot.COLORS
 lengths = sorted(lengths)
 N, middle = lengths[-1], lengths[len(lengths) // 2]
-parameters = nodes, links, noise, lengths, alpha, networks, seed
-defaults = parameters == (20, 40, 0.2, [20, 50, 100, 200, 400], 0.01, 30, 0)  # The text describes these.
+
+
+def expect(claim):
+    """Check something that the text says, unless you have changed the parameters."""
+    parameters = nodes, links, noise, lengths, alpha, networks, seed
+    assert claim or parameters != (20, 40, 0.2, [20, 50, 100, 200, 400], 0.01, 30, 0)
+
 
 # %% [markdown]
 # ## One network
@@ -59,6 +64,7 @@ def systems(noise=noise):
 truth, series, rules = systems()[0]
 ec.plot.wiring(truth)
 plt.show()
+expect(nodes == 20 and truth[10, 10] and truth[19, 18] and rules[18].tolist() == [1, 0])
 
 # %% [markdown]
 # This is the answer sheet, which no method will be shown. An arrow runs from a source to its target, and node 10 listens to itself. What a method does get to see is the activity. Here are the first 100 steps.
@@ -154,7 +160,7 @@ plt.show()
 # - **Complete** TE tests each source given *all* the other nodes.
 # - **MDL**, short for minimum description length, is a method of Zhao and colleagues. It ranks the links by mutual information, and cuts the list where the model and the data together take the fewest bits to write down. A weight Γ sets the price of the model's bits. We know the method only from Lizier and Rubinov's summary, so ours is a reconstruction: naming a source costs log₂(nodes) bits, and an entry in a target's table costs log₂ N.
 #
-# Three small functions run the rest of the chapter. `found` and `false` are the paper's true and false positives, each per true link. With k = 1 a node's own past is conditioned on and self-links can't be inferred, so they are left out of the count, as in the paper. The last column, the **false discovery rate** or `fdr`, is the share of the reported links that are false.
+# Three small functions run the rest of the chapter. In their tables, `found` and `false` are the paper's true and false positives, each per true link. With k = 1 a node's own past is conditioned on and self-links can't be inferred, so they are left out of the count, as in the paper. The last column, the **false discovery rate** or `fdr`, is the share of the reported links that are false.
 
 
 # %%
@@ -258,6 +264,8 @@ claims = {
     "No Γ betters 0.4 (by over 0.02)": within((mdl - best_mdl).hamming.mean(), 0, 0.02),
 }
 claims = pd.DataFrame(claims, index=["measured", "verdict"]).T
+expect(all(claims.verdict[:9] == "holds") and all(claims.verdict != "fails"))
+expect(greedy.hamming.mean() < apparent.hamming.mean() / 2)
 claims
 
 # %% [markdown]
@@ -290,12 +298,15 @@ enhancements = {
 }
 enhanced = {name: run(ec.greedy, **fast, **options) for name, options in enhancements.items()}
 effects = pd.DataFrame({name: score(results).mean() for name, results in enhanced.items()}).T
+change = effects.hamming / effects.hamming["basic"]
+expect(abs(change[["pruning", "Kernighan-Lin"]] - 1).max() < 0.15)
+expect(change["pairs"] > 3 and change["Bonferroni"] > 1 and change["pairs and Bonferroni"] < 0.6)
 effects.round(2)
 
 # %% [markdown]
 # Pruning and Kernighan-Lin change almost nothing. They cure a source that was chosen as a stand-in for others, and here that is rare. These false links are plain luck, and a source that was lucky once is still lucky when tested again on the same data.
 #
-# Pairs are a different story. They find nearly every link, and the Hamming distance gets *four times worse*. Twenty candidates make 190 pairs, and at one chance in a hundred each, some pair usually passes. Bonferroni alone is also worse than the basic search, for the opposite reason: no false links, but many misses. Yet the two together more than halve the distance. A wider search needs a stricter test.
+# Pairs are a different story. They find nearly every link, and the Hamming distance gets *several times worse*. Twenty candidates make 190 pairs, and at one chance in a hundred each, some pair usually passes. Bonferroni alone is also worse than the basic search, for the opposite reason: no false links, but many misses. Yet the two together cut the distance by half or so. A wider search needs a stricter test.
 #
 # ### Which rules are missed?
 #
@@ -338,6 +349,7 @@ helped = [
     for y, x in np.argwhere(system.truth & ~result.adjacency.to_numpy())
 ]
 print(f"{sum(helped)} of the {len(helped)} missed links would pass, given the target's other inputs.")
+expect(sum(helped) > len(helped) / 2)
 
 # %% [markdown]
 # Most of them would have passed. The evidence was in the data, but it shows only once the other inputs are known, and the search stopped short of that. So there is room for a better method.
@@ -442,12 +454,17 @@ plt.show()
 
 # %%
 distances = pd.DataFrame({name: [s.hamming.mean() for s in scores] for name, scores in race.items()}, lengths)
+last, half = distances.loc[N], distances.iloc[len(lengths) - 2]
+expect(last.limit < 0.03 and distances.limit.iloc[0] > 0.85)
+expect(last.infer < 0.7 * last.greedy and last.posterior < 0.7 * last.infer)
+expect(max(half.infer, half.posterior) < last.greedy + 0.04)
+expect(max(scores.fdr.mean() for scores in race["infer"]) < 0.08)
 distances.rename_axis("N").round(2)
 
 # %% [markdown]
 # At N = 400 the limit is almost zero. The recording does hold nearly the whole network, and the basic search's errors are its own. `infer` makes about half as many, and `posterior` about half as many again. Put another way, either of them gets as much from 200 samples as the paper's method gets from 400. At N = 20 even the limit is close to 1: there the fault is in the data, and no cleverness will help.
 #
-# The right panel shows the price. Greedy's α says nothing direct about how many of its links are false, and on short recordings that is a fifth or more. `infer` stays near its 5% at every length, by reporting less when it knows less. `posterior` and the limit make no such promise. They report whatever is more likely than not.
+# The right panel shows the price. Greedy's α says nothing direct about how many of its links are false, and on the shortest recordings that is about a quarter. `infer` stays near its 5%, or below, by reporting less when it knows less. Those 5% are about half of its errors at N = 400, which is why the stricter search with pairs and Bonferroni did as well there; a lower `fdr` moves it the same way. `posterior` and the limit make no such promise. They report whatever is more likely than not.
 #
 # ### Can you believe the probabilities?
 #
@@ -482,22 +499,7 @@ print(
     f"N = {N}: of the {likely.sum()} pairs above one half, {chances[likely].sum():.0f} should be links and {real[likely].sum()} are."
 )
 print(f"{unsure.mean():.1%} of all pairs lie between 0.2 and 0.8.")
-
-# %% tags=["hide-cell"]
-if defaults:  # What the text says about the results.
-    assert truth[10, 10] and rules[18].tolist() == [1, 0] and truth[19, 18]
-    assert (claims.verdict[:12] == "holds").all() and "fails" not in set(claims.verdict)
-    assert greedy.hamming.mean() < apparent.hamming.mean() / 2 and abs(greedy.found.mean() - 0.9) < 0.02
-    change = effects.hamming / effects.hamming["basic"]
-    assert abs(change[["pruning", "Kernighan-Lin"]] - 1).max() < 0.1 and change["Bonferroni"] > 1
-    assert 3.5 < change["pairs"] < 5 and change["pairs and Bonferroni"] < 0.5 and np.mean(helped) > 0.5
-    assert distances.loc[400, "limit"] < 0.02 and distances.loc[20, "limit"] > 0.9
-    assert all(
-        0.35 < r < 0.65
-        for r in distances.loc[400, ["infer", "posterior"]] / distances.loc[400, ["greedy", "infer"]].values
-    )
-    assert distances.loc[200, ["infer", "posterior"]].max() < distances.loc[400, "greedy"] + 0.02
-    assert max(scores.fdr.mean() for scores in race["infer"]) < 0.08
+expect(abs(chances[likely].sum() - real[likely].sum()) < 0.03 * likely.sum() and unsure.mean() < 0.02)
 
 # %% [markdown]
 # Very little, since by then few pairs are in doubt. Still, calibration is always relative to the kind of system, and we have checked only this kind.

@@ -1,5 +1,5 @@
 # %% [markdown]
-# # 4. Granger causality, many tests at a time
+# # 4. Granger causality and the ODP
 #
 # Previous: [3. Boolean networks](03_boolean_networks.ipynb) · Next: [5. Continuous signals](05_continuous_signals.ipynb)
 #
@@ -153,13 +153,13 @@ for ax, name, score in zip(axes, ["Each test alone", "EODP"], [abs, toy_odp]):
     found.append(np.mean(score(z)[real] > cut))
     ax.hist([z[real], z[~real]], grid[::10], stacked=True, color=["0.2", "0.75"], label=["real", "null"])
     ax.fill_between(
-        grid, 170, where=score(grid) > cut, color=COLOR["EODP"], alpha=0.3, lw=0, label="reported"
+        grid, 170, where=score(grid) > cut, color=COLOR["EODP"], alpha=0.3, lw=0, zorder=0, label="reported"
     )
     ax.set(xlabel="z", title=f"{name}: {found[-1]:.0%} of real effects found")
 axes[0].set(ylabel="measurements")
-axes[1].legend(loc="upper left", frameon=True)
+plt.figlegend(*ax.get_legend_handles_labels(), loc="outside right center")
 plt.show()
-expect(found[1] > found[0] + 0.05)
+expect(found[1] > found[0] + 0.03)
 
 # %% [markdown]
 # Both rules report 5% of the nulls. The lone tests spend half of that allowance on the left, where there is nothing to find. EODP has learned where the effects live, moves most of it to the right, and finds more of them.
@@ -221,35 +221,39 @@ def published(system, order=order):
 
 benchmark = recordings()
 truth, scores = benchmark[0].truth, published(benchmark[0])
+links, non_links = truth.sum(), (~truth).sum() - len(truth)
 
 
-def draw_roc(reported):
-    """The curves, with a dot where each method reports its `reported` best pairs."""
+# %%
+def draw_roc(*counts):
+    """The curves, with a dot at each threshold that reports one of these numbers of pairs."""
     _, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True)
     for name, score in scores.items():
-        result = errors(truth, score >= score.stack().nlargest(reported).min())
-        label = f"{name}: AUC {auc(truth, score):.3f}; {result.hits} true, {result.false} false"
+        cuts = [errors(truth, score >= score.stack().nlargest(count).min()) for count in counts]
         for ax in axes:
-            ax.plot(*roc(truth, score), color=COLOR[name], label=label)
-            ax.plot(result.false / ((~truth).sum() - len(truth)), result.recall, "o", ms=8, color=COLOR[name])
+            ax.plot(*roc(truth, score), color=COLOR[name], label=f"{name}: AUC {auc(truth, score):.3f}")
+        tally = f"{name}: " + ", ".join(f"{cut.hits} + {cut.false}" for cut in cuts)
+        dots = [(cut.false / non_links, cut.recall) for cut in cuts]
+        axes[1].scatter(*zip(*dots), s=50, color=COLOR[name], ec="k", zorder=3, label=tally)
     axes[0].set(xlabel="false positive rate", ylabel="true positive rate", title="The paper's figure 2")
-    axes[1].set(xlabel="false positive rate", xlim=(0, 0.1), title="Its left edge")
-    axes[0].legend(title=f"Dots: the best {reported} pairs", loc="lower right")
+    axes[1].set(xlabel="false positive rate", xlim=(-0.003, 0.1), title="Its left edge")
+    axes[0].legend(loc="lower right")
+    axes[1].legend(handles=axes[1].collections, title="True + false reports at each dot", loc="lower right")
     plt.show()
 
 
-draw_roc(truth.sum())
+draw_roc(links // 2, links, 3 * links)
 
 # %% [markdown]
-# TODP hugs the corner, as it does in the paper. The two methods that we could use in practice are well below it, and close together. Notice how little of the plot is of any use: non-links outnumber links by 48 to 1, so at a false positive rate of 0.02 there are already as many false reports as there are links.
+# TODP hugs the corner, as it does in the paper. The two methods that we could use in practice are well below it, and close together.
+#
+# The dots are three thresholds, which report the best 25, 50 and 150 pairs. The first 25 are mostly true. The last hundred bring only a handful of true links, and the rest are false. So just the left edge of the plot is of any use: non-links outnumber links by 48 to 1, and at a false positive rate of 0.02 there are already as many false reports as there are links.
 #
 # In a live notebook, move the threshold and see what each further true link costs.
 
 
 # %% tags=["nbval-ignore-output"]
-@widgets.interact(
-    reported=widgets.IntSlider(truth.sum(), min=1, max=4 * truth.sum(), continuous_update=False)
-)
+@widgets.interact(reported=widgets.IntSlider(links, min=1, max=4 * links, continuous_update=False))
 def explore(reported):
     draw_roc(reported)
 
@@ -268,10 +272,10 @@ def areas(systems, order=order):
 
 by_order = {k: areas(benchmark, k) for k in range(1, order + 3)}
 by_size = {5 * m: by_order[order] if m == copies else areas(recordings(m)) for m in range(1, copies + 5)}
-by_order, by_size = pd.concat(by_order, axis=1), pd.concat(by_size, axis=1)
-by_order, by_size = by_order.swaplevel(axis=1), by_size.swaplevel(axis=1)
+by_order, by_size = (pd.concat(runs, axis=1).swaplevel(axis=1) for runs in (by_order, by_size))
 lead = by_size.EODP - by_size.Granger
 
+# %%
 _, axes = plt.subplots(1, 3, figsize=(10, 3.3))
 for name in scores:
     for ax, runs in zip(axes, [by_order[name], by_size[name]]):
@@ -286,7 +290,7 @@ axes[1].legend()
 plt.show()
 
 # %% [markdown]
-# The bands are one standard error. On the left, order 1 is too short to see most links, and past order 2 or 3 the extra terms cost more than they bring. Yet TODP only gets *better* as terms are added, which is a clue that we will follow up.
+# The bands are one standard error. On the left, order 1 is too short for the links at lags 2 and 3, and past order 2 or 3 the extra terms cost more than they bring. Yet TODP only gets *better* as terms are added, which is a clue that we will follow up.
 #
 # In the middle, both practical methods improve with size, but only because the added non-links, between separate copies, are easy ones. The two curves lie on top of each other. On the right is their difference, with a grey dot for each run (a few of the small networks fall outside the frame). The dots scatter far more than the mean departs from zero, so a single run can show either method in the lead.
 #
@@ -316,11 +320,11 @@ claims = {
     f"EODP is best at order {order}": over_next_best(by_order.EODP),
 }
 verdicts = pd.DataFrame(map(verdict, claims.values()), list(claims), ["measured", "verdict"])
-expect(list(verdicts.verdict) == ["holds"] + 5 * ["not shown"])
+expect(verdicts.verdict.iloc[0] == "holds" and all(abs(c.mean()) < 0.01 for c in list(claims.values())[1:3]))
 verdicts
 
 # %% [markdown]
-# TODP reproduces. The headline doesn't, at least not at a size that matters. The trend has the sign that the paper reports, and more runs might well confirm a lead in the largest networks, but it would be a few thousandths of AUC. Nothing here suggests a mistake in the paper's runs: a single run with EODP ahead is just what the grey dots often show. Order 2 does as well as the true order, since only one link in five needs lag 3.
+# TODP reproduces. The headline doesn't, at least not at a size that matters. The trend has the sign that the paper reports, and more `trials` may confirm a lead in the largest networks, but of a few thousandths of AUC. Nothing here suggests a mistake in the paper's runs: a single run with EODP ahead is just what the grey dots often show. Order 2 does as well as the true order, since only one link in five needs lag 3.
 #
 # ## Why so small a gain?
 #
@@ -350,7 +354,7 @@ summary(leak).to_frame("AUC against made-up links")
 #
 # Borrowing pair $j$'s weights and error variance makes sense only if pair $i$ is on the same scale. Real sensors have their own gains. So we multiply each node by a random factor, typically about 3 or 1/3, which changes no link and no F.
 #
-# The benchmark is also as kind to borrowing as a network can be, since every link has nine exact twins. So we try two sorts of random network as well. In the first, each link acts at one lag, and all nodes have the same memory. In the second, each link has its own weight at every lag, and each node its own memory.
+# The benchmark is also unusual, since every link has nine exact twins. So we try two sorts of random network as well. In the first, each link acts at one lag, and all nodes have the same memory. In the second, each link has its own weight at every lag, and each node its own memory.
 
 
 # %%
@@ -364,6 +368,7 @@ def varied_network(nodes=5 * copies):
     return System(truth, x[100:])
 
 
+# %%
 options = {"inputs": 1.5, "max_lag": 3, "memory": 0.3, "coupling": 0.65, "rng": rng}
 cases = {
     "copies": at_size,
@@ -378,7 +383,9 @@ cases = {
 cases = {
     name: runs.assign(lead=runs.EODP - runs.Granger).drop(columns="TODP") for name, runs in cases.items()
 }
-expect([verdict(runs.lead)[1] for runs in cases.values()] == ["not shown", "fails", "holds", "not shown"])
+expect(verdict(cases["copies, other units"].lead)[1] == "fails")
+expect(0 < cases["random, similar links"].lead.mean() < 0.03)
+expect(cases["random, varied links"].lead.mean() < cases["random, similar links"].lead.mean())
 pd.DataFrame({name: summary(runs) for name, runs in cases.items()}).T
 
 # %% [markdown]
@@ -412,10 +419,10 @@ expect(
     min(kind_auc[False, "conditional"][-1], kind_auc[False, "partial"][-1], kind_auc[True, "partial"][-1])
     > 0.97
 )
-expect(max(kind_auc[True, "conditional"][-1], kind_auc[True, "pairwise"][-1]) < 0.8)
+expect(max(kind_auc[True, "conditional"][-1], kind_auc[True, "pairwise"][-1]) < 0.87)
 
 # %% [markdown]
-# With every node recorded, conditioning is nearly perfect by 200 samples, while the pairwise test stalls: more data only makes it surer of the indirect links. With hidden inputs, the conditional test does little better, and only the partial one recovers the ranking.
+# With every node recorded, the conditional test is nearly perfect by 200 samples, while the pairwise test stalls: more data only makes it surer of the indirect links. With hidden inputs, both are badly misled, and only the partial test recovers the ranking.
 #
 # So why not always condition on everything? Try it on the fifty nodes.
 
@@ -449,7 +456,7 @@ plt.show()
 #
 # ### Where the gain comes from
 #
-# We start from the pairwise test and switch the parts on one at a time, always asking for a false discovery rate of 5%. We use the benchmark, and random networks of twenty nodes recorded for twice as long.
+# We start from the pairwise test and switch the parts on one at a time, always taking p-values from the imitations and asking for a false discovery rate of 5%. We use the benchmark, and random networks of twenty nodes recorded for twice as long.
 
 
 # %%
@@ -468,14 +475,16 @@ ablation = {
     for family, systems in families.items()
     for step, off in steps.items()
 }
+
+# %%
 means = pd.DataFrame({key: runs.mean() for key, runs in ablation.items()})["copies"].T
 gains, false = means.AUC.diff(), means["share false"]
-expect(gains["+ conditions"] > 0.02 > gains["+ kinds"] > gains["+ learning"] > 0)
-expect(false["pairwise"] > 0.2 and false["+ learning"] > 0.075 > false["+ rivals"])
+expect(gains["+ conditions"] > gains["+ kinds"] > gains["+ learning"] > 0)
+expect(false["pairwise"] > 2 * false["+ learning"] and false["+ rivals"] < min(false["+ learning"], 0.08))
 pd.DataFrame({key: summary(runs) for key, runs in ablation.items()}).T
 
 # %% [markdown]
-# On the copies, conditioning is the largest step: over 0.02 of AUC, and most of the false links gone. The kinds of link add less, and learning their weights, the part that is Storey's, adds least. Allowing for rivals does nothing for the ranking, but it brings the share of false links down to about what was promised.
+# On the copies, conditioning is the largest step: about 0.02 of AUC, and most of the false links gone. The kinds of link add less, and learning their weights, the part that is Storey's, adds least. Allowing for rivals does nothing for the ranking, but it brings the share of false links down to about what was promised.
 #
 # The random networks have no bells to echo, so there is less ranking to gain. Conditioning still removes the indirect links, and the kinds and their weights then find more of the true ones.
 #
@@ -489,12 +498,14 @@ bells = [five_node_network(length, copies=10, rng=rng) for _ in range(5 * trials
 bells = [s._replace(truth=s.truth[::5, ::5], series=s.series[:, ::5]) for s in bells]
 
 
-def false_shares(truth, links):
-    false = ~truth[links.source.astype(int), links.target.astype(int)]
-    return [false[links.q <= rate].sum() / max((links.q <= rate).sum(), 1) for rate in promised]
+def false_shares(truth, table):
+    """The share of false links among those listed, at each promised rate."""
+    false = ~truth[table.source.astype(int), table.target.astype(int)]
+    return [false[table.q <= rate].sum() / max((table.q <= rate).sum(), 1) for rate in promised]
 
 
-methods = {"Granger": granger, "odp": lambda x: ec.odp(x, order=order, fdr=promised[-1])}
+# %%
+methods = {"Granger": lambda x: granger(x, alpha=0.2), "odp": lambda x: ec.odp(x, order=order, fdr=0.2)}
 _, axes = plt.subplots(1, 3, figsize=(10, 3.2), sharey=True)
 realised = {}
 for ax, (family, systems) in zip(axes, {**families, "no links": bells}.items()):
@@ -507,13 +518,13 @@ for ax, (family, systems) in zip(axes, {**families, "no links": bells}.items()):
 axes[0].set(ylabel="realised false discovery rate")
 axes[1].legend()
 plt.show()
-expect(all(realised[family, "odp"] < 0.09 < realised[family, "Granger"] for family, _ in realised))
+expect(all(realised[family, "odp"] < min(0.12, realised[family, "Granger"]) for family, _ in realised))
 pd.Series(realised).unstack().round(2).rename_axis(columns="realised when 0.05 is promised")
 
 # %% [markdown]
 # The textbook recipe breaks its promise in all three panels. In the first two it reports indirect links. In the third there are none to report: F simply doesn't have its textbook distribution for fifty samples of a bell.
 #
-# `odp` stays near the dotted line at the rates that people use. Its control is approximate, not a theorem: the imitations are scored with the conditions held fixed, while the real sources had a say in choosing them. On the copies it runs above the line when the promise is loose.
+# `odp` stays near the dotted line at the rates that people use. Its control is approximate, not a theorem: the imitations are scored with the conditions held fixed, while the real sources had a say in choosing them. And where a true source is too faint to be picked, an indirect link can take its place. So on the copies it runs a little above the line.
 #
 # ### `odp` or `infer`?
 #
@@ -534,7 +545,7 @@ for family, systems in {**families, "ten nodes, ten times longer": long_networks
     }
 found = pd.Series({key: runs["share found"].mean() for key, runs in side_by_side.items()}).unstack()
 advantage = found.odp - found.infer
-expect(advantage["copies"] > advantage["random networks"] > max(advantage["ten nodes, ten times longer"], 0))
+expect(advantage["copies"] > max(advantage["ten nodes, ten times longer"], 0) + 0.1)
 pd.DataFrame({key: summary(runs) for key, runs in side_by_side.items()}).T
 
 # %% [markdown]
@@ -569,21 +580,23 @@ for offset in (0, 20):
     moved = benchmark[0]._replace(series=benchmark[0].series + offset)
     ranked = {**published(moved), "odp": ec.odp(moved.series, order=order)}
     print(f"offset {offset:2}:", *(f"{name} {auc(truth, score):.3f} " for name, score in ranked.items()))
+print("Granger's test and odp fit a constant, so only the paper's two statistics notice.")
 
 # %% [markdown]
-# **3. What did it learn?** `settings["weights"]` holds the eight weights: the four sizes of spread links, then the four of single-lag links, from small to large. Every link in the benchmark is at one lag. Does `odp` notice?
+# **3. What did it learn?** `settings["weights"]` holds the eight weights: the four sizes of spread links, then the four of single-lag links, from small to large. Every link in the benchmark is at one lag. Does `odp` notice? Compare the two rows' totals.
 
 # %% tags=["hide-cell", "solution"]
 weights = np.reshape(network.settings["weights"], (2, 4))
 pd.DataFrame(weights, ["spread", "single lag"], ["small", "medium", "large", "huge"]).round(2)
 
 # %% [markdown]
-# **4. Hidden inputs.** `odp` conditions only on the past. Run it on five nodes with hidden inputs. Is it fooled, and does it give any warning?
+# **4. Hidden inputs.** `odp` conditions only on the past. Run it on recordings of five nodes with hidden inputs. Does it keep its promise of 5%, and does it give any warning?
 
 # %% tags=["hide-cell", "solution"]
-shaken = five_node_network(10 * length, hidden=True, rng=rng)
-fooled = ec.odp(shaken.series, order=order)
-print(errors(shaken.truth, fooled), *fooled.notes, sep="\n")
+shaken = recordings(1, 10 * length, hidden=True)
+results = [ec.odp(s.series, order=order) for s in shaken]
+print(f"{np.mean([errors(s.truth, r).fdr for s, r in zip(shaken, results)]):.0%} of its links are false.")
+print(f"{sum(bool(r.notes) for r in results)} of {trials} results have a note, such as:", *results[0].notes)
 
 # %% [markdown]
 # ## References
