@@ -14,8 +14,7 @@ from effconn.methods.running import for_each_target, target_rng
 from effconn.methods.study import Finding, Study, measured
 from effconn.network import Network
 from effconn.recording import Data
-from effconn.search import Search
-from effconn.significance import SURROGATES, TIE, make_test, passes
+from effconn.significance import SURROGATES, TIE, Question, make_test, passes
 
 
 def apparent(
@@ -95,13 +94,18 @@ class _TestEach:
         sources = [node for node in range(columns.nodes) if node != target or not self.history]
         candidates, past = columns.lags(sources, 1, columns.max_lag), columns.lags([target], 1, self.history)
         test = make_test(self.surrogate, self.estimator, columns, target_rng(self.rng, target))
-        search = Search(self.model, target, past, candidates, test, lambda tests: self.alpha)
-        for column in candidates.tolist():
-            others = set(candidates.tolist()) - {column} if self.given_others else set()
-            bits, log_p = search.share(column, others)
-            finding.scores[columns.node(column)] = np.fmax(finding.scores[columns.node(column)], bits)
-            if passes(log_p, self.alpha):
-                finding.links.append(measured(search.given(others).round, column, np.exp(log_p)))
+        # Apparent TE asks one question about all the candidates, and complete TE one about each.
+        for asked in candidates[:, None] if self.given_others else [candidates]:
+            conditions = past.tolist() + np.setdiff1d(candidates, asked).tolist()
+            question = Question(target, conditions, self.model.given(target, conditions))
+            groups = asked[:, None]
+            bits, samples = question.round.bits(groups)
+            np.fmax.at(finding.scores, columns.node(asked), bits)
+            for i, column in enumerate(asked):
+                one = slice(i, i + 1)  # Given several, a test would stop at the first that passes.
+                (log_p,) = test(question, groups[one], bits[one], samples[one], self.alpha)
+                if passes(log_p, self.alpha):
+                    finding.links.append(measured(question.round, column, np.exp(log_p)))
         return finding
 
 

@@ -37,7 +37,7 @@ def odp(
     rng: checks.Seed = 0,
     n_jobs: int | None = None,
 ) -> Network:
-    """The linear network of many nodes from a short record. On average `fdr` of its links are false.
+    """The linear network of many nodes from a short record. On average about `fdr` of its links are false.
 
     A pair's score is ln Σ weight × likelihood ratio, over kinds of link: small to large, at one lag or
     spread over all. It is in four parts:
@@ -48,7 +48,8 @@ def odp(
     - "rivals": a source's score is cut by as much as other nodes could stand in for it.
 
     `p` compares a score with those of bootstrap copies of all the sources. A link's `lag` is its strongest,
-    and `bits` is that lag's transfer entropy. The series are first prepared as for `infer`.
+    and `bits` is that lag's transfer entropy. The series are first prepared as for `infer`. Where a true
+    source is too faint to be found, an indirect link can take its place, which adds a little to `fdr`.
 
     Args:
         order: The number of lags of each source, in samples.

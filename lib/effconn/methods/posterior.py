@@ -99,13 +99,10 @@ def _weigh_kinds(log_mass: np.ndarray, max_lag: int) -> np.ndarray:
     own_odds = np.geomspace(0.1 / (nodes * max_lag), 4, 8)[:, None] ** SIZES
     other_odds = np.geomspace(0.1 / (nodes * others), min(0.5, MOST_SOURCES / others), 20)[:, None] ** SIZES
     allowed = SIZES[:, None] + SIZES <= SIZES[2:, None, None]
-    priors = np.einsum("ia,jb,kab->ijkab", own_odds, other_odds, allowed).reshape(
-        -1, 1, len(SIZES), len(SIZES)
-    )
-    priors /= np.tensordot(priors, np.outer(special.comb(max_lag, SIZES), special.comb(others, SIZES)))[
-        ..., None, None
-    ]
+    priors = np.einsum("ia,jb,kab->ijkab", own_odds, other_odds, allowed).reshape(-1, len(SIZES) ** 2)
+    priors /= priors @ np.outer(special.comb(max_lag, SIZES), special.comb(others, SIZES)).reshape(-1, 1)
+    mass = special.softmax(log_mass.reshape(nodes, -1), axis=1)
+    evidence = mass @ priors.T  # [target, prior]
     with np.errstate(divide="ignore"):
-        joint = np.log(priors) + log_mass
-    each = special.logsumexp(joint, axis=(2, 3), keepdims=True)
-    return np.tensordot(special.softmax(each.sum(axis=1).ravel()), np.exp(joint - each), 1)
+        belief = special.softmax(np.log(evidence).sum(axis=0))
+    return (mass * ((belief / evidence.clip(1e-300)) @ priors)).reshape(log_mass.shape)
