@@ -14,6 +14,7 @@ from effconn.search import Search
 from effconn.significance import make_test
 
 SEARCH_LEVEL = 0.05  # the chance that a round of the search admits a false condition
+GROUP_SHARE = 0.2  # groups are a second chance for a false link, so they get only this share of the first
 
 
 class Claim(NamedTuple):
@@ -114,9 +115,9 @@ class Weigh:
         for step in search.trace:
             if step.move == "add" and len(step.group) > 1 and source in step.group:
                 # It came in with the best of many groups, so it answers for the partners that were tried.
-                partners = max(1, len(step.group) * SEARCH_LEVEL / step.level / len(search.candidates))
+                partners = len(step.group) * SEARCH_LEVEL / step.level / len(search.candidates)
                 _, joint = search.ask([c for c in rest if c not in step.group], np.array([step.group]), 1.0)
-                log_p = max(log_p, joint[0] + np.log(partners))
+                log_p = max(log_p, joint[0] + np.log(max(partners, 1) / GROUP_SHARE))
         return Claim(source, search.given(rest).conditions, min(log_p, 0.0))
 
 
