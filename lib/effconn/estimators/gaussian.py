@@ -186,7 +186,9 @@ def _fit_products(
     ids = np.zeros(last + 1, np.int64)
 
     def place(i: int, column: int) -> None:
-        ids[i] = column if column < shared else shared + np.searchsorted(deep, column)
+        ids[i] = min(column, shared)
+        while column >= shared and deep[ids[i] - shared] < column:
+            ids[i] += 1
 
     def fill(i: int, start: int, stop: int) -> None:
         a = ids[i]

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+import pandas as pd
+from scipy import special
 
 from effconn.recording import Recording
 from effconn.safeguards.background import SHORT_RECORD, autoregressions, own_orders, own_reach, persistence
@@ -107,8 +108,8 @@ def tame(
     # A wild covariate explains wild nodes, but only on their own scale.
     wild = wild if is_node[wild].all() else []
     for node in wild:
-        values, seen = series[node], ~np.isnan(series[node])
-        values[seen] = special.ndtri(stats.rankdata(values[seen]) / (seen.sum() + 1))
+        ranks = pd.Series(series[node]).rank()
+        series[node] = special.ndtri(ranks / (ranks.count() + 1))
     return series, {"far-off value as gap": coded, "normal scores": wild}
 
 
