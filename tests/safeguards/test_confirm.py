@@ -37,6 +37,14 @@ def test_shared_volatility_inflates_by_the_fourth_moment():
     assert inflation(noise(50000) * size) == pytest.approx(np.mean(size**4) / np.mean(size**2) ** 2, rel=0.08)
 
 
+def test_one_event_in_both_nodes_counts_as_one():
+    series = noise(1000)
+    series[:, 500:510] += 8
+    z = np.corrcoef(series[0, 1:], series[1, :-1])[0, 1] * 1000**0.5
+    assert z > 10
+    assert z / inflation(series) ** 0.5 < 1.5
+
+
 def test_a_response_that_trials_repeat_is_no_link():
     series = noise(600) + 2 * np.tile(np.sin(np.arange(30) / 3), 20)
     log_p, checks = Confirmation(Columns(series, [30] * 20, 1, 3))(0, [], 3, -200.0)

@@ -57,6 +57,11 @@ def test_a_code_for_missing_becomes_a_gap():
     assert np.argwhere(np.isnan(result.series)).tolist() == [[0, 77]]
 
 
+def test_a_dropout_saved_as_zeros_becomes_a_gap():
+    dropped = abs(TIME - 300) < 20
+    assert (np.isnan(prepared(np.where(dropped[:, None], 0, noise() + 10)).series) == dropped).all()
+
+
 def test_a_skewed_node_keeps_only_its_order():
     data = noise()
     data[:, 1] = np.exp(2 * data[:, 1])

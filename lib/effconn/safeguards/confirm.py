@@ -18,6 +18,7 @@ from effconn.estimators.residuals import residuals
 from effconn.safeguards.background import typical_length
 
 FEW_FREQUENCIES = 10  # a source whose power lies in fewer is persistent for the length of its record
+RUN = 16  # samples: about the longest event whose products are counted as one
 WANDERING_VARIANCE = 6.0  # bounds the variance of z between unlinked random walks, with room for its skew
 
 
@@ -103,6 +104,7 @@ class Confirmation:
             uneven = np.square(x * y).sum() * samples / (x_squares * y_squares)
             factors["its own strength"] = min(uneven, 1 + 2 * products.item() ** 2 / (x_squares * y_squares))
             factors["shared volatility"] = uneven / max(factors["its own strength"], 1)
+            factors["memory in residuals"] = max(factors["memory in residuals"], _clumping(x[0] * y[0]))
         return {name: f for name, f in factors.items() if f > 1}, 1 / (x_power @ x_power), samples
 
     def _beyond_evoked(self, ids: list[int]) -> float:
@@ -179,6 +181,18 @@ def _powers(x: np.ndarray, y: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:
     spectra = fft.rfft(spread, overwrite_x=True)[:, 1:]
     powers = [(spectra[part].real ** 2 + spectra[part].imag ** 2).sum(axis=0, dtype=float) for part in parts]
     return [power / (power.sum() + 1e-300) for power in powers]
+
+
+def _clumping(products: np.ndarray) -> float:
+    """How much more the sums over runs of products vary than if those were independent, beyond chance.
+
+    Circular shifts cannot see this when a few events, such as blinks, hit both nodes at once.
+    """
+    if len(products) < 4 * RUN:
+        return 1.0
+    totals = np.cumsum(products - products.mean())
+    sums = totals[RUN:] - totals[:-RUN]
+    return sums @ sums / (RUN * len(products) * products.var() + 1e-300) - 3 * (RUN / len(products)) ** 0.5
 
 
 def _trial_shift_variance(x: np.ndarray, y: np.ndarray, age: np.ndarray) -> float:

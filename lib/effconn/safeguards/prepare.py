@@ -87,7 +87,7 @@ def prepare(
 def tame(
     raw: np.ndarray, measured: np.ndarray, is_node: np.ndarray
 ) -> tuple[np.ndarray, dict[str, list[int]]]:
-    """A copy in which a lone far-off value such as -999 is a gap, and other wild nodes are normal scores."""
+    """A copy in which one far-off value such as -999 is a gap, and other wild nodes are normal scores."""
     series = np.array(raw, order="C")
     # In a short record the large excursions are most of the signal, so it takes more to be wild.
     deviations = WILD * (1 if series.shape[1] >= SHORT_RECORD else 3) * 1.4826
@@ -100,7 +100,7 @@ def tame(
             continue
         extreme = values == values[np.nanargmax(far)]
         others = np.nanmax(far[~extreme])
-        if others <= limit and np.nanmax(far) > 5 * others:
+        if others <= limit and (np.nanmax(far) > 5 * others or extreme.sum() > 2):
             values[extreme] = np.nan
             coded.append(node)
         else:
