@@ -7,6 +7,7 @@ from scipy.signal import lfilter
 
 import effconn as ec
 from effconn.evaluate import auc, errors
+from effconn.safeguards.prepare import prepare
 from effconn.simulate import five_node_network, sparse_network
 
 TRUTH, SERIES, LAGS = five_node_network(400)
@@ -58,6 +59,23 @@ def test_unlinked_nodes_seldom_get_a_link(make):
 def test_short_oscillators_keep_their_rhythm():
     recordings = [five_node_network(50, copies=3, rng=seed).series for seed in range(20)]
     assert all(len(ec.odp(x, order=1).settings["safeguards"].get("cycles", [])) != 1 for x in recordings)
+
+
+def test_a_few_oscillators_that_pass_for_a_cycle_do_not_spoil_the_rest():
+    results = []
+    for seed in range(150):
+        truth, series, _ = five_node_network(50, copies=10, rng=seed)
+        if len(prepare(ec.Recording.of(series), np.random.default_rng(0)).acted.get("cycles", [])) > 1:
+            results.append(errors(truth, ec.odp(series, order=3)))
+    assert results
+    assert np.mean([result.recall for result in results]) > 0.5
+    assert np.mean([result.fdr for result in results]) < 0.15
+
+
+def test_a_season_in_a_few_of_many_nodes_does_not_link_them():
+    recordings = np.random.default_rng(0).normal(size=(12, 50, 30))
+    recordings[:, :, :3] += 3 * np.sin(TIME[:50] / 2 + np.arange(3))
+    assert sum(ec.odp(x, order=3).adjacency.values[:3, :3].any() for x in recordings) <= 1
 
 
 def test_of_two_near_twins_the_wrong_one_is_seldom_blamed():

@@ -21,10 +21,11 @@ from effconn.safeguards.background import SHORT_RECORD, autoregressions, own_ord
 from effconn.safeguards.confirm import Confirmation, deflate
 from effconn.safeguards.prepare import Prepared, prepare, tame
 from effconn.search import Search, Step
-from effconn.significance import analytic, q_values
+from effconn.significance import analytic, passes, q_values
 
 PARTS = ("conditions", "kinds", "learning", "rivals")
 COPIES, FEWEST_NULLS = 20, 2000  # bootstrap copies of each node, and of all pairs together
+WITHOUT_CYCLES = 0.01  # the level that a link must still reach once doubtful cycles are subtracted
 MOST_WORK = 4e9  # nodes² × samples × order
 
 
@@ -68,7 +69,8 @@ def odp(
     _refuse_large(len(recording.values), len(names), order, copies)
 
     generator = target_rng(seed, len(names))
-    prepared = _prepare(recording, generator)
+    cleaned = prepare(recording, generator)
+    prepared = _leave_doubtful_cycles(recording, cleaned)
     columns = Columns(prepared.series, recording.lengths, order, max(prepared.own_orders.max(), order + 2))
     sources = Sources(columns, prepared.own_orders, prepared.free_share, copies, generator)
     histories = np.maximum(prepared.own_orders, order)
@@ -89,9 +91,15 @@ def odp(
     p = pooled_p(scores, np.concatenate(null))
 
     confirmation, links = Confirmation(columns, centred_trials=prepared.centred_trials), {}
+    cycle_free = None
+    if prepared is not cleaned:
+        cycle_free = estimator.bind(Columns(cleaned.series, recording.lengths, order, columns.reach))
     for t, node in np.argwhere(q_values(p) <= fdr).tolist():
-        links[t, node] = _confirmed(job.model, confirmation, t, targets[t], node, p[t, node])
-        p[t, node] = links[t, node].p
+        link = links[t, node] = _confirmed(job.model, confirmation, t, targets[t], node, p[t, node])
+        holds = not cycle_free or _outlasts_cycles(
+            cycle_free.given(t, targets[t].conditions(node)), link, t in cleaned.acted["cycles"]
+        )
+        p[t, node] = link.p if holds else 1
     q = q_values(p)
     findings = [Finding(t, scores[t], [], targets[t].parts, targets[t].trace) for t in study.targets]
     for t, node in np.argwhere(q <= fdr).tolist():
@@ -124,12 +132,12 @@ def _refuse_large(samples: int, nodes: int, order: int, copies: int) -> None:
     checks.fits_in_memory("The bootstrap", copies * nodes * (8.0 * samples + 12 * nodes), remedy)
 
 
-def _prepare(recording: Recording, rng: np.random.Generator) -> Prepared:
-    """In a short record an oscillator can pass for a cycle of the clock, and subtracting that makes false
-    links. A real cycle makes them only if two nodes share it, so a lone one is left in."""
-    prepared = prepare(recording, rng)
-    lone = "cycles" in prepared.acted and all(len(nodes) == 1 for nodes in prepared.acted.values())
-    if not lone or len(recording.values) >= SHORT_RECORD:
+def _leave_doubtful_cycles(recording: Recording, prepared: Prepared) -> Prepared:
+    """In a short record an oscillator can pass for a cycle of the clock. Subtracting that from every node
+    hides true links and makes false ones, so a cycle that few nodes show is left in."""
+    few = max(1, len(recording.names) / 10)
+    doubtful = "cycles" in prepared.acted and all(len(nodes) <= few for nodes in prepared.acted.values())
+    if not doubtful or len(recording.values) >= SHORT_RECORD:
         return prepared
     every = np.ones(len(recording.names), bool)
     series, acted = tame(recording.values.T, every, every)
@@ -137,6 +145,12 @@ def _prepare(recording: Recording, rng: np.random.Generator) -> Prepared:
     orders = own_orders(autoregressions(series, recording.lengths, own_reach(recording.lengths)))
     acted = {name: nodes for name, nodes in acted.items() if nodes}
     return prepared._replace(series=series, own_orders=orders, free_share=1.0, acted=acted)
+
+
+def _outlasts_cycles(cycle_free: Any, link: Link, into_cycle: bool) -> bool:
+    """A link into a node that shows a cycle is the most suspect, so it must lose none of its strength."""
+    level = np.clip(link.p, 1e-12, WITHOUT_CYCLES) if into_cycle else WITHOUT_CYCLES
+    return bool(passes(cycle_free.log_p(np.array([[link.column]]))[0], level))
 
 
 @dataclass
