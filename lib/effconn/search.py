@@ -148,7 +148,7 @@ class Search:
         return bits[0], log_p[0]
 
     def unselected(self, candidates: np.ndarray) -> np.ndarray:
-        return candidates[(candidates[:, None] != self.selected).all(axis=1)]
+        return candidates[(np.array(self.selected)[:, None] != candidates).all(axis=0)]
 
     def _best_move(self, current: list[int], moved: set[int]) -> tuple[list[int], float] | None:
         """The most informative set, one add, drop or swap away, in which all sources are significant."""
