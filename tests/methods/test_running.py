@@ -106,6 +106,36 @@ def test_ctrl_c_stops_every_thread_in_mid_target():
             process.kill()
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a timer")
+def test_ctrl_c_in_compiled_code_is_a_keyboard_interrupt():
+    code = """
+import signal, numba, numpy as np
+from effconn.methods.running import for_each_target
+@numba.njit
+def slow(count):
+    total = 0.0
+    for n in range(count):
+        total += np.sin(n)
+    return np.full(1, total), np.zeros(1)
+slow(1)
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+try:
+    for_each_target(slow, [10**7] * 100, n_jobs=1)
+except BaseException as error:
+    print(type(error).__name__)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "KeyboardInterrupt\n"
+
+
+def test_another_system_error_stays_one():
+    def job(_):
+        raise SystemError from ZeroDivisionError()
+
+    with pytest.raises(SystemError):
+        for_each_target(job, [0])
+
+
 @pytest.mark.parametrize("terminal", [True, False])
 def test_the_bar_shows_only_in_a_terminal(monkeypatch, terminal):
     screen = io.StringIO()

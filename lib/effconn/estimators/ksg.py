@@ -150,12 +150,10 @@ class NeighbourRound:
         order, places, points, boxes, times = self._tree(apart)
         sources = neighbours.lay_out(model.grid, model.columns.offsets(groups), places, turns, seed)
         task = points, boxes, times, model.theiler, sources, model.rungs, model.fixed, model.table
-        parts = [
-            neighbours.scan(*task, at, min(at + STRIDE, len(times))) for at in range(0, len(times), STRIDE)
-        ]
-        radii, terms = (
-            parts[0] if len(parts) == 1 else (np.concatenate(part, axis=-2) for part in zip(*parts))
-        )
+        radii = np.empty((len(sources), len(times), LANES), np.int32)
+        terms = np.empty((2, *radii.shape), np.float32)
+        for at in range(0, len(times), STRIDE):
+            neighbours.scan(*task, radii, terms, at, min(at + STRIDE, len(times)))
         for block, lane in (divmod(g, LANES) for g in range(len(groups) if apart else 0)):
             whole = places[1][sources[block, places[1], 0, lane] != GAP]
             y, radius = sources[block, whole, :, lane], radii[block, whole, lane]

@@ -91,32 +91,32 @@ def scan(
     rungs: tuple[int, ...],
     fixed: int,
     table: np.ndarray,
+    radii: np.ndarray,
+    terms: np.ndarray,
     start: int,
     stop: int,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> None:
     """For each source and each point from `start` to `stop`: a radius, and the counts n of others within it.
 
     `points` is X, then Z, in tree order, padded to whole leaves. `boxes` is (low or high, axis of Z, leaf).
     The radius is `fixed`, or if that is 0 the distance in (X, Y, Z) to neighbour number len(rungs).
-    Returns the radii, and (table[n_xyz] - table[n_xz], table[n_z] - table[n_yz]), by (block, point, lane).
+    Fills `radii` and `terms` (table[n_xyz] - table[n_xz], table[n_z] - table[n_yz]) by (block, point, lane).
     A point that is a gap, or has too few neighbours, gets a radius of 0.
     """
     blocks, count, size, _ = sources.shape
-    radii = np.empty((blocks, stop - start, LANES), np.int32)
-    terms = np.empty((2, *radii.shape), np.float32)
     in_z, in_xz = np.empty((3, count + 1), np.int32), np.empty((2, count + 1), np.int32)
     spare, ends = np.empty((2, count + 1), np.int32), np.empty(SHELLS + 1, np.int64)
     scratch, counts = np.empty(boxes.shape[2] + 2 * LEAF, np.int32), np.empty((4, LANES), np.int32)
     usual = EDGE / 64
-    for n, i in enumerate(range(start, stop)):
+    for i in range(start, stop):
         reach, needed, block = fixed or min(int(1.25 * usual) + 1, FAR), 0, 0
         while block < blocks:
             near = _gather(points, boxes, times, theiler, i, reach, in_z, scratch)
             shift = _sort_into_shells(in_z, near, reach, spare, in_xz, ends)
             while block < blocks:
-                first, here = block * count * size * LANES, (block * (stop - start) + n) * LANES
+                first, here = block * count * size * LANES, (block * count + i) * LANES
                 for lane in range(LANES):
-                    radii[block, n, lane] = (fixed or FAR) * (sources[block, i, 0, lane] != GAP)
+                    radii[block, i, lane] = (fixed or FAR) * (sources[block, i, 0, lane] != GAP)
                 radius = load(radii, here)
                 if not fixed:
                     ladder = ladder_of(rungs, radius)
@@ -131,12 +131,11 @@ def scan(
                 for row, lanes in enumerate((n_xyz, n_xz, n_z, n_yz)):
                     store(counts, row * LANES, lanes)
                 for lane in range(LANES):
-                    terms[0, block, n, lane] = table[counts[0, lane]] - table[counts[1, lane]]
-                    terms[1, block, n, lane] = table[counts[2, lane]] - table[counts[3, lane]]
-                    radii[block, n, lane] *= radii[block, n, lane] < FAR or fixed > 0
+                    terms[0, block, i, lane] = table[counts[0, lane]] - table[counts[1, lane]]
+                    terms[1, block, i, lane] = table[counts[2, lane]] - table[counts[3, lane]]
+                    radii[block, i, lane] *= radii[block, i, lane] < FAR or fixed > 0
                 needed, block = max(needed, widest), block + 1
         usual += 0.25 * (needed - usual)
-    return radii, terms
 
 
 @kernel

@@ -5,7 +5,8 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from os import PathLike
 from typing import Any, TypeVar
@@ -30,12 +31,28 @@ def target_rng(seed: int, target: int) -> np.random.Generator:
     return np.random.default_rng([seed, target])
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Ctrl-C during a compiled call can come out as the cause of a SystemError. Raise it as itself."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+
+
+@interruptible()
 def for_each_target(
     job: Callable[[int], Result],
     targets: Sequence[int],
     *,
     n_jobs: int | None = None,
     cache: str | PathLike[str] | None = None,
+    label: str = "Targets",
 ) -> list[Result]:
     """`job(target)` for each target, in order. `job` is a picklable object that holds all its inputs.
 
@@ -50,7 +67,7 @@ def for_each_target(
     n_jobs = n_jobs or get_active_backend()[1]
     hidden: dict[str, Any] = {} if _is_watched() else {"disable": True}  # TQDM_DISABLE=1 hides it too
     with tqdm(
-        desc="Targets", total=len(targets), initial=len(results), delay=QUIET, leave=False, **hidden
+        desc=label, total=len(targets), initial=len(results), delay=QUIET, leave=False, **hidden
     ) as bar:
 
         def finish(target: int, result: Result) -> None:
