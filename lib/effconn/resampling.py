@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from effconn import checks
+from effconn import checks, estimators
 from effconn.methods.infer import infer
 from effconn.methods.running import for_each_target
-from effconn.methods.study import with_covariates
-from effconn.recording import Data, Recording
+from effconn.methods.study import Study, with_covariates
+from effconn.recording import Data, Recording, as_names
 
 BLOCKS = 10
 FEWEST_TRIALS = 5
@@ -23,36 +23,48 @@ def stability(
 
     Each run keeps a random `share` of the trials or, with fewer than 5 trials, of 10 consecutive blocks.
     The rest becomes a gap, so that time stays true. Nothing is drawn twice, since repeated samples would
-    make chance look significant. `options` are those of `infer`. A stable link is not thereby a cause.
+    make chance look significant. A stable link is not thereby a cause.
+
+    `options` are those of `infer`. The estimator and the longest lag are chosen for the whole recording.
+    A node that is constant or missing in a part has no links in that run.
     """
     checks.whole("runs", runs)
     checks.probability("share", share)
-    recording, covariates = with_covariates(Recording.of(data), options.pop("covariates", None))
-    generator = np.random.default_rng(checks.seed_of(rng))
     n_jobs, cache = options.pop("n_jobs", None), options.pop("cache", None)
+    recording, covariates = with_covariates(Recording.of(data), options.pop("covariates", None))
+    roles: dict[str, Any] = {"covariates": covariates, "forbid": list(options.pop("forbid", ()))}
+    for end in ("sources", "targets"):
+        roles[end] = None if (names := options.pop(end, None)) is None else as_names(names)
+    study, generator = Study(recording, **roles), np.random.default_rng(checks.seed_of(rng))
+    options["estimator"] = estimators.choose(options.get("estimator", "auto"), study.recording)
+    options["rng"] = checks.seed_of(generator)
+
     samples, trials = len(recording.values), len(recording.lengths)
     if trials >= FEWEST_TRIALS:
         part = np.repeat(np.arange(trials), recording.lengths)
     else:
         part = np.arange(samples) * BLOCKS // samples
     parts = part[-1] + 1
-    kept = [
-        generator.permutation(parts)[part] < np.clip(round(share * parts), 1, parts - 1) for _ in range(runs)
-    ]
-    job = _Run(recording, kept, options | {"covariates": covariates, "rng": checks.seed_of(generator)})
-    found = for_each_target(job, range(runs), n_jobs=n_jobs, cache=cache)
-    return sum(adjacency.astype(float) for adjacency in found) / runs
+    count = np.clip(round(share * parts), 1, parts - 1)
+    kept = [generator.permutation(parts)[part] < count for _ in range(runs)]
+    job = _Run(recording, kept, roles, options)
+    found = for_each_target(job, range(runs), n_jobs=n_jobs, cache=cache, label="Runs")
+    nothing = pd.DataFrame(0.0, pd.Index(study.names, name="source"), pd.Index(study.names, name="target"))
+    return sum(found, nothing) / runs
 
 
 @dataclass
 class _Run:
-    recording: Recording
+    whole: Recording
     kept: list[np.ndarray]
+    roles: dict[str, Any]
     options: dict[str, Any]
 
-    def __call__(self, run: int) -> pd.DataFrame:
-        whole = self.recording
-        part = whole.holding(
-            np.where(self.kept[run][:, None], whole.values, np.nan), whole.names, whole.symbols
-        )
-        return infer(part, n_jobs=1, **self.options).adjacency
+    def __call__(self, run: int) -> np.ndarray | int:
+        values = np.where(self.kept[run][:, None], self.whole.values, np.nan)
+        part = self.whole.holding(values, self.whole.names, self.whole.symbols)
+        try:
+            Study(part, **self.roles)
+        except ValueError:  # The whole was accepted, so this part has no pair of nodes that vary.
+            return 0
+        return infer(part, n_jobs=1, **self.roles, **self.options).adjacency.to_numpy()
