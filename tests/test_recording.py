@@ -65,6 +65,7 @@ def test_only_the_chosen_nodes_are_looked_at():
         FRAME.set_axis(pd.timedelta_range(0, periods=12, freq="4ms")),
         FRAME.set_axis(pd.Index(np.arange(12) / 10, name="time")),
         FRAME.assign(when=DAYS),
+        FRAME.assign(Time=np.arange(12) / 10),
     ],
 )
 def test_clock_sorts_rows_and_marks_gaps(frame):
@@ -81,6 +82,13 @@ def test_index_levels_tell_trials_apart(index):
     recording = Recording(panel.drop(columns="day") if "step" in index else panel)
     assert (recording.names, recording.lengths) == (("x", "y"), (4, 4, 4))
     assert_array_equal(recording.values, VALUES)
+
+
+def test_a_column_named_time_is_the_clock_unless_there_is_another():
+    timed = FRAME.assign(time=np.arange(12) % 4)
+    assert (Recording(timed).names, Recording(timed).lengths) == (("x", "y"), (4, 4, 4))
+    dated = Recording(timed.set_axis(DAYS))
+    assert dated.names == Recording(dated.to_frame()).names == ("x", "y", "time")
 
 
 def test_repr():

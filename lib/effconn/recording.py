@@ -21,7 +21,7 @@ class Recording:
     `data` is a DataFrame, a (time, node) array, or a list of either for trials of any lengths.
     A column of words is a node whose values number its `symbols`. The data is copied.
 
-    A DataFrame's clock is an index or column of dates or durations, or an index named "time". Rows are
+    A DataFrame's clock is an index or column of dates or durations, or of numbers named "time". Rows are
     sorted by it, skipped steps are gaps and irregular steps are refused. A (trial, time) MultiIndex
     splits the rows into trials.
     """
@@ -131,6 +131,12 @@ class Recording:
         numeric = [level for level in levels if level.dtype.kind in "iuf"]
         clocks = [level for level in levels if clock.is_temporal(level.dtype)]
         dated = [place for place, dtype in enumerate(table.dtypes) if clock.is_temporal(dtype)]
+        if len(levels) == 1 < table.shape[1] and str(levels[0].name).lower() not in ("time", "t"):
+            dated += [
+                place
+                for place, (name, dtype) in enumerate(table.dtypes.items())
+                if str(name).lower() == "time" and dtype.kind in "iuf"
+            ]
         if dated and not clocks:
             clocks = [pd.Index(table.iloc[:, dated[0]])]
             table = table.iloc[:, np.arange(table.shape[1]) != dated[0]]
@@ -145,7 +151,7 @@ class Recording:
         times = pd.Series(clocks[0], name=clocks[0].name or "index")
         remedy = (
             "Resample to regular steps, give each trial its own DataFrame, "
-            "or drop the times to take the rows as evenly spaced."
+            "or drop the times to take the rows as evenly spaced. If this is a node, rename it."
         )
         layout = clock.arrange(times, trials, self._place, remedy)
         only_counts = times.name == "sample" and len(layout.notes) == 1

@@ -218,3 +218,19 @@ def test_slip_in_a_word_is_refused(read, table, option):
 def test_numbered_nodes_beside_a_label(read, check, table, label):
     table.columns = [1, 2, 3]
     check(read(pd.DataFrame({label: np.repeat(["#1", "#2"], 12)}).join(table)), table, [12, 12])
+
+
+@pytest.mark.parametrize("saved_index", [False, True])
+@pytest.mark.parametrize("step", [1, 0.25])
+def test_oddly_named_clock_that_restarts_is_a_question(read, check, table, saved_index, step):
+    timed = table.assign(tp=step * np.r_[0:10, 0:14])
+    text = timed.to_csv(index=saved_index)
+    with pytest.raises(ValueError, match=r"'tp' counts in even steps and starts over.*clock='tp'"):
+        read(text)
+    check(read(text, clock="tp"), table, [10, 14])
+    check(read(text, clock=False), timed)
+
+
+def test_sawtooth_beside_a_true_clock_is_a_node(read, check, table):
+    ramp = table.assign(ramp=np.arange(24) % 8)
+    check(read(ramp.assign(time=np.arange(24))), ramp)

@@ -35,6 +35,13 @@ def take_clock(
     if not (given or evidence):
         draft.notes.append("No column is a clock, so the rows are taken as evenly spaced and in order.")
         return None, []
+    if not given and max(evidence.values()) <= Evidence.COUNTER:  # A count of rows would hide the trials.
+        for name in evidence:
+            if evidence[name] == Evidence.DOUBT and _starts_over(draft.table[name].dropna().to_numpy(float)):
+                raise ValueError(
+                    f"Column {name!r} counts in even steps and starts over, so it may be each trial's clock "
+                    f"or a node. Give clock={name!r} or clock=False."
+                )
     if not given and max(evidence.values()) == Evidence.DOUBT:
         name = next(iter(evidence))
         raise ValueError(
@@ -115,7 +122,18 @@ def _judge(column: pd.Series, is_leading: bool) -> Evidence:
         return Evidence.NONE
     if _is_ruled(values) and (is_leading or clock.is_straight(values)):
         return Evidence.VALUES
-    return Evidence.DOUBT if is_leading and one_way and name.isdecimal() else Evidence.NONE
+    is_doubtful = (is_leading and one_way and name.isdecimal()) or _starts_over(values)
+    return Evidence.DOUBT if is_doubtful else Evidence.NONE
+
+
+def _starts_over(values: np.ndarray) -> bool:
+    """Whether these move at every row by one step, apart from skips, and jump back to where they began."""
+    moves = np.diff(values)
+    moves = moves * np.sign(np.median(moves))
+    back = np.flatnonzero(moves < 0)
+    if not len(back) or not moves.all() or not _is_ruled(values):
+        return False
+    return bool((values[back + 1] == values[0]).all() or (values[back] == values[-1]).all())
 
 
 def _is_ruled(values: np.ndarray) -> bool:
