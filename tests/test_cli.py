@@ -65,7 +65,7 @@ def test_every_option_of_the_library_has_a_flag():
     ("arguments", "cause"),
     [
         (["absent.csv", "--out", "out"], "absent.csv"),
-        (["data.csv", "--out", "out", "--fdr", "5"], "fdr"),
+        (["data.csv", "--out", "out", "--fdr", "5"], "--fdr must"),
         (["data.csv", "--out", "out", "--targets", "why"], "why"),
         (["data.csv", "--out", "out", "--estimator", "discrete"], "--bins"),
         (["data.csv", "--out", "data.csv/out"], "not a writable folder"),
@@ -83,6 +83,8 @@ def test_refusal_names_the_cause_and_writes_nothing(capsys, arguments, cause):
 def test_remedies_are_given_as_flags():
     message = "Give clock=False, header=True, missing=['x'], skip=2 or names_from=."
     assert cli._as_flags(message) == "Give --no-clock, --header, --missing 'x', --skip 2 or --names-from."
+    assert cli._as_flags("Give clock=['year', 'q'].") == "Give --clock 'year' 'q'."
+    assert cli._as_flags("Try a longer max_lag. The clock must") == "Try a longer --max-lag. The clock must"
 
 
 def test_interruption_is_quiet(capsys, monkeypatch):

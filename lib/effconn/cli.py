@@ -125,7 +125,7 @@ def _infer(file: Path, out: Path | None, **options: Any) -> None:
         print(_printable(table if len(network.links) else "No links were found."), flush=True)
         for note in network.notes:
             if note not in recording.notes:
-                _say(f"Note: {note}")
+                _say(f"Note: {_as_flags(note)}")
     if out:
         _say(f"Wrote {', '.join(OUTPUTS)} in {out}")
 
@@ -171,13 +171,16 @@ def _as_flags(message: str) -> str:
 
     def flag(match: re.Match[str]) -> str:
         name, value = match[1].replace("_", "-"), match[2] or ""
-        return {"False": f"--no-{name}", "True": f"--{name}"}.get(
-            value, f"--{name} {value.strip('[]')}".strip()
-        )
+        words = value[1:-1].replace("', '", "' '") if value.startswith("[") else value
+        return {"False": f"--no-{name}", "True": f"--{name}"}.get(value, f"--{name} {words}".strip())
 
     message = re.sub(r"(?:estimator=)?Discrete\(bins=(\d+)\)", r"--bins \1", message)
     value = r"""\[.*?\]|'.*?'|".*?"|\w+"""
-    return re.sub(rf"(?<=[ (])({'|'.join(INFERRING | READING)})=({value})?", flag, message)
+    options = "|".join(INFERRING | READING)
+    message = re.sub(rf"(?<![^ (])({options})=({value})?", flag, message)
+    # With no "=", only what can't be an ordinary word: max_lag, or the option that opens "fdr must be".
+    bare = rf"(?<![^ (])(max_lag|n_jobs|names_from)\b|(?:^|(?<=: ))({options})(?= must )|(?<= as )covariates"
+    return re.sub(bare, lambda match: "--" + match[0].replace("_", "-"), message)
 
 
 def _printable(text: str) -> str:
