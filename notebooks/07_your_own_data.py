@@ -45,8 +45,8 @@ import pandas as pd
 from IPython.display import HTML, display
 
 import effconn as ec
-from effconn.prose import SAFEGUARDS, counted
-from effconn.recording import listed
+from effconn.prose import counted, safeguard
+from effconn.recording import as_names, listed
 from effconn.writing import write_csv
 
 ec.plot.use_style()
@@ -88,7 +88,7 @@ say(f"File: {path.name}", *(line.strip() for line in repr(recording).splitlines(
 # %%
 def describe(name, values):
     known = np.unique(values[~np.isnan(values)])
-    span = f"{known[0]:.5g} to {known[-1]:.5g}" if len(known) else "none"
+    span = f"{known[0]:z.5g} to {known[-1]:z.5g}" if len(known) else "none"
     words = listed(recording.symbols.get(name, []))
     return {"node": name, "values": words or span, "distinct": len(known), "missing": np.isnan(values).sum()}
 
@@ -125,8 +125,9 @@ plt.show()
 # %%
 if bins and estimator not in ("auto", "discrete"):
     raise ValueError("bins is for the discrete estimator. Leave out bins or estimator.")
+drivers = None if covariates is None else as_names(covariates)
 options = {"estimator": ec.Discrete(bins=bins) if bins else estimator, "max_lag": max_lag, "fdr": fdr}
-options |= {"sources": sources, "targets": targets, "forbid": forbid, "covariates": covariates}
+options |= {"sources": sources, "targets": targets, "forbid": forbid, "covariates": drivers}
 
 network = ec.infer(recording, rng=seed, **options)
 settings, links = network.settings, network.links
@@ -168,7 +169,7 @@ show(pd.DataFrame([row for row in choices if row[1]], columns=["choice", "value"
 # Unconnected series can seem linked when they share a trend, a season or a burst of noise. **Safeguards** look for such things and allow for them. One that acted has done its job, and needs nothing from you.
 
 # %%
-acted = [(name, *SAFEGUARDS[name], listed(nodes, 6)) for name, nodes in settings["safeguards"].items()]
+acted = [(name, *safeguard(name), listed(nodes, 6)) for name, nodes in settings["safeguards"].items()]
 if acted:
     show(pd.DataFrame(acted, columns=["safeguard", "what was seen", "what was done", "at these nodes"]))
 else:
@@ -201,10 +202,10 @@ else:
 #
 # ## Notes
 #
-# These are the things that no safeguard can put right. Read them before you believe any link, or its absence.
+# A note tells of something that no safeguard can put right. Read the notes before you believe any link, or its absence.
 
 # %%
-say(*network.notes or ["There are none: the checks found nothing to warn of."])
+say(*network.notes or ["The checks found nothing to warn of."])
 
 # %% [markdown] tags=["notebook-only"]
 # **In the example** there are too many linked nodes for a graph, so we get a matrix. A few rows, such as RFpol's, hold many of the links. Before we announce a hub, look at the note. A **residual** is the part of a node's value that the past failed to predict, and over a hundred pairs of nodes have residuals that move together. So much is happening *within* one scan, where no lag can see it. A region whose signal merely responds a little sooner to some shared activity would look just like a hub.
@@ -230,14 +231,15 @@ else:
         )
 stable = sum(runs) / len(runs) if runs else network.scores * np.nan
 links["stability"] = [stable.loc[pair] for pair in zip(links.source, links.target)]
-links = links.sort_values(["stability", "q"], ascending=[False, True], kind="stable")
+best = links.groupby(["source", "target"]).q.transform("min")
+links = links.loc[np.lexsort([links.target, links.source, best, -links.stability])]
 
 # %% [markdown] tags=["notebook-only"]
 # On your own you would write just `ec.stability(recording, runs=20)`. The loop is there to keep an eye on the time, since each run costs about as much as the analysis did.
 
 # %%
 firm = len(links[links.stability >= 0.5].groupby(["source", "target"]))
-steadiness = f"{firm} of them came back in at least half of {counted(len(runs), 'run')} on parts of the data."
+steadiness = f"{firm or 'None'} of them came back in at least half of {counted(len(runs), 'run')} on parts of the data."
 if pairs:
     say(f"{finding} {steadiness * bool(runs)} A link has a row for each lag that passed.")
     signs = links.sign.map({1: "raises", -1: "lowers"})
@@ -261,7 +263,7 @@ else:
 # %% [markdown]
 # ## Where each node's next value comes from
 #
-# What can be predicted of a node has two parts. **Storage** comes from its own past, along with any covariates. **Transfer** is what other nodes add to that. Both are in bits: one bit is as good as halving the range of likely values.
+# What can be predicted of a node has two parts. **Storage** comes from its own past, along with any covariates. **Transfer** is what other nodes add to that. Both are in bits: one bit is as good as halving the range of likely values. A trend or cycle that a safeguard took out counts as neither.
 
 # %%
 parts = network.decomposition
@@ -299,7 +301,7 @@ if pairs:
             "coefficient. (t-1) means one sample earlier. This is a plain linear fit in the file's own units, "
             "without safeguards or covariates, so use it to describe the links and not to test them."
         )
-    show(rule.reset_index())
+    show(rule.rename_axis(columns=None).reset_index())
 
 # %% [markdown]
 # ## A paragraph for your paper
@@ -308,7 +310,8 @@ if pairs:
 
 # %%
 repeats = (
-    f" Stability is the share of {counted(len(runs), 'run')} on about 70% of the data that reported a link."
+    f" We ran the analysis {counted(len(runs), 'more time')}, each on a random part of about 70% of the data. "
+    "A link's stability is the share of those runs that reported it."
 )
 put(f"<blockquote>{escape(ec.methods_paragraph(network) + repeats * bool(runs))}</blockquote>")
 
@@ -317,10 +320,10 @@ put(f"<blockquote>{escape(ec.methods_paragraph(network) + repeats * bool(runs))}
 #
 # ## Keeping the results, and running again
 #
-# `links.csv` is the whole link table, for a spreadsheet. `network.json` holds the network with its scores, notes and settings, and `effconn.load` opens it in Python. To change an option, name it in `PARAMS`:
+# `links.csv` is the whole link table, for a spreadsheet. `network.json` holds the network with its scores, notes and settings, and `effconn.load` opens it in Python. To change an option, name it in `PARAMS`. The options are `estimator`, `bins`, `max_lag`, `fdr`, `sources`, `targets`, `forbid`, `covariates`, `stability_runs`, `stability_seconds` and `seed`, and `reading` for how the file is read:
 #
 # ```sh
-# make report DATA=file.csv PARAMS='max_lag: 12, estimator: ksg, covariates: [rain], reading: {trial: mouse}'
+# make report DATA=file.csv PARAMS='max_lag: 12, covariates: [rain], reading: {trial: mouse}'
 # ```
 
 # %%
@@ -347,11 +350,15 @@ say("Both files were saved." if out else "Nothing was saved. Set out to a folder
 # For this recording, it comes to this:
 
 # %% tags=["report-top"]
+named = [
+    f"{link.source} → {link.target} (lag {link.lag})"
+    for link in links.drop_duplicates(["source", "target"]).itertuples()
+]
 say(
     f"{counted(len(network.names), 'node')}, {counted(len(recording.values), 'sample')}. "
     f"{finding} {steadiness * bool(runs)}",
-    f"Read the {counted(len(network.notes), 'note')} under Notes before you rely on this."
-    * bool(network.notes),
+    f"{'Most stable first' if runs else 'Clearest first'}: {listed(named, 3)}." * bool(pairs),
+    "Read the section Notes before you rely on this." * bool(network.notes),
 )
 
 # %% [markdown] tags=["notebook-only"]
@@ -373,6 +380,7 @@ if plain.to_json() == network.to_json() and len(runs) == 20:
 # **1. Nuisances.** Going by their names, WM, Vent and Brain are the white matter, the fluid-filled ventricles and the whole brain. Such signals pick up breathing and movement, which reach every region. Make them covariates. How many links between regions survive? Does the note go away?
 
 # %% tags=["hide-cell", "solution"]
+# Many of the links go, and others appear. The note stays, so these three are not the whole story.
 cleaned = ec.infer(scans, covariates=["WM", "Vent", "Brain"])
 after = cleaned.adjacency
 before = plain.adjacency.loc[after.index, after.columns]
@@ -380,20 +388,23 @@ print(
     f"{before.sum(axis=None)} links before, {after.sum(axis=None)} after, {(before & after).sum(axis=None)} in both."
 )
 print(*cleaned.notes, sep="\n")
+assert 0.3 < (before & after).sum(axis=None) / before.sum(axis=None) < 0.8 and cleaned.notes
 
 # %% [markdown] tags=["notebook-only"]
-# **2. A control with no links.** Rotate each column in time by its own random amount, so that its end wraps round to its start. Each node keeps its character, and the timing between nodes is lost. How many links does `infer` find now? This is a good check to run on any recording.
+# **2. A control with no links.** Take the ten nodes that have the most links. Rotate each in time by its own amount, so that its end wraps round to its start. Each node keeps its character, and the timing between nodes is lost. How many links does `infer` find now? This is a good check to run on any recording. Why must the amounts be far apart?
 
 
 # %% tags=["hide-cell", "solution"]
 def rotated(frame, rng):
-    return frame.apply(lambda node: np.roll(node, rng.integers(len(node))))
+    shifts = rng.permutation(frame.shape[1]) * (len(frame) // frame.shape[1])
+    return pd.DataFrame({name: np.roll(frame[name], shift) for name, shift in zip(frame, shifts)})
 
 
-# Two nodes that happen to get nearly the same shift keep their relation, so a few links can be real.
+# If two nodes move together, and their shifts differ by less than the longest lag, we have made a real link.
 rng = np.random.default_rng(seed)
-found = [int(ec.infer(rotated(scans, rng)).adjacency.sum(axis=None)) for _ in range(8)]
-print(f"Links in eight controls: {found}. In the recording: {plain.adjacency.sum(axis=None)}.")
+busiest = scans[(plain.adjacency.sum(axis=0) + plain.adjacency.sum(axis=1)).nlargest(10).index]
+found = [int(ec.infer(rotated(busiest, rng)).adjacency.sum(axis=None)) for _ in range(10)]
+print(f"Links in ten controls: {found}. Unrotated: {ec.infer(busiest).adjacency.sum(axis=None)}.")
 
 # %% [markdown] tags=["notebook-only"]
 # **3. What could you have found?** A missing link means little unless you would have seen a real one. Take six regions, rotate them, and plant a link: add to one a multiple of another's previous value. How strong must it be to be found most of the time?
@@ -411,10 +422,11 @@ for strength in (0.1, 0.3, 0.6):
     print(f"{strength} standard deviations: found in {sum(is_found(strength) for _ in range(10))} of 10")
 
 # %% [markdown] tags=["notebook-only"]
-# **4. A file that can be read two ways.** Save two regions with the dates 01/01/2024, 01/02/2024 and so on to 01/12/2024. Are those twelve days or twelve months? See what `ec.read` makes of it, and settle the matter.
+# **4. A file that can be read two ways.** Save two regions with the dates 01/03/2024, 02/03/2024 and so on to 12/03/2024, and then 01/04/2024. Does the day come first, or the month? See what `ec.read` makes of it, and settle the matter.
 
 # %% tags=["hide-cell", "solution"]
-dated = scans[["LCau", "RCau"]][:12].assign(date=[f"01/{number:02}/2024" for number in range(1, 13)])
+dates = [f"{number:02}/03/2024" for number in range(1, 13)] + ["01/04/2024"]
+dated = scans[["LCau", "RCau"]][:13].assign(date=dates)
 with TemporaryDirectory() as folder:
     dated.to_csv(file := Path(folder, "dated.csv"), index=False)
     try:

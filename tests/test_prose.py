@@ -38,6 +38,7 @@ def test_every_restriction_is_stated(data, tmp_path):
 def test_the_estimator_is_given_with_its_options(data):
     text = ec.methods_paragraph(ec.infer(data, estimator=ec.Discrete(bins=3), max_lag=1))
     assert "discrete plug-in estimator (bins = 3" in text
+    assert "discrete plug-in estimator." in ec.methods_paragraph(ec.infer(data > 0, max_lag=1))
 
 
 def test_safeguards_that_acted_are_put_in_words(data):
@@ -46,7 +47,7 @@ def test_safeguards_that_acted_are_put_in_words(data):
     network = ec.infer(data)
     acted, text = network.settings["safeguards"], ec.methods_paragraph(network)
     assert {"trend", "cycles", "normal scores"} <= set(acted) <= set(SAFEGUARDS)
-    assert {name for name, (seen, _) in SAFEGUARDS.items() if f"For {seen} (" in text} == set(acted)
+    assert {name for name, (seen, _) in SAFEGUARDS.items() if f" {seen} (" in text} == set(acted)
 
 
 def test_other_methods_are_refused(data):

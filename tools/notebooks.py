@@ -1,7 +1,6 @@
 """Run, refresh and publish the notebooks. The Makefile calls this."""
 
 import argparse
-import os
 import re
 import sys
 import time
@@ -198,10 +197,15 @@ def _write(notebook: NotebookNode, path: Path) -> Path:
     return path
 
 
+def _near(path: Path) -> Path:
+    """The path from here, if it is below here."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def _announced(job: Callable[[Path], Path], source: Path) -> None:
     start = time.monotonic()
     written = job(source)
-    print(f"{time.monotonic() - start:4.0f} s  {os.path.relpath(written)}", flush=True)
+    print(f"{time.monotonic() - start:4.0f} s  {_near(written)}", flush=True)
 
 
 def each(job: Callable[[Path], Path], chosen: list[Path]) -> None:
@@ -224,7 +228,7 @@ def main() -> None:
     try:
         parameters = parse_parameters(options.parameters)
         if options.command == "report":
-            print(f"The report is at {os.path.relpath(report(options.data, options.out, parameters))}")
+            print(f"The report is at {_near(report(options.data, options.out, parameters))}")
         elif options.command == "refresh":
             each(refresh, sources(options.only))
         elif parameters and not options.only:

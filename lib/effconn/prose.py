@@ -4,7 +4,10 @@ from effconn.network import Network
 from effconn.recording import listed
 
 ESTIMATORS = {"gaussian": "linear-Gaussian", "discrete": "discrete plug-in", "ksg": "nearest-neighbour (KSG)"}
-CLOCK, DISCOUNTED = "this function of time was allowed for", "the evidence for incoming links was discounted"
+CLOCK, DISCOUNTED = (
+    "we allowed for it as a function of time",
+    "the evidence for incoming links was discounted",
+)
 #: For each name in `settings["safeguards"]`: what was seen, and what was done about it.
 SAFEGUARDS = {
     "far-off value as gap": ("a lone value far from all others", "that value was treated as missing"),
@@ -19,7 +22,10 @@ SAFEGUARDS = {
     "memory in residuals": ("prediction errors that are correlated in time", DISCOUNTED),
     "shared volatility": ("bursts of variance shared with a source", DISCOUNTED),
     "repeats across trials": ("a pattern that repeats across trials", DISCOUNTED),
-    "persistent source": ("a slowly wandering source", "incoming links faced a test fit for random walks"),
+    "persistent source": (
+        "a slowly wandering source",
+        "incoming links had to pass a test that holds for random walks",
+    ),
     "short trials": ("many short trials", "incoming links were retested without the bias of centring them"),
 }
 
@@ -34,7 +40,8 @@ def methods_paragraph(network: Network) -> str:
     lags = "lag 1" if lag == 1 else f"lags 1 to {lag}"
     depth = max(max(own, default=0) for own in settings["own_past"].values())
     estimator = ESTIMATORS.get(settings["estimator"], settings["estimator"])
-    options = ", ".join(f"{k} = {v}" for k, v in settings["estimator_options"].items() if v is not None)
+    given = settings["estimator_options"] if settings["estimator_options"].get("bins", True) else {}
+    options = ", ".join(f"{name} = {value}" for name, value in given.items() if value is not None)
     sentences = [
         f"We inferred a directed network among {counted(nodes, 'node')} from {settings['samples']:,} time "
         f"steps in {counted(settings['trials'], 'trial')}, using effconn {settings['version']} "
@@ -56,9 +63,11 @@ def methods_paragraph(network: Network) -> str:
         sentences.append(f"We ruled out {listed([' → '.join(pair) for pair in settings['forbid']])}.")
     if settings["covariates"]:
         sentences.append(f"We allowed for {listed(settings['covariates'])} at lags 0 to {lag}.")
+    causes: dict[str, list[str]] = {}
     for name, acted in settings["safeguards"].items():
-        seen, done = SAFEGUARDS.get(name, (name, "a safeguard was applied"))
-        sentences.append(f"For {seen} ({counted(len(acted), 'node')}), {done}.")
+        seen, done = safeguard(name)
+        causes.setdefault(done, []).append(f"{seen} ({counted(len(acted), 'node')})")
+    sentences += [f"Where we saw {' or '.join(seen)}, {done}." for done, seen in causes.items()]
     sentences += [
         "Each ordered pair of nodes was tested given the target's past and its other selected sources, with "
         + "a Šidák correction for the lags tried and " * (lag > 1)
@@ -68,6 +77,11 @@ def methods_paragraph(network: Network) -> str:
     return " ".join(sentences)
 
 
+def safeguard(name: str) -> tuple[str, str]:
+    """What was seen and what was done, even for a network that another version saved."""
+    return SAFEGUARDS.get(name, (name, "a safeguard was applied"))
+
+
 def counted(number: int, noun: str) -> str:
     """Such as "1 node" or "1,200 nodes"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

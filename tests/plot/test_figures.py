@@ -125,7 +125,7 @@ def test_series_lifts_the_pen_between_trials():
     ax = ec.plot.series([trial, trial])
     ax.figure.canvas.draw()
     np.testing.assert_allclose(ax.lines[0].get_ydata(), [0.4, 0, -0.4, np.nan, 0.4, 0, -0.4])
-    assert ec.plot.series(np.eye(50, 40)).images[0].get_array().shape == (40, 50)
+    assert ec.plot.series(np.eye(50, 41)).images[0].get_array().shape == (41, 50)
 
 
 def test_negative_parts_run_left_from_zero():

@@ -67,7 +67,8 @@ def decomposition(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         size = np.clip(points(ax)[1] / max(len(table), 1) / 2, 2, 6)
         ax.plot(table["entropy"], rows, "D", color="#222222", markersize=size, label="entropy (their sum)")
     ax.axvline(0, color="0.3", linewidth=0.8)
-    ax.use_sticky_edges = False
+    ax.update_datalim([(0.1, 0)])  # so that the thousandths of a bit that chance gives look small
+    ax.autoscale_view()
     ax.set(xlabel="bits", ylim=(len(table) - 0.4, -0.6))
     name_ticks(ax.yaxis, [str(name) for name in table.index], points(ax)[1])
     ax.legend(
