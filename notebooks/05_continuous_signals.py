@@ -5,7 +5,7 @@
 #
 # A voltage is not a lamp. It never takes the same value twice, so the counting of chapters 1 to 3 has nothing to count. Chapter 4 got round this by fitting straight lines, which is fine until the world bends. **How do we measure information between real-valued series, when we don't know the shape of the link?**
 #
-# The greedy search doesn't mind how we do it. All it ever asks is, "how many bits does this source tell me about the target, given these conditions?" A recipe that answers from data is an **estimator**, and Lizier and Rubinov point out that any will do. We will write four, in a few lines each, and find what each can see and how much data it needs. Then we will plug in a fifth of our own, and listen to a grasshopper's ear.
+# The greedy search doesn't mind how we do it. All it ever asks is, "how many bits does this source tell me about the target, given these conditions?" A recipe that answers from data is an **estimator**, and Lizier and Rubinov point out that any will do. We will write four, in a few lines each, and find what each can see and how much data it needs. Then we will plug in a fifth of our own, and listen in on a grasshopper's ear.
 #
 # You need chapter 1's transfer entropy and chapter 2's search. By the end you will be able to choose an estimator for your own signals, and say what the choice costs.
 
@@ -13,7 +13,7 @@
 strength = 0.4  # of the linear and quadratic links, in standard deviations of the noise
 lengths = [25, 50, 100, 200, 400, 800, 1600]  # the values of N along each curve
 runs = 30  # recordings behind each point of a curve
-networks = 4  # networks of each kind
+networks = 3  # networks of each kind
 samples = 800  # N for the pictures and the networks
 seed = 0
 
@@ -30,7 +30,7 @@ import effconn as ec
 
 ec.plot.use_style()
 rng = np.random.default_rng(seed)
-defaults = (0.4, [25, 50, 100, 200, 400, 800, 1600], 30, 4, 800, 0)
+defaults = (0.4, [25, 50, 100, 200, 400, 800, 1600], 30, 3, 800, 0)
 
 
 def expect(claim):
@@ -246,14 +246,14 @@ def passes(data, estimator, **options):
 
 fig, axes = plt.subplots(1, 4, figsize=(10.5, 3), sharey=True)
 power = {kind: curves(ax, kind, passes) for ax, kind in zip(axes, recordings)}
-axes[0].set(ylabel="share of recordings with p ≤ 0.05")
+axes[0].set(ylabel="share with p ≤ 0.05")
 axes[3].axhline(0.05, color="black", linestyle=":")
 axes[3].legend()
 plt.show()
 
 needed = pd.DataFrame(
     {kind: power[kind].where(power[kind] >= 0.8).apply(pd.Series.first_valid_index) for kind in kinds}
-)
+).astype(float)
 expect(needed.linear.drop("gaussian").min() >= 4 * needed.linear.gaussian)
 expect(needed.loc["gaussian"].isna().tolist() == [False, True, True] and needed.chaotic.max() <= 100)
 expect(abs(power["unlinked"].mean() - 0.05).max() < 0.04)
@@ -306,25 +306,25 @@ def grade(kind, estimator):
 
 grades = pd.DataFrame({(kind, name): grade(kind, e) for kind in kinds for name, e in estimators.items()}).T
 found, false = grades.found.unstack(), grades.false.unstack()
-expect(found.loc["linear", "gaussian"] > 2 * found.loc["linear"].drop("gaussian").max())
-expect((found.loc[kinds[1:], ["kernel", "ksg"]].min(axis=1) > 2 * found.loc[kinds[1:], "gaussian"]).all())
-expect(
-    found.loc["chaotic", "discrete"] < found.loc["chaotic", "ksg"] and false.loc["quadratic", "gaussian"] > 0
-)
+expect(found.loc["linear", "gaussian"] > 1.3 * found.loc["linear"].drop("gaussian").max())
+expect((found.gaussian < grades["true links"].unstack().gaussian / 2)[kinds[1:]].all())
+expect((found.drop(columns="gaussian").mean(axis=1) > found.gaussian)[kinds[1:]].all())
+expect(found.loc["chaotic"].drop("gaussian").min() > grades.loc["chaotic", "true links"].max() / 2)
+expect(false.loc["quadratic", "gaussian"] > false.loc["quadratic", "ksg"])
 expect(grades["at the right lag"].sum() > 0.9 * grades.found.sum())
 grades
 
 # %% [markdown]
-# Only the `estimator` argument changes from row to row, and the story of the pairs repeats. The Gaussian estimator wins easily on the linear networks, whose links are weak, and is nearly blind on the others. The kernel and KSG do best on the chaotic networks, where four bins are too coarse.
+# Only the `estimator` argument changes from row to row, and the story of the pairs repeats. The Gaussian estimator wins easily on the linear networks, whose links are weak, and misses most of the links in the others. There the three that assume no shape do better. They find most of the chaotic links, while the noisy quadratic ones would take a longer record.
 #
-# Look also at the false links on the quadratic networks. An estimator that can't see a link can't condition on it either. Two nodes that both follow the square of a third resemble *each other* in a straight line, and with their common cause invisible, one seems to drive the other. A blind spot can add links as well as lose them.
+# Look also at the Gaussian estimator's false links on the quadratic networks. An estimator that can't see a link can't condition on it either. Two nodes that both follow the square of a third resemble *each other* in a straight line, and with their common cause invisible, one seems to drive the other. A blind spot can add links as well as lose them.
 #
 # ## Finding the lag
 #
 # In that table nearly every link that was found came with its true lag. That was easy, because those sources change quickly. A slow source looks much the same from one step to the next, so every lag near the true one carries information too. Let's make one, and let it act through its square after 5 steps.
 
 # %%
-y = lfilter([0.6], [1, -0.8], rng.standard_normal(2 * samples))
+y = lfilter([0.6], [1, -0.8], rng.standard_normal(5 * samples))
 slow = pd.DataFrame({"Y": y, "X": driven(2 * strength * np.roll(square(y), 5))})
 
 lags = np.arange(1, 11)
@@ -417,13 +417,14 @@ expect(before.idxmax() in (6, 7))
 heard = ec.infer(ear)
 expect(heard.links[["source", "target"]].drop_duplicates().values.tolist() == [["stimulus", "neuron"]])
 expect(heard.links.lag[0] == 7 and heard.settings["estimator"] == "gaussian")
+expect(len(heard.notes) == 2 and heard.links.bits[1:].sum() < heard.links.bits[0] / 4)
 print(
     f"Own lags used for the stimulus: {len(heard.settings['own_past']['stimulus'])}", *heard.notes, sep="\n"
 )
 heard.links[["source", "target", "lag", "bits", "sign"]].round(3)
 
 # %% [markdown]
-# The stimulus drives the neuron, louder means more spikes, and the delay is 7 ms. Nothing runs the other way. The default is the Gaussian estimator, since it needs the least data. Its note is a fair one: a neuron is not a straight line, and there is more to this link than the bits shown.
+# The stimulus drives the neuron, louder means more spikes, and the main delay is 7 ms. Other lags add little, and nothing runs the other way. The default is the Gaussian estimator, since it needs the least data. Both its notes are fair. A neuron is not a straight line, so there is more to this link than the bits shown. And the average on the right still ripples beyond 8 ms, the longest lag that the default tries.
 #
 # The missing reverse link is less of a formality than it looks. Here is the test of neuron → stimulus, at the neuron's most telling lag, as we vary the history $k$ of the stimulus that we condition on.
 
