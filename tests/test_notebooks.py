@@ -50,7 +50,7 @@ def idle_parameters(source, plan, folder):
         return shown(client.execute_cell(client.nb.cells[0], 0))
 
     def outputs(parameters):
-        run("%reset -f")
+        run("%reset -f\n__spec__ = None")  # Starting a worker process reads __spec__.
         for cell in cells:
             injected = PythonTranslator.codify(parameters) if "parameters" in tags(cell) else ""
             yield run(f"{cell.source}\n{injected}", tags(cell))

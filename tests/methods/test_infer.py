@@ -105,6 +105,10 @@ def test_what_is_tested_and_conditioned_on(options, expected):
     assert found(chain(), **options) == expected
 
 
+def test_a_covariate_may_be_named_by_its_number():
+    assert ec.infer(chain().to_numpy(), covariates=[1]).settings["covariates"] == ["1"]
+
+
 def test_an_untested_pair_has_no_score():
     scores = ec.infer(chain(), targets=["b", "c"], forbid=[("a", "c")]).scores
     assert {a + b for a, b in scores.stack().dropna().index} == {"ab", "cb", "db", "bc", "dc"}

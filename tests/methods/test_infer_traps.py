@@ -67,3 +67,18 @@ def test_a_link_does_not_run_backwards_in_short_trials_with_their_own_levels():
     x[:, 1:, 1] += x[:, :-1, 0]
     network = ec.infer(list(x + rng.normal(0, 2, (500, 1, 3))), fdr=0.01)
     assert np.argwhere(network.adjacency).tolist() == [[0, 1]]
+
+
+def test_short_trials_with_their_own_levels_and_a_lost_row():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(20, 30, 3)) + 3 * rng.normal(size=(20, 1, 1))
+    x[:, 1:, 1] += x[:, :-1, 0]
+    x[3, 5] = x[7, 10:28] = np.nan
+    assert np.argwhere(ec.infer(x, fdr=0.01).adjacency).tolist() == [[0, 1]]
+
+
+def test_a_source_that_is_active_only_once_is_found():
+    x = np.random.default_rng(0).normal(size=(600, 4))
+    x[:, 0] *= 2 * (abs(np.arange(600) - 300) < 30)
+    x[1:, 1] += x[:-1, 0]
+    assert np.argwhere(ec.infer(x, fdr=0.01).adjacency).tolist() == [[0, 1]]

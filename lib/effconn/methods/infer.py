@@ -11,7 +11,7 @@ from effconn.estimators import Discrete, Estimator, Gaussian
 from effconn.methods.decision import decide
 from effconn.methods.evidence import Evidence, Weigh
 from effconn.methods.groups import TOO_MANY_PAIRS, affordable_groups
-from effconn.methods.running import for_each_target, target_rng
+from effconn.methods.running import for_each_target, interruptible, target_rng
 from effconn.methods.study import Names, Study
 from effconn.network import Network
 from effconn.recording import Data, Name
@@ -25,6 +25,7 @@ CLEAR = 0.002  # a q that chance seldom reaches
 NEIGHBOUR_REACH = 8  # own lags offered to estimators for which each candidate is costly
 
 
+@interruptible()
 def infer(
     data: Data,
     *,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -188,7 +189,9 @@ def with_covariates(recording: Recording, covariates: Data | Names) -> tuple[Rec
     if covariates is None:
         return recording, []
     if isinstance(covariates, str | int) or (
-        isinstance(covariates, list | tuple) and all(isinstance(c, str) for c in covariates)
+        isinstance(covariates, list | tuple)
+        and len(covariates) != len(recording.values)
+        and all(isinstance(c, str | Integral) for c in covariates)
     ):
         return recording, [recording.names[recording.index(name)] for name in as_names(covariates)]
     extra = Recording.of(covariates)

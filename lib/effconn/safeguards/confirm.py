@@ -104,7 +104,7 @@ class Confirmation:
             uneven = np.square(x * y).sum() * samples / (x_squares * y_squares)
             factors["its own strength"] = min(uneven, 1 + 2 * products.item() ** 2 / (x_squares * y_squares))
             factors["shared volatility"] = uneven / max(factors["its own strength"], 1)
-            factors["memory in residuals"] = max(factors["memory in residuals"], _clumping(x[0] * y[0]))
+            factors["memory in residuals"] = max(factors["memory in residuals"], _clumping(x[0] * error[0]))
         return {name: f for name, f in factors.items() if f > 1}, 1 / (x_power @ x_power), samples
 
     def _beyond_evoked(self, ids: list[int]) -> float:
@@ -128,7 +128,9 @@ class Confirmation:
         series = self.columns.series[nodes][:, self.columns.places]
         # Each column gets a node of its own, on every row that its lag allows.
         ids = (self.columns.lag(np.array(ids)) * len(ids) + np.arange(len(ids))).tolist()
-        values, kept = Columns(series, lengths, 0, self.columns.reach).complete(ids)
+        every = Columns(series, lengths, 0, self.columns.reach)
+        values, complete = every.complete(ids)
+        kept = np.searchsorted(every.places, every.rows[complete])
         trial = trial_and_age(lengths)[0]
         forward = _less_earlier_mean(values[:, ::-1], -trial[kept][::-1])[:, ::-1]
         backward = Columns(_less_earlier_mean(series, trial), lengths, 0, self.columns.reach)

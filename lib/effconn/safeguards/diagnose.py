@@ -66,6 +66,7 @@ def nonlinear(
     sizes, nodes = columns.holding(size), np.arange(len(names))
     lags = range(1, columns.max_lag + 1)
     z = np.max([abs(sizes.take(columns.at(nodes, lag), slice(ROWS)) @ errors.T) for lag in lags], axis=0)
+    z[targets, np.arange(len(targets))] = 0  # How a node follows its own past is not a link.
     bent = z > max(_beyond_chance(z.size * len(lags)), 0.1 * errors.shape[1] ** 0.5)
     if not bent.any():
         return []
