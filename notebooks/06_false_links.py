@@ -90,10 +90,10 @@ assert np.isclose(-np.log2(1 - r**2) / 2, ec.transfer_entropy(x, 0, 1))
 
 
 # %%
-def compare(make, **tests):
+def compare(make, tests):
     """A histogram of each test's z on the same unlinked recordings. Returns the spreads."""
     recordings, grid = [make() for _ in range(5 * runs)], np.linspace(-8, 8, 49)
-    z = pd.DataFrame({name.replace("_", " "): map(test, recordings) for name, test in tests.items()})
+    z = pd.DataFrame({name: map(test, recordings) for name, test in tests.items()})
     spreads = np.sqrt((z**2).mean())
     _, ax = plt.subplots(figsize=(7, 2.4))
     for name, color in zip(z, [ec.plot.COLORS["apparent"], ec.plot.COLORS["infer"]]):
@@ -113,18 +113,23 @@ def textbook(x):
 # %% [markdown]
 # ## Trap 1: a memory longer than the history
 #
-# A brain rhythm swings like a pendulum, and to predict a pendulum you need two past values: a position and a speed. With $k = 1$ the speed is missing, so the residual of X still swings. So does Y, at about the same rate, and two such swings stay in step for a long time by accident. Monthly sales that resemble those of a year ago do the same.
+# A brain rhythm swings like a pendulum, and to predict a pendulum you need two past values: a position and a speed. With $k = 1$ the speed is missing, so the residual of X still swings. So does Y, at about the same rate, and two such swings stay in step for a long time by accident. Monthly sales that resemble those of a year ago do the same, and so does any signal that has been through a filter.
 
 # %%
 traps["oscillators"] = lambda: memory(1.6, -0.9)
+traps["filtered"] = lambda: signal.sosfiltfilt(signal.butter(4, 0.3, output="sos"), memory(), axis=0)
 traps["seasonal memory"] = lambda: memory(*[0] * 11, 0.8)
-before, after = compare(traps["oscillators"], k_of_1=textbook, k_of_10=lambda x: z_score(*residuals(x, 10)))
+before, after = compare(
+    traps["oscillators"], {"k = 1": textbook, "k = 10": lambda x: z_score(*residuals(x, 10))}
+)
 expect(before > 2 and after < 1.1)
 
 # %% [markdown]
 # With $k = 1$ the histogram is far too wide, and a "highly significant" $z$ of 4 is an everyday event. With a long enough history the residual of X is fresh noise again, and the promise holds.
 #
 # **The cure** is to give each node as much of its own past as it needs. `infer` tries up to 50 lags, and keeps the number that best trades fit against size. If memory is still left in both residuals, it measures how much wider that makes $z$, from all the ways of sliding one residual along the other, and divides by that.
+#
+# A filtered signal brings one more danger. With enough history it can be predicted to many decimal places, and in those far digits any node can stand in for another. `infer` drowns them in a little noise, at most 3% of the signal.
 #
 # ## Trap 2: the clock
 #
@@ -158,7 +163,7 @@ show({name: traps[name]() for name in ["season", "curved trends", "level shift"]
 # %%
 waves = np.sin(2 * np.pi * time[:, 0] / 12), np.cos(2 * np.pi * time[:, 0] / 12)
 before, after = compare(
-    traps["season"], textbook=textbook, with_the_clock=lambda x: z_score(*residuals(x, also=waves))
+    traps["season"], {"textbook": textbook, "with the clock": lambda x: z_score(*residuals(x, also=waves))}
 )
 expect(before > 3 and after < 1.1)
 
@@ -190,7 +195,7 @@ def sandwich(x):
 
 
 traps["shared volatility"] = lambda: memory() * np.exp(memory(0.95, nodes=1) / 4)
-before, after = compare(traps["shared volatility"], textbook=textbook, sandwich=sandwich)
+before, after = compare(traps["shared volatility"], {"textbook": textbook, "sandwich": sandwich})
 expect(before > 1.5 and after < 1.1)
 
 # %% [markdown]
@@ -208,7 +213,7 @@ def latest_step(x):
     return z_score(*residuals(x[3:], also=[x[1:-2, 0], x[:-3, 0]]))
 
 
-before, after = compare(traps["random walks"], textbook=textbook, latest_step_only=latest_step)
+before, after = compare(traps["random walks"], {"textbook": textbook, "latest step only": latest_step})
 expect(1.15 < before < 1.6 and after < 1.1)
 
 # %% [markdown]
@@ -341,18 +346,17 @@ bars(power, "share of true links found")
 # So far the evidence was wrong, and better arithmetic mended it. In the next four cases the evidence is *right*. One node does help to predict another, given everything that was recorded, and still there is no wire between them.
 #
 # - **A hidden driver** reaches every node, and is not a function of the clock. Each node is a clue to it.
-# - **Mixed sensors** each pick up some of their neighbours, as electrodes on a scalp do.
+# - **Mixed sensors** each pick up some of the other nodes, as electrodes on a scalp do.
 # - **Measurement noise** blurs the middle of a chain, so that its start says something that the blurred middle does not.
 # - **Slow sampling** lets a signal cross several links between two samples.
 
 # %%
 long = 5 * samples
 driver = memory(0.9, n=long, nodes=1)
-mixing = np.eye(NODES) + 0.4 * (np.eye(NODES, k=1) + np.eye(NODES, k=-1))
 incurable = {
     "none": lambda: chain(long, 0.5),
     "hidden driver": lambda: chain(long, 0.5, drive=driver * rng.uniform(0.5, 1, NODES)),
-    "mixed sensors": lambda: chain(long, 0.5) @ mixing,
+    "mixed sensors": lambda: chain(long, 0.5) @ (np.eye(NODES) + rng.uniform(0, 0.5, (NODES, NODES))),
     "measurement noise": lambda: chain(long, 0.5) + memory(n=long),
     "slow sampling": lambda: chain(3 * long, 0.5)[::3],
 }
@@ -371,7 +375,7 @@ known = incurable["hidden driver"]
 table["driver as covariate"] = [judge(ec.infer(known(), covariates=driver)) for _ in range(few * 2)]
 columns = ["true links found", "false discovery rate", "AUC of the scores", "a note warns"]
 table = pd.DataFrame(np.mean(list(table.values()), axis=1), list(table), columns)
-expect(table.iloc[[0, 5], 1].max() < 0.1 and table.iloc[1:5, 1].min() > 0.15 and table.iloc[:, 2].min() > 0.9)
+expect(table.iloc[[0, 5], 1].max() < 0.1 and table.iloc[1:5, 1].min() > 0.15 and table.iloc[:, 2].min() > 0.8)
 expect(table["a note warns"].round().tolist() == [0, 1, 1, 0, 1, 0])
 table.round(2)
 
@@ -432,6 +436,16 @@ stable = ec.stability(chain(10 * long, 0.5) + memory(n=10 * long), runs=5).to_nu
 print(f"Lowest among true links: {stable[CHAIN].min():.1f}. Highest among false: {stable[~CHAIN].max():.1f}.")
 expect(stable[~CHAIN].max() == 1)
 print("Stability tells you about luck. An error that is built into the recording comes back every time.")
+
+# %% [markdown]
+# **4. Too many states.** Textbooks test a table of counts by comparing $2 N \ln 2$ times its bits with the $\chi^2$ distribution, here with $5 \cdot 4 \cdot 4$ degrees of freedom. That needs every cell to be well filled. Try it on two five-sided dice with 200 throws each, and then try `ec.apparent`, which permutes the source instead.
+
+# %% tags=["hide-cell", "solution"]
+dice = [rng.integers(5, size=(200, 2)) for _ in range(2 * runs)]
+by_table = [stats.chi2.sf(2 * 199 * np.log(2) * ec.transfer_entropy(x, 0, 1), 80) < 0.05 for x in dice]
+permuted = [ec.apparent(x, alpha=0.05, history=1, surrogate="within").adjacency.iloc[0, 1] for x in dice]
+print(f"False alarms at the 5% level: χ² {np.mean(by_table):.2f}, permutation {np.mean(permuted):.2f}")
+expect(np.mean(by_table) > 0.2 and np.mean(permuted) < 0.1)
 
 # %% [markdown]
 # ## References
