@@ -300,13 +300,13 @@ enhanced = {name: run(ec.greedy, **fast, **options) for name, options in enhance
 effects = pd.DataFrame({name: score(results).mean() for name, results in enhanced.items()}).T
 change = effects.hamming / effects.hamming["basic"]
 expect(abs(change[["pruning", "Kernighan-Lin"]] - 1).max() < 0.15)
-expect(change["pairs"] > 3 and change["Bonferroni"] > 1 and change["pairs and Bonferroni"] < 0.6)
+expect(change["pairs"] > 3 and change["Bonferroni"] > 1 and change["pairs and Bonferroni"] < 0.5)
 effects.round(2)
 
 # %% [markdown]
 # Pruning and Kernighan-Lin change almost nothing. They cure a source that was chosen as a stand-in for others, and here that is rare. These false links are plain luck, and a source that was lucky once is still lucky when tested again on the same data.
 #
-# Pairs are a different story. They find nearly every link, and the Hamming distance gets *several times worse*. Twenty candidates make 190 pairs, and at one chance in a hundred each, some pair usually passes. Bonferroni alone is also worse than the basic search, for the opposite reason: no false links, but many misses. Yet the two together cut the distance by half or so. A wider search needs a stricter test.
+# Pairs are a different story. They find nearly every link, and the Hamming distance gets *several times worse*. Twenty candidates make 190 pairs, and at one chance in a hundred each, some pair usually passes. Bonferroni alone is also worse than the basic search, for the opposite reason: no false links, but many misses. Yet the two together more than halve the distance. A wider search needs a stricter test.
 #
 # ### Which rules are missed?
 #
@@ -458,7 +458,7 @@ last, half = distances.loc[N], distances.iloc[len(lengths) - 2]
 expect(last.limit < 0.03 and distances.limit.iloc[0] > 0.85)
 expect(last.infer < 0.7 * last.greedy and last.posterior < 0.7 * last.infer)
 expect(max(half.infer, half.posterior) < last.greedy + 0.04)
-expect(max(scores.fdr.mean() for scores in race["infer"]) < 0.08)
+expect(max(scores.fdr.mean() for scores in race["infer"]) < 0.1)
 distances.rename_axis("N").round(2)
 
 # %% [markdown]

@@ -324,7 +324,7 @@ expect(verdicts.verdict.iloc[0] == "holds" and all(abs(c.mean()) < 0.01 for c in
 verdicts
 
 # %% [markdown]
-# TODP reproduces. The headline doesn't, at least not at a size that matters. The trend has the sign that the paper reports, and more `trials` may confirm a lead in the largest networks, but of a few thousandths of AUC. Nothing here suggests a mistake in the paper's runs: a single run with EODP ahead is just what the grey dots often show. Order 2 does as well as the true order, since only one link in five needs lag 3.
+# TODP reproduces. The headline is too faint for twenty runs to show. That is not to say that it is wrong. The trend with size has the sign that the paper reports, and if you raise `trials` to 200 you will find EODP behind in small networks and ahead in large ones. But its lead is a few thousandths of AUC, well below the scatter between runs, so the paper's single runs could as easily have gone the other way. Order 2 does as well as the true order, since only one link in five needs lag 3.
 #
 # ## Why so small a gain?
 #
@@ -524,7 +524,7 @@ pd.Series(realised).unstack().round(2).rename_axis(columns="realised when 0.05 i
 # %% [markdown]
 # The textbook recipe breaks its promise in all three panels. In the first two it reports indirect links. In the third there are none to report: F simply doesn't have its textbook distribution for fifty samples of a bell.
 #
-# `odp` stays near the dotted line at the rates that people use. Its control is approximate, not a theorem: the imitations are scored with the conditions held fixed, while the real sources had a say in choosing them. And where a true source is too faint to be picked, an indirect link can take its place. So on the copies it runs a little above the line.
+# `odp` stays near the dotted line at the rates that people use. Its control is approximate, not a theorem: the imitations are scored with the conditions held fixed, while the real sources had a say in choosing them. And where a true source is too faint to be picked, an indirect link can take its place. So it can run a little above the line.
 #
 # ### `odp` or `infer`?
 #
@@ -557,7 +557,7 @@ pd.DataFrame({key: summary(runs) for key, runs in side_by_side.items()}).T
 #
 # - Granger's test compares two regressions. It is transfer entropy for Gaussian data.
 # - Tests can help one another when the real effects are alike, and the ODP is the best way to let them.
-# - Applied to raw pairwise regressions, the ODP gains little or nothing over Granger's test, and loses when units differ. Its oracle, TODP, owes much of its score to seeing the labels.
+# - Applied to raw pairwise regressions, the ODP gains very little over Granger's test, and loses when units differ. Its oracle, TODP, owes much of its score to seeing the labels.
 # - Conditioning matters more than pooling. Conditional and partial Granger causality need more samples than terms; a greedy choice of conditions doesn't.
 # - `odp` conditions first and pools second, and takes its null from imitations of the sources.
 #
