@@ -21,6 +21,7 @@ import yaml
 from joblib import Parallel, delayed, parallel_config
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from nbclient.output_widget import OutputWidget
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 from papermill.translators import PythonTranslator
@@ -39,6 +40,9 @@ OPTIONS_HINT = (
     "PARAMS='bins: 4, reading: {clock: false, nodes: [a, b]}'."
 )
 WIDGET = "application/vnd.jupyter.widget-view+json"
+
+# nbclient echoes a widget's output back to the kernel. That can make it miss the cell's reply, and hang.
+OutputWidget.send = lambda *_, **__: None  # type: ignore[method-assign]
 
 
 def sources(only: str = "") -> list[Path]:
