@@ -82,3 +82,25 @@ def test_a_source_that_is_active_only_once_is_found():
     x[:, 0] *= 2 * (abs(np.arange(600) - 300) < 30)
     x[1:, 1] += x[:-1, 0]
     assert np.argwhere(ec.infer(x, fdr=0.01).adjacency).tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("slope", [0, 0.01])
+def test_a_noiseless_cycle_does_not_hide_the_season_that_others_share(slope):
+    time = np.arange(500)
+    noise, phase = np.random.default_rng(0).normal(size=(2, 500)), time / 5.3
+    data = np.column_stack(
+        [noise[0] + np.sin(phase + 1), noise[1] + np.sin(phase) + slope * time, np.sin(phase)]
+    )
+    network = ec.infer(data, fdr=0.01)
+    assert {"0", "1"} <= set(network.settings["safeguards"]["cycles"])
+    assert network.links.empty
+
+
+def test_one_coincidence_of_lone_spikes_is_no_link_but_several_are():
+    data = np.zeros((400, 3))
+    data[:, 2] = np.random.default_rng(0).normal(size=400)
+    data[100, 0] = data[102, 1] = 1
+    network = ec.infer(data)
+    assert not network.adjacency.iloc[0, 1] and "level shifts" not in network.settings["safeguards"]
+    data[[33, 171, 290, 352], 0] = data[[35, 173, 292, 354], 1] = 1
+    assert ec.infer(data).adjacency.iloc[0, 1]

@@ -24,6 +24,7 @@ from effconn.safeguards.fits import cut_once, spectral_lines, subtract_fit
 DEGREES = (0, 1, 2, 4, 8)
 MOST_SHIFTS = 8
 MOST_CYCLES = 32
+LONE_SPIKES = 3  # so few that a fit could explain much of the variance by bending towards one of them
 SAMPLES_A_NUMBER = 12  # the fewest samples of a trial for each number that a trend or a shift fits
 FALSE_ALARMS = 0.02  # how often, for each function tried, a recording of pure noise loses it
 
@@ -48,6 +49,7 @@ class Clock:
         self.unrepeated = np.ones(len(series))
         self.basis = np.empty((0, series.shape[1]))  # fitted within each trial
         self.scratch = np.empty_like(series)  # for trial fits, since fresh memory costs more than they do
+        self.has_lone_spikes = np.array([_has_lone_spikes(node) for node in series])
         self._accept(series)
         # In a few short trials their mean is most of the signal, so there it is left to the confirming tests.
         if len(lengths) > 1 and series.shape[1] >= SHORT_RECORD:
@@ -58,6 +60,8 @@ class Clock:
         self._remove_trend(trends)
         if self._remove_cycles():
             self._remove_trend(self._trends())
+        if self.has_lone_spikes.any():  # They lose nothing, since a fit would be all that varied in them.
+            self._accept(np.where(self.has_lone_spikes[:, None], series, self.series))
 
     def _accept(self, series: np.ndarray) -> None:
         #: The series without what has been found, and their autoregressions.
@@ -87,7 +91,7 @@ class Clock:
         )
         gain -= (chance + 2 * searched)[:, None]
         merit = np.full(len(rest), -np.inf)
-        if (hopeful := (gain[:, 2] > 0) & (samples > 10) & (share < 0.6)).any():
+        if (hopeful := (gain[:, 2] > 0) & (samples > 10) & (share < 0.6) & ~self.has_lone_spikes).any():
             deep = autoregressions(rest[hopeful], self.lengths, self.reach)
             own_past = order_merits(deep).max(axis=1) - order_merits(before)[hopeful].max(axis=1)
             merit[hopeful] = np.minimum(gain[hopeful, 2], gain[hopeful, 0] + own_past)
@@ -156,13 +160,26 @@ class Clock:
     def _remove_cycles(self) -> bool:
         """Sinusoids, with their own amplitude and phase in each trial.
 
-        They are gathered sharpest first and judged together: while some of a season's harmonics remain,
-        the own past has to imitate the whole season.
+        They are judged together: while some of a season's harmonics remain, the own past has to imitate
+        the whole season.
         """
-        length, trials = self.trial_length, len(self.lengths)
+        if not (waves := self._gather_waves()):
+            return False
+        basis = np.vstack([self.basis, *waves])
+        rest = subtract_fit(self.series, basis, self.bounds)
+        size, searched = 2 * len(self.lengths) * len(waves), len(waves) * np.log(self.trial_length)
+        if found := self._note("cycles", self._merit(rest, size, searched) > 0):
+            self._count_repeated(rest)
+            self._remove(basis)
+        return found
+
+    def _gather_waves(self) -> list[np.ndarray]:
+        """A cosine and a sine for each spectral line of any node, sharpest first."""
+        length = self.trial_length
         windows = self.bounds[:-1][np.asarray(self.lengths) >= length, None] + np.arange(length)
-        rest, partial, waves = self.series, self.memory.partial[:, 1], []
         sharp = special.gammainccinv(len(windows), self.level / length) / len(windows)
+        rest, partial, waves = self.series, self.memory.partial[:, 1], []
+        lines: list[tuple[float, float]] = []  # each wave's frequency, and the squares that it explained
         for _ in range(min(MOST_CYCLES, length // SAMPLES_A_NUMBER) if length >= 2 * SAMPLES_A_NUMBER else 0):
             contrast, frequencies = spectral_lines(rest.take(windows, axis=1), partial)
             lined = contrast > sharp
@@ -170,17 +187,18 @@ class Clock:
             if not lined.any():
                 break
             node = (contrast * lined).argmax()
-            waves.append(self._sinusoid(rest[[node]], frequencies[node]))
-            rest, partial = subtract_fit(rest[lined], waves[-1], self.bounds), partial[lined]
-        if not waves:
-            return False
-        basis = np.vstack([self.basis, *waves])
-        rest = subtract_fit(self.series, basis, self.bounds)
-        merit = self._merit(rest, 2 * trials * len(waves), searched=len(waves) * np.log(length))
-        if self._note("cycles", merit > 0):
-            self._count_repeated(rest)
-            self._remove(basis)
-        return bool((merit > 0).any())
+            wave = self._sinusoid(rest[[node]], frequencies[node])
+            explained = np.nansum(rest[node] ** 2 - subtract_fit(rest[[node]], wave, self.bounds) ** 2)
+            # With no noise to hide it, the error of a fit is a line too. Chasing it would never end, and
+            # the price of so many waves would keep the real one in every node.
+            if any(abs(frequencies[node] - f) * length < 2 and explained < 1e-3 * e for f, e in lines):
+                lined[node] = False
+                rest, partial = rest[lined], partial[lined]
+            else:
+                waves.append(wave)
+                lines.append((frequencies[node], explained))
+                rest, partial = subtract_fit(rest[lined], wave, self.bounds), partial[lined]
+        return waves
 
     def _sinusoid(self, series: np.ndarray, frequency: float) -> np.ndarray:
         """The cosine and sine that fit one node best, within half a bin of `frequency` cycles a sample."""
@@ -193,3 +211,12 @@ class Clock:
             return np.nansum(subtract_fit(series, waves(offset), self.bounds) ** 2)
 
         return waves(optimize.minimize_scalar(left, bounds=(-0.5, 0.5), method="bounded").x)
+
+
+def _has_lone_spikes(values: np.ndarray) -> bool:
+    """Whether all but a few samples have one value."""
+    start = values[: 4 * LONE_SPIKES]  # Enough to rule out most nodes.
+    if len(set(start[~np.isnan(start)].tolist())) > LONE_SPIKES + 1:
+        return False
+    seen = values[~np.isnan(values)]
+    return bool(np.count_nonzero(seen != np.median(seen)) <= LONE_SPIKES)

@@ -13,7 +13,7 @@ from scipy import fft, special
 
 from effconn.columns import Columns, Ids, trial_and_age
 from effconn.estimators.discrete import joint_states
-from effconn.estimators.gaussian import log_f_tail
+from effconn.estimators.gaussian import COLLINEAR, log_f_tail
 from effconn.estimators.residuals import residuals
 from effconn.safeguards.background import typical_length
 
@@ -100,10 +100,7 @@ class Confirmation:
         if len(self.columns.lengths) > 1:
             factors["repeats across trials"] = _trial_shift_variance(x, y, self.age[kept])
         if not self.counted:
-            # A strong link makes the products uneven by itself, which is not worth reporting.
-            uneven = np.square(x * y).sum() * samples / (x_squares * y_squares)
-            factors["its own strength"] = min(uneven, 1 + 2 * products.item() ** 2 / (x_squares * y_squares))
-            factors["shared volatility"] = uneven / max(factors["its own strength"], 1)
+            factors |= _unevenness(x[0], y[0])
             factors["memory in residuals"] = max(factors["memory in residuals"], _clumping(x[0] * error[0]))
         return {name: f for name, f in factors.items() if f > 1}, 1 / (x_power @ x_power), samples
 
@@ -183,6 +180,18 @@ def _powers(x: np.ndarray, y: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:
     spectra = fft.rfft(spread, overwrite_x=True)[:, 1:]
     powers = [(spectra[part].real ** 2 + spectra[part].imag ** 2).sum(axis=0, dtype=float) for part in parts]
     return [power / (power.sum() + 1e-300) for power in powers]
+
+
+def _unevenness(x: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """The sandwich test's factor, in two parts, since a strong link makes the products uneven by itself."""
+    squares = (x @ x) * (y @ y)
+    uneven, explained = np.square(x * y).sum() * len(x) / squares, (x @ y) ** 2 / squares
+    own = min(uneven, 1 + 2 * explained)
+    # A near-perfect fit makes z² far exceed samples × explained. If it rests on one coincidence, such as
+    # two lone spikes, that excess is no evidence.
+    if explained > 0.5 and len(x) * explained / uneven < 1.5:
+        uneven *= -np.log(max(1 - explained, COLLINEAR)) / explained
+    return {"its own strength": own, "shared volatility": uneven / max(own, 1)}
 
 
 def _clumping(products: np.ndarray) -> float:
