@@ -127,7 +127,11 @@ def test_asking_again_gives_no_second_chance():
     assert round_.p([0.5], 0.01, question) == round_.p([0.5], 0.01, question) > 0.01
 
 
-@pytest.mark.parametrize("level", [0.1, 0.01, 0.001])
+def test_at_level_one_every_candidate_is_tested():
+    assert_allclose(Scripted([0, 4, 9]).p([0.3, 0.2, 0.1], 1.0), [0.1, 0.5, 1])
+
+
+@pytest.mark.parametrize("level", [0.9, 0.5, 0.3, 0.1, 0.01, 0.001])
 @pytest.mark.parametrize("estimator", [Discrete(), Gaussian()])
 def test_the_analytic_shortcut_skips_no_candidate_that_would_pass(estimator, level):
     rng = np.random.default_rng(0)
@@ -135,7 +139,7 @@ def test_the_analytic_shortcut_skips_no_candidate_that_would_pass(estimator, lev
     series[:2] = rng.integers(2, size=(2, 30))
     question, groups = question_of(estimator, Columns(series), [1]), np.arange(2, 3000)[:, None]
     quick = analytic(question, groups, *question.round.bits(groups), level)
-    assert np.isnan(quick).any()
+    assert np.isnan(quick).any() == (level <= 0.1)
     assert_array_equal(passes(quick, level), passes(question.round.log_p(groups), level))
 
 

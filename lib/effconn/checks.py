@@ -9,6 +9,10 @@ Seed = int | np.random.Generator | None
 MEMORY_LIMIT = 8e9  # bytes in any one table that the library builds
 
 
+class TooLittleData(ValueError):
+    """The recording leaves nothing to test. A random part of a sound recording may do so too."""
+
+
 def whole(name: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")

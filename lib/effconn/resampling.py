@@ -36,6 +36,7 @@ def stability(
     for end in ("sources", "targets"):
         roles[end] = None if (names := options.pop(end, None)) is None else as_names(names)
     study, generator = Study(recording, **roles), np.random.default_rng(checks.seed_of(rng))
+    study.check_lag(1 if options.get("max_lag") is None else options["max_lag"])
     options["estimator"] = estimators.choose(options.get("estimator", "auto"), study.recording)
     options["rng"] = checks.seed_of(generator)
 
@@ -64,7 +65,6 @@ class _Run:
         values = np.where(self.kept[run][:, None], self.whole.values, np.nan)
         part = self.whole.holding(values, self.whole.names, self.whole.symbols)
         try:
-            Study(part, **self.roles)
-        except ValueError:  # The whole was accepted, so this part has no pair of nodes that vary.
+            return infer(part, n_jobs=1, **self.roles, **self.options).adjacency.to_numpy()
+        except checks.TooLittleData:
             return 0
-        return infer(part, n_jobs=1, **self.roles, **self.options).adjacency.to_numpy()

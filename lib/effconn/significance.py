@@ -44,8 +44,8 @@ def analytic(
     question: Question, groups: np.ndarray, bits: np.ndarray, samples: np.ndarray, level: float
 ) -> Any:
     """The estimator's own null distribution."""
-    # The likelihood ratio is 2^(samples × bits). A group that passes has one well above 1 / √level.
-    promising = samples * bits >= -0.5 * np.log2(level)
+    # The likelihood ratio is 2^(samples × bits). To pass a strict level, it must be well above 1 / √level.
+    promising = samples * bits >= (-0.5 * np.log2(level) if level <= 0.1 else 0)
     promising[bits.argmax()] = True
     log_p = np.full(len(groups), np.nan)
     log_p[promising] = question.round.log_p(groups[promising])
@@ -77,7 +77,7 @@ class Surrogates:
             if key not in question.memo:
                 question.memo[key] = self._p(question, groups[i], bits[i], level) if bits[i] else 1.0
             log_p[i] = np.log(question.memo[key])
-            if passes(log_p[i], level):
+            if level < 1 and passes(log_p[i], level):
                 break
         return log_p
 

@@ -58,11 +58,18 @@ def test_against_statsmodels_with_gaps_trials_and_deep_lags(lengths, gappy, own_
 
 
 @pytest.mark.parametrize("gaps", [[], [30, 31, 90]])
-def test_a_deep_candidate(gaps):
+def test_deep_candidates_each_keep_their_own_rows(gaps):
     series = walks()
     series[1, gaps] = np.nan
     columns = Columns(series, [60, 60], max_lag=1, reach=5)
     assert_matches_statsmodels(columns, [columns.at(0, 3)], np.array([[columns.at(1, 5), columns.at(2, 4)]]))
+    assert_matches_statsmodels(columns, [columns.at(0, 1)], columns.lags([1, 2], 1, 5)[:, None])
+
+
+def test_with_no_complete_row_there_is_no_entropy():
+    series = np.array([[1, np.nan] * 10, [np.nan, 1] * 10])
+    with np.errstate(all="raise"):
+        assert np.isnan(Gaussian().bind(Columns(series)).given(0, [1]).entropy())
 
 
 def test_entropy_and_local_values_are_those_of_normal_densities():

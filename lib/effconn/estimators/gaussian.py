@@ -90,6 +90,8 @@ class GaussianRound:
     def entropy(self) -> float:
         """Differential entropy, which depends on the target's unit and can be negative."""
         left, _, samples, *_ = self._fit(np.empty((1, 0), np.int64))[:, 0]
+        if not samples:
+            return np.nan
         scale = self.model.scale[self.model.columns.node(self.basis[-1])]
         with np.errstate(divide="ignore"):
             return float(0.5 * np.log2(2 * np.pi * np.e * left / samples * scale**2))
@@ -131,7 +133,10 @@ class GaussianRound:
 
     def _fit_from_products(self, groups: np.ndarray) -> np.ndarray:
         model, basis = self.model, np.array(self.basis, np.int64)
-        frame = model.frame(self.basis + groups[groups >= len(model.gram)].tolist())
+        deep = groups[groups >= len(model.gram)].tolist()
+        if deep and len(groups) > 1:  # A deep lag costs rows, and the other groups must keep theirs.
+            return np.hstack([self._fit_from_products(group[None]) for group in groups])
+        frame = model.frame(self.basis + deep)
         return fit_products(model.gram, model.squares, *frame, basis, np.ascontiguousarray(groups))
 
 

@@ -80,7 +80,7 @@ class Study:
         self.allowed = allowed[np.ix_(places, places)]
         self.targets = np.flatnonzero(is_target[places]).tolist()
         if self.allowed.sum() == self.allowed.trace():
-            raise ValueError(
+            raise checks.TooLittleData(
                 " ".join(["No pair of nodes is left to test: a network needs two.", *self.notes])
             )
 
@@ -92,6 +92,12 @@ class Study:
     def check_lag(self, max_lag: int, reach: int = 0) -> None:
         checks.whole("max_lag", max_lag)
         _refuse_short(self.recording, max(max_lag, reach))
+        any_node = np.fmax.reduce(self.recording.values, axis=1)
+        if (rows := len(Columns(any_node[None], self.recording.lengths, max_lag).rows)) < FEWEST_ROWS:
+            raise checks.TooLittleData(
+                f"The gaps leave {rows} samples with a past of {max_lag}, and at least {FEWEST_ROWS} are "
+                "needed. Give more samples or shorter lags."
+            )
 
     def columns(self, max_lag: int, reach: int = 0, series: np.ndarray | None = None) -> Columns:
         """The recording's lagged columns, or those of a (node, time) transform of it."""
