@@ -18,9 +18,20 @@ PACKAGE = ROOT / "lib" / "effconn"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 #: A module may import only those before it.
 LAYERS = [
-    *("checks", "compiled", "clock", "columns", "recording", "reading", "simulate"),
+    *("checks", "wording", "compiled", "clock", "columns", "recording", "reading", "simulate"),
     *("estimators", "significance", "measures", "search", "safeguards"),
-    *("plot", "writing", "network", "prose", "explanation", "methods", "resampling", "evaluate", "cli"),
+    *(
+        "plot",
+        "writing",
+        "strict_json",
+        "network",
+        "prose",
+        "explanation",
+        "methods",
+        "resampling",
+        "evaluate",
+        "cli",
+    ),
 ]
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

@@ -40,9 +40,8 @@ class Columns:
         blank = missing.all(axis=0)
         if blank.any():  # As a break between trials, a long gap costs the estimators no work.
             blank = ndimage.binary_opening(blank, np.ones(2 * max_lag + 1))
-            age = np.minimum(
-                age, np.arange(samples) - np.maximum.accumulate(np.where(blank, np.arange(samples), -1)) - 1
-            )
+            latest_blank = np.maximum.accumulate(np.where(blank, np.arange(samples), -1))
+            age = np.minimum(age, np.arange(samples) - latest_blank - 1)
         #: Each row's position along `series`.
         self.rows = places[age >= max_lag]
         #: Whether each node has any other gaps.
@@ -61,6 +60,10 @@ class Columns:
 
     def lag(self, column: Any) -> Any:
         return column // self.nodes
+
+    def samples(self) -> np.ndarray:
+        """Each row's number among the samples of all trials, end to end."""
+        return np.searchsorted(self.places, self.rows)
 
     def offsets(self, columns: Ids) -> np.ndarray:
         """For compiled loops: column c on row r is `series.ravel()[offsets(c) + rows[r]]`."""

@@ -54,21 +54,12 @@ def _label(name: str, lag: int) -> str:
 
 def _probabilities(aligned: Aligned, estimator: Discrete, terms: list[Term]) -> pd.DataFrame:
     recording, columns = aligned.recording, aligned.columns
-    columns = columns.holding(np.array([_binned(series, estimator) for series in columns.series]))
-    target, *sources = (
-        _named(values, recording, *term)
-        for values, term in zip(
-            columns.take([aligned.target, *aligned.ids]), [(recording.names[0], 0), *terms]
-        )
-    )
+    binned = np.array([estimator.states(node) if estimator.cuts(node) else node for node in columns.series])
+    rows = columns.holding(binned).take([aligned.target, *aligned.ids])
+    present = (recording.names[0], 0)
+    target, *sources = (_named(values, recording, *term) for values, term in zip(rows, [present, *terms]))
     counts = pd.crosstab(sources or pd.Series("always", target.index, name="when"), target)
     return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
-
-
-def _binned(series: np.ndarray, estimator: Discrete) -> np.ndarray:
-    """The bins' numbers if the estimator bins this node, and otherwise its own values."""
-    is_binned = estimator.bins and len(np.unique(series[~np.isnan(series)])) > estimator.bins
-    return estimator.encode(series) if is_binned else series
 
 
 def _named(values: np.ndarray, recording: Recording, name: str, lag: int) -> pd.Series:

@@ -101,8 +101,7 @@ def local_transfer_entropy(
     aligned, group, conditions = _transfer(data, source, target, given, history, lag, estimator)
     columns = aligned.columns
     local = np.full(len(columns.places), np.nan)
-    on_rows = aligned.offer("local", aligned.target, conditions)(group)
-    local[np.searchsorted(columns.places, columns.rows)] = on_rows
+    local[columns.samples()] = aligned.offer("local", aligned.target, conditions)(group)
     return local
 
 

@@ -1,7 +1,6 @@
 """The result of every method, and its saving and loading."""
 
 import json
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -13,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from effconn import __version__
-from effconn.recording import listed
+from effconn.strict_json import array_cells, marked, plain, restored
+from effconn.wording import counted, listed
 from effconn.writing import write_files
 
 FORMAT = 1
@@ -39,6 +39,7 @@ TRACE = {
     "level": float,
 }
 SHOWN = 30  # links in a repr
+STYLE: dict[str, Any] = {"index": False, "na_rep": "", "float_format": "{:.3g}".format}
 
 Table: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 Arrays = dict[str, np.ndarray]
@@ -77,7 +78,7 @@ class Network:
         self._decomposition = _arrays("decomposition", decomposition, DECOMPOSITION)
         self._trace = _arrays("trace", trace, TRACE)
         self._notes = tuple(map(str, notes))
-        self._settings = _plain({**settings, "version": settings.get("version", __version__)})
+        self._settings = plain({**settings, "version": settings.get("version", __version__)})
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -153,23 +154,24 @@ class Network:
             "format": FORMAT,
             "names": self._names,
             "notes": self._notes,
-            "settings": _strict(self._settings),
+            "settings": marked(self._settings),
         }
         saved |= {
-            key: {name: _cells(values) for name, values in table.items()} for key, table in tables.items()
+            key: {name: array_cells(values) for name, values in table.items()}
+            for key, table in tables.items()
         }
-        return json.dumps(saved | {"scores": _cells(self._scores)}, allow_nan=False) + "\n"
+        return json.dumps(saved | {"scores": array_cells(self._scores)}, allow_nan=False) + "\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write strict JSON, whole or not at all, that `load` reads back exactly."""
         write_files({Path(path): self.to_json().encode()})
 
     def __repr__(self) -> str:
-        table = [self.links[:SHOWN].dropna(axis=1, how="all").to_string(**_SHOW)] if self._count else []
+        table = [self._shown().to_string(**STYLE)] if self._count else []
         return "\n".join([self._headline(), *table, *self._footnotes()])
 
     def _repr_html_(self) -> str:
-        table = [self.links[:SHOWN].dropna(axis=1, how="all").to_html(**_SHOW)] if self._count else []
+        table = [self._shown().to_html(**STYLE)] if self._count else []
         footnotes = [f"<p>{escape(line)}</p>" for line in self._footnotes()]
         parts = "".join([f"<p><b>{escape(self._headline())}</b></p>", *table, *footnotes])
         return f'<div class="tex2jax_ignore mathjax_ignore">{parts}</div>'  # A $ in a name is no formula.
@@ -178,13 +180,17 @@ class Network:
     def _count(self) -> int:
         return len(self._links["lag"])
 
+    def _shown(self) -> pd.DataFrame:
+        return self.links[:SHOWN].dropna(axis=1, how="all")
+
     def _headline(self) -> str:
         pairs, nodes = len(set(zip(self._links["source"], self._links["target"]))), len(self._names)
         how = ", ".join(
             str(self._settings[key]) for key in ("method", "estimator") if self._settings.get(key)
         )
-        size = f"{nodes:,} node{'s' * (nodes != 1)} and {pairs:,} link{'s' * (pairs != 1)}"
-        return f"Network of {size}" + (f" ({how})" if how else "")
+        return f"Network of {counted(nodes, 'node')} and {counted(pairs, 'link')}" + (
+            f" ({how})" if how else ""
+        )
 
     def _footnotes(self) -> list[str]:
         more = [f"... and {self._count - SHOWN:,} more rows in .links"] if self._count > SHOWN else []
@@ -195,14 +201,11 @@ class Network:
         return pd.DataFrame(values, index=sources, columns=targets, copy=True)
 
 
-_SHOW: dict[str, Any] = {"index": False, "na_rep": "", "float_format": "{:.3g}".format}
-
-
 def load(path: str | os.PathLike[str]) -> Network:
     """Open a network that `Network.save` wrote. Nothing in the file is run."""
     refusal = f"{path} is not a network saved by effconn, or is damaged. To open data, use effconn.read."
     try:
-        saved = json.loads(Path(path).read_bytes(), object_hook=_restored)
+        saved = json.loads(Path(path).read_bytes(), object_hook=restored)
         if saved["format"] <= FORMAT:
             scores = pd.DataFrame(np.array(saved["scores"], float), saved["names"], saved["names"])
             parts = {key: saved[key] for key in ("links", "decomposition", "trace", "notes", "settings")}
@@ -238,38 +241,3 @@ def _frame(arrays: Arrays) -> pd.DataFrame:
     return pd.DataFrame(
         {name: pd.Series(v, dtype=str) if v.dtype == object else v for name, v in copies.items()}
     )
-
-
-def _cells(values: np.ndarray) -> list[Any]:
-    """An array for strict JSON: NaN is null and the infinities are text, both of which NumPy reads back."""
-    cells = values.astype(object)
-    if values.dtype == float:
-        cells[np.isnan(values)], cells[values == np.inf], cells[values == -np.inf] = None, "inf", "-inf"
-    return cells.tolist()
-
-
-def _plain(value: Any) -> Any:
-    """Settings in the types that JSON gives back."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, float) and math.isnan(value):
-        return math.nan  # Containers that hold this same object compare equal.
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    raise ValueError(f"settings can hold numbers, text, lists and dicts, not {value!r}.")
-
-
-def _strict(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_strict(item) for item in value]
-    return {"$float": str(value)} if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _restored(saved: dict[str, Any]) -> Any:
-    return float(saved["$float"]) if saved in [{"$float": text} for text in ("nan", "inf", "-inf")] else saved

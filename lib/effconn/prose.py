@@ -1,7 +1,7 @@
 """What `infer` did, in words."""
 
 from effconn.network import Network
-from effconn.recording import listed
+from effconn.wording import counted, listed
 
 ESTIMATORS = {"gaussian": "linear-Gaussian", "discrete": "discrete plug-in", "ksg": "nearest-neighbour (KSG)"}
 CLOCK, DISCOUNTED = (
@@ -80,8 +80,3 @@ def methods_paragraph(network: Network) -> str:
 def safeguard(name: str) -> tuple[str, str]:
     """What was seen and what was done, even for a network that another version saved."""
     return SAFEGUARDS.get(name, (name, "a safeguard was applied"))
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as "1 node" or "1,200 nodes"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

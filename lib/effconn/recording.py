@@ -10,6 +10,7 @@ import pandas as pd
 
 from effconn import checks, clock
 from effconn.columns import trial_and_age
+from effconn.wording import counted, listed
 
 Data = Any  # a Recording, a DataFrame, a (time, node) array, or a list of frames or arrays
 Name = str | int
@@ -84,15 +85,11 @@ class Recording:
 
     def __repr__(self) -> str:
         shortest, longest = min(self.lengths), max(self.lengths)
-        span = (
-            f"{longest:,} sample{'s' * (longest > 1)}"
-            if shortest == longest
-            else f"{shortest:,} to {longest:,} samples"
-        )
+        span = (f"{shortest:,} to " if shortest < longest else "") + counted(longest, "sample")
         trials = f"{len(self.lengths):,} trials of " if len(self.lengths) > 1 else ""
         gaps = int(np.isnan(self.values).sum())
         missing = f", {gaps:,} of {self.values.size:,} values missing" if gaps else ""
-        nodes = f"{len(self.names):,} node{'s' * (len(self.names) > 1)} ({listed(self.names)})"
+        nodes = f"{counted(len(self.names), 'node')} ({listed(self.names)})"
         return "\n  ".join([f"Recording of {nodes}: {trials}{span}{missing}", *self.notes])
 
     def _fill(self, data: Data, names: Sequence[Name] | None, only: Sequence[Name] | None) -> None:
@@ -127,28 +124,10 @@ class Recording:
 
     def _take_clock(self, table: pd.DataFrame) -> tuple[pd.DataFrame, clock.Layout | None]:
         """The table less its clock, and the layout that the clock and the index's other levels give."""
-        levels = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
-        numeric = [level for level in levels if level.dtype.kind in "iuf"]
-        clocks = [level for level in levels if clock.is_temporal(level.dtype)]
-        dated = [place for place, dtype in enumerate(table.dtypes) if clock.is_temporal(dtype)]
-        if len(levels) == 1 < table.shape[1] and str(levels[0].name).lower() not in ("time", "t"):
-            dated += [
-                place
-                for place, (name, dtype) in enumerate(table.dtypes.items())
-                if str(name).lower() == "time" and dtype.kind in "iuf"
-            ]
-        if dated and not clocks:
-            clocks = [pd.Index(table.iloc[:, dated[0]])]
-            table = table.iloc[:, np.arange(table.shape[1]) != dated[0]]
-            # Beside a column of dates, an index that is unique or has no name only counts rows.
-            levels = levels[:-1] if table.index.is_unique or levels[-1].name is None else levels
-        clocks += [level for level in numeric if str(level.name).lower() in ("time", "t")]
-        clocks += numeric[-1:] if len(levels) > 1 else []
-        if not clocks:
+        table, times, labels = clock.take_from(table)
+        if times is None:
             return table, None
-        labels = [np.repeat(np.arange(len(self.lengths)), self.lengths)]
-        trials = clock.number_trials(labels + [level for level in levels if level is not clocks[0]])
-        times = pd.Series(clocks[0], name=clocks[0].name or "index")
+        trials = clock.number_trials([trial_and_age(self.lengths)[0], *labels])
         remedy = (
             "Resample to regular steps, give each trial its own DataFrame, "
             "or drop the times to take the rows as evenly spaced. If this is a node, rename it."
@@ -184,11 +163,6 @@ class Recording:
 def sample_index(lengths: Sequence[int] | np.ndarray) -> pd.MultiIndex:
     """The (trial, sample) of each row of trials laid end to end."""
     return pd.MultiIndex.from_arrays(trial_and_age(lengths), names=["trial", "sample"])
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Names for a message, cut short when there are many."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def as_names(names: Name | Iterable[Name]) -> list[str]:

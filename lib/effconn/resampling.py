@@ -8,8 +8,9 @@ import pandas as pd
 
 from effconn import checks, estimators
 from effconn.methods.infer import infer
+from effconn.methods.nodes import with_covariates
 from effconn.methods.running import for_each_target
-from effconn.methods.study import Study, with_covariates
+from effconn.methods.study import Study
 from effconn.recording import Data, Recording, as_names
 
 BLOCKS = 10

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from effconn import checks
-from effconn.estimators.discrete import Discrete
+from effconn.estimators.discrete import Discrete, distinct_values
 from effconn.estimators.gaussian import Gaussian
 from effconn.estimators.kernel import Kernel
 from effconn.estimators.ksg import KSG
@@ -28,7 +28,7 @@ def choose(estimator: str | Estimator, recording: Recording) -> Estimator:
         checks.one_of("estimator", estimator, ["auto", *BY_NAME])
         if estimator == "auto":
             nodes = zip(recording.names, recording.values.T)
-            few = all(name in recording.symbols or _distinct(x) <= FEW_VALUES for name, x in nodes)
+            few = all(name in recording.symbols or distinct_values(x) <= FEW_VALUES for name, x in nodes)
             estimator = "discrete" if few else "gaussian"
         chosen: Estimator = BY_NAME[estimator]()
     elif isinstance(estimator, type) or not hasattr(estimator, "bind"):
@@ -51,14 +51,10 @@ def _plain(option: Any) -> Any:
     return option if isinstance(option, int | float | str | None) else repr(option)
 
 
-def _distinct(series: np.ndarray) -> int:
-    return len(np.unique(series[~np.isnan(series)]))
-
-
 def _check_values(estimator: Estimator, recording: Recording) -> None:
     if isinstance(estimator, Discrete) and not estimator.bins:
         for name, series in zip(recording.names, recording.values.T):
-            if (count := _distinct(series)) > max(16, len(series) / 5):
+            if (count := distinct_values(series)) > max(16, len(series) / 5):
                 raise ValueError(
                     f"Node {name!r} has {count:,} distinct values in {len(series):,} samples, too many to "
                     'count as states. Bin them with estimator=Discrete(bins=4), or use estimator="gaussian".'

@@ -33,11 +33,19 @@ class Discrete:
     def bind(self, columns: Columns) -> "DiscreteModel":
         return DiscreteModel(columns, np.array([self.encode(series) for series in columns.series]))
 
+    def cuts(self, series: np.ndarray) -> bool:
+        """Whether this node is cut into bins, as opposed to being states already."""
+        return self.bins is not None and distinct_values(series) > self.bins
+
+    def states(self, series: np.ndarray) -> np.ndarray:
+        """As `encode`, but with NaN for a gap."""
+        return np.where(np.isnan(series), np.nan, self.encode(series))
+
     def encode(self, series: np.ndarray) -> np.ndarray:
         """One node's states as 0, 1, ... in ascending order of value, with -1 for a gap."""
         seen = ~np.isnan(series)
         values = series[seen]
-        if self.bins and len(np.unique(values)) > self.bins:
+        if self.bins and self.cuts(values):
             shares = np.arange(1, self.bins) / self.bins
             by_count = self.binning == "count"
             edges = np.quantile(values, shares) if by_count else values.min() + shares * np.ptp(values)
@@ -46,6 +54,10 @@ class Discrete:
         codes = np.full(len(series), -1, np.int32)
         codes[seen] = np.unique(values, return_inverse=True)[1]
         return codes
+
+
+def distinct_values(series: np.ndarray) -> int:
+    return len(np.unique(series[~np.isnan(series)]))
 
 
 def require_discrete(estimator: object, method: str) -> Discrete:
@@ -162,3 +174,10 @@ def joint_states(codes: np.ndarray) -> np.ndarray:
     states = np.full(codes.shape[1], -1, np.int32)
     states[seen] = joint
     return states
+
+
+def state_residuals(values: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+    """Each row of `values` less its mean over the samples that share a state of the `conditions`."""
+    states = joint_states(conditions.astype(np.int64))
+    sizes = np.bincount(states)
+    return np.array([row - (np.bincount(states, row) / sizes)[states] for row in values])

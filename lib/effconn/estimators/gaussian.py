@@ -63,11 +63,15 @@ class GaussianModel:
             samples = len(self.columns.rows) - len(lost)
             sums = np.r_[self.sums, deep_sums] - on_lost.sum(axis=1)
             frame = Frame(deep, products, np.column_stack([on_lost, sums / max(samples, 1) ** 0.5]), samples)
-            recent = list(self.frames.items())[::-1]
-            sizes = np.cumsum([old.products.nbytes + old.cut.nbytes + 1e5 for _, old in recent])
-            kept = max(FRAMES_KEPT, int(np.searchsorted(sizes, FRAME_BYTES_KEPT)))
-            self.frames = dict([*recent[:kept][::-1], (odd, frame)])
+            self._keep(odd, frame)
         return frame
+
+    def _keep(self, key: tuple[int, ...], frame: Frame) -> None:
+        """Add a frame and forget the oldest. The dict is replaced whole, since other threads read it."""
+        earlier = list(self.frames.items())
+        sizes = np.cumsum([old.products.nbytes + old.cut.nbytes + 1e5 for _, old in reversed(earlier)])
+        kept = max(FRAMES_KEPT, int(np.searchsorted(sizes, FRAME_BYTES_KEPT)))
+        self.frames = dict([*earlier[-kept:], (key, frame)])
 
 
 class GaussianRound:

@@ -69,7 +69,7 @@ class NeighbourModel:
         self.fixed = min(int(width * steps) + 1, FAR) if width else 0
         counted = np.arange(len(columns.rows)) + 1  # a sample and n others
         self.table = (np.log(counted) if width else special.digamma(counted)) / np.log(2)
-        trial = trial_and_age(columns.lengths)[0][np.searchsorted(columns.places, columns.rows)]
+        trial = trial_and_age(columns.lengths)[0][columns.samples()]
         self.times = columns.rows + self.theiler * trial
 
     def given(self, target: int, conditions: Sequence[int]) -> "NeighbourRound":
@@ -91,18 +91,16 @@ class NeighbourRound:
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         keys = [group.tobytes() for group in groups]
         if new := [g for g, key in enumerate(keys) if key not in self.known]:
-            self.known.update(
-                zip([keys[g] for g in new], zip(*self.rotated(groups[new], np.zeros(len(new)))))
-            )
+            bits, samples = self.rotated(groups[new], np.zeros(len(new)))
+            self.known |= {keys[g]: (bits[i], samples[i]) for i, g in enumerate(new)}
         bits, samples = np.reshape([self.known[key] for key in keys], (-1, 2)).T
         return bits, samples.astype(np.int64)
 
     def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
         if surrogate == "within":
             raise ValueError('surrogate="within" needs states to permute within: use the discrete estimator.')
-        return self.rotated(
-            np.tile(group, (count, 1)), rng.random(count), rng if surrogate == "shuffle" else None
-        )[0]
+        shuffler = rng if surrogate == "shuffle" else None
+        return self.rotated(np.tile(group, (count, 1)), rng.random(count), shuffler)[0]
 
     def rotated(
         self, groups: np.ndarray, turns: np.ndarray, shuffler: np.random.Generator | None = None
@@ -166,9 +164,7 @@ class NeighbourRound:
             points = self.points[[0, 0]] if in_target else self.points
             order = neighbours.tree_order(points[1:])
             places = np.array([self.model.columns.rows[self.rows], np.argsort(order)])
-            padded = points.take(
-                order[np.minimum(np.arange(-(-len(order) // LEAF) * LEAF), len(order) - 1)], 1
-            )
+            padded = points.take(np.pad(order, (0, -len(order) % LEAF), "edge"), axis=1)
             leaves = padded[1:].reshape(len(points) - 1, padded.shape[1] // LEAF, LEAF)
             boxes = np.zeros((2, len(leaves), -(-leaves.shape[1] // LANES) * LANES), np.int32)
             boxes[:, :, : leaves.shape[1]] = leaves.min(axis=2), leaves.max(axis=2)

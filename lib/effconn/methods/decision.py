@@ -9,7 +9,7 @@ from effconn.methods.evidence import Claim, Evidence, Weigh
 from effconn.methods.running import for_each_target
 from effconn.methods.study import Link, measured
 from effconn.safeguards.confirm import Confirmation
-from effconn.significance import Pooled, Question, Surrogates, q_values
+from effconn.significance import Pooled, Question, Surrogates, any_lag, q_values
 
 BEYOND_DOUBT = -100  # a ln p that the finite set of rotations could only blur
 
@@ -30,22 +30,21 @@ def decide(
         for check in sorted(checks):
             acted.setdefault(check, []).append(evidence[row].finding.target)
 
-    q, tests = q_values(p), np.count_nonzero(~np.isnan(p))
-    passing_p, passing_q = np.sort(p[q <= fdr]), np.r_[np.sort(q[q <= fdr]), 1]
+    q = q_values(p)
+    passed = q <= fdr
+    passing_p, passing_q, tests = np.sort(p[passed]), np.sort(q[passed]), int((~np.isnan(p)).sum())
     for row, (links, _) in enumerate(confirmed):
-        for link in (link for node, lags in links.items() if q[row, node] <= fdr for link in lags):
+        for link in (link for node, lags in links.items() if passed[row, node] for link in lags):
             # A further lag is reported if it would have passed as its pair's best.
-            rank = np.searchsorted(passing_p, link.p)
-            own_q = link.p * tests / np.searchsorted(passing_p, link.p, "right").clip(1)
-            if (least := min(passing_q[rank], own_q)) <= fdr:
-                evidence[row].finding.links.append(link._replace(q=least))
+            if (own_q := _q_among(link.p, passing_p, passing_q, tests)) <= fdr:
+                evidence[row].finding.links.append(link._replace(q=own_q))
     return acted
 
 
-def any_lag(log_p: np.ndarray | float, lags: int) -> np.ndarray:
-    """Šidák's chance that the best of several lags does this well: 1 - (1 - p)^lags."""
-    with np.errstate(divide="ignore"):
-        return -np.expm1(lags * np.log1p(-np.exp(log_p)))
+def _q_among(p: float, passing_p: np.ndarray, passing_q: np.ndarray, tests: int) -> float:
+    """The q of this p, beside the ascending p and q of those among the `tests` that passed."""
+    rank = max(int(np.searchsorted(passing_p, p, "right")), 1)
+    return float(passing_q[passing_p >= p].min(initial=p * tests / rank))
 
 
 @dataclass
@@ -77,10 +76,8 @@ class _Confirm:
             log_p, checks = self.confirmation(target, claim.conditions, claim.source, claim.log_p)
             # A few states cannot hold a hidden memory or a clock, so a target that shows one must
             # also beat the source's rotations.
-            rotate = weigh.counted and (
-                bool(checks) or len(evidence.known) > 1 or bool(weigh.background[target])
-            )
-            rotate = rotate and log_p > BEYOND_DOUBT
+            shows_one = bool(checks or len(evidence.known) > 1 or weigh.background[target])
+            rotate = weigh.counted and shows_one and log_p > BEYOND_DOUBT
         else:  # A selected source has met its own rotations. The others have met only a shared pool.
             log_p, checks, rotate = claim.log_p, [], claim.source not in evidence.selected
         if rotate:

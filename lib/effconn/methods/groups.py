@@ -27,14 +27,14 @@ def affordable_groups(model: Model, columns: Columns, nodes: int) -> tuple[dict[
         # What is new in a filtered source may show only in a combination of many of its lags.
         one, other = columns.node(pairs).T
         whole = columns.lags(np.unique(one[one == other]), 1, columns.max_lag).reshape(-1, columns.max_lag)
-        return {2: pairs} | (
-            {columns.max_lag: whole} if columns.max_lag > 2 and len(whole) else {}
-        ), "correlated"
+        if columns.max_lag > 2 and len(whole):
+            return {2: pairs, columns.max_lag: whole}, "correlated"
+        return {2: pairs}, "correlated"
     samples = len(columns.rows)
-    counting = isinstance(model, DiscreteModel)
-    most = (
-        COUNTING_BUDGET / (samples + COUNTING_OVERHEAD) if counting else NEIGHBOUR_BUDGET / samples
-    ) / nodes
+    if isinstance(model, DiscreteModel):
+        most = COUNTING_BUDGET / (samples + COUNTING_OVERHEAD) / nodes
+    else:
+        most = NEIGHBOUR_BUDGET / samples / nodes
     for deepest, name in [(columns.max_lag, "all"), (1, "lag 1")]:
         if comb(nodes * deepest, 2) <= most:
             return {2: all_groups(columns.lags(np.arange(nodes), 1, deepest), 2)}, name

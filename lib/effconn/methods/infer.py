@@ -11,8 +11,9 @@ from effconn.estimators import Discrete, Estimator, Gaussian
 from effconn.methods.decision import decide
 from effconn.methods.evidence import Evidence, Weigh
 from effconn.methods.groups import TOO_MANY_PAIRS, affordable_groups
+from effconn.methods.nodes import Names
 from effconn.methods.running import for_each_target, interruptible, target_rng
-from effconn.methods.study import Names, Study
+from effconn.methods.study import Study
 from effconn.network import Network
 from effconn.recording import Data, Name
 from effconn.safeguards import diagnose
@@ -68,15 +69,13 @@ def infer(
         max_lag = default_max_lag(recording.lengths, MOST_COUNTED_LAGS if counted else MOST_LAGS)
     study.check_lag(max_lag)
 
+    is_states = np.array([isinstance(chosen, Discrete) and not chosen.cuts(x) for x in recording.values.T])
     prepared = prepare(
-        recording,
-        target_rng(seed, len(names)),
-        counted=_counted(chosen, study),
-        covariates=len(study.covariates),
+        recording, target_rng(seed, len(names)), counted=is_states, covariates=len(study.covariates)
     )
     series = prepared.series
     if isinstance(chosen, Discrete):
-        series = np.array([np.where(np.isnan(node), np.nan, chosen.encode(node)) for node in series])
+        series = np.array([chosen.states(node) for node in series])
     columns = Columns(series, recording.lengths, max_lag, max(own_reach(recording.lengths), max_lag + 2))
     model = chosen.bind(columns)
     groups, pair_search = affordable_groups(model, columns, len(names) - len(study.covariates))
@@ -111,14 +110,6 @@ def infer(
     return study.network(columns, [e.finding for e in evidence], settings, notes)
 
 
-def _counted(estimator: Estimator, study: Study) -> np.ndarray:
-    """Which nodes are states already, as opposed to measurements."""
-    nodes = study.recording.values.T
-    if not isinstance(estimator, Discrete) or not estimator.bins:
-        return np.full(len(nodes), isinstance(estimator, Discrete))
-    return np.array([len(np.unique(node[~np.isnan(node)])) <= estimator.bins for node in nodes])
-
-
 def _backgrounds(
     study: Study, estimator: Estimator, columns: Columns, prepared: Prepared
 ) -> tuple[list[list[int]], list[list[int]]]:
@@ -147,8 +138,7 @@ def _diagnose(study: Study, weigh: Weigh, evidence: list[Evidence], fdr: float, 
         # The few false links that `fdr` allows fall on any lag, so only clear links count.
         links = [(k.column, e.finding.target) for e in evidence for k in e.finding.links if k.q < CLEAR]
         notes += diagnose.lag_limit(links, columns, names)
-    samples = len(columns.rows) * np.median(
-        (errors != 0).mean(axis=1)[errors.any(axis=1)] if errors.any() else 1
-    )
+    usable_shares = (errors[errors.any(axis=1)] != 0).mean(axis=1)
+    samples = len(columns.rows) * (np.median(usable_shares) if len(usable_shares) else 1)
     tests = int(study.allowed.sum() - study.allowed.trace()) * columns.max_lag
     return notes + diagnose.little_data(int(samples), tests, fdr)

@@ -115,9 +115,8 @@ def _arrow(ax: Axes, curve: np.ndarray, mark: Mark, unit: float) -> None:
 def _label_lags(ax: Axes, curves: Sequence[np.ndarray], marks: Sequence[Mark], unit: float) -> None:
     """Put each link's lags on its curve, where they are clearest of other labels and other curves."""
     taken = [np.inf]
-    for number in np.argsort(
-        [abs(np.diff(curve)).sum() for curve in curves]
-    ):  # Short ones have least choice.
+    lengths = [abs(np.diff(curve)).sum() for curve in curves]
+    for number in np.argsort(lengths):  # Short ones have least choice.
         curve, mark = curves[number], marks[number]
         if not mark.lags:
             continue

@@ -130,10 +130,8 @@ def _draw_matrix(ax: Axes, rows: Sequence[str], columns: Sequence[str], marks: S
             image[row, column] = _shade(mark.color, mark.strength)
         if mark.lags and cell >= 3:
             text = str(mark.lags[0]) + "+" * (len(mark.lags) > 1)
-            size, ink = (
-                min(10, 0.9 * cell, 1.4 * cell / len(text)),
-                "white" if mark.strength > 0.7 else "black",
-            )
+            size = min(10, 0.9 * cell, 1.4 * cell / len(text))
+            ink = "white" if mark.strength > 0.7 else "black"
             ax.text(
                 column, row, text, size=size, color=ink, ha="center", va="center_baseline", in_layout=False
             )

@@ -24,9 +24,8 @@ def series(data: Data, *, ax: Axes | None = None) -> Axes:
     count, starts = len(recording.names), np.cumsum(recording.lengths)[:-1]
     ax = axes_or_new(ax, 8, _height(count))
     if count <= TRACES:
-        time = np.insert(
-            np.arange(len(scaled), dtype=float), starts, np.nan
-        )  # NaN lifts the pen between trials.
+        # NaN lifts the pen between trials.
+        time = np.insert(np.arange(len(scaled), dtype=float), starts, np.nan)
         for row, values in enumerate(np.insert(scaled, starts, np.nan, axis=0).T):
             known = np.pad(~np.isnan(values), 1)
             alone = known[1:-1] & ~known[:-2] & ~known[2:]

@@ -10,7 +10,7 @@ from effconn import clock
 from effconn.reading import cells, dates, labels
 from effconn.reading import vocabulary as words
 from effconn.reading.draft import Choice, Draft
-from effconn.recording import listed
+from effconn.wording import listed
 
 
 class Evidence(IntEnum):

@@ -8,7 +8,8 @@ import pandas as pd
 
 from effconn.reading import cells
 from effconn.reading.vocabulary import SAVED_INDEX
-from effconn.recording import as_names, listed
+from effconn.recording import as_names
+from effconn.wording import listed
 
 Choice = str | Sequence[str] | bool | None
 

@@ -9,7 +9,7 @@ from effconn.clock import number_trials
 from effconn.reading import limits
 from effconn.reading import vocabulary as words
 from effconn.reading.draft import Choice, Draft
-from effconn.recording import listed
+from effconn.wording import listed
 
 
 def take_labels(

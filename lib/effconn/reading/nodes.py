@@ -4,7 +4,7 @@ import numpy as np
 
 from effconn.reading import cells
 from effconn.reading.draft import Draft
-from effconn.recording import listed
+from effconn.wording import listed
 
 GAP_CODES = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768]
 

@@ -1,24 +1,23 @@
 """Retest a link with fewer assumptions. A p-value can only rise here.
 
-A test of a link sums products of two residuals: the source's and the target's, each given the conditions.
-It assumes that the products are independent and equally variable. Each check measures by how much the
-sum varies more than that, and the link's z-score is divided by the root of the factors.
+Its z-score is divided by the root of the factors that `inflation` measures. Where the data call for it,
+the link must first pass a stricter test: one that holds for evoked responses, random walks or short trials.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, special
+from scipy import special
 
 from effconn.columns import Columns, Ids, trial_and_age
-from effconn.estimators.discrete import joint_states
-from effconn.estimators.gaussian import COLLINEAR, log_f_tail
+from effconn.estimators.discrete import joint_states, state_residuals
+from effconn.estimators.gaussian import log_f_tail
 from effconn.estimators.residuals import residuals
 from effconn.safeguards.background import typical_length
+from effconn.safeguards.inflation import measure
 
 FEW_FREQUENCIES = 10  # a source whose power lies in fewer is persistent for the length of its record
-RUN = 16  # samples: about the longest event whose products are counted as one
 WANDERING_VARIANCE = 6.0  # bounds the variance of z between unlinked random walks, with room for its skew
 
 
@@ -36,15 +35,14 @@ class Confirmation:
     wandering: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
-        rows = np.searchsorted(self.columns.places, self.columns.rows)
-        self.age = trial_and_age(self.columns.lengths)[1][rows]
+        self.age = trial_and_age(self.columns.lengths)[1][self.columns.samples()]
 
     def __call__(
         self, target: int, conditions: list[int], source: int, log_p: float
     ) -> tuple[float, list[str]]:
         """The link's ln p after the checks, and the names of those that made a difference."""
         ids = [target, source, *conditions]
-        factors, frequencies, samples = self._factors(ids)
+        factors, frequencies, samples = measure(self.columns, ids, self.age, self.counted)
         acted = [name for name, factor in factors.items() if factor > 1.5 and name != "its own strength"]
         inflation = math.prod(factors.values()) / self.free_share
         if self.counted:
@@ -71,38 +69,8 @@ class Confirmation:
 
     def inflation(self, target: int, conditions: list[int], source: int) -> float:
         """How many samples count as one in the evidence for this source."""
-        return math.prod(self._factors([target, source, *conditions])[0].values())
-
-    def _factors(self, ids: list[int]) -> tuple[dict[str, float], float, int]:
-        """The variance factors that exceed 1, the frequencies that the source's power fills, and samples.
-
-        `ids` are the columns of the target, the source and the conditions.
-        """
-        if self.counted:
-            values, kept = self.columns.complete(ids)
-            x, y = _state_residuals(values)
-        else:
-            both, kept = residuals(self.columns, ids[:2], ids[2:])
-            y, x = both[:, None]
-        x_squares, y_squares, samples = np.vdot(x, x), np.vdot(y, y), x.shape[1]
-        if not x_squares * y_squares > 0:
-            return {}, np.inf, samples
-        products = x @ y.T
-        if self.counted:  # A slow source can fit the target's memory itself, so only the unshifted sum goes.
-            error, unshifted = y, np.vdot(products, products) / (x_squares * y_squares)
-        else:
-            error, unshifted = y - x * (products / x_squares), 0.0
-        x_power, error_power = _powers(x, error, kept)
-        # The variance over all circular shifts is Bartlett's 1 + 2 Σ ρx ρy. It must exceed its own noise.
-        factors = {
-            "memory in residuals": len(x_power) * (x_power @ error_power) - unshifted - (2 / samples) ** 0.5
-        }
-        if len(self.columns.lengths) > 1:
-            factors["repeats across trials"] = _trial_shift_variance(x, y, self.age[kept])
-        if not self.counted:
-            factors |= _unevenness(x[0], y[0])
-            factors["memory in residuals"] = max(factors["memory in residuals"], _clumping(x[0] * error[0]))
-        return {name: f for name, f in factors.items() if f > 1}, 1 / (x_power @ x_power), samples
+        factors = measure(self.columns, [target, source, *conditions], self.age, self.counted).factors
+        return math.prod(factors.values())
 
     def _beyond_evoked(self, ids: list[int]) -> float:
         """ln p of the source once each time within the trial has its own mean."""
@@ -127,7 +95,7 @@ class Confirmation:
         ids = (self.columns.lag(np.array(ids)) * len(ids) + np.arange(len(ids))).tolist()
         every = Columns(series, lengths, 0, self.columns.reach)
         values, complete = every.complete(ids)
-        kept = np.searchsorted(every.places, every.rows[complete])
+        kept = every.samples()[complete]
         trial = trial_and_age(lengths)[0]
         forward = _less_earlier_mean(values[:, ::-1], -trial[kept][::-1])[:, ::-1]
         backward = Columns(_less_earlier_mean(series, trial), lengths, 0, self.columns.reach)
@@ -147,73 +115,12 @@ def deflate(log_p: float, variance: float, degrees: int = 1) -> float:
     return float(np.log(special.chdtrc(degrees, special.chdtri(degrees, np.exp(log_p)) / variance)))
 
 
-def state_residuals(values: np.ndarray, conditions: np.ndarray) -> np.ndarray:
-    """Each row of `values` less its mean over the samples that share a state of the `conditions`."""
-    states = joint_states(conditions.astype(np.int64))
-    sizes = np.bincount(states)
-    return np.array([row - (np.bincount(states, row) / sizes)[states] for row in values])
-
-
-def _state_residuals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From rows target, source, conditions: the source's and the target's common states, given those."""
-    y, x = (row == np.argsort(-np.bincount(row.astype(int)))[:8, None] for row in values[:2])
-    both = state_residuals(np.vstack([x, y]), values[2:])
-    return both[: len(x)], both[len(x) :]
-
-
 def _degrees_of_freedom(values: np.ndarray) -> int:
     """Σ (source's states - 1) × (target's states - 1) over the states of the conditions."""
     codes = values.astype(np.int64)
     states = joint_states(codes[2:]).astype(np.int64)
     y, x = (np.bincount(np.unique(states * (row.max() + 1) + row) // (row.max() + 1)) for row in codes[:2])
     return max(int((x - 1) @ (y - 1)), 1)
-
-
-def _powers(x: np.ndarray, y: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:
-    """Each one's share of variance at each frequency, with lost rows as zeros so that time stays true."""
-    # The transform takes four rows at once for little more than the price of one.
-    spread = np.zeros((max(len(x) + len(y), 4), fft.next_fast_len(len(kept), real=True)), np.float32)
-    places = slice(len(kept)) if x.shape[1] == len(kept) else np.flatnonzero(kept)
-    parts = slice(len(x)), slice(len(x), len(x) + len(y))
-    for part, rows in zip(parts, (x, y)):
-        spread[part, places] = rows * (np.vdot(rows, rows) + 1e-300) ** -0.5
-    spectra = fft.rfft(spread, overwrite_x=True)[:, 1:]
-    powers = [(spectra[part].real ** 2 + spectra[part].imag ** 2).sum(axis=0, dtype=float) for part in parts]
-    return [power / (power.sum() + 1e-300) for power in powers]
-
-
-def _unevenness(x: np.ndarray, y: np.ndarray) -> dict[str, float]:
-    """The sandwich test's factor, in two parts, since a strong link makes the products uneven by itself."""
-    squares = (x @ x) * (y @ y)
-    uneven, explained = np.square(x * y).sum() * len(x) / squares, (x @ y) ** 2 / squares
-    own = min(uneven, 1 + 2 * explained)
-    # A near-perfect fit makes z² far exceed samples × explained. If it rests on one coincidence, such as
-    # two lone spikes, that excess is no evidence.
-    if explained > 0.5 and len(x) * explained / uneven < 1.5:
-        uneven *= -np.log(max(1 - explained, COLLINEAR)) / explained
-    return {"its own strength": own, "shared volatility": uneven / max(own, 1)}
-
-
-def _clumping(products: np.ndarray) -> float:
-    """How much more the sums over runs of products vary than if those were independent, beyond chance.
-
-    Circular shifts cannot see this when a few events, such as blinks, hit both nodes at once.
-    """
-    if len(products) < 4 * RUN:
-        return 1.0
-    totals = np.cumsum(products - products.mean())
-    sums = totals[RUN:] - totals[:-RUN]
-    return sums @ sums / (RUN * len(products) * products.var() + 1e-300) - 3 * (RUN / len(products)) ** 0.5
-
-
-def _trial_shift_variance(x: np.ndarray, y: np.ndarray, age: np.ndarray) -> float:
-    """The mean square of z when the source comes from another trial, less what chance adds to it."""
-    trials = np.bincount(age)
-    sums_x, sums_y = (np.array([np.bincount(age, row) for row in rows]) for rows in (x, y))
-    others = np.maximum(trials - 1, 1)
-    expected = (sums_x / others) @ sums_y.T - (x / others[age]) @ y.T
-    variance = (x**2).sum() * (y**2).sum() / len(age)
-    return 1 + (expected**2).sum() / variance - 4 * np.mean(1 / others[age])
 
 
 def _f_test(columns: Columns, ids: Ids, means: int) -> float:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from effconn.columns import Columns
+from effconn.estimators.discrete import state_residuals
 from effconn.estimators.residuals import residuals
-from effconn.recording import listed
-from effconn.safeguards.confirm import state_residuals
+from effconn.wording import listed
 
 ROWS = 3000  # enough to see any effect that is worth a note
 FALSE_ALARMS = 0.001

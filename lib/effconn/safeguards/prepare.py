@@ -7,7 +7,14 @@ import pandas as pd
 from scipy import special
 
 from effconn.recording import Recording
-from effconn.safeguards.background import SHORT_RECORD, autoregressions, own_orders, own_reach, persistence
+from effconn.safeguards.background import (
+    SHORT_RECORD,
+    Memory,
+    autoregressions,
+    own_orders,
+    own_reach,
+    persistence,
+)
 from effconn.safeguards.clock import Clock
 
 WILD = 6  # robust standard deviations
@@ -53,10 +60,8 @@ def prepare(
     memory = clock.memory
     orders = np.where(spent, 1, np.minimum(own_orders(memory), own_reach(lengths)))
 
-    # A filtered signal is predictable to many digits, and those digits let any node stand in for another.
-    left = memory.variance[np.arange(len(rest)), orders]
-    floor = NOISE_FLOOR**2 * np.minimum(memory.variance[:, 0], 100 * memory.variance[:, 1])
-    if (smooth := (left < np.minimum(floor, memory.variance[:, 2] / 4)) & ~counted & ~spent & is_node).any():
+    floor, is_too_smooth = _noise_floor(memory, orders)
+    if (smooth := is_too_smooth & ~counted & ~spent & is_node).any():
         rest[smooth] += np.sqrt(floor[smooth, None]) * rng.standard_normal(rest[smooth].shape)
         orders[smooth] = own_orders(autoregressions(rest[smooth], lengths, own_reach(lengths)))
 
@@ -69,18 +74,18 @@ def prepare(
         "noise floor": np.flatnonzero(smooth).tolist(),
         "nothing but clock": np.flatnonzero(spent & ~counted).tolist(),
     }
-    slow, forgets = persistence(memory), WANDERING * (3 + len(clock.basis))
+    slow = persistence(memory)
+    times_forgotten = memory.samples[:, 0] * (1 - slow)
+    wandering = (slow > 0.8) & (times_forgotten < WANDERING * (3 + len(clock.basis)))
     return Prepared(
-        np.vstack([rest, *rates]) if rates else rest,
-        orders,
-        {node: len(raw) + i for i, node in enumerate(timed)},
-        1.0 if counted.all() else 1 - clock.fitted / raw.shape[1],
-        len(lengths) > 1 and bool(clock.found.keys() & {"trial baselines", "trend"}),
-        frozenset(
-            np.flatnonzero(smooth | (slow > 0.8) & (memory.samples[:, 0] * (1 - slow) < forgets)).tolist()
-        ),
-        {name: nodes for name, nodes in acted.items() if nodes},
-        np.flatnonzero((clock.unrepeated < MOSTLY_GONE) & ~spent & is_node).tolist(),
+        series=np.vstack([rest, *rates]) if rates else rest,
+        own_orders=orders,
+        clock_nodes={node: len(raw) + i for i, node in enumerate(timed)},
+        free_share=1.0 if counted.all() else 1 - clock.fitted / raw.shape[1],
+        centred_trials=len(lengths) > 1 and bool(clock.found.keys() & {"trial baselines", "trend"}),
+        wandering=frozenset(np.flatnonzero(smooth | wandering).tolist()),
+        acted={name: nodes for name, nodes in acted.items() if nodes},
+        repeating=np.flatnonzero((clock.unrepeated < MOSTLY_GONE) & ~spent & is_node).tolist(),
     )
 
 
@@ -111,6 +116,16 @@ def tame(
         ranks = pd.Series(series[node]).rank()
         series[node] = special.ndtri(ranks / (ranks.count() + 1))
     return series, {"far-off value as gap": coded, "normal scores": wild}
+
+
+def _noise_floor(memory: Memory, orders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The variance of the noise that each node would get, and whether its own past leaves less than that.
+
+    A filtered signal is predictable to many digits, and those digits let any node stand in for another.
+    """
+    left = memory.variance[np.arange(len(orders)), orders]
+    floor = NOISE_FLOOR**2 * np.minimum(memory.variance[:, 0], 100 * memory.variance[:, 1])
+    return floor, left < np.minimum(floor, memory.variance[:, 2] / 4)
 
 
 def _middle(values: np.ndarray) -> float:

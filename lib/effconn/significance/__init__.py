@@ -1,0 +1,50 @@
+"""Is an estimate larger than chance would make it? Null distributions, p-values and multiple testing."""
+
+from typing import Any
+
+import numpy as np
+
+from effconn import checks
+from effconn.columns import Columns
+from effconn.estimators import Estimator
+from effconn.significance.multiple import any_lag, q_values
+from effconn.significance.pooled import Pooled
+from effconn.significance.question import TIE, Question, Test, passes
+from effconn.significance.surrogates import Surrogates
+
+__all__ = [
+    "SURROGATES",
+    "TIE",
+    "Pooled",
+    "Question",
+    "Surrogates",
+    "Test",
+    "analytic",
+    "any_lag",
+    "make_test",
+    "passes",
+    "q_values",
+]
+
+SURROGATES = ["shuffle", "rotate", "within", "analytic"]
+
+
+def analytic(
+    question: Question, groups: np.ndarray, bits: np.ndarray, samples: np.ndarray, level: float
+) -> Any:
+    """The estimator's own null distribution."""
+    # The likelihood ratio is 2^(samples × bits). To pass a strict level, it must be well above 1 / √level.
+    promising = samples * bits >= (-0.5 * np.log2(level) if level <= 0.1 else 0)
+    promising[bits.argmax()] = True
+    log_p = np.full(len(groups), np.nan)
+    log_p[promising] = question.round.log_p(groups[promising])
+    return log_p
+
+
+def make_test(surrogate: str, estimator: Estimator, columns: Columns, rng: np.random.Generator) -> Test:
+    """The test that a `surrogate` option names."""
+    checks.one_of("surrogate", surrogate, SURROGATES)
+    if surrogate != "analytic":
+        return Surrogates(estimator, columns, surrogate, rng)
+    pooled = Pooled(Surrogates(estimator, columns, "rotate", rng))
+    return lambda question, *rest: (analytic if hasattr(question.round, "log_p") else pooled)(question, *rest)

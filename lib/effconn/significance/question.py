@@ -1,0 +1,31 @@
+"""What a test is asked, and what it must answer.
+
+A test takes a Question, groups of candidates with their bits and samples, and a level. It returns ln p
+for each group. It must find the group with the most bits among those that pass the level, and may leave
+the rest untested, as NaN. At level 1 it tests them all.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+TIE = 1e-10  # bits; equal tables can differ by rounding
+
+
+@dataclass
+class Question:
+    """A target, its conditions, the estimator's Round for them, and what tests have learned so far."""
+
+    target: int
+    conditions: list[int]
+    round: Any
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+
+Test = Callable[[Question, np.ndarray, np.ndarray, np.ndarray, float], np.ndarray]
+
+
+def passes(log_p: Any, level: float) -> Any:
+    return log_p <= np.log(level) + 1e-12

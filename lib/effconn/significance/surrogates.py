@@ -1,0 +1,88 @@
+"""The paper's test, against surrogates of the source."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from effconn.columns import Columns
+from effconn.estimators import Estimator
+from effconn.significance.question import TIE, Question, passes
+
+EXCEEDANCES = 10  # a test draws enough surrogates to expect this many at or above an estimate at its level
+MOST_SURROGATES = 10**7
+
+
+@dataclass
+class Surrogates:
+    """The paper's test: p = (1 + surrogates at or above the estimate) / (1 + surrogates).
+
+    A surrogate moves the source alone. It is shuffled, rotated, or permuted "within" each state of the
+    conditions. Candidates are tried in descending order of bits until one passes, and each test stops
+    as soon as it can no longer pass.
+    """
+
+    estimator: Estimator
+    columns: Columns
+    surrogate: str
+    rng: np.random.Generator
+
+    def __call__(
+        self, question: Question, groups: np.ndarray, bits: np.ndarray, samples: np.ndarray, level: float
+    ) -> np.ndarray:
+        self._check_reachable(level)
+        log_p = np.full(len(groups), np.nan)
+        for i in np.argsort(-bits, kind="stable"):
+            # Asking again must not give a candidate a second chance.
+            key = (*groups[i].tolist(), level)
+            if key not in question.memo:
+                question.memo[key] = self._p(question, groups[i], bits[i], level) if bits[i] else 1.0
+            log_p[i] = np.log(question.memo[key])
+            if level < 1 and passes(log_p[i], level):
+                break
+        return log_p
+
+    def null(self, question: Question, group: np.ndarray, count: int) -> np.ndarray:
+        """The bits of `count` surrogates of this group."""
+        most = max(1, 4_000_000 // len(self.columns.rows))
+        if not hasattr(question.round, "null"):
+            most = min(most, 128)
+        if count > most:
+            return np.concatenate([self.null(question, group, min(most, n)) for n in range(count, 0, -most)])
+        if hasattr(question.round, "null"):
+            return question.round.null(group, self.surrogate, count, self.rng)
+        if self.surrogate == "within":
+            raise ValueError('surrogate="within" needs states to permute within: use the discrete estimator.')
+        values, _ = self.columns.complete([question.target, *question.conditions, *group])
+        if (length := values.shape[1]) < 2:
+            return np.zeros(count)
+        if self.surrogate == "shuffle":
+            orders = self.rng.permuted(np.tile(np.arange(length), (count, 1)), axis=1)
+        else:
+            orders = (np.arange(length) + self.rng.integers(length, size=(count, 1))) % length
+        return self.reordered(values, len(group), orders)
+
+    def reordered(self, values: np.ndarray, size: int, orders: np.ndarray) -> np.ndarray:
+        """Bits with the last `size` rows of `values` in each of these orders. Row 0 is the target."""
+        fixed, count = len(values) - size, len(orders)
+        # To the estimator, the surrogates are just more candidates.
+        model = self.estimator.bind(Columns(np.vstack([values[:fixed], *values[fixed:, orders]])))
+        copies = fixed + np.arange(count)[:, None] + count * np.arange(size)
+        return model.given(0, range(1, fixed)).bits(copies)[0]
+
+    def _p(self, question: Question, group: np.ndarray, bits: float, level: float) -> float:
+        needed = int(np.ceil(EXCEEDANCES / level - 1e-9)) - 1
+        drawn = above = 0
+        while drawn < needed and above < EXCEEDANCES:
+            count = min(needed - drawn, max(32, 2 * drawn))
+            above += int((self.null(question, group, count) >= bits - TIE).sum())
+            drawn += count
+        return (1 + above) / (1 + drawn)
+
+    def _check_reachable(self, level: float) -> None:
+        remedy = 'Raise alpha, or use surrogate="analytic".'
+        if EXCEEDANCES / level > MOST_SURROGATES:
+            raise ValueError(f"A test at {level:.2g} needs over {MOST_SURROGATES:,} surrogates. {remedy}")
+        if self.surrogate == "rotate" and level * len(self.columns.rows) < 1:
+            raise ValueError(
+                f"{len(self.columns.rows)} samples have too few rotations for p ≤ {level:.2g}. {remedy}"
+            )
