@@ -17,6 +17,7 @@ trials = 20  # recordings behind each average
 seed = 0
 
 # %%
+from importlib.resources import files
 from itertools import permutations
 
 import ipywidgets as widgets
@@ -597,6 +598,19 @@ shaken = recordings(1, 10 * length, hidden=True)
 results = [ec.odp(s.series, order=order) for s in shaken]
 print(f"{np.mean([errors(s.truth, r).fdr for s, r in zip(shaken, results)]):.0%} of its links are false.")
 print(f"{sum(bool(r.notes) for r in results)} of {trials} results have a note, such as:", *results[0].notes)
+
+# %% [markdown]
+# **5. A real brain.** The paper leaves real data for later. The `nitime` package ships 250 brain scans of 31 signals. Nobody knows their wiring, but a real link should turn up in both halves of the record more often than chance allows. Compare `odp` with the pairwise test, at order 1, on their 30 best pairs.
+
+# %% tags=["hide-cell", "solution"]
+scans = ec.read(files("nitime") / "data" / "fmri_timeseries.csv").to_frame()
+for name, method in {"Granger": lambda x: granger(x, order=1), "odp": lambda x: ec.odp(x, order=1)}.items():
+    early, late = (set(method(x).scores.stack().nlargest(30).index) for x in (scans[:125], scans[125:]))
+    print(
+        f"{name}: {len(early & late)} of 30 pairs in both halves, where chance gives {30 * 30 / (31 * 30):.0f}"
+    )
+    expect(len(early & late) < 6)
+print("Both are near chance. No method makes up for links that are faint, fleeting or faster than a scan.")
 
 # %% [markdown]
 # ## References

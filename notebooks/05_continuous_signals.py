@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 5. Continuous signals
 #
-# Previous: [4. Granger causality and the ODP](04_granger_odp.ipynb) · Next: [6. False links](06_false_links.ipynb)
+# Previous: [4. Granger causality and the ODP](04_granger_odp.ipynb) · Next: [6. Links that are not there](06_false_links.ipynb)
 #
 # A voltage is not a lamp. It never takes the same value twice, so the counting of chapters 1 to 3 has nothing to count. Chapter 4 got round this by fitting straight lines, which is fine until the world bends. **How do we measure information between real-valued series, when we don't know the shape of the link?**
 #
@@ -511,4 +511,4 @@ for name, result in {"default": ec.infer(second), "KSG": ec.infer(second[:2000],
 # - A. Kraskov, H. Stögbauer and P. Grassberger (2004). *Physical Review E* 69, 066138.
 # - The grasshopper recordings are the files `grasshopper_*.txt` in the `nitime` package.
 #
-# Previous: [4. Granger causality and the ODP](04_granger_odp.ipynb) · Next: [6. False links](06_false_links.ipynb)
+# Previous: [4. Granger causality and the ODP](04_granger_odp.ipynb) · Next: [6. Links that are not there](06_false_links.ipynb)

@@ -1,7 +1,7 @@
 # %% [markdown] tags=["notebook-only"]
 # # 7. Your own data
 #
-# Previous: [6. False links](06_false_links.ipynb) · Next: [8. Speed and scale](08_speed_and_scale.ipynb)
+# Previous: [6. Links that are not there](06_false_links.ipynb) · Next: [8. Speed and scale](08_speed_and_scale.ipynb)
 #
 # You have a file. Its columns are neurons, genes, prices or sensors, and nobody has told you the wiring. **Which links can you report, and what must you say alongside them?**
 #
@@ -441,4 +441,4 @@ with TemporaryDirectory() as folder:
 # - The example is `data/fmri_timeseries.csv` in the `nitime` package.
 # - Chapter 6 measures each safeguard, and shows what none of them can cure.
 #
-# Previous: [6. False links](06_false_links.ipynb) · Next: [8. Speed and scale](08_speed_and_scale.ipynb)
+# Previous: [6. Links that are not there](06_false_links.ipynb) · Next: [8. Speed and scale](08_speed_and_scale.ipynb)
