@@ -38,7 +38,7 @@ def brute_force(estimator, columns, target, group, conditions):
     lengths=st.lists(st.integers(40, 120), min_size=1, max_size=3),
     size=st.integers(1, 3),
     conditions=st.integers(0, 3),
-    estimator=st.sampled_from([ec.KSG(), ec.KSG(theiler=3), ec.Kernel(), ec.Kernel(1.5, theiler=2)]),
+    estimator=st.sampled_from([ec.KSG(), ec.KSG(theiler=8), ec.Kernel(), ec.Kernel(1.5, theiler=2)]),
     missing=st.sampled_from([0, 0.04]),
     digits=st.sampled_from([0, 9]),
     long=st.sampled_from([0, 2000]),

@@ -124,6 +124,25 @@ def test_a_covariate_explains_away_what_it_drives(as_bits):
     assert found(data, covariates=driver[1:, None]) == set()
 
 
+def test_a_covariate_acts_within_the_sample_too():
+    data = chain()
+    data["d"] += data.b
+    assert "ad1" in found(data.drop(columns="b"))
+    assert found(data, covariates="b") == set()
+
+
+def test_a_counted_target_with_a_long_memory_must_beat_the_rotations_too(monkeypatch):
+    rng = np.random.default_rng(0)
+    source, chance = rng.integers(2, size=1500), rng.random((1500, 2))
+    bits = np.column_stack([source, np.zeros((1500, 2), int)])
+    for t in range(3, 1500):
+        remembered = 0.25 * (bits[t - 1, 2] + bits[t - 3, 2])
+        bits[t, 1:] = chance[t] < 0.1 + 0.2 * source[t - 1] + np.array([0, remembered])
+    assert found(bits) == {"011", "021"}
+    monkeypatch.setattr("effconn.methods.decision.Pooled", lambda _: lambda *_: np.log([0.5]))
+    assert found(bits) == {"011"}
+
+
 def test_settings_record_the_automatic_choices_and_who_was_safeguarded():
     data = chain()
     chosen = ec.infer(data.assign(d=np.exp(2 * data.d))).settings

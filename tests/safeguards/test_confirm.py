@@ -75,3 +75,9 @@ def test_deflate_divides_the_statistic(degrees):
 def test_p_only_rises(seed, memory, trials, log_p):
     columns = Columns(lfilter([1], [1, -memory], noise(120, seed)), [120 // trials] * trials, 1, 3)
     assert log_p - 1e-6 <= Confirmation(columns, centred_trials=trials > 1)(0, [2], 3, log_p)[0] <= 1e-12
+
+
+def test_evidence_shrinks_with_the_degrees_of_freedom_that_the_clock_took():
+    columns, log_p = Columns(noise(20000), None, 1, 3), stats.chi2.logsf(16, 1)
+    confirmed, _ = Confirmation(columns, free_share=0.5)(0, [], 3, log_p)
+    assert stats.chi2.isf(np.exp(confirmed), 1) == pytest.approx(8, rel=0.06)

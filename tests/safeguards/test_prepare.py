@@ -84,3 +84,8 @@ def test_states_stay_as_they_are_and_get_their_rate_as_a_condition():
     assert_array_equal(result.series[:3], spikes.T)
     assert result.clock_nodes == {0: 3}
     assert np.corrcoef(result.series[3], TIME)[0, 1] > 0.85
+
+
+def test_each_number_fitted_to_the_clock_costs_a_degree_of_freedom():
+    assert prepared(noise()).free_share == 1
+    assert prepared(with_first(3 * np.sin(TIME / 2))).free_share == pytest.approx(1 - 2 / 600)
