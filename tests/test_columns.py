@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from effconn.columns import Columns, trial_and_age
+from effconn.columns import STRETCH, Columns, trial_and_age
 
 LENGTHS = st.lists(st.sampled_from([1, 2, 3, 4, 9, 130]), max_size=4).map(lambda lengths: [*lengths, 7])
 
@@ -43,7 +43,11 @@ def test_one_long_trial_on_some_rows(rows):
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
-@given(LENGTHS, st.integers(0, 4), st.booleans())
+@given(
+    LENGTHS | st.sampled_from([[2 * STRETCH + 5], [STRETCH - 9, 3, STRETCH]]),
+    st.integers(0, 4),
+    st.booleans(),
+)
 def test_sliding_products_equal_plain_ones(lengths, max_lag, thinned):
     rng = np.random.default_rng(1)
     columns = Columns(rng.normal(size=(3, sum(lengths))), lengths, max_lag, max_lag + 9)

@@ -5,11 +5,13 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from effconn import checks
 
 Ids = Sequence[int] | np.ndarray
+STRETCH = 2048  # samples multiplied at once, few enough to stay in the processor's cache
 
 
 class Columns:
@@ -123,22 +125,36 @@ class Columns:
 
         These slide too, each from a column `max_lag` shallower.
         """
-        nodes, size, width = self.nodes, len(gram), self.series.shape[1]
+        nodes, size = self.nodes, len(gram)
         if not len(deep):
             return np.empty((0, size)), np.empty(0)
         chain = np.unique(deep[:, None] - nodes * np.arange(self.max_lag + 1))
-        far, is_row = chain[chain >= size], self._is_row()
-        values = np.zeros((len(far), width))
-        for row, node, lag in zip(values, self.node(far), self.lag(far)):
-            np.multiply(self.series[node, : width - lag], is_row[lag:], out=row[lag:])
-        blocks = [np.vstack([gram[chain[chain < size], :nodes], values @ self.series.T])]
+        far = chain[chain >= size]
+        with_present, among, sums = self._products(far)
+        blocks = [np.vstack([gram[chain[chain < size], :nodes], with_present])]
         (first, last), (chain_first, chain_last) = self._edges(np.arange(size)), self._edges(chain)
         above = np.searchsorted(chain, chain - nodes)
         for start in range(nodes, size, nodes):
             gained, lost = first[start : start + nodes], last[start - nodes : start]
             blocks.append(blocks[-1][above] + chain_first @ gained.T - chain_last[above] @ lost.T)
-        own = values if len(far) == len(deep) else values[np.searchsorted(far, deep)]
-        return np.hstack([np.hstack(blocks)[np.searchsorted(chain, deep)], own @ own.T]), own @ is_row
+        own = np.searchsorted(far, deep)
+        return np.hstack([np.hstack(blocks)[np.searchsorted(chain, deep)], among[np.ix_(own, own)]]), sums[
+            own
+        ]
+
+    def _products(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Summed over the rows: these columns times each node's present, times each other, and alone."""
+        count, is_row, offsets = len(columns), self._is_row(), self.offsets(columns)
+        with_present, among, sums = np.zeros((count, self.nodes)), np.zeros((count, count)), np.zeros(count)
+        for start in range(self.reach, len(is_row), STRETCH):
+            marks = is_row[start : start + STRETCH]
+            values = sliding_window_view(self.series.ravel(), len(marks))[offsets + start]
+            if not marks.all():
+                values *= marks
+            with_present += values @ self.series[:, start : start + STRETCH].T
+            among += values @ values.T
+            sums += values @ marks
+        return with_present, among, sums
 
     def _is_row(self) -> np.ndarray:
         marks = np.zeros(self.series.shape[1])

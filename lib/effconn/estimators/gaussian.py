@@ -40,7 +40,9 @@ class Frame(NamedTuple):
 
 class GaussianModel:
     def __init__(self, columns: Columns) -> None:
-        series, filled, self.scale = _standardised(columns.series)
+        # NumPy's large arrays come in huge pages, which fill much faster than those that a kernel makes.
+        series, filled = np.empty((2, *columns.series.shape))
+        self.scale = _standardise(columns.series, series, filled)
         self.columns, self.filled = columns.holding(series), columns.holding(filled)
         self.missing = columns.holding(np.isnan(series))
         self.has_gaps, self.is_whole = columns.has_gaps.tolist(), not columns.has_gaps.any()
@@ -158,9 +160,9 @@ def log_f_tail(unexplained: np.ndarray, added: np.ndarray | float, free: np.ndar
 
 
 @kernel
-def _standardised(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row at mean 0 and variance 1: with its NaNs, with 0 in their place, and its former scale."""
-    series, filled, scale = np.empty_like(raw), np.empty_like(raw), np.empty(len(raw))
+def _standardise(raw: np.ndarray, series: np.ndarray, filled: np.ndarray) -> np.ndarray:
+    """Write each row at mean 0 and variance 1, with its NaNs and with 0 in their place. Return its scale."""
+    scale = np.empty(len(raw))
     for node in range(len(raw)):
         values, total, count, squares = raw[node], 0.0, 1e-300, 0.0
         for t in range(len(values)):
@@ -174,4 +176,4 @@ def _standardised(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         for t in range(len(values)):
             series[node, t] /= scale[node] if squares > 0 else 1.0
             filled[node, t] = series[node, t] if values[t] == values[t] else 0.0
-    return series, filled, scale
+    return scale

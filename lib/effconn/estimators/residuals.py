@@ -20,16 +20,14 @@ def _regress(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Two passes over the data: one for the products, and one to subtract the fit. Row 0 is the constant."""
     size, kept = len(offsets) + 1, np.zeros(len(rows), np.bool_)
-    block, origin, gram = np.empty((size, BLOCK)), np.full(size, np.nan), np.zeros((size, size))
+    block, origin, gram = (
+        np.empty((size, BLOCK)),
+        _first_complete(flat, offsets, rows),
+        np.zeros((size, size)),
+    )
     for start in range(0, len(rows), BLOCK):
         count = _load(block, origin, flat, offsets, rows[start : start + BLOCK], kept[start : start + BLOCK])
-        for i in range(size):
-            for j in range(i + 1):
-                total = 0.0
-                for t in range(count):
-                    total += block[i, t] * block[j, t]
-                gram[i, j] += total
-                gram[j, i] = gram[i, j]
+        _add_products(gram, block, count)
     _eliminate(gram, known + 1)
     left, done = np.empty((size - known - 1, kept.sum())), 0
     for start in range(0, len(rows), BLOCK):
@@ -47,6 +45,22 @@ def _regress(
 
 
 @kernel
+def _add_products(gram: np.ndarray, block: np.ndarray, count: int) -> None:
+    """gram += block · blockᵀ, two rows by two, so that each value fetched is used twice."""
+    for i in range(0, len(block), 2):
+        for j in range(0, i + 1, 2):
+            k, m = min(i + 1, len(block) - 1), min(j + 1, len(block) - 1)
+            ij, im, kj, km = gram[i, j], gram[i, m], gram[k, j], gram[k, m]
+            for t in range(count):
+                ij += block[i, t] * block[j, t]
+                im += block[i, t] * block[m, t]
+                kj += block[k, t] * block[j, t]
+                km += block[k, t] * block[m, t]
+            gram[i, j], gram[i, m], gram[k, j], gram[k, m] = ij, im, kj, km
+            gram[j, i], gram[m, i], gram[j, k], gram[m, k] = ij, im, kj, km
+
+
+@kernel
 def _load(
     block: np.ndarray,
     origin: np.ndarray,
@@ -57,31 +71,46 @@ def _load(
 ) -> int:
     """Pack the complete ones of these rows into `block`, mark them in `kept`, and return their number.
 
-    Values are measured from the first complete row, so that a large offset costs no digits.
+    Values are measured from `origin`, so that a large offset costs no digits.
     """
-    unbroken, count, check = rows[-1] - rows[0] == len(rows) - 1, 0, block[0]
-    check[:] = 1
+    unbroken, total = rows[-1] - rows[0] == len(rows) - 1, 0.0
+    block[0, :] = 1
     for i in range(1, len(block)):
-        values, run = block[i], flat[offsets[i - 1] + rows[0] :]
+        values, run, zero = block[i], flat[offsets[i - 1] + rows[0] :], origin[i - 1]
         if unbroken:
             for t in range(len(rows)):
-                values[t] = run[t]
+                values[t] = run[t] - zero
+                total += values[t]
         else:
             for t in range(len(rows)):
-                values[t] = run[rows[t] - rows[0]]
+                values[t] = run[rows[t] - rows[0]] - zero
+                total += values[t]
+    kept[:] = True
+    if total == total:
+        return len(rows)
+    for i in range(1, len(block)):
         for t in range(len(rows)):
-            check[t] += 0.0 * values[t]
+            kept[t] &= block[i, t] == block[i, t]
+    count = 0
     for t in range(len(rows)):
-        kept[t] = check[t] == 1
         for i in range(len(block) if kept[t] and count < t else 0):
             block[i, count] = block[i, t]
         count += kept[t]
-    for i in range(1, len(block) if count else 0):
-        values, zero = block[i], block[i, 0] if np.isnan(origin[i]) else origin[i]
-        origin[i] = zero
-        for t in range(count):
-            values[t] -= zero
     return count
+
+
+@kernel
+def _first_complete(flat: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The values on the first row that has no gap, if any does."""
+    values = np.zeros(len(offsets))
+    for row in rows:
+        total = 0.0
+        for i in range(len(offsets)):
+            values[i] = flat[offsets[i] + row]
+            total += values[i]
+        if total == total:
+            break
+    return values
 
 
 @kernel

@@ -13,7 +13,8 @@ def spectral_lines(segments: np.ndarray, partial: np.ndarray) -> tuple[np.ndarra
 
     `segments` is (node, trial, time), and `partial` each node's autocorrelation at lag 1.
     """
-    segments = np.nan_to_num(segments.astype(np.float32), copy=False)
+    segments = segments.astype(np.float32)
+    segments[np.isnan(segments)] = 0
     flattened = segments[..., 1:] - partial.astype(np.float32)[:, None, None] * segments[..., :-1]
     flattened -= flattened.mean(axis=2, keepdims=True)
     _, trials, length = segments.shape
