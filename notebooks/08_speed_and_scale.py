@@ -7,7 +7,7 @@
 #
 # Speed changes how you work. If a network takes a moment, you can try another lag limit, resample, or test the method on a hundred simulations of your own experiment, as the earlier chapters did. Here we race `ec.infer` against two other tools, see how its cost grows, and rebuild the three tricks that make it fast. You need the search from [chapter 2](02_greedy_algorithm.ipynb) and the estimators from [chapter 5](05_continuous_signals.ipynb).
 #
-# The run is small by default. `make bench` runs it at full size, which takes about a quarter of an hour.
+# The run is small by default. `make bench` runs it at full size, which takes about ten minutes.
 
 # %% tags=["parameters"]
 full = False  # True sets every size to that of the manual's benchmark
@@ -42,7 +42,7 @@ ec.plot.use_style()
 rng = np.random.default_rng(seed)
 AS_WRITTEN = (full, nodes, samples, networks, seed) == (False, 10, 1000, 3, 0)
 if full:
-    nodes, samples, networks = 40, 1000, 10
+    nodes, samples, networks = 40, 1000, 5
 print(f"{networks} networks of {nodes} nodes and {samples} samples")
 
 
@@ -93,7 +93,8 @@ def decide(p):
 TESTS = {
     "gaussian": parcorr.ParCorr,
     "discrete": gsquared.Gsquared,
-    "ksg": lambda: cmiknn.CMIknn(sig_samples=200, workers=1, seed=seed),
+    # Chaos has fine detail, so few neighbours; and no linear memory, so it is shuffled sample by sample.
+    "ksg": lambda: cmiknn.CMIknn(knn=10, sig_samples=200, sig_blocklength=1, workers=1, seed=seed),
 }
 
 
@@ -111,10 +112,17 @@ def infer(x, lags, kind):
     return ec.infer(x, max_lag=lags, estimator=kind, n_jobs=1).adjacency.to_numpy()
 
 
+METHODS = {"infer": infer, "PCMCI": pcmci, "VAR": var}
+warm_up = ec.simulate.sparse_network(60, nodes=2, inputs=1).series
+for kind in TESTS:
+    for method in METHODS.values():
+        method((warm_up > 0).astype(int) if kind == "discrete" else warm_up, 1, kind)
+
+
 # %% [markdown]
 # ## The race
 #
-# There are four courses. The first is a sparse linear network. In the second, every node listens a little to half of the others, which is the worst case for a search that adds one source at a time. The third is the Boolean network of [chapter 3](03_boolean_networks.ipynb), and the fourth is the sparse network with a season laid over it, from [chapter 6](06_false_links.ipynb). The full run adds chaotic maps, for which PCMCI's nearest-neighbour test needs minutes.
+# There are four courses. The first is a sparse linear network. In the second, every node listens a little to half of the others, which is the worst case for a search that adds one source at a time. The third is the Boolean network of [chapter 3](03_boolean_networks.ipynb), and the fourth is the sparse network with a season laid over it, from [chapter 6](06_false_links.ipynb). The full run adds chaotic maps, for which PCMCI's nearest-neighbour test is too slow to wait for here.
 
 
 # %%
@@ -135,8 +143,8 @@ courses = {
 }
 if full:
     courses["chaotic"] = (
-        lambda: ec.simulate.logistic_network(500, nodes=4, max_lag=2, rng=rng)[:2],
-        2,
+        lambda: ec.simulate.logistic_network(500, nodes=4, max_lag=1, rng=rng)[:2],
+        1,
         "ksg",
     )
 
@@ -144,8 +152,7 @@ if full:
 # %%
 def race(make, lags, kind):
     systems = [make() for _ in range(2 if kind == "ksg" else networks)]
-    for name, method in {"infer": infer, "PCMCI": pcmci, "VAR": var}.items():
-        method(systems[0][1][:60, :2], 1, kind)
+    for name, method in METHODS.items():
         for truth, x in systems:
             reported, seconds = timed(lambda method=method, x=x: method(x, lags, kind))
             errors = ec.evaluate.errors(truth, reported)
@@ -183,7 +190,7 @@ for course, row in seconds.iterrows():
     print(f"{course}: infer is {row.PCMCI / row.infer:.0f}× faster than PCMCI;", *map(show, row))
 
 # %% [markdown]
-# The axis is logarithmic. `infer` is far ahead of PCMCI, and the lead widens with the size of the network. The VAR is one big regression, and at these sizes it is the quickest of all.
+# The axis is logarithmic. `infer` is far ahead of PCMCI, and the lead widens with the size of the network. The VAR is one big regression, and on ten or twenty nodes it is the quickest of all.
 #
 # ### Where the rivals win
 #
