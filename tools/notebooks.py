@@ -115,6 +115,8 @@ def execute(source: Path, parameters: dict[str, Any], folder: Path, as_report: b
             parameters,
             cwd=folder,
             config=CONFIG,
+            # Closing a kernel interrupts it, which it sometimes logs as an error.
+            extra_arguments=["--log-level=CRITICAL"],
             progress_bar=False,
             execution_timeout=None if parameters else CELL_SECONDS,
         )
