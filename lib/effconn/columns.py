@@ -138,9 +138,8 @@ class Columns:
             gained, lost = first[start : start + nodes], last[start - nodes : start]
             blocks.append(blocks[-1][above] + chain_first @ gained.T - chain_last[above] @ lost.T)
         own = np.searchsorted(far, deep)
-        return np.hstack([np.hstack(blocks)[np.searchsorted(chain, deep)], among[np.ix_(own, own)]]), sums[
-            own
-        ]
+        with_shallow = np.hstack(blocks)[np.searchsorted(chain, deep)]
+        return np.hstack([with_shallow, among[np.ix_(own, own)]]), sums[own]
 
     def _products(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Summed over the rows: these columns times each node's present, times each other, and alone."""

@@ -20,14 +20,17 @@ def _regress(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Two passes over the data: one for the products, and one to subtract the fit. Row 0 is the constant."""
     size, kept = len(offsets) + 1, np.zeros(len(rows), np.bool_)
-    block, origin, gram = (
-        np.empty((size, BLOCK)),
-        _first_complete(flat, offsets, rows),
-        np.zeros((size, size)),
-    )
+    block, gram = np.empty((size, BLOCK)), np.zeros((size, size))
+    origin = _first_complete(flat, offsets, rows)
     for start in range(0, len(rows), BLOCK):
         count = _load(block, origin, flat, offsets, rows[start : start + BLOCK], kept[start : start + BLOCK])
-        _add_products(gram, block, count)
+        for i in range(size):
+            for j in range(i + 1):
+                total = 0.0
+                for t in range(count):
+                    total += block[i, t] * block[j, t]
+                gram[i, j] += total
+                gram[j, i] = gram[i, j]
     _eliminate(gram, known + 1)
     left, done = np.empty((size - known - 1, kept.sum())), 0
     for start in range(0, len(rows), BLOCK):
@@ -42,22 +45,6 @@ def _regress(
                     errors[t] -= weight * block[j, t]
         done += count
     return left, kept
-
-
-@kernel
-def _add_products(gram: np.ndarray, block: np.ndarray, count: int) -> None:
-    """gram += block · blockᵀ, two rows by two, so that each value fetched is used twice."""
-    for i in range(0, len(block), 2):
-        for j in range(0, i + 1, 2):
-            k, m = min(i + 1, len(block) - 1), min(j + 1, len(block) - 1)
-            ij, im, kj, km = gram[i, j], gram[i, m], gram[k, j], gram[k, m]
-            for t in range(count):
-                ij += block[i, t] * block[j, t]
-                im += block[i, t] * block[m, t]
-                kj += block[k, t] * block[j, t]
-                km += block[k, t] * block[m, t]
-            gram[i, j], gram[i, m], gram[k, j], gram[k, m] = ij, im, kj, km
-            gram[j, i], gram[m, i], gram[j, k], gram[m, k] = ij, im, kj, km
 
 
 @kernel
