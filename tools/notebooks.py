@@ -35,6 +35,8 @@ REPORT, TIMED = "07", "08"
 CELL_SECONDS = 600  # at the default parameters; the user's own runs may take as long as they need
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 CONFIG = Config({"KernelManager": {"transport_encryption": "auto"}})
+# Closing a kernel interrupts it, which it sometimes logs as an error.
+CONFIG.NotebookClient.extra_arguments = ["--log-level=CRITICAL"]
 OPTIONS_HINT = (
     "\nOptions go in PARAMS, and those for reading the file in its `reading`: "
     "PARAMS='bins: 4, reading: {clock: false, nodes: [a, b]}'."
@@ -115,8 +117,6 @@ def execute(source: Path, parameters: dict[str, Any], folder: Path, as_report: b
             parameters,
             cwd=folder,
             config=CONFIG,
-            # Closing a kernel interrupts it, which it sometimes logs as an error.
-            extra_arguments=["--log-level=CRITICAL"],
             progress_bar=False,
             execution_timeout=None if parameters else CELL_SECONDS,
         )
