@@ -249,7 +249,7 @@ right.set(xlabel="samples")
 plt.show()
 
 # %% [markdown]
-# The number of possible links grows with the *square* of the nodes, yet up to a hundred or so the time hardly outruns the dashed line. Most of it is Python's bookkeeping for each target, and the arithmetic shows only later. Longer records cost the Gaussian estimator no more than in proportion. KSG grows faster than that, because each sample has more neighbours to sift.
+# The number of possible links grows with the *square* of the nodes, yet up to a hundred or so the time hardly outruns the dashed line. Most of it is Python's bookkeeping for each target, and the arithmetic shows only later. Longer records cost the Gaussian estimator no more than in proportion. KSG's last stretch is steeper than its dashed line, because each sample has more neighbours to sift.
 #
 # ## Why it is fast
 #
