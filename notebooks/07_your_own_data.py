@@ -45,8 +45,8 @@ import pandas as pd
 from IPython.display import HTML, display
 
 import effconn as ec
-from effconn.prose import counted, safeguard
-from effconn.recording import as_names, listed
+from effconn.data.recording import as_names, listed
+from effconn.inference.paragraph import counted, safeguard
 from effconn.writing import write_csv
 
 ec.plot.use_style()

@@ -36,7 +36,7 @@ from tigramite.independence_tests import cmiknn, gsquared, parcorr
 from tigramite.pcmci import PCMCI
 
 import effconn as ec
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 
 ec.plot.use_style()
 rng = np.random.default_rng(seed)

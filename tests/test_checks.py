@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from effconn import checks
+from effconn._util import checks
 
 
 @pytest.mark.parametrize("value", [0, -1, 1.0, 2.5, "3", None, True, np.nan])

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, signal, stats
 
 import effconn as ec
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 from effconn.significance import Pooled, Question, Surrogates, passes
 from effconn.significance.pooled import log_fitted_tail
 

@@ -16,23 +16,13 @@ import effconn as ec
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "lib" / "effconn"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-#: A module may import only those before it.
-LAYERS = [
-    *("checks", "wording", "compiled", "clock", "columns", "recording", "reading", "simulate"),
-    *("estimators", "significance", "measures", "search", "safeguards"),
-    *(
-        "plot",
-        "writing",
-        "strict_json",
-        "network",
-        "prose",
-        "explanation",
-        "methods",
-        "resampling",
-        "evaluate",
-        "cli",
-    ),
+CORE = [
+    *("_util", "writing", "data", "simulate", "linear", "estimators", "significance", "measures", "search"),
+    *("plot", "network", "running", "papers", "evaluate"),
 ]
+PRACTICE = ["reading", "inference", "analysis", "cli"]
+#: A module may import only those before it.
+LAYERS = CORE + PRACTICE
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
@@ -64,6 +54,13 @@ def test_imports_run_one_way():
     graph = {module: imports(module) & set(MODULES) for module in MODULES}
     assert [(module, used) for module in graph for used in graph[module] if layer(used) > layer(module)] == []
     TopologicalSorter(graph).prepare()  # This raises on a cycle within a layer.
+
+
+def test_the_core_never_imports_the_practice():
+    core = [module for module in MODULES if 0 <= layer(module) < len(CORE)]
+    code = f"import sys, {', '.join(core)}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True)
+    assert {f"effconn.{name}" for name in PRACTICE}.isdisjoint(loaded.stdout.split())
 
 
 def test_public_names_load_without_matplotlib():

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, stats
 
 from effconn import Discrete, Gaussian
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 from effconn.significance import Question, Surrogates, analytic, make_test, passes, q_values
 
 SOURCE = np.array([[1]])

@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `effconn --help` need not wait for pandas and numba.
 _HOMES = {
-    "recording": ["Recording"],
+    "data.recording": ["Recording"],
     "reading": ["read"],
     "estimators": ["Discrete", "Gaussian", "KSG", "Kernel"],
     "measures": [
@@ -22,17 +22,17 @@ _HOMES = {
         "decompose",
         "transfer_test",
     ],
-    "explanation": ["explain"],
+    "analysis.explanation": ["explain"],
     "network": ["Network", "load"],
-    "prose": ["methods_paragraph"],
-    "methods.greedy": ["greedy"],
-    "methods.granger": ["granger"],
-    "methods.odp_statistic": ["odp_statistic"],
-    "methods.odp": ["odp"],
-    "methods.baselines": ["apparent", "complete", "mdl"],
-    "methods.posterior": ["posterior"],
-    "methods.infer": ["infer"],
-    "resampling": ["stability"],
+    "inference.paragraph": ["methods_paragraph"],
+    "papers.greedy": ["greedy"],
+    "papers.granger": ["granger"],
+    "papers.odp_statistic": ["odp_statistic"],
+    "inference.odp": ["odp"],
+    "papers.baselines": ["apparent", "complete", "mdl"],
+    "inference.posterior": ["posterior"],
+    "inference.infer": ["infer"],
+    "analysis.resampling": ["stability"],
 }
 _MODULES = ["simulate", "evaluate", "plot"]
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from effconn import checks, estimators
-from effconn.columns import Columns
+from effconn import estimators
+from effconn._util import checks
+from effconn.data.columns import Columns
+from effconn.data.recording import Data, Name, Recording, as_names
 from effconn.estimators import Discrete, Estimator
-from effconn.recording import Data, Name, Recording, as_names
 from effconn.significance import SURROGATES, TIE, Question, Surrogates, make_test
 
 LONGEST_HISTORY = 10_000

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from effconn import Discrete
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 
 
 def surprise(values):

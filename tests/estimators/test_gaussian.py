@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
 from effconn import Gaussian
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 from effconn.estimators.gaussian import log_f_tail
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import digamma
 
 import effconn as ec
-from effconn.columns import Columns, trial_and_age
+from effconn.data.columns import Columns, trial_and_age
 from effconn.estimators import ksg
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from effconn import Discrete
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 
 SOURCE = np.array([1])
 

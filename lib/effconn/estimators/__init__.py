@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from effconn import checks
+from effconn._util import checks
+from effconn.data.recording import Recording
 from effconn.estimators.discrete import Discrete, distinct_values
 from effconn.estimators.gaussian import Gaussian
 from effconn.estimators.kernel import Kernel
 from effconn.estimators.ksg import KSG
 from effconn.estimators.protocol import Estimator, Model, Round
-from effconn.recording import Recording
 
 __all__ = ["KSG", "Discrete", "Estimator", "Gaussian", "Kernel", "Model", "Round", "choose", "describe"]
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
-from effconn import checks
-from effconn.columns import Columns
-from effconn.estimators import tables
+from effconn._util import checks
+from effconn.data.columns import Columns
+from effconn.estimators import _tables
 
 LARGEST_JOINT_ALPHABET = 4096  # past this, a group is recoded by the combinations that occur
 
@@ -91,7 +91,7 @@ class DiscreteRound:
 
     def __init__(self, model: DiscreteModel, target: int, conditions: Sequence[int]) -> None:
         self.model = model
-        sorting = tables.sort_rows(model.codes, *model.locate([target, *conditions]), model.columns.rows)
+        sorting = _tables.sort_rows(model.codes, *model.locate([target, *conditions]), model.columns.rows)
         self.places, self.cells, self.strata = sorting
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +106,7 @@ class DiscreteRound:
         if surrogate != "rotate":
             model, table = self.model, self._table(*self._encode(np.asarray(group)[None]))
             within, seed = surrogate == "within", rng.integers(2**63)
-            drawn = tables.draw(table, self.strata, within, count, seed, model.n_log_n, model.log_factorial)
+            drawn = _tables.draw(table, self.strata, within, count, seed, model.n_log_n, model.log_factorial)
             return drawn / np.log(2)
         states, in_time = self._states(group), np.argsort(self.places)
         in_time = in_time[states[in_time] >= 0]
@@ -140,7 +140,7 @@ class DiscreteRound:
 
     def _table(self, *encoded: np.ndarray) -> np.ndarray:
         codes, offsets, alphabets, places = encoded
-        return tables.count(codes, offsets[0], alphabets[0], places, self.cells)
+        return _tables.count(codes, offsets[0], alphabets[0], places, self.cells)
 
     def _encode(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
         offsets, alphabets = self.model.locate(groups)
@@ -162,7 +162,7 @@ class DiscreteRound:
 
     def _score(self, *encoded: np.ndarray, with_p: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         model = self.model
-        return tables.score(*encoded, self.cells, self.strata, with_p, model.n_log_n, model.log_factorial)
+        return _tables.score(*encoded, self.cells, self.strata, with_p, model.n_log_n, model.log_factorial)
 
 
 def joint_states(codes: np.ndarray) -> np.ndarray:

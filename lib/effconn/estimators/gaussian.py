@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from effconn.columns import Columns
-from effconn.compiled import kernel
-from effconn.estimators.cholesky import COLLINEAR, fit_around_gaps, fit_products
-from effconn.estimators.residuals import residuals
+from effconn._util.compiled import kernel
+from effconn.data.columns import Columns
+from effconn.linear.cholesky import COLLINEAR, fit_around_gaps, fit_products
+from effconn.linear.residuals import residuals
 
 FRAMES_KEPT, FRAME_BYTES_KEPT = 8, 2e7  # the latest frames stay, and more of them if they are small
 

@@ -5,8 +5,8 @@ from numbers import Real
 
 import numpy as np
 
-from effconn import checks
-from effconn.columns import Columns
+from effconn._util import checks
+from effconn.data.columns import Columns
 from effconn.estimators.ksg import NeighbourModel
 
 

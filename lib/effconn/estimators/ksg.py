@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from effconn import checks
-from effconn.columns import Columns, trial_and_age
-from effconn.estimators import neighbours
-from effconn.estimators.lanes import LANES
-from effconn.estimators.neighbours import EDGE, FAR, GAP, LEAF
+from effconn._util import checks
+from effconn.data.columns import Columns, trial_and_age
+from effconn.estimators import _neighbours
+from effconn.estimators._lanes import LANES
+from effconn.estimators._neighbours import EDGE, FAR, GAP, LEAF
 
 MOST_NEIGHBOURS = 100
 TIE_ROOM = 2**18  # grid steps over which a node's equal values are spread: under 2% of its deviation
@@ -146,12 +146,12 @@ class NeighbourRound:
         # With no conditions every sample is a neighbour in Z. On a long record, search in X instead.
         apart = not self.conditioned and len(self.rows) > LONG * cost
         order, places, points, boxes, times = self._tree(apart)
-        sources = neighbours.lay_out(model.grid, model.columns.offsets(groups), places, turns, seed)
+        sources = _neighbours.lay_out(model.grid, model.columns.offsets(groups), places, turns, seed)
         task = points, boxes, times, model.theiler, sources, model.rungs, model.fixed, model.table
         radii = np.empty((len(sources), len(times), LANES), np.int32)
         terms = np.empty((2, *radii.shape), np.float32)
         for at in range(0, len(times), STRIDE):
-            neighbours.scan(*task, radii, terms, at, min(at + STRIDE, len(times)))
+            _neighbours.scan(*task, radii, terms, at, min(at + STRIDE, len(times)))
         for block, lane in (divmod(g, LANES) for g in range(len(groups) if apart else 0)):
             whole = places[1][sources[block, places[1], 0, lane] != GAP]
             y, radius = sources[block, whole, :, lane], radii[block, whole, lane]
@@ -162,7 +162,7 @@ class NeighbourRound:
     def _tree(self, in_target: bool) -> tuple[np.ndarray, ...]:
         if in_target not in self.trees:
             points = self.points[[0, 0]] if in_target else self.points
-            order = neighbours.tree_order(points[1:])
+            order = _neighbours.tree_order(points[1:])
             places = np.array([self.model.columns.rows[self.rows], np.argsort(order)])
             padded = points.take(np.pad(order, (0, -len(order) % LEAF), "edge"), axis=1)
             leaves = padded[1:].reshape(len(points) - 1, padded.shape[1] // LEAF, LEAF)

@@ -17,7 +17,7 @@ from typing import Protocol
 
 import numpy as np
 
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 
 
 class Round(Protocol):

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
-from effconn import checks
+from effconn._util import checks
 from effconn.plot.graph import Mark, draw_graph, graph_inches, line_width
 from effconn.plot.style import axes_or_new, name_ticks, points, shortened
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from effconn.data.recording import Data, Recording
 from effconn.plot.style import axes_or_new, name_ticks, points
-from effconn.recording import Data, Recording
 
 TRACES = 40  # the most nodes to draw as lines
 PARTS = {

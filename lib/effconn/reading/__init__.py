@@ -1,7 +1,7 @@
 """Files to a Recording.
 
 A file becomes a `Draft` table (`text`, `header` and `table`, or `arrays`). Then `clocks` and `labels` take
-out the columns that are not nodes, `nodes` checks the rest, and `effconn.clock` puts the rows in place.
+out the columns that are not nodes, `nodes` checks the rest, and `data.timestamps` puts the rows in place.
 """
 
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from effconn import checks
-from effconn.clock import arrange
+from effconn._util import checks
+from effconn.data.recording import Recording, as_names, sample_index
+from effconn.data.timestamps import arrange
 from effconn.reading import arrays, cells, limits, table, text
 from effconn.reading.clocks import take_clock
 from effconn.reading.draft import Draft
 from effconn.reading.labels import take_labels
 from effconn.reading.nodes import check_numbers, check_rows_are_samples, check_words
-from effconn.recording import Recording, as_names, sample_index
 
 ARRAYS = (".npy", ".npz", ".mat")
 WORKBOOKS = (".xlsx", ".xlsm")

@@ -6,11 +6,11 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from effconn import clock
+from effconn._util.wording import listed
+from effconn.data import timestamps
 from effconn.reading import cells, dates, labels
 from effconn.reading import vocabulary as words
 from effconn.reading.draft import Choice, Draft
-from effconn.wording import listed
 
 
 class Evidence(IntEnum):
@@ -110,7 +110,7 @@ def _judge(column: pd.Series, is_leading: bool) -> Evidence:
     one_way = max(np.mean(changes > 0), np.mean(changes < 0)) > 0.9
     if words.mentions(name, words.TIME) and name != "T":  # which is more often a temperature
         leads_on = one_way and (is_leading or words.mentions(name, words.SURE_CLOCK))
-        if _steadiness(changes) > 0.6 or leads_on or clock.is_straight(np.sort(values)):
+        if _steadiness(changes) > 0.6 or leads_on or timestamps.is_straight(np.sort(values)):
             return Evidence.TIME
     if words.is_named(name, words.SURE_TRIAL) and words.plain(name) != "trial":
         return Evidence.NONE
@@ -120,7 +120,7 @@ def _judge(column: pd.Series, is_leading: bool) -> Evidence:
         return Evidence.VALUES
     if len(changes) < 10 or len(np.unique(values)) < 5 or labels.counts_blocks(column):
         return Evidence.NONE
-    if _is_ruled(values) and (is_leading or clock.is_straight(values)):
+    if _is_ruled(values) and (is_leading or timestamps.is_straight(values)):
         return Evidence.VALUES
     is_doubtful = (is_leading and one_way and name.isdecimal()) or _starts_over(values)
     return Evidence.DOUBT if is_doubtful else Evidence.NONE
@@ -142,7 +142,9 @@ def _is_ruled(values: np.ndarray) -> bool:
     changes, dwells = moves[moves != 0], np.diff(np.flatnonzero(moves))
     usual = pd.Series((changes / np.abs(changes).min()).round(3)).value_counts(normalize=True)[:2]
     is_even = usual.iloc[0] > 0.75 or (usual.sum() > 0.85 and 0.6 < usual.index[-1] / usual.index[0] < 1.6)
-    return bool(is_even and _steadiness(dwells) > 0.75) or (len(values) > 50 and clock.is_straight(values))
+    return bool(is_even and _steadiness(dwells) > 0.75) or (
+        len(values) > 50 and timestamps.is_straight(values)
+    )
 
 
 def _times(draft: Draft, name: str, dayfirst: bool | None) -> pd.Series:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from effconn.clock import DAY, HOUR
+from effconn.data.timestamps import DAY, HOUR
 from effconn.reading.cells import MONTHS
 from effconn.reading.draft import Draft
 from effconn.reading.vocabulary import plain

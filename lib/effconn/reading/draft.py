@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from effconn._util.wording import listed
+from effconn.data.recording import as_names
 from effconn.reading import cells
 from effconn.reading.vocabulary import SAVED_INDEX
-from effconn.recording import as_names
-from effconn.wording import listed
 
 Choice = str | Sequence[str] | bool | None
 

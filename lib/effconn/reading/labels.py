@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from effconn.clock import number_trials
+from effconn._util.wording import listed
+from effconn.data.timestamps import number_trials
 from effconn.reading import limits
 from effconn.reading import vocabulary as words
 from effconn.reading.draft import Choice, Draft
-from effconn.wording import listed
 
 
 def take_labels(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from effconn._util.wording import listed
 from effconn.reading import cells
 from effconn.reading.draft import Draft
-from effconn.wording import listed
 
 GAP_CODES = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768]
 

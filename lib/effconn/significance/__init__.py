@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from effconn import checks
-from effconn.columns import Columns
+from effconn._util import checks
+from effconn.data.columns import Columns
 from effconn.estimators import Estimator
 from effconn.significance.multiple import any_lag, q_values
 from effconn.significance.pooled import Pooled

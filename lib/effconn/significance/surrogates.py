@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from effconn.columns import Columns
+from effconn.data.columns import Columns
 from effconn.estimators import Estimator
 from effconn.significance.question import TIE, Question, passes
 

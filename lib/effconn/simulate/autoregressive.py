@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from effconn import checks
+from effconn._util import checks
 
 BURN_IN = 500  # steps thrown away, so that a series forgets how it started
 ROOT_2 = 2**0.5

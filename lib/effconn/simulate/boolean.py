@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from effconn import checks
+from effconn._util import checks
 
 MOST_INPUTS = 12
 

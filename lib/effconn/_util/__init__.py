@@ -1,0 +1,1 @@
+"""Refusals and their wording, and the one way to compile a loop."""

@@ -1,0 +1,1 @@
+"""Recordings, their timestamps, and their lagged columns."""

@@ -1,0 +1,178 @@
+"""Lagged copies of the nodes: the only code that shifts time."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import ndimage
+
+from effconn._util import checks
+
+Ids = Sequence[int] | np.ndarray
+STRETCH = 2048  # samples multiplied at once, few enough to stay in the processor's cache
+
+
+class Columns:
+    """Every node at every lag, on one set of rows. Column `lag * nodes + node` holds node(t - lag).
+
+    The rows are the samples that lie at least `max_lag` into their trial, and past any long gap in all the
+    nodes at once. Deeper lags, down to `reach`, are NaN where they would leave the trial. Nothing is copied
+    until `take` is called.
+    """
+
+    def __init__(
+        self, series: np.ndarray, lengths: Ids | None = None, max_lag: int = 0, reach: int = 0
+    ) -> None:
+        """`series` is (node, time), with trials of these `lengths` end to end."""
+        self.nodes, samples = series.shape
+        self.lengths = np.array([samples] if lengths is None else lengths)
+        self.max_lag, self.reach = max_lag, max(reach, max_lag)
+        width = samples + self.reach * len(self.lengths)
+        checks.fits_in_memory("The lagged series", 8.0 * self.nodes * width, "Use fewer nodes or lags.")
+        trial, age = trial_and_age(self.lengths)
+        places = np.arange(samples) + self.reach * (trial + 1)
+        #: (node, time), with `reach` NaNs before each trial, so that a lag is a plain offset.
+        self.series = np.full((self.nodes, width), np.nan)
+        self.series[:, places if len(self.lengths) > 1 else slice(self.reach, None)] = series
+        #: Each sample's position along `series`.
+        self.places = places
+        missing = np.isnan(series)
+        blank = missing.all(axis=0)
+        if blank.any():  # As a break between trials, a long gap costs the estimators no work.
+            blank = ndimage.binary_opening(blank, np.ones(2 * max_lag + 1))
+            latest_blank = np.maximum.accumulate(np.where(blank, np.arange(samples), -1))
+            age = np.minimum(age, np.arange(samples) - latest_blank - 1)
+        #: Each row's position along `series`.
+        self.rows = places[age >= max_lag]
+        #: Whether each node has any other gaps.
+        self.has_gaps = missing.sum(axis=1) > blank.sum()
+
+    def at(self, node: Any, lag: Any) -> Any:
+        """The column number of node(t - lag); arrays broadcast."""
+        return lag * self.nodes + node
+
+    def lags(self, nodes: Ids, first: int, last: int) -> np.ndarray:
+        """The columns of these nodes at lags `first` to `last`, node by node."""
+        return self.at(np.asarray(nodes, np.int64)[:, None], np.arange(first, last + 1)).ravel()
+
+    def node(self, column: Any) -> Any:
+        return column % self.nodes
+
+    def lag(self, column: Any) -> Any:
+        return column // self.nodes
+
+    def samples(self) -> np.ndarray:
+        """Each row's number among the samples of all trials, end to end."""
+        return np.searchsorted(self.places, self.rows)
+
+    def offsets(self, columns: Ids) -> np.ndarray:
+        """For compiled loops: column c on row r is `series.ravel()[offsets(c) + rows[r]]`."""
+        lag, node = np.divmod(np.asarray(columns, np.int64), self.nodes)
+        return node * self.series.shape[1] - lag
+
+    def take(self, columns: Ids, rows: Any = slice(None)) -> np.ndarray:
+        """The values of these columns, (column, row), with NaN for gaps. `rows` must ascend."""
+        offsets, places = self.offsets(columns), self.rows[rows]
+        flat = self.series.ravel()
+        if len(offsets) and len(places) > 100 and places[-1] - places[0] == len(places) - 1:
+            return np.array([flat[start : start + len(places)] for start in offsets + places[0]])
+        return flat[offsets[:, None] + places]
+
+    def complete(self, columns: Ids) -> tuple[np.ndarray, np.ndarray]:
+        """These columns on the rows where none has a gap, and a mask of those rows."""
+        values = self.take(columns)
+        kept = ~np.isnan(values).any(axis=0)
+        return (values if kept.all() else values[:, kept]), kept
+
+    def holding(self, series: np.ndarray) -> "Columns":
+        """The same layout over a transformed copy of `series`."""
+        other = copy(self)
+        other.series = np.ascontiguousarray(series)
+        return other
+
+    def only(self, rows: np.ndarray | slice) -> "Columns":
+        """The same columns on some of the rows."""
+        other = copy(self)
+        other.rows = self.rows[rows]
+        return other
+
+    def gram(self) -> np.ndarray:
+        """The sum over rows of a·b for all columns a, b to `max_lag`. The series must hold no NaN.
+
+        Deepening both lags by one slides the sum along by a sample in each trial, so only lag 0 needs
+        full products: each other block is its neighbour, less the last rows, plus the new first rows.
+        """
+        nodes, size = self.nodes, self.nodes * (self.max_lag + 1)
+        checks.fits_in_memory("The lagged covariance", 8.0 * size**2, "Use fewer nodes or a smaller max_lag.")
+        gram = np.empty((size, size))
+        gram[:nodes] = self._weighted_sums(self.series * self._is_row())
+        first, last = self._edges(np.arange(size))
+        for start in range(nodes, size, nodes):
+            block, above = slice(start, start + nodes), slice(start - nodes, start)
+            gram[block, :nodes] = gram[:nodes, block].T
+            change = first[block] @ first[nodes:].T - last[above] @ last[:-nodes].T
+            gram[block, nodes:] = gram[above, :-nodes] + change
+        return gram
+
+    def sums(self) -> np.ndarray:
+        """The sum over rows of each column to `max_lag`. No NaN, as for `gram`."""
+        return self._weighted_sums(self._is_row()[None])[0]
+
+    def deeper(self, gram: np.ndarray, deep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that ascending columns past `max_lag` would add to `gram`, and their sums.
+
+        These slide too, each from a column `max_lag` shallower.
+        """
+        nodes, size = self.nodes, len(gram)
+        if not len(deep):
+            return np.empty((0, size)), np.empty(0)
+        chain = np.unique(deep[:, None] - nodes * np.arange(self.max_lag + 1))
+        far = chain[chain >= size]
+        with_present, among, sums = self._products(far)
+        blocks = [np.vstack([gram[chain[chain < size], :nodes], with_present])]
+        (first, last), (chain_first, chain_last) = self._edges(np.arange(size)), self._edges(chain)
+        above = np.searchsorted(chain, chain - nodes)
+        for start in range(nodes, size, nodes):
+            gained, lost = first[start : start + nodes], last[start - nodes : start]
+            blocks.append(blocks[-1][above] + chain_first @ gained.T - chain_last[above] @ lost.T)
+        own = np.searchsorted(far, deep)
+        with_shallow = np.hstack(blocks)[np.searchsorted(chain, deep)]
+        return np.hstack([with_shallow, among[np.ix_(own, own)]]), sums[own]
+
+    def _products(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Summed over the rows: these columns times each node's present, times each other, and alone."""
+        count, is_row, offsets = len(columns), self._is_row(), self.offsets(columns)
+        with_present, among, sums = np.zeros((count, self.nodes)), np.zeros((count, count)), np.zeros(count)
+        for start in range(self.reach, len(is_row), STRETCH):
+            marks = is_row[start : start + STRETCH]
+            values = sliding_window_view(self.series.ravel(), len(marks))[offsets + start]
+            if not marks.all():
+                values *= marks
+            with_present += values @ self.series[:, start : start + STRETCH].T
+            among += values @ values.T
+            sums += values @ marks
+        return with_present, among, sums
+
+    def _is_row(self) -> np.ndarray:
+        marks = np.zeros(self.series.shape[1])
+        marks[self.rows] = 1
+        return marks
+
+    def _edges(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These columns on the first and on the last row of each unbroken run of rows."""
+        ends = np.flatnonzero(np.diff(self.rows, append=-1) != 1)
+        return self.take(columns, np.r_[0, ends[:-1] + 1]), self.take(columns, ends)
+
+    def _weighted_sums(self, weights: np.ndarray) -> np.ndarray:
+        width = self.series.shape[1]
+        return np.hstack(
+            [weights[:, lag:] @ self.series[:, : width - lag].T for lag in range(self.max_lag + 1)]
+        )
+
+
+def trial_and_age(lengths: Ids) -> tuple[np.ndarray, np.ndarray]:
+    """For each sample of trials laid end to end: its trial, and how many samples of that trial precede it."""
+    trial = np.repeat(np.arange(len(lengths)), lengths)
+    return trial, np.arange(len(trial)) - (np.cumsum(lengths) - lengths)[trial]

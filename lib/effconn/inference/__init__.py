@@ -1,0 +1,1 @@
+"""The methods for real recordings: `infer`, `odp` and `posterior`."""

@@ -1,0 +1,1 @@
+"""Least squares: many candidates at once, residuals, and autoregressions."""

@@ -1,1 +1,0 @@
-"""Ways to go from a recording to a Network."""

@@ -1,0 +1,243 @@
+"""The result of every method, and its saving and loading."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from html import escape
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from effconn import __version__
+from effconn._util.wording import counted, listed
+from effconn.network.strict_json import array_cells, marked, plain, restored
+from effconn.writing import write_files
+
+FORMAT = 1
+LINKS = {
+    "source": str,
+    "target": str,
+    "lag": int,
+    "bits": float,
+    "p": float,
+    "q": float,
+    "samples": int,
+    "sign": float,
+}
+DECOMPOSITION = {"target": str, "entropy": float, "storage": float, "transfer": float, "left": float}
+TRACE = {
+    "target": str,
+    "step": int,
+    "move": str,
+    "source": str,
+    "lag": int,
+    "bits": float,
+    "p": float,
+    "level": float,
+}
+SHOWN = 30  # links in a repr
+STYLE: dict[str, Any] = {"index": False, "na_rep": "", "float_format": "{:.3g}".format}
+
+Table: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+Arrays = dict[str, np.ndarray]
+
+
+class Network:
+    """The links that a method found, with the evidence and the choices behind them.
+
+    A Network never changes: each table that it hands out is a new copy. To build one, give `links` and
+    `trace` as DataFrames, lists of rows or dicts of columns; a missing column of floats becomes NaN.
+    """
+
+    __slots__ = ("_decomposition", "_links", "_names", "_notes", "_scores", "_settings", "_trace")
+
+    def __init__(
+        self,
+        *,
+        links: Table,
+        scores: pd.DataFrame,
+        decomposition: Table | None = None,
+        trace: Table | None = None,
+        notes: Iterable[str] = (),
+        settings: Mapping[str, Any],
+    ) -> None:
+        self._names = tuple(map(str, scores.index.tolist()))
+        if self._names != tuple(map(str, scores.columns.tolist())) or len(set(self._names)) < len(scores):
+            raise ValueError(
+                "scores must have each node once, in the same order in its rows and its columns."
+            )
+        self._scores = np.array(scores.to_numpy(float))
+        self._links = _arrays("links", links, LINKS)
+        if strangers := {*self._links["source"], *self._links["target"]} - set(self._names):
+            raise ValueError(f"links names nodes that scores lacks: {listed(sorted(strangers))}.")
+        if isinstance(decomposition, pd.DataFrame):
+            decomposition = {"target": decomposition.index, **decomposition}
+        self._decomposition = _arrays("decomposition", decomposition, DECOMPOSITION)
+        self._trace = _arrays("trace", trace, TRACE)
+        self._notes = tuple(map(str, notes))
+        self._settings = plain({**settings, "version": settings.get("version", __version__)})
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every node, linked or not."""
+        return self._names
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """A row for each reported source and lag: source, target, lag, bits, p, q, samples and sign."""
+        return _frame(self._links)
+
+    @property
+    def adjacency(self) -> pd.DataFrame:
+        """True at [source, target] where a link is reported at any lag."""
+        place = {name: number for number, name in enumerate(self._names)}
+        linked = np.zeros(self._scores.shape, bool)
+        for source, target in zip(self._links["source"], self._links["target"]):
+            linked[place[source], place[target]] = True
+        return self._matrix(linked)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The evidence at [source, target] for every pair, larger for stronger; NaN where not tested."""
+        return self._matrix(self._scores)
+
+    @property
+    def decomposition(self) -> pd.DataFrame:
+        """For each target, in bits: entropy = storage + transfer + left."""
+        return _frame(self._decomposition).set_index("target")
+
+    @property
+    def trace(self) -> pd.DataFrame:
+        """The search's decisions in order: target, step, move, source, lag, bits, p and level."""
+        return _frame(self._trace)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know about this data before believing the links."""
+        return self._notes
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every choice that was made, the automatic ones included, and the library's version."""
+        return deepcopy(self._settings)
+
+    def plot(self, *, truth: Any = None, kind: str = "auto", ax: Any = None) -> Any:
+        """Draw a "graph" or a "matrix", by default whichever is legible, and return the axes.
+
+        With `truth`, a [source, target] matrix of the real links, mark hits, misses and false links.
+        A self-link is a miss only for a method that tests self-links.
+        """
+        from effconn import plot
+
+        self_links = not np.isnan(self._scores.diagonal()).all()
+        return plot.network(self.links, self._names, truth=truth, self_links=self_links, kind=kind, ax=ax)
+
+    def to_networkx(self) -> Any:
+        """A DiGraph of every node. An edge holds its strongest lag's row of `links`, and all its `lags`."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self._names)
+        for row in self.links.sort_values("bits", kind="stable", na_position="first").to_dict("records"):
+            pair = row.pop("source"), row.pop("target")
+            earlier = graph.get_edge_data(*pair, default={"lags": []})["lags"]
+            graph.add_edge(*pair, **row, lags=sorted([*earlier, row["lag"]]))
+        return graph
+
+    def to_json(self) -> str:
+        """The text that `save` writes."""
+        tables = {"links": self._links, "decomposition": self._decomposition, "trace": self._trace}
+        saved = {
+            "format": FORMAT,
+            "names": self._names,
+            "notes": self._notes,
+            "settings": marked(self._settings),
+        }
+        saved |= {
+            key: {name: array_cells(values) for name, values in table.items()}
+            for key, table in tables.items()
+        }
+        return json.dumps(saved | {"scores": array_cells(self._scores)}, allow_nan=False) + "\n"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write strict JSON, whole or not at all, that `load` reads back exactly."""
+        write_files({Path(path): self.to_json().encode()})
+
+    def __repr__(self) -> str:
+        table = [self._shown().to_string(**STYLE)] if self._count else []
+        return "\n".join([self._headline(), *table, *self._footnotes()])
+
+    def _repr_html_(self) -> str:
+        table = [self._shown().to_html(**STYLE)] if self._count else []
+        footnotes = [f"<p>{escape(line)}</p>" for line in self._footnotes()]
+        parts = "".join([f"<p><b>{escape(self._headline())}</b></p>", *table, *footnotes])
+        return f'<div class="tex2jax_ignore mathjax_ignore">{parts}</div>'  # A $ in a name is no formula.
+
+    @property
+    def _count(self) -> int:
+        return len(self._links["lag"])
+
+    def _shown(self) -> pd.DataFrame:
+        return self.links[:SHOWN].dropna(axis=1, how="all")
+
+    def _headline(self) -> str:
+        pairs, nodes = len(set(zip(self._links["source"], self._links["target"]))), len(self._names)
+        how = ", ".join(
+            str(self._settings[key]) for key in ("method", "estimator") if self._settings.get(key)
+        )
+        return f"Network of {counted(nodes, 'node')} and {counted(pairs, 'link')}" + (
+            f" ({how})" if how else ""
+        )
+
+    def _footnotes(self) -> list[str]:
+        more = [f"... and {self._count - SHOWN:,} more rows in .links"] if self._count > SHOWN else []
+        return more + [f"Note: {note}" for note in self._notes]
+
+    def _matrix(self, values: np.ndarray) -> pd.DataFrame:
+        sources, targets = (pd.Index(self._names, dtype=str, name=end) for end in ("source", "target"))
+        return pd.DataFrame(values, index=sources, columns=targets, copy=True)
+
+
+def load(path: str | os.PathLike[str]) -> Network:
+    """Open a network that `Network.save` wrote. Nothing in the file is run."""
+    refusal = f"{path} is not a network saved by effconn, or is damaged. To open data, use effconn.read."
+    try:
+        saved = json.loads(Path(path).read_bytes(), object_hook=restored)
+        if saved["format"] <= FORMAT:
+            scores = pd.DataFrame(np.array(saved["scores"], float), saved["names"], saved["names"])
+            parts = {key: saved[key] for key in ("links", "decomposition", "trace", "notes", "settings")}
+            return Network(scores=scores, **parts)
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise ValueError(refusal) from error
+    raise ValueError(
+        f"{path} has format {saved['format']}, and this effconn reads up to {FORMAT}. Upgrade it."
+    )
+
+
+def _arrays(what: str, table: Any, schema: dict[str, type]) -> Arrays:
+    """A private copy of each column, of the schema's type. Frames are built only when asked for."""
+    if table is None:
+        table = []
+    if not isinstance(table, pd.DataFrame | Mapping):
+        table = {name: [row.get(name) for row in table] for name in set().union(*table)}
+    count = len(table["target"]) if "target" in table else len(table)
+    arrays = {}
+    for name, kind in schema.items():
+        if name not in table and kind is not float and count:
+            raise ValueError(f"{what} needs a column {name!r}.")
+        values = table.get(name, [None] * count)
+        values = values.tolist() if hasattr(values, "tolist") else values
+        arrays[name] = np.array(list(map(str, values)), object) if kind is str else np.array(values, kind)
+        if arrays[name].shape != (count,):
+            raise ValueError(f"Column {name!r} of {what} must have one value for each of its {count} rows.")
+    return arrays
+
+
+def _frame(arrays: Arrays) -> pd.DataFrame:
+    copies = {name: values.copy() for name, values in arrays.items()}
+    return pd.DataFrame(
+        {name: pd.Series(v, dtype=str) if v.dtype == object else v for name, v in copies.items()}
+    )

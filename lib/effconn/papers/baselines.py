@@ -1,0 +1,152 @@
+"""The three methods that Lizier and Rubinov compare theirs with."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from effconn import estimators
+from effconn._util import checks
+from effconn.data.columns import Columns
+from effconn.data.recording import Data
+from effconn.estimators import Discrete, Estimator, Model
+from effconn.estimators.discrete import require_discrete
+from effconn.network import Network
+from effconn.papers.study import Finding, Study, measured
+from effconn.running.targets import for_each_target, target_rng
+from effconn.significance import SURROGATES, TIE, Question, make_test, passes
+
+
+def apparent(
+    data: Data,
+    *,
+    alpha: float,
+    history: int,
+    max_lag: int = 1,
+    surrogate: str = "shuffle",
+    estimator: str | Estimator = "auto",
+    rng: checks.Seed = 0,
+    n_jobs: int | None = None,
+) -> Network:
+    """Report each Y → X whose apparent transfer entropy, I(y(t - lag); x(t) | X's past), is significant.
+
+    It ignores every other node, so it reports indirect links and misses joint ones. Scores are in bits,
+    and the options are those of `greedy`. For your own data, use `infer`.
+    """
+    return _test_each("apparent", data, alpha, history, max_lag, surrogate, estimator, rng, n_jobs)
+
+
+def complete(
+    data: Data,
+    *,
+    alpha: float,
+    history: int,
+    max_lag: int = 1,
+    surrogate: str = "shuffle",
+    estimator: str | Estimator = "auto",
+    rng: checks.Seed = 0,
+    n_jobs: int | None = None,
+) -> Network:
+    """Report each Y → X whose transfer entropy is significant given all the other nodes and lags.
+
+    Counting needs far more samples than those conditions have states, so on discrete data this finds
+    nothing beyond a few nodes. Scores are in bits, and the options are those of `greedy`.
+    """
+    return _test_each("complete", data, alpha, history, max_lag, surrogate, estimator, rng, n_jobs)
+
+
+def _test_each(
+    method: str,
+    data: Data,
+    alpha: float,
+    history: int,
+    max_lag: int,
+    surrogate: str,
+    estimator: str | Estimator,
+    rng: checks.Seed,
+    n_jobs: int | None,
+) -> Network:
+    checks.probability("alpha", alpha)
+    checks.whole("history", history, 0)
+    checks.one_of("surrogate", surrogate, SURROGATES)
+    study, seed = Study(data), checks.seed_of(rng)
+    chosen = estimators.choose(estimator, study.recording)
+    columns = study.columns(max_lag, history)
+    options: dict[str, Any] = {"alpha": alpha, "history": history, "surrogate": surrogate, "rng": seed}
+    job = _TestEach(columns, chosen, chosen.bind(columns), method == "complete", **options)
+    settings = {"method": method, **estimators.describe(chosen), "max_lag": max_lag, **options}
+    return study.network(columns, for_each_target(job, study.targets, n_jobs=n_jobs), settings)
+
+
+@dataclass
+class _TestEach:
+    columns: Columns
+    estimator: Estimator
+    model: Model
+    given_others: bool
+    alpha: float
+    history: int
+    surrogate: str
+    rng: int
+
+    def __call__(self, target: int) -> Finding:
+        columns, finding = self.columns, Finding(target, np.full(self.columns.nodes, np.nan))
+        sources = [node for node in range(columns.nodes) if node != target or not self.history]
+        candidates, past = columns.lags(sources, 1, columns.max_lag), columns.lags([target], 1, self.history)
+        test = make_test(self.surrogate, self.estimator, columns, target_rng(self.rng, target))
+        # Apparent TE asks one question about all the candidates, and complete TE one about each.
+        for asked in candidates[:, None] if self.given_others else [candidates]:
+            conditions = past.tolist() + np.setdiff1d(candidates, asked).tolist()
+            question = Question(target, conditions, self.model.given(target, conditions))
+            groups = asked[:, None]
+            bits, samples = question.round.bits(groups)
+            np.fmax.at(finding.scores, columns.node(asked), bits)
+            for i, column in enumerate(asked):
+                one = slice(i, i + 1)  # Given several, a test would stop at the first that passes.
+                (log_p,) = test(question, groups[one], bits[one], samples[one], self.alpha)
+                if passes(log_p, self.alpha):
+                    finding.links.append(measured(question.round, column, np.exp(log_p)))
+        return finding
+
+
+def mdl(data: Data, *, gamma: float, estimator: str | Discrete = "auto") -> Network:
+    """Threshold the lag-1 mutual informations where the data's description is shortest.
+
+    The length in bits is Γ × (names and tables) + Σ N H(X | its sources). A source's name takes
+    log₂(nodes) bits, and each free entry of a target's table, a count, takes log₂ N. A larger `gamma`
+    gives fewer links. Scores are mutual informations in bits, and self-links can be found.
+
+    This reconstructs Zhao, Serpedin and Dougherty (2006) from Lizier and Rubinov's summary of it.
+    """
+    if not isinstance(gamma, Real) or not 0 < float(gamma) < np.inf:
+        raise ValueError(f"gamma must be a positive number, such as 0.4, not {gamma!r}.")
+    study = Study(data)
+    chosen = require_discrete(estimators.choose(estimator, study.recording), "mdl")
+    columns = study.columns(1)
+    model, candidates = chosen.bind(columns), columns.lags(range(columns.nodes), 1, 1)
+    rounds = [model.given(target, []) for target in study.targets]
+    information = np.column_stack([round_.bits(candidates[:, None])[0] for round_ in rounds])
+
+    # What each link adds to the length, once its target has all the stronger ones.
+    added = np.full(information.shape, np.inf)
+    name_bits, entry_bits = np.log2(columns.nodes), np.log2(len(columns.rows))
+    for target, round_ in enumerate(rounds):
+        order, previous = np.argsort(-information[:, target], kind="stable"), 0.0
+        states = np.exp2(np.minimum(np.log2(model.alphabets[order]).cumsum(), 60))
+        entries = (states - 1) * (model.alphabets[target] - 1)
+        described = gamma * (name_bits * np.arange(1, len(order) + 1) + entry_bits * entries)
+        # A table that is longer than the whole recording can't be part of the shortest description.
+        for size in range(np.sum(described <= len(columns.rows) * np.log2(model.alphabets).sum())):
+            bits, samples = round_.bits(candidates[None, order[: size + 1]])
+            length = described[size] - samples[0] * bits[0]
+            added[order[size], target], previous = length - previous, length
+
+    order = np.argsort(-information, axis=None, kind="stable")
+    lengths = np.r_[0, added.ravel()[order].cumsum()]
+    lengths[1:-1][np.diff(information.ravel()[order]) > -TIE] = np.inf  # A threshold can't split a tie.
+    findings = [Finding(target, information[:, target]) for target in study.targets]
+    for source, target in zip(*np.unravel_index(order[: lengths.argmin()], information.shape)):
+        findings[target].links.append(measured(rounds[target], candidates[source], np.nan))
+    settings = {"method": "mdl", **estimators.describe(chosen), "max_lag": 1, "history": 0, "gamma": gamma}
+    return study.network(columns, findings, settings)

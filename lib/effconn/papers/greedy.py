@@ -1,0 +1,112 @@
+"""Lizier and Rubinov's method as published."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from effconn import estimators
+from effconn._util import checks
+from effconn.data.columns import Columns
+from effconn.data.recording import Data
+from effconn.estimators import Estimator, Model
+from effconn.network import Network
+from effconn.papers.study import Finding, Study, decomposition, measured
+from effconn.running.targets import for_each_target, target_rng
+from effconn.search import Search
+from effconn.significance import SURROGATES, make_test
+
+
+def greedy(
+    data: Data,
+    *,
+    alpha: float,
+    history: int,
+    max_lag: int = 1,
+    max_group: int = 1,
+    prune: bool = False,
+    kernighan_lin: bool = False,
+    bonferroni: bool = False,
+    surrogate: str = "shuffle",
+    estimator: str | Estimator = "auto",
+    rng: checks.Seed = 0,
+    n_jobs: int | None = None,
+    cache: str | PathLike[str] | None = None,
+) -> Network:
+    """For each target X, add the source Z with the most T(Z → X | selected) while that is significant.
+
+    This is section IV of Lizier and Rubinov (2012), with no safeguards: for your own data, use `infer`.
+    A link's `bits`, and every pair's score, is its transfer entropy given the target's other sources.
+    Its `p` is from the last test that it passed, and is not corrected.
+
+    Args:
+        alpha: The level of each test.
+        history: k, the number of the target's own lags to condition on. At 0, self-links can be found.
+        max_lag: Each source is a candidate at lags 1 to `max_lag`, in samples.
+        max_group: Step 5. When no single source passes, 2 tries pairs, 3 then triplets, and so on.
+        prune: Step 6. Drop sources, one at a time, that are not significant given the others.
+        kernighan_lin: Prune, then look for a better set by Kernighan-Lin passes.
+        bonferroni: Divide `alpha` by the number of targets and by the candidates in the round.
+        surrogate: The null: "shuffle", "rotate", "within" or "analytic", as in `transfer_test`.
+    """
+    checks.probability("alpha", alpha)
+    checks.whole("history", history, 0)
+    checks.whole("max_group", max_group)
+    checks.one_of("surrogate", surrogate, SURROGATES)
+    for name, switch in {"prune": prune, "kernighan_lin": kernighan_lin, "bonferroni": bonferroni}.items():
+        if switch not in (True, False):
+            raise ValueError(f"{name} must be True or False, not {switch!r}.")
+    study, seed = Study(data), checks.seed_of(rng)
+    chosen = estimators.choose(estimator, study.recording)
+    columns = study.columns(max_lag, history)
+    options: dict[str, Any] = {
+        "alpha": alpha,
+        "history": history,
+        "max_group": max_group,
+        "prune": prune,
+        "kernighan_lin": kernighan_lin,
+        "bonferroni": bonferroni,
+        "surrogate": surrogate,
+        "rng": seed,
+    }
+    job = _Greedy(columns, chosen, chosen.bind(columns), **options)
+    findings = for_each_target(job, study.targets, n_jobs=n_jobs, cache=cache)
+    settings = {"method": "greedy", **estimators.describe(chosen), "max_lag": max_lag, **options}
+    return study.network(columns, findings, settings)
+
+
+@dataclass
+class _Greedy:
+    columns: Columns
+    estimator: Estimator
+    model: Model
+    alpha: float
+    history: int
+    max_group: int
+    prune: bool
+    kernighan_lin: bool
+    bonferroni: bool
+    surrogate: str
+    rng: int
+
+    def __call__(self, target: int) -> Finding:
+        columns = self.columns
+        sources = [node for node in range(columns.nodes) if node != target or not self.history]
+        candidates, past = columns.lags(sources, 1, columns.max_lag), columns.lags([target], 1, self.history)
+        test = make_test(self.surrogate, self.estimator, columns, target_rng(self.rng, target))
+        search = Search(self.model, target, past, candidates, test, self.level)
+        search.run(self.max_group, self.prune, self.kernighan_lin)
+
+        passed = [step for step in search.trace if step.move in ("add", "keep", "swap in")]
+        p = {column: np.exp(step.log_p) for step in passed for column in step.group}
+        links = [measured(search.given(set(search.selected) - {c}).round, c, p[c]) for c in search.selected]
+        scores = np.full(columns.nodes, np.nan)
+        if len(rest := search.unselected(candidates)):
+            np.fmax.at(scores, columns.node(rest), search.given(search.selected).round.bits(rest[:, None])[0])
+        for link in links:
+            scores[columns.node(link.column)] = np.fmax(scores[columns.node(link.column)], link.bits)
+        return Finding(target, scores, links, decomposition(search, columns), search.trace)
+
+    def level(self, tests: int) -> float:
+        return self.alpha / (tests * self.columns.nodes) if self.bonferroni else self.alpha

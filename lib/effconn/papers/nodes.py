@@ -1,0 +1,66 @@
+"""Which nodes take part in a study: covariates join them, and those that carry nothing are left out."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+import numpy as np
+
+from effconn.data.recording import Data, Name, Recording, as_names
+
+FEWEST_STEPS = 8  # equal steps that make a node a counter
+Names = Name | Iterable[Name] | None
+
+
+def with_covariates(recording: Recording, covariates: Data | Names) -> tuple[Recording, list[str]]:
+    """Covariates are names of nodes, or data with the recording's trials."""
+    if covariates is None:
+        return recording, []
+    if isinstance(covariates, str | int) or (
+        isinstance(covariates, list | tuple)
+        and len(covariates) != len(recording.values)
+        and all(isinstance(c, str | Integral) for c in covariates)
+    ):
+        return recording, [recording.names[recording.index(name)] for name in as_names(covariates)]
+    extra = Recording.of(covariates)
+    if len(extra.values) != len(recording.values) or extra.lengths not in (
+        recording.lengths,
+        (len(extra.values),),
+    ):
+        raise ValueError(
+            f"covariates must be node names, or data with the recording's {len(recording.values)} samples in "
+            f"the same trials. They have {len(extra.values)} samples in {len(extra.lengths)} trial(s)."
+        )
+    names = [f"covariate {name}" if name in recording.names else name for name in extra.names]
+    symbols = {new: extra.symbols[old] for old, new in zip(extra.names, names) if old in extra.symbols}
+    values = np.hstack([recording.values, extra.values])
+    return recording.holding(values, [*recording.names, *names], recording.symbols | symbols), names
+
+
+def uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str]]:
+    """The nodes that carry nothing, by reason. A copy counts only against a node in the same role."""
+    reasons: dict[str, list[str]] = {}
+    earlier: dict[tuple[int, int], str] = {}
+    within_trial = np.ones(len(recording.values) - 1, bool)
+    within_trial[np.cumsum(recording.lengths)[:-1] - 1] = False
+    for name, series, role in zip(recording.names, recording.values.T, roles):
+        low, high = np.fmin.reduce(series), np.fmax.reduce(series)
+        steps = np.diff(series)[within_trial]
+        steps = steps[~np.isnan(steps)]
+        if np.isnan(low):
+            reason = "no values"
+        elif high - low <= 1e-14 * abs(high):
+            reason = "constant"
+        elif not role:
+            continue
+        elif len(steps) >= FEWEST_STEPS and np.ptp(steps) <= 1e-9 * (high - low):
+            reason = "a counter or a trial's label, not a signal"
+        else:
+            # Equal after scaling to [0, 1] either way up, so that °C and °F are one node.
+            scaled = (series - low) / (high - low)
+            flipped = 1 - scaled if scaled[np.argmax(abs(scaled - 0.5) > 0.1)] > 0.5 else scaled
+            key = hash(np.rint(np.where(np.isnan(series), -1, flipped * 1048573)).astype(np.int32).tobytes())
+            if (first := earlier.setdefault((role, key), name)) == name:
+                continue
+            reason = f"the same series as {first}"
+        reasons.setdefault(reason, []).append(name)
+    return reasons

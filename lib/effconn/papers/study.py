@@ -1,0 +1,190 @@
+"""What every method starts from and ends with: the nodes and pairs to test, and the Network."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from effconn._util import checks
+from effconn._util.wording import listed
+from effconn.data.columns import Columns
+from effconn.data.recording import Data, Name, Recording, as_names
+from effconn.network import Network
+from effconn.papers.nodes import Names, uninformative, with_covariates
+from effconn.search import Search, Step
+
+FEWEST_ROWS = 8
+
+
+class Link(NamedTuple):
+    """A lagged source, as a column, and the evidence for it."""
+
+    column: int
+    bits: float
+    p: float
+    samples: int
+    sign: float = np.nan
+    q: float = np.nan
+
+
+@dataclass
+class Finding:
+    """What a method found for one target. `scores` has an entry for each node, NaN if untested."""
+
+    target: int
+    scores: np.ndarray
+    links: list[Link] = field(default_factory=list)
+    decomposition: tuple[float, float, float, float] | None = None
+    trace: list[Step] = field(default_factory=list)
+
+
+class Study:
+    """The nodes that carry something, and which may be a source of which.
+
+    `recording` holds those nodes and then the covariates, and node numbers refer to it. The others are
+    named in `notes` and get NaN scores.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        *,
+        sources: Names = None,
+        targets: Names = None,
+        forbid: Iterable[tuple[Name, Name]] = (),
+        covariates: Data | Names = None,
+    ) -> None:
+        whole, covariate_names = with_covariates(Recording.of(data), covariates)
+        self.names = [name for name in whole.names if name not in covariate_names]
+        is_source, is_target = (self._among(whole, names) for names in (sources, targets))
+        _refuse_short(whole, 1)
+        reasons = uninformative(whole, roles=is_source + 2 * is_target)
+        self.notes = [f"Left out {listed(names, 20)}: {reason}." for reason, names in reasons.items()]
+        unused = {name for names in reasons.values() for name in names}
+        kept = [n for n, used in zip(whole.names, is_source | is_target) if used and n not in unused]
+        self.covariates = [name for name in covariate_names if name not in unused]
+        self.recording = (
+            whole if (*kept, *self.covariates) == whole.names else whole.select(kept + self.covariates)
+        )
+        allowed = np.outer(is_source, is_target)
+        self.forbid = [as_names(pair) for pair in forbid]
+        for pair in self.forbid:
+            if len(pair) != 2:
+                raise ValueError(f"forbid must be a list of (source, target) pairs, but holds {pair}.")
+            allowed[whole.index(pair[0]), whole.index(pair[1])] = False
+        place = {name: i for i, name in enumerate(whole.names)}
+        places = [place[name] for name in self.recording.names]
+        #: [source, target], self-links included.
+        self.allowed = allowed[np.ix_(places, places)]
+        self.targets = np.flatnonzero(is_target[places]).tolist()
+        if self.allowed.sum() == self.allowed.trace():
+            raise checks.TooLittleData(
+                " ".join(["No pair of nodes is left to test: a network needs two.", *self.notes])
+            )
+
+    def sources(self, target: int, *, itself: bool = False) -> np.ndarray:
+        """The nodes that may be sources of this target."""
+        nodes = np.flatnonzero(self.allowed[:, target])
+        return nodes if itself else nodes[nodes != target]
+
+    def check_lag(self, max_lag: int, reach: int = 0) -> None:
+        checks.whole("max_lag", max_lag)
+        _refuse_short(self.recording, max(max_lag, reach))
+        any_node = np.fmax.reduce(self.recording.values, axis=1)
+        if (rows := len(Columns(any_node[None], self.recording.lengths, max_lag).rows)) < FEWEST_ROWS:
+            raise checks.TooLittleData(
+                f"The gaps leave {rows} samples with a past of {max_lag}, and at least {FEWEST_ROWS} are "
+                "needed. Give more samples or shorter lags."
+            )
+
+    def columns(self, max_lag: int, reach: int = 0, series: np.ndarray | None = None) -> Columns:
+        """The recording's lagged columns, or those of a (node, time) transform of it."""
+        self.check_lag(max_lag, reach)
+        series = self.recording.values.T if series is None else series
+        return Columns(series, self.recording.lengths, max_lag, reach)
+
+    def network(
+        self,
+        columns: Columns,
+        findings: Sequence[Finding],
+        settings: dict[str, Any],
+        notes: Iterable[str] = (),
+    ) -> Network:
+        """Put names to the findings."""
+        names = self.recording.names
+        place = {name: i for i, name in enumerate(self.names)}
+        places = [place[name] for name in names if name in place]
+        scores = np.full((len(self.names), len(self.names)), np.nan)
+        links, trace, parts = [], [], {}
+        for finding in findings:
+            target = names[finding.target]
+            scores[places, place[target]] = finding.scores[: len(places)]
+            for link in sorted(finding.links, key=lambda link: -link.bits):
+                source, lag = names[columns.node(link.column)], columns.lag(link.column)
+                links.append((source, target, lag, link.bits, link.p, link.q, link.samples, link.sign))
+            for number, (move, group, bits, log_p, level) in enumerate(finding.trace, 1):
+                lagged = [(names[columns.node(column)], columns.lag(column)) for column in group]
+                trace += [(target, number, move, *source, bits, np.exp(log_p), level) for source in lagged]
+            if finding.decomposition:
+                parts[target] = finding.decomposition
+        size = {"samples": len(self.recording.values), "trials": len(self.recording.lengths)}
+        return Network(
+            links=pd.DataFrame(
+                links, columns=["source", "target", "lag", "bits", "p", "q", "samples", "sign"]
+            ),
+            scores=pd.DataFrame(scores, index=self.names, columns=self.names),
+            decomposition=pd.DataFrame(
+                parts.values(), list(parts), ["entropy", "storage", "transfer", "left"]
+            ),
+            trace=pd.DataFrame(
+                trace, columns=["target", "step", "move", "source", "lag", "bits", "p", "level"]
+            ),
+            notes=[*self.notes, *notes],
+            settings={**settings, **size},
+        )
+
+    def _among(self, whole: Recording, names: Names) -> np.ndarray:
+        chosen = np.isin(whole.names, self.names)
+        if names is not None:
+            chosen &= np.isin(np.arange(len(chosen)), [whole.index(name) for name in as_names(names)])
+        return chosen
+
+
+def decomposition(
+    search: Search, columns: Columns, sources: list[int] | None = None
+) -> tuple[float, float, float, float]:
+    """Equation 9 for a finished search: entropy, storage, transfer and what is left, in bits.
+
+    Transfer comes from `sources`, by default the selected columns of other nodes. The rest is storage.
+    """
+    if sources is None:
+        sources = [column for column in search.selected if columns.node(column) != search.target]
+    own = [column for column in search.selected if column not in sources]
+    stored = search.background + own
+    alone, informed = search.model.given(search.target, []), search.given(search.selected).round
+    # All three estimates use the same rows: those on which none of these columns has a gap.
+    transfer = float(search.given(own).round.bits(np.array([sources]))[0][0]) if sources else 0.0
+    known = float(alone.bits(np.array([stored + sources]))[0][0]) if stored else transfer
+    left = informed.entropy() if hasattr(informed, "entropy") else np.nan
+    storage = max(known - transfer, 0.0)
+    return storage + transfer + left, storage, transfer, left
+
+
+def measured(round_: Any, column: int, p: float) -> Link:
+    """The link from this column, with its bits, samples and sign in this Round."""
+    group = np.array([[column]])
+    bits, samples = round_.bits(group)
+    sign = round_.sign(group)[0] if hasattr(round_, "sign") else np.nan
+    return Link(int(column), float(bits[0]), float(p), int(samples[0]), float(sign))
+
+
+def _refuse_short(recording: Recording, depth: int) -> None:
+    if (rows := np.maximum(np.array(recording.lengths) - depth, 0).sum()) < FEWEST_ROWS:
+        samples, nodes = recording.values.shape
+        hint = " Rows must be times and columns nodes: is it transposed?" if nodes > 5 * samples else ""
+        raise ValueError(
+            f"The recording is too short: {rows} of its {samples} samples have a past of {depth}, and at "
+            f"least {FEWEST_ROWS} must. Give more samples or shorter lags.{hint}"
+        )

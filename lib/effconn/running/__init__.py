@@ -1,0 +1,1 @@
+"""Sharing targets out to threads or a cluster, and resuming from a cache."""

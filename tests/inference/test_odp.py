@@ -1,0 +1,158 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.signal import lfilter
+
+import effconn as ec
+from effconn.evaluate import auc, errors
+from effconn.inference.safeguards.prepare import prepare
+from effconn.simulate import five_node_network, sparse_network
+
+TRUTH, SERIES, LAGS = five_node_network(400)
+TIME = np.arange(300)[:, None]
+
+
+def test_finds_the_direct_links_with_their_lags_signs_and_bits():
+    network = ec.odp(SERIES, order=3, fdr=0.001)
+    assert (network.adjacency.values == TRUTH).all()
+    links = network.links.sort_values(["source", "target"])
+    assert links.lag.tolist() == LAGS[TRUTH].tolist()
+    assert links.sign.tolist() == [1, -1, -1, -1, 1]
+    assert ((links.p <= links.q) & (links.q <= 0.001)).all()
+    assert links.bits.iloc[0] == pytest.approx(network.decomposition.transfer["1"])
+    assert network.settings.items() >= {"method": "odp", "estimator": "gaussian", "order": 3}.items()
+    assert network.notes == ()
+
+
+def test_beats_pairwise_granger_on_short_records_and_keeps_its_rate():
+    rows = []
+    for seed in range(15):
+        truth, series, _ = five_node_network(50, copies=6, rng=seed)
+        network, pairwise = ec.odp(series, order=3), ec.granger(series, order=3, kind="pairwise", alpha=0.05)
+        result = errors(truth, network)
+        rows.append((auc(truth, network) - auc(truth, pairwise), result.recall, result.fdr))
+    lead, recall, fdr = np.mean(rows, axis=0)
+    assert lead > 0.015
+    assert recall > 0.55
+    assert fdr < 0.09
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda e: e,
+        lambda e: e.cumsum(axis=0),
+        lambda e: lfilter([1], [1, -1.34, 0.9], e, axis=0)[-50:],
+        lambda e: e[:, 1:] * np.exp(lfilter([0.3], [1, -0.95], e[:, :1], axis=0)),
+        lambda e: e + np.sin(TIME / 2 + np.arange(5)) + TIME / 100,
+        lambda e: list(e.reshape(30, 10, 5) + 3 * e[:30, None]),
+    ],
+    ids=["noise", "walks", "short oscillators", "shared volatility", "season and trend", "trial baselines"],
+)
+def test_unlinked_nodes_seldom_get_a_link(make):
+    recordings = np.random.default_rng(0).normal(size=(30, 300, 5))
+    assert sum(len(ec.odp(make(noise), order=2).links) > 0 for noise in recordings) <= 5
+
+
+def test_short_oscillators_keep_their_rhythm():
+    recordings = [five_node_network(50, copies=3, rng=seed).series for seed in range(20)]
+    assert all(len(ec.odp(x, order=1).settings["safeguards"].get("cycles", [])) != 1 for x in recordings)
+
+
+def test_a_few_oscillators_that_pass_for_a_cycle_do_not_spoil_the_rest():
+    results = []
+    for seed in range(150):
+        truth, series, _ = five_node_network(50, copies=10, rng=seed)
+        if len(prepare(ec.Recording.of(series), np.random.default_rng(0)).acted.get("cycles", [])) > 1:
+            results.append(errors(truth, ec.odp(series, order=3)))
+    assert results
+    assert np.mean([result.recall for result in results]) > 0.5
+    assert np.mean([result.fdr for result in results]) < 0.15
+
+
+def test_a_season_in_a_few_of_many_nodes_does_not_link_them():
+    recordings = np.random.default_rng(0).normal(size=(12, 50, 30))
+    recordings[:, :, :3] += 3 * np.sin(TIME[:50] / 2 + np.arange(3))
+    assert sum(ec.odp(x, order=3).adjacency.values[:3, :3].any() for x in recordings) <= 1
+
+
+def test_of_two_near_twins_the_wrong_one_is_seldom_blamed():
+    blamed = {(): 0, ("rivals",): 0}
+    for noise in np.random.default_rng(0).normal(size=(30, 60, 8)):
+        noise[:, 1] = noise[:, 0] + 0.1 * noise[:, 1]
+        noise[1:, 2] += 0.8 * noise[:-1, 0]
+        for without in blamed:
+            blamed[without] += ec.odp(noise, order=1, without=without).adjacency.iloc[1, 2]
+    assert blamed[()] <= 2 < blamed["rivals",]
+
+
+def test_a_long_record_tells_a_source_from_its_twin_beside_a_second_source():
+    a, twin, b, x = np.random.default_rng(0).normal(size=(4, 2000))
+    x[1:] = 0.1 * x[1:] + 1.2 * a[:-1] + b[:-1]
+    links = ec.odp(np.column_stack([a, a + 0.1 * twin, b, x]), order=1, fdr=0.001).links
+    assert links[["source", "target"]].values.tolist() == [["0", "3"], ["2", "3"]]
+
+
+def test_without_its_parts_it_ranks_as_pairwise_granger():
+    series = sparse_network(50, nodes=5).series
+    bare = ec.odp(series, order=3, without=["conditions", "kinds"]).scores.stack()
+    pairwise = ec.granger(series, order=3, kind="pairwise", alpha=0.05).scores.stack()
+    assert bare.corr(pairwise, "spearman") == pytest.approx(1)
+    assert ec.odp(series, order=3, without="learning").settings["weights"] == [1 / 8] * 8
+
+
+@settings(derandomize=True, deadline=None, max_examples=8)
+@given(st.permutations(range(5)), st.floats(-8, 8), st.floats(-1e3, 1e3))
+def test_units_offsets_and_the_order_of_nodes_do_not_matter(shuffle, exponent, offset):
+    changed = (SERIES + offset) * (-1) ** np.arange(5) * 10 ** (exponent * np.arange(5) / 4)
+    a, b = (ec.odp(x[:80], order=3).scores.values for x in (SERIES, changed[:, shuffle]))
+    assert b == pytest.approx(a[np.ix_(shuffle, shuffle)], rel=1e-5, abs=1e-5, nan_ok=True)
+
+
+def test_trials_and_gaps():
+    gappy = np.where(np.random.default_rng(0).random(SERIES.shape) < 0.03, np.nan, SERIES)
+    network = ec.odp(np.split(gappy, [30, 130, 300])[::-1], order=3, fdr=0.01)
+    assert (network.adjacency.values == TRUTH).all()
+    assert (network.links.samples < 400 - 4 * 3).all()
+
+
+def test_pairs_that_never_overlap_are_named_as_untested():
+    series = SERIES[:, :3].copy()
+    series[:200, 1] = series[200:, 2] = np.nan
+    network = ec.odp(series, order=3)
+    assert network.scores.isna().sum(axis=None) == 3 + 2
+    assert network.adjacency.iloc[0, 1:].all()
+    assert "2 pairs" in network.notes[-1]
+
+
+def test_exact_copies_and_pure_functions_of_time_give_numbers():
+    a, b = np.random.default_rng(0).normal(size=(2, 301))
+    table = pd.DataFrame({"a": a[1:], "echo": a[:-1], "b": b[1:], "curve": TIME[:, 0] ** 2.0})
+    network = ec.odp(table, order=2, fdr=0.01)
+    assert np.isfinite(network.scores).sum(axis=None) == 12
+    assert network.links[["source", "target", "lag"]].values.tolist() == [["a", "echo", 1]]
+
+
+def test_hidden_inputs_are_noted():
+    assert "hidden driver" in ec.odp(five_node_network(200, hidden=True).series, order=3).notes[0]
+
+
+def test_the_number_of_cores_changes_nothing():
+    assert ec.odp(SERIES, order=3, n_jobs=1).to_json() == ec.odp(SERIES, order=3, n_jobs=2).to_json()
+
+
+@pytest.mark.parametrize(
+    ("series", "options", "cause"),
+    [
+        (SERIES, {"order": 0}, "order"),
+        (SERIES, {"fdr": 5}, "fdr"),
+        (SERIES, {"without": ["luck"]}, "luck"),
+        (SERIES[:13], {}, "Too few samples"),
+        (np.random.default_rng(0).normal(size=(100, 4000)), {}, "use infer"),
+    ],
+)
+def test_refusals(series, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        ec.odp(series, **{"order": 3, **options})

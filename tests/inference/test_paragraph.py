@@ -1,0 +1,55 @@
+"""The methods paragraph says what was done, and nothing else."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import effconn as ec
+from effconn.inference.paragraph import SAFEGUARDS
+
+
+@pytest.fixture
+def data():
+    values = np.random.default_rng(0).normal(size=(400, 4))
+    values[1:, 1] += values[:-1, 0]
+    return pd.DataFrame(values, columns=list("abcd"))
+
+
+def test_a_plain_run_mentions_no_option_that_was_not_used(data):
+    text = ec.methods_paragraph(ec.infer(data, max_lag=1, fdr=0.001))
+    for fact in ("4 nodes", "400 time steps in 1 trial,", "linear-Gaussian", "at lag 1 ", "0.1%"):
+        assert fact in text
+    assert text.endswith("Of 12 pairs tested, 1 passed.")
+    assert not [word for word in ("left out", "limited", "ruled out", "allowed for", "Šidák") if word in text]
+
+
+def test_every_restriction_is_stated(data, tmp_path):
+    data = data.assign(flat=1.0)
+    options = {"targets": ["b", "c"], "forbid": [("a", "b")], "covariates": ["d"], "max_lag": 3, "rng": 7}
+    network = ec.infer([data[:200], data[200:]], fdr=0.001, **options)
+    text = ec.methods_paragraph(network)
+    for fact in ("3 nodes", "2 trials", "seed 7", "left out flat", "targets to b, c", "ruled out a → b"):
+        assert fact in text
+    assert "d at lags 0 to 3" in text and "Šidák" in text and text.endswith("3 pairs tested, none passed.")
+    network.save(tmp_path / "network.json")
+    assert ec.methods_paragraph(ec.load(tmp_path / "network.json")) == text
+
+
+def test_the_estimator_is_given_with_its_options(data):
+    text = ec.methods_paragraph(ec.infer(data, estimator=ec.Discrete(bins=3), max_lag=1))
+    assert "discrete plug-in estimator (bins = 3" in text
+    assert "discrete plug-in estimator." in ec.methods_paragraph(ec.infer(data > 0, max_lag=1))
+
+
+def test_safeguards_that_acted_are_put_in_words(data):
+    time = np.arange(len(data))
+    data = data.assign(a=data.a + time / 20, c=data.c + 3 * np.sin(time), d=data.d**5)
+    network = ec.infer(data)
+    acted, text = network.settings["safeguards"], ec.methods_paragraph(network)
+    assert {"trend", "cycles", "normal scores"} <= set(acted) <= set(SAFEGUARDS)
+    assert {name for name, (seen, _) in SAFEGUARDS.items() if f" {seen} (" in text} == set(acted)
+
+
+def test_other_methods_are_refused(data):
+    with pytest.raises(ValueError, match="from infer, not from greedy"):
+        ec.methods_paragraph(ec.greedy(data, alpha=0.05, history=1, surrogate="analytic"))

@@ -1,0 +1,114 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import effconn as ec
+from effconn.running.cache import Cache
+
+SERIES = ec.simulate.five_node_network(300).series[:, :4]
+
+
+@pytest.fixture
+def saved(monkeypatch):
+    """The targets that were computed and not loaded."""
+    targets, save = [], Cache.save
+    monkeypatch.setattr(Cache, "save", lambda self, t, result: (save(self, t, result), targets.append(t)))
+    return targets
+
+
+def test_an_interrupted_run_resumes(tmp_path, monkeypatch, saved):
+    save = Cache.save
+
+    def interrupted(self, target, result):
+        if target == 2:
+            raise KeyboardInterrupt
+        save(self, target, result)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Cache, "save", interrupted)
+        ec.infer(SERIES, cache=tmp_path, n_jobs=1)
+    resumed = ec.infer(SERIES, cache=tmp_path, n_jobs=1)
+    assert saved == [0, 1, 2, 3] and len(resumed.links)
+    pd.testing.assert_frame_equal(resumed.links, ec.infer(SERIES).links)
+
+
+def test_another_process_resumes(tmp_path, saved):
+    np.save(tmp_path / "x.npy", SERIES)
+    code = "import numpy, effconn; effconn.infer(numpy.load('x.npy'), cache='kept')"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    ec.infer(np.load(tmp_path / "x.npy"), cache=tmp_path / "kept")
+    assert saved == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"data": SERIES + 1e-9 * np.eye(300, 4)},
+        {"data": [SERIES[:150], SERIES[150:]]},
+        {"max_lag": 2},
+        {"rng": 1},
+        {"forbid": [("0", "1")]},
+        {"estimator": ec.Discrete(bins=3, binning="width")},
+    ],
+)
+def test_a_change_starts_afresh(tmp_path, saved, change):
+    options = {"data": SERIES, "max_lag": 1, "estimator": ec.Discrete(bins=3), "cache": tmp_path}
+    if "data" in change:
+        options["estimator"] = "gaussian"
+    for given in options, options, options | change:
+        ec.infer(**given)
+    assert len(saved) == 8
+
+
+def test_a_new_version_starts_afresh(tmp_path, monkeypatch):
+    before = Cache(tmp_path, 1).folder
+    monkeypatch.setattr(ec, "__version__", "99")
+    assert Cache(tmp_path, 1).folder != before
+
+
+SOURCE = """
+import dataclasses, numpy as np
+SCALE = 1
+def helper(x, offset=2):
+    return [np.log(x) * SCALE + offset + 3 for _ in "a"]
+@dataclasses.dataclass
+class Mine:
+    width: int = 4
+    def bind(self, columns):
+        return Inner()
+class Inner:
+    @property
+    def bits(self):
+        return helper(5)
+"""
+
+
+@pytest.mark.parametrize("edit", ["12", "23", "34", "45", "56"])
+def test_an_edited_estimator_starts_afresh(tmp_path, edit):
+    def folder(source):
+        exec(source, names := {"__name__": "__main__"})
+        return Cache(tmp_path, names["Mine"]()).folder
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys.modules["__main__"], "__file__", "notebook", raising=False)
+        assert folder(SOURCE) == folder(SOURCE) != folder(SOURCE.replace(*edit))
+
+
+def test_damaged_files_are_recomputed(tmp_path, saved):
+    first = ec.infer(SERIES, cache=tmp_path)
+    files = sorted(tmp_path.glob("*/*"))
+    files[0].write_bytes(files[0].read_bytes()[:-20])
+    files[1].write_bytes(b"")
+    files[2].write_bytes(files[3].read_bytes())
+    pd.testing.assert_frame_equal(ec.infer(SERIES, cache=tmp_path).scores, first.scores)
+    assert sorted(saved[4:]) == [0, 1, 2]
+
+
+def test_a_cache_that_is_no_folder(tmp_path):
+    (tmp_path / "file").touch()
+    for cache in tmp_path / "file", True, "":
+        with pytest.raises(ValueError, match="cache"):
+            ec.infer(SERIES, cache=cache)

@@ -1,0 +1,217 @@
+import io
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+
+import joblib
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from jupyter_client.manager import run_kernel
+from nbclient import NotebookClient
+
+import effconn as ec
+from effconn.running import targets as running
+from effconn.running.targets import for_each_target
+
+SERIES = ec.simulate.sparse_network(400, nodes=5, max_lag=2, rng=1).series
+
+
+def assert_same(a, b):
+    assert len(a.links)
+    pd.testing.assert_frame_equal(a.links, b.links, check_exact=True)
+    pd.testing.assert_frame_equal(a.scores, b.scores, check_exact=True)
+
+
+@pytest.mark.parametrize("estimator", ["gaussian", "ksg"])
+def test_threads_change_nothing(estimator):
+    assert_same(*(ec.infer(SERIES, estimator=estimator, max_lag=2, n_jobs=n) for n in (1, 3)))
+
+
+def test_small_work_stays_on_the_calling_thread(monkeypatch):
+    monkeypatch.setattr(running, "PATIENCE", 60)
+    assert set(for_each_target(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
+
+
+def test_long_work_uses_every_core(monkeypatch):
+    monkeypatch.setattr(joblib._parallel_backends, "cpu_count", lambda: 3)
+    together = threading.Barrier(3, timeout=30)
+    assert sorted(for_each_target(lambda _: together.wait(), range(3))) == [0, 1, 2]
+
+
+def test_joblib_can_limit_the_cores(monkeypatch):
+    monkeypatch.setattr(running, "PATIENCE", 0)
+    with joblib.parallel_config(n_jobs=1):
+        assert len(set(for_each_target(lambda _: time.sleep(0.01) or threading.get_ident(), range(5)))) == 1
+
+
+def test_processes_keep_the_order():
+    with joblib.parallel_config(backend="loky", n_jobs=2):
+        results = for_each_target(lambda target: (target, os.getpid()), [3, 1, 2])
+    assert [target for target, pid in results if pid != os.getpid()] == [3, 1, 2]
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, True, "2"])
+def test_bad_n_jobs(n_jobs):
+    with pytest.raises(ValueError, match="n_jobs"):
+        for_each_target(abs, [0], n_jobs=n_jobs)
+
+
+def test_an_error_on_another_thread_is_raised():
+    together = threading.Barrier(2, timeout=30)
+
+    def job(_):
+        together.wait()
+        if threading.current_thread() is not caller:
+            raise ZeroDivisionError
+
+    caller = threading.current_thread()
+    with pytest.raises(ZeroDivisionError):
+        for_each_target(job, range(2), n_jobs=2)
+
+
+ENDLESS = """
+import signal, threading, time
+from effconn.running.targets import for_each_target
+signal.signal(signal.SIGINT, signal.default_int_handler)
+together = threading.Barrier(2, action=lambda: print("working", flush=True))
+def job(target):
+    together.wait()
+    while True:
+        time.sleep(0.01)
+try:
+    for_each_target(job, range(9), n_jobs=2)
+except KeyboardInterrupt:
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        if "help" in thread.name:
+            thread.join()
+    print("all stopped")
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_ctrl_c_stops_every_thread_in_mid_target():
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "working\n"
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60)[0] == "all stopped\n"
+        finally:
+            process.kill()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a timer")
+def test_ctrl_c_in_compiled_code_is_a_keyboard_interrupt():
+    code = """
+import signal, numba, numpy as np
+from effconn.running.targets import for_each_target
+@numba.njit
+def slow(count):
+    total = 0.0
+    for n in range(count):
+        total += np.sin(n)
+    return np.full(1, total), np.zeros(1)
+slow(1)
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+try:
+    for_each_target(slow, [10**7] * 100, n_jobs=1)
+except BaseException as error:
+    print(type(error).__name__)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "KeyboardInterrupt\n"
+
+
+def test_another_system_error_stays_one():
+    def job(_):
+        raise SystemError from ZeroDivisionError()
+
+    with pytest.raises(SystemError):
+        for_each_target(job, [0])
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_the_bar_shows_only_in_a_terminal(monkeypatch, terminal):
+    screen = io.StringIO()
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setattr(running, "QUIET", 0)
+    for_each_target(abs, range(3))
+    assert ("Targets" in screen.getvalue()) == terminal
+
+
+def test_the_bar_shows_in_a_live_notebook_but_is_never_stored():
+    code = "from effconn.running import targets; targets.QUIET = 0; _ = targets.for_each_target(abs, [1])"
+    messages, notebook = [], nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    with run_kernel() as kernel:
+        kernel.execute_interactive(
+            code, allow_stdin=True, stdin_hook=print, output_hook=messages.append, timeout=90
+        )
+    assert any("Targets" in message["content"].get("text", "") for message in messages)
+    assert NotebookClient(notebook, timeout=90).execute().cells[0].outputs == []
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(**options) as local, Client(local) as client:
+        yield client
+
+
+def test_a_cluster_changes_nothing(cluster, tmp_path):
+    with joblib.parallel_config(backend="dask"):
+        far = ec.infer(SERIES, estimator="ksg", max_lag=2, cache=tmp_path)
+    assert_same(far, ec.infer(SERIES, estimator="ksg", max_lag=2, n_jobs=1))
+    assert len(list(tmp_path.glob("*/*.pickle"))) == 5
+
+
+def test_the_job_is_not_sent_for_each_target(cluster):
+    @dataclass
+    class Job:
+        sent: int = 0
+
+        def __reduce__(self):
+            self.sent += 1
+            return Job, ()
+
+        def __call__(self, target):
+            return os.getpid()
+
+    with joblib.parallel_config(backend="dask"):
+        for_each_target(one := Job(), [0])
+        workers = for_each_target(many := Job(), range(20))
+    assert many.sent == one.sent and os.getpid() not in workers
+
+
+def test_a_worker_may_die(cluster, tmp_path):
+    class Fatal:
+        """Gaussian, except that the first worker to reach target 3 dies there."""
+
+        def bind(self, columns):
+            self.model = ec.Gaussian().bind(columns)
+            return self
+
+        def given(self, target, conditions):
+            if target == 3 and os.getpid() != caller and not died.exists():
+                died.touch()
+                os._exit(1)
+            return self.model.given(target, conditions)
+
+    caller, died = os.getpid(), tmp_path / "died"
+    options = {"alpha": 0.01, "history": 1, "max_lag": 2, "surrogate": "analytic"}
+    with joblib.parallel_config(backend="dask"):
+        far = ec.greedy(SERIES, estimator=Fatal(), **options)
+    assert died.exists()
+    assert_same(far, ec.greedy(SERIES, estimator="gaussian", **options))
+    assert np.isfinite(far.decomposition.transfer).all()
