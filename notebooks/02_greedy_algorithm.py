@@ -440,12 +440,12 @@ fig, axes = plt.subplots(1, 2, figsize=(10.5, 5.6))
 for ax, (title, result) in zip(axes, {"greedy, α = 0.01": published, "infer": careful}.items()):
     result.plot(kind="matrix", ax=ax).set_title(f"{title}: {result.adjacency.sum(axis=None)} links")
 both = published.adjacency & careful.adjacency
-assert both.loc["consumption", ["output", "investment"]].all()
+assert both.loc["consumption", ["investment", "unemployment"]].all()
 assert careful.adjacency.sum(axis=None) < published.adjacency.sum(axis=None)
 plt.show()
 
 # %% [markdown]
-# Each coloured square is a link from its row to its column. The paper's method finds plenty. But it tried 288 lagged candidates at α = 0.01, so about three of its links are expected by luck, and more if the data break the test's assumptions. `infer` keeps fewer. Both agree that **consumption leads**: when households spend more, output and investment follow.
+# Each coloured square is a link from its row to its column. The paper's method finds plenty. But it tried 288 lagged candidates at α = 0.01, so about three of its links are expected by luck, and more if the data break the test's assumptions. `infer` keeps fewer. Both agree that **consumption leads**: when households spend more, investment rises and unemployment falls.
 
 # %%
 careful

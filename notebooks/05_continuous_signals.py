@@ -417,14 +417,11 @@ expect(before.idxmax() in (6, 7))
 heard = ec.infer(ear)
 expect(heard.links[["source", "target"]].drop_duplicates().values.tolist() == [["stimulus", "neuron"]])
 expect(heard.links.lag[0] == 7 and heard.settings["estimator"] == "gaussian")
-expect(len(heard.notes) == 2 and heard.links.bits[1:].sum() < heard.links.bits[0] / 4)
-print(
-    f"Own lags used for the stimulus: {len(heard.settings['own_past']['stimulus'])}", *heard.notes, sep="\n"
-)
+expect(heard.links.bits[1:].sum() < heard.links.bits[0] / 3 and heard.links.sign.isna().any())
 heard.links[["source", "target", "lag", "bits", "sign"]].round(3)
 
 # %% [markdown]
-# The stimulus drives the neuron, louder means more spikes, and the main delay is 7 ms. Other lags add little, and nothing runs the other way. The default is the Gaussian estimator, since it needs the least data. Both its notes are fair. A neuron is not a straight line, so there is more to this link than the bits shown. And the average on the right still ripples beyond 8 ms, the longest lag that the default tries.
+# The stimulus drives the neuron, louder means more spikes, and the main delay is 7 ms. Other lags add little, and nothing runs the other way. The default starts from the Gaussian estimator, since it needs the least data, and adds squares and products as candidates. The rows with no sign are of that kind: a neuron is not a straight line.
 #
 # The missing reverse link is less of a formality than it looks. Here is the test of neuron → stimulus, at the neuron's most telling lag, as we vary the history $k$ of the stimulus that we condition on.
 

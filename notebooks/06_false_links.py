@@ -3,13 +3,13 @@
 #
 # Previous: [5. Continuous signals](05_continuous_signals.ipynb) · Next: [7. Your own data](07_your_own_data.ipynb)
 #
-# Take five series that have nothing to do with each other, and ask a respectable test for their network at the 5% level. **How often should it draw an arrow?** One time in twenty, says the theory. On series that look like real prices, temperatures or spike trains, the answer is often *nearly always*.
+# Ice cream sales predict drownings, because both follow the summer. A thermostat's dial predicts the room's temperature, because it sets it. To a test of prediction the two look alike. **How can a method refuse the first and keep the second?**
 #
-# This chapter collects the ordinary ways in which that happens. For each we will watch the textbook test fail, see why, and measure what `ec.infer` does about it with no options set. Then we turn to the traps that nothing can cure. You need transfer entropy and p-values from [chapter 1](01_te_decomposition.ipynb), and least squares. By the end you will know what a link from `infer` promises, and what it does not.
+# This chapter answers with one principle, builds a plain `infer` from it in about thirty lines, and then measures the library's on a collection of traps. For each trap we count the false links *and* the true ones found, since a method that finds nothing also reports nothing false. You need the greedy search from [chapter 2](02_greedy_algorithm.ipynb), and least squares. By the end you will know what a link from `infer` promises, and what it does not.
 
 # %% tags=["parameters"]
 samples = 400  # N, the length of each recording
-runs = 100  # recordings behind each rate
+runs = 30  # recordings behind each rate
 seed = 0
 
 # %%
@@ -21,436 +21,548 @@ from scipy import signal, stats
 import effconn as ec
 
 ec.plot.use_style()
-rng = np.random.default_rng(seed)
-NODES, time = 5, np.arange(samples)[:, None]
+rng, time = np.random.default_rng(seed), np.arange(samples)[:, None]
+COLORS = {"VAR": ec.plot.COLORS["apparent"], "infer": ec.plot.COLORS["infer"]}
 
 
 def expect(claim):
     """Check something that the text says, unless you have changed the parameters."""
-    assert claim or (samples, runs, seed) != (400, 100, 0)
+    assert claim or (samples, runs, seed) != (400, 30, 0)
 
 
 # %% [markdown]
-# ## Strangers
+# ## Two recordings
 #
-# All our recordings start from one recipe. Each node is fresh noise plus a weighted sum of its *own* last few values, which is called an **autoregression**. No node ever sees another, so every link that anyone reports is false.
-#
-# With no weights we get white noise. With a single weight of 1, each value is the last one plus a random step: a **random walk**, the usual first model of a price.
+# Our nodes have a short memory: each keeps 0.6 of its last value and gets a fresh shock. In the first recording two such nodes are carried by one season, and neither acts on the other. In the second, someone turns a dial a few times, and a room follows it.
 
 
 # %%
-def memory(*weights, n=samples, nodes=NODES):
-    noise = rng.standard_normal((n + 200, nodes))
-    return signal.lfilter([1], [1, *-np.array(weights)], noise, axis=0)[200:]
+def remember(shocks, *weights):
+    """Each node adds a weighted sum of its own last values to its shocks: an autoregression."""
+    return signal.lfilter([1], [1, *-np.array(weights)], shocks, axis=0)
 
 
-def show(recordings):
-    _, axes = plt.subplots(1, len(recordings), figsize=(9, 2.3))
-    for ax, (name, x) in zip(axes, recordings.items()):
-        ax.plot(stats.zscore(x[:, :2]) + np.array([3, -3]), linewidth=0.8)
-        ax.set(title=name, xlabel="time (samples)", yticks=[3, -3], yticklabels=["Y", "X"])
-    plt.show()
+def summer(nodes=2):
+    season = np.sin(2 * np.pi * time / 25 + rng.uniform(0, 2, nodes))
+    return remember(rng.standard_normal((samples, nodes)), 0.6) + 3 * season
 
 
-traps = {"white noise": memory, "random walks": lambda: memory(1)}
-show({name: make() for name, make in traps.items()})
+def thermostat(nodes=2):
+    dial = rng.normal(0, 3, 7)[np.searchsorted(np.sort(rng.integers(samples, size=6)), time[:, 0])]
+    x = remember(
+        rng.standard_normal((samples, nodes)) + np.outer(np.roll(dial, 1), np.arange(nodes) == 1), 0.6
+    )
+    return np.column_stack([dial + rng.normal(0, 0.05, samples), x[:, 1:]])
+
+
+# %%
+examples = {"a shared season": summer(), "a dial and a room": thermostat()}
+_, axes = plt.subplots(1, 2, figsize=(9, 2.5))
+for ax, (name, x) in zip(axes, examples.items()):
+    ax.plot(stats.zscore(x) + np.array([3, -3]), linewidth=0.8)
+    ax.set(title=name, xlabel="time (samples)", yticks=[3, -3], yticklabels=["source", "target"])
+plt.show()
 
 # %% [markdown]
-# Two of the five nodes are shown. Nobody would see a connection on the left. On the right the eye starts to tell stories, because two slow curves can hardly avoid rising or falling together for a while.
+# To ask whether the source predicts the target, we fit the target twice by least squares, without the source and with it. What a fit leaves is its **residual**. The **gain** of the new columns is how much they shrink it, less the 1 that each would gain by luck:
 #
-# ## The textbook test
+# $$\text{gain} = N \ln \frac{\text{squares left without}}{\text{squares left with}} - \text{number of new columns}.$$
 #
-# Does Y help to predict X? Remove from X whatever its own past explains, and do the same to the last value of Y. What a regression leaves is a **residual**. If the two residuals have correlation $r$, the transfer entropy is $-\tfrac12 \log_2 (1 - r^2)$, and the evidence for it is the **z-score**
-#
-# $$z = \frac{\sum_t r_Y(t)\, r_X(t)}{\sqrt{N}\, \sigma_Y\, \sigma_X} = r \sqrt{N}.$$
-#
-# Theory says that with no link, $z$ follows the standard bell curve, and is rarely beyond ±2.
+# The first term is the transfer entropy of chapter 1 in another unit, $2N \ln 2$ times the bits. A gain of 10 would be rare by chance.
+
+# %%
+DEPTH = 13  # the samples at the start that only serve as a past
+
+
+def lagged(series, lag):
+    return series[DEPTH - lag : len(series) - lag]
+
+
+def residual(y, known):
+    """What a constant and the known columns leave of y."""
+    design = np.column_stack([np.ones(len(y)), *known])
+    return y - design @ np.linalg.lstsq(design, y)[0]
+
+
+def gain(y, known, new):
+    return len(y) * np.log(residual(y, known).var() / residual(y, known + new).var()) - len(new)
 
 
 # %%
-def residuals(x, k=1, also=()):
-    """Y one step ago and X now, less what X's last k values and the series in `also` explain."""
-    source, target, n = x[:, 0], x[:, 1], len(x)
-    past = [target[k - lag : n - lag] for lag in range(1, k + 1)]
-    known = np.column_stack([np.ones(n - k), *past, *(series[k:] for series in also)])
-    both = np.column_stack([source[k - 1 : -1], target[k:]])
-    return (both - known @ np.linalg.lstsq(known, both)[0]).T
+def parts(x):
+    """The target's present, its last two values, and the source's last value."""
+    return lagged(x[:, 1], 0), [lagged(x[:, 1], 1), lagged(x[:, 1], 2)], lagged(x[:, 0], 1)
 
 
-def z_score(r_y, r_x):
-    return r_y @ r_x / (np.sqrt(len(r_x)) * r_y.std() * r_x.std())
-
-
-x = memory(1)
-r = z_score(*residuals(x)) / np.sqrt(samples - 1)
-assert np.isclose(-np.log2(1 - r**2) / 2, ec.transfer_entropy(x, 0, 1))
+y, own, link = parts(x := examples["a shared season"])
+bits = ec.transfer_entropy(x[DEPTH - 2 :], 0, 1, history=2)
+assert np.isclose(gain(y, own, [link]) + 1, 2 * len(y) * np.log(2) * bits)
+{name: round(gain(y, own, [link])) for name, (y, own, link) in zip(examples, map(parts, examples.values()))}
 
 # %% [markdown]
-# Every trap in this chapter is a way for $z$ to spread wider than that bell curve. So our instrument is a histogram: make many unlinked recordings, compute $z$ on each, and compare. A cure is anything that brings the spread back to 1.
+# Both gains are far beyond luck, and rightly so. The first source *does* help: the target's own past is a noisy reading of where the season stands, and the source is a second reading. The prediction is real. The link is not.
+#
+# ## Why not clean the data first?
+#
+# The usual advice is to subtract from each node whatever looks like a season, a trend or a shift of level, and to test what is left. Here is a cleaner for shifts. It finds the step that best fits a series, removes it, and repeats.
 
 
 # %%
-def compare(make, tests):
-    """A histogram of each test's z on the same unlinked recordings. Returns the spreads."""
-    recordings, grid = [make() for _ in range(5 * runs)], np.linspace(-8, 8, 49)
-    z = pd.DataFrame({name: map(test, recordings) for name, test in tests.items()})
-    spreads = np.sqrt((z**2).mean())
-    _, ax = plt.subplots(figsize=(7, 2.4))
-    for name, color in zip(z, [ec.plot.COLORS["apparent"], ec.plot.COLORS["infer"]]):
-        label = f"{name}: spread {spreads[name]:.2f}"
-        ax.hist(z[name].clip(-8, 8), grid, density=True, alpha=0.6, color=color, label=label)
-    ax.plot(grid, stats.norm.pdf(grid), color="0.2", linewidth=1, label="what theory promises")
-    ax.set(xlabel="z, with no link", ylabel="density")
-    ax.legend(loc="upper left")
-    plt.show()
-    return spreads.to_numpy()
+def best_step(y, known):
+    """The column, 1 and then 0, that would add most to the known ones."""
+    before, units = np.arange(1, len(y) + 1), np.linalg.qr(np.column_stack([np.ones(len(y)), *known]))[0]
+    new = before - (units.cumsum(axis=0) ** 2).sum(axis=1)  # the part of each step that they don't hold
+    return before <= before[np.argmax(residual(y, known).cumsum() ** 2 / new.clip(0.1))]
 
 
-def textbook(x):
-    return z_score(*residuals(x))
+def cleaned(series):
+    steps = []
+    for _ in range(12):
+        steps.append(best_step(series, steps))
+    return residual(series, steps)
 
+
+y, own, link = parts(np.apply_along_axis(cleaned, 0, examples["a dial and a room"]))
+expect(gain(y, own, [link]) < 10)
+print(f"The dial's gain, after cleaning: {gain(y, own, [link]):.0f}")
 
 # %% [markdown]
-# ## Trap 1: a memory longer than the history
+# The link is gone. The dial *was* a few shifts of level, and the cleaner took it for dirt. The same advice notches the alpha rhythm out of an EEG as a "cycle". Cleaning decides what is a nuisance before any link has had its say.
 #
-# A brain rhythm swings like a pendulum, and to predict a pendulum you need two past values: a position and a speed. With $k = 1$ the speed is missing, so the residual of X still swings. So does Y, at about the same rate, and two such swings stay in step for a long time by accident. Monthly sales that resemble those of a year ago do the same, and so does any signal that has been through a filter.
+# ## Let the explanations compete
+#
+# Leave the data alone, then, and treat the season or the step as a **rival**: another explanation of the same target, whose gain we can measure just as we measured the source's. Each rival proposes its best columns.
+
 
 # %%
-traps["oscillators"] = lambda: memory(1.6, -0.9)
-traps["filtered"] = lambda: signal.sosfiltfilt(signal.butter(4, 0.3, output="sos"), memory(), axis=0)
-traps["seasonal memory"] = lambda: memory(*[0] * 11, 0.8)
-before, after = compare(
-    traps["oscillators"], {"k = 1": textbook, "k = 10": lambda x: z_score(*residuals(x, 10))}
+def rivals(series, known):
+    """Columns that might explain the target in a link's place."""
+    r = residual(lagged(series, 0), known)
+    t, frequency = np.arange(len(r)), abs(np.fft.rfft(r, 32 * len(r))).argmax() / (32 * len(r))
+    return {
+        "a trend": [(t / len(r)) ** power for power in (1, 2, 3)],
+        "a cycle": [np.cos(2 * np.pi * frequency * t), np.sin(2 * np.pi * frequency * t)],
+        "a step": [best_step(lagged(series, 0), known)],
+        "a deeper past": [lagged(series, lag) for lag in range(3, DEPTH + 1)],
+    }
+
+
+# %%
+_, axes = plt.subplots(1, 2, figsize=(9, 2.3), layout="constrained")
+gains = {}
+for ax, (name, x) in zip(axes, examples.items()):
+    y, own, link = parts(x)
+    offers = {"the source": [link], **rivals(x[:, 1], own)}
+    gains[name] = pd.Series({label: gain(y, own, new) for label, new in offers.items()})
+    ax.barh(list(offers), gains[name], color=[COLORS["infer"], *["0.6"] * 4])
+    ax.set(title=name, xlabel="gain", ylim=(4.5, -0.5))
+plt.show()
+seasonal, dialled = gains.values()
+expect(seasonal["a cycle"] > seasonal["the source"] and dialled.idxmax() == "the source")
+
+# %% [markdown]
+# Now the two recordings look different. On the left the cycle explains more than the source does. On the right no rival matches the dial. That is no accident, and it is the principle of this chapter:
+#
+# > **A proxy cannot tell more about a target than the thing that it stands for.** So a rival has a say on a link only if it explains about as much of the target as the link does.
+#
+# A rival that has a say joins the conditions, and the link must then add something to it. One that has no say is ignored, even if it is significant. That is what keeps the steps from eating the dial, one by one.
+#
+# ## Luck has more than one size
+#
+# One more piece is needed, because some recordings mislead with no rival at all. On a nervous day every share moves a lot, and on a quiet day none does. The directions are independent, but the sizes, the **volatility**, are shared. The test sums products of two residuals, the source's and the target's, and a few wild days then decide the sum.
+#
+# The cure is to measure how much the products vary, and not to assume it. This is White's **sandwich** estimate:
+#
+# $$z = \frac{\sum_t r_\text{source}\, r_\text{target}}{\sqrt{\sum_t (r_\text{source}\, r_\text{target})^2}}.$$
+
+
+# %%
+def sandwich(y, known, link):
+    products = residual(y, known) * residual(link, known)
+    return products.sum() / np.linalg.norm(products)
+
+
+def textbook_z(y, known, link):
+    return np.corrcoef(residual(y, known), residual(link, known))[0, 1] * np.sqrt(len(y))
+
+
+def volatile(x):
+    return x * np.exp(remember(rng.standard_normal((samples, 1)), 0.95) / 4)
+
+
+# %%
+unlinked = [parts(volatile(rng.standard_normal((samples, 2)))) for _ in range(20 * runs)]
+z = pd.DataFrame([[textbook_z(*x), sandwich(*x)] for x in unlinked], columns=["textbook", "sandwich"])
+grid, (_, ax) = np.linspace(-8, 8, 49), plt.subplots(figsize=(7, 2.4))
+for name, color in zip(z, COLORS.values()):
+    label = f"{name}: spread {z[name].std():.2f}"
+    ax.hist(z[name].clip(-8, 8), grid, density=True, alpha=0.6, color=color, label=label)
+ax.plot(grid, stats.norm.pdf(grid), color="0.2", linewidth=1, label="what theory promises")
+ax.set(xlabel="z, with no link", ylabel="density")
+ax.legend(loc="upper left")
+plt.show()
+expect(z.textbook.std() > 1.5 and z.sandwich.std() < 1.1)
+
+# %% [markdown]
+# With no link, $z$ should follow the black curve, and rarely pass ±2. The textbook's is about twice as wide, so that a "highly significant" 4 is an everyday event. The sandwich's spread is back near 1.
+#
+# ## A plain `infer`
+#
+# We now have all four steps.
+#
+# 1. **Plan** the candidates, and the own past that each target is given.
+# 2. **Select** sources with the greedy search of chapter 2.
+# 3. **Challenge** each one. Admit the best rival while it gains at least `say` times what the link does, and then test the link.
+# 4. **Decide** for the whole network. Benjamini and Hochberg's rule reports as many pairs as it can while keeping the **false discovery rate**, the expected share of false links among those reported, at 5%.
+
+
+# %%
+def select(y, own, candidates):
+    chosen = {}
+    while True:
+        gains = {key: gain(y, [*own, *chosen.values()], [column]) for key, column in candidates.items()}
+        if gains[best := max(gains, key=gains.get)] < 8:
+            return chosen
+        chosen[best] = candidates[best]
+
+
+def challenge(series, known, link, say):
+    """The link's p-value, given the rivals that have a say."""
+    y = lagged(series, 0)
+    while True:
+        best = max(rivals(series, known).values(), key=lambda new: gain(y, known, new))
+        if gain(y, known, best) < max(say * gain(y, known, [link]), 15):  # A search gains nearly 15 by luck.
+            return 2 * stats.norm.sf(abs(sandwich(y, known, link)))
+        known = known + best
+
+
+def plain_infer(x, lags=(1, 2), say=0.3):
+    nodes = range(x.shape[1])
+    p = np.ones((len(nodes), len(nodes)))
+    for target in nodes:
+        own = [lagged(x[:, target], lag) for lag in (1, 2)]
+        candidates = {
+            (node, lag): lagged(x[:, node], lag) for node in nodes if node != target for lag in lags
+        }
+        chosen = select(lagged(x[:, target], 0), own, candidates)
+        for (source, _), link in chosen.items():
+            others = [column for (node, _), column in chosen.items() if node != source]
+            p[source, target] = min(
+                p[source, target], len(lags) * challenge(x[:, target], own + others, link, say)
+            )
+    return stats.false_discovery_control(p, axis=None).reshape(p.shape) <= 0.05
+
+
+# %%
+for name, x in examples.items():
+    network = ec.infer(x)
+    expect((plain_infer(x) == network.adjacency).all(axis=None))
+    print(f"{name}: plain_infer finds {np.argwhere(plain_infer(x)).tolist()}\n{network}\n")
+
+# %% [markdown]
+# Ours agrees with the library's on both. The library's also says what became of the pair that lost. It is in `network.doubtful`, with the reason, and it keeps its place in `network.scores`. If you know that the season really does travel from one node to the other, you can overrule the verdict: `safeguards=` names the rivals to use, and `safeguards=False` uses none.
+#
+# ### How much is "about as much"?
+#
+# Why 0.3, and not 1? Let's vary it, on the dial and on a new trap: unlinked nodes that share a shift of level.
+
+
+# %%
+def shifts(nodes, count=1):
+    """Levels that all jump at the same moments."""
+    return (time > rng.integers(samples, size=count)) @ (
+        rng.choice([-2, 2], (count, 1)) * rng.uniform(1, 2, nodes)
+    )
+
+
+says = [0.01, 0.03, 0.1, 0.3, 1, 3, 10]
+dials = [thermostat(3) for _ in range(runs)]
+shifted = [rng.standard_normal((samples, 3)) + shifts(3) for _ in range(runs)]
+kept = np.array([[plain_infer(x, say=say)[0, 1] for say in says] for x in dials], float)
+fooled = np.array([[plain_infer(x, say=say).any() for say in says] for x in shifted], float)
+
+_, ax = plt.subplots(figsize=(7, 2.8))
+ec.plot.band(ax, says, kept, color=COLORS["infer"], marker="o", label="the dial's link is found")
+ec.plot.band(ax, says, fooled, color=COLORS["VAR"], marker="s", label="a shared shift makes a link")
+ax.axvline(0.3, color="0.5", linestyle=":")
+ax.set(
+    xscale="log", xlabel="say: the share of the link's gain that a rival needs", ylabel="share of recordings"
 )
-expect(before > 2 and after < 1.1)
+ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+plt.show()
+expect(kept[:, 0].mean() < kept[:, 4].mean() and fooled[:, 3].mean() < 0.15 < fooled[:, 5].mean())
 
 # %% [markdown]
-# With $k = 1$ the histogram is far too wide, and a "highly significant" $z$ of 4 is an everyday event. With a long enough history the residual of X is fresh noise again, and the promise holds.
+# On the left any significant rival gets in, and steps that imitate the dial cost it some of its links. On the right none does, and the shift fools us. In between is a wide range that serves. The library stays at its cautious end, because a rival can arrive in pieces: one harmonic of a season explains only a part of what the source stands for.
 #
-# **The cure** is to give each node as much of its own past as it needs. `infer` tries up to 50 lags, and keeps the number that best trades fit against size. If memory is still left in both residuals, it measures how much wider that makes $z$, from all the ways of sliding one residual along the other, and divides by that.
+# ## The traps
 #
-# A filtered signal brings one more danger. With enough history it can be predicted to many decimal places, and in those far digits any node can stand in for another. `infer` drowns them in a little noise, at most 3% of the signal.
+# The library's `infer` is the same four steps with more in each. Its plan reads a node in logs if its spread follows its level, and gives each target as deep a past as it needs. Its candidates reach up to 30 lags, and include squares and products. Its rivals include each trial's own level, a response that trials repeat, and events that hit many nodes at once. [The manual](../docs/safeguards.md) lists them all.
 #
-# ## Trap 2: the clock
-#
-# Ice cream sales predict drownings, because both follow the summer. Whatever depends on the time alone acts as a driver of every node that feels it: a season, a trend, a new instrument that shifts all the readings, the response to a stimulus that comes at the same moment in each trial.
+# To try it, we take five nodes with two links, 0 → 1 and 2 → 3, and spoil them in many ways.
+
+# %%
+TRUTH = np.zeros((5, 5), bool)
+TRUTH[[0, 2], [1, 3]] = True
+
+
+def linked(*memory, lag=1, effect=lambda source: 0.4 * source):
+    """Shocks in which each link acts, remembered with these weights."""
+    shocks = rng.standard_normal((samples + 100, 5))
+    shocks[lag:, [1, 3]] += effect(shocks[:-lag, [0, 2]])
+    return remember(shocks, *memory or [0.5])[100:]
+
+
+def pulses():
+    x, on = rng.standard_normal((samples, 5)), rng.permuted(np.tile(time < 10, 2), axis=0)
+    x[:, [0, 2]], x[:, [1, 3]] = on, remember(x[:, [1, 3]] + 10 * np.roll(on, 1, axis=0), 0.5)
+    return x
+
+
+def trials(x, length):
+    return x[: len(x) // length * length].reshape(-1, length, 5)
 
 
 # %%
-def season():
-    return np.sin(2 * np.pi * time / 12 + rng.uniform(0, 2 * np.pi, NODES))
-
-
-def evoked():
-    bump = 3 * np.exp(-(((np.arange(50)[:, None] - rng.uniform(15, 30, NODES)) / 4) ** 2))
-    return [memory(0.5, n=50) + bump for _ in range(samples // 25)]
-
-
-traps |= {
-    "season": lambda: memory(0.3) + 1.5 * season(),
-    "curved trends": lambda: (
-        memory(0.3) + rng.normal(0, 12, NODES) * (time / samples - rng.random(NODES)) ** 2
+TRAPS = {
+    "none": linked,
+    "oscillators": lambda: linked(1.6, -0.9),
+    "seasonal memory": lambda: linked(*[0] * 11, 0.8),
+    "low-pass filter": lambda: signal.filtfilt(
+        *signal.butter(4, 0.3), linked(lag=3, effect=lambda s: 0.7 * s), axis=0
     ),
-    "level shift": lambda: memory(0.3) + rng.normal(0, 3, NODES) * (time > rng.uniform(0.2, 0.8) * samples),
-    "evoked response": evoked,
-    "trial baselines": lambda: [memory(0.3, n=20) + rng.normal(0, 1.5) for _ in range(samples // 20)],
-}
-show({name: traps[name]() for name in ["season", "curved trends", "level shift"]})
-
-# %% [markdown]
-# Here the accident is no accident: Y really does help to predict X. X's own past gives only a noisy reading of where the season stands, and Y gives a second reading. A longer history helps a little, but the clock tells the time exactly. So let the clock into the regression.
-
-# %%
-waves = np.sin(2 * np.pi * time[:, 0] / 12), np.cos(2 * np.pi * time[:, 0] / 12)
-before, after = compare(
-    traps["season"], {"textbook": textbook, "with the clock": lambda x: z_score(*residuals(x, also=waves))}
-)
-expect(before > 3 and after < 1.1)
-
-# %% [markdown]
-# The textbook's $z$ is all over the place, and the bars at the edges hold everything beyond ±8. Two extra columns put it right.
-#
-# **The cure** in `infer` is the same, except that nobody tells it the period. It looks for cycles, trends, level shifts, trial baselines and evoked responses, and removes those that make a node more predictable than its own past alone does. It records what it found:
-
-# %%
-network = ec.infer(memory(0.3) + 1.5 * season() + 0.01 * time * (np.arange(NODES) < 2))
-found = network.settings["safeguards"]
-expect(len(found["cycles"]) == NODES and set(found["trend"]) <= {"0", "1"})
-found
-
-# %% [markdown]
-# ## Trap 3: storms
-#
-# On a nervous day every share moves a lot, and on a quiet day none does. The directions are independent; only the sizes, the **volatility**, are shared. But the sum in $z$ is then decided by a few stormy days, so it is really a sum of far fewer than $N$ terms.
-#
-# The cure is to stop assuming how much the products vary, and to measure it. This is known as the **sandwich** estimate:
-#
-# $$z = \frac{\sum_t r_Y\, r_X}{\sqrt{\sum_t (r_Y\, r_X)^2}}.$$
-
-
-# %%
-def sandwich(x):
-    products = np.prod(residuals(x), axis=0)
-    return products.sum() / np.sqrt((products**2).sum())
-
-
-traps["shared volatility"] = lambda: memory() * np.exp(memory(0.95, nodes=1) / 4)
-before, after = compare(traps["shared volatility"], {"textbook": textbook, "sandwich": sandwich})
-expect(before > 1.5 and after < 1.1)
-
-# %% [markdown]
-# The spread is back to 1. The same formula keeps a single glitch from making a link, since one product, however large, can't take $z$ much past 1.
-#
-# ## Trap 4: wandering
-#
-# Back to the random walks. Their history is long enough, they ignore the clock, and their steps are all alike, yet the test still fails. The bell curve comes from averaging over many independent stretches of a series, and a random walk never forgets where it has been. However long you record, you have one stretch.
-#
-# The cure, due to Toda and Yamamoto, is to condition on the source's *earlier* values too. What remains of Y is then its latest step, and steps do forget.
-
-
-# %%
-def latest_step(x):
-    return z_score(*residuals(x[3:], also=[x[1:-2, 0], x[:-3, 0]]))
-
-
-before, after = compare(traps["random walks"], {"textbook": textbook, "latest step only": latest_step})
-expect(1.15 < before < 1.6 and after < 1.1)
-
-# %% [markdown]
-# This excess looks mild. But we are about to try 20 pairs and keep the best, which is a question about the far tail, and there a slightly wider bell makes a large difference.
-#
-# ## All together
-#
-# States and spikes have their own versions of these traps. A neuron that fires in bursts has a memory that its last spike does not reveal, and neurons whose rates drift together share a clock. You can't subtract a trend from a spike, so there `infer` conditions on the fitted rate instead, and makes the link beat rotations of its source.
-
-
-# %%
-def spikes(rate):
-    return (rng.random((samples, NODES)) < rate).astype(int)
-
-
-traps |= {
-    "bursts": lambda: spikes(np.where(spikes(0.02).cumsum(axis=0) % 2, 0.7, 0.05)),
-    "drifting rates": lambda: spikes(0.05 + 0.6 * time / samples),
+    "random walks": lambda: linked(1),
+    "season": lambda: linked() + 3 * np.sin(2 * np.pi * time / 12 + rng.uniform(0, 7, 5)),
+    "curved trends": lambda: linked() + rng.normal(0, 25, 5) * (time / samples - rng.random(5)) ** 2,
+    "shared shifts": lambda: linked() + shifts(5, count=6),
+    "holidays": lambda: linked() - 6 * (rng.random(time.shape) < 0.03) * rng.uniform(0.5, 1.5, 5),
+    "growth": lambda: np.exp(np.cumsum(0.02 + 0.01 * linked(), axis=0)),
+    "growing seasons": lambda: (1 + 3 * time / samples) * np.exp(0.1 * linked() + 0.5 * (time % 7 > 4)),
+    "evoked response": lambda: trials(linked() + 4 * (abs(time % 25 - rng.integers(8, 16, 5)) < 3), 25),
+    "trial baselines": lambda: trials(linked(), 20) + rng.normal(0, 2, (samples // 20, 1, 1)),
+    "shared volatility": lambda: volatile(linked()),
+    "-999 for missing": lambda: np.where(time == rng.integers(samples, size=5), -999, linked()),
+    "rare pulses": pulses,
+    "a long delay": lambda: linked(lag=17),
+    "a square": lambda: linked(effect=lambda source: 0.4 * source**2),
 }
 
 # %% [markdown]
-# Now the whole contest. The textbook method tests each pair's transfer entropy at $k = 1$, and is careful to divide its 5% among the 20 pairs. `infer` promises that on average at most 5% of its links are false, which is its **false discovery rate**. When there are no true links, that too means an arrow in at most 5% of recordings.
+# The opponent is the textbook's method at its best: a **vector autoregression** (VAR), which regresses each node on the past of all. Its order, up to 20 lags, is chosen by Akaike's criterion (AIC). Each pair gets the conditional Granger test of [chapter 4](04_granger_odp.ipynb), with the same false discovery rate.
 
 
 # %%
-def pairwise(x):
-    return ec.apparent(x, alpha=0.05 / (NODES * (NODES - 1)), history=1, surrogate="analytic")
+def var(data):
+    """Conditional Granger causality, at the order that AIC prefers."""
+    x = np.array(data, ndmin=3)
+    most = min(20, x.shape[1] // 5, x[..., 0].size // (4 * x.shape[2]))
+    now, *past = (x[:, most - lag : x.shape[1] - lag].reshape(-1, x.shape[2]) for lag in range(most + 1))
+    errors = (residual(now, past[:order]) for order in range(1, most + 1))
+    aic = [len(e) * np.linalg.slogdet(e.T @ e)[1] + 2 * k * x.shape[2] ** 2 for k, e in enumerate(errors, 1)]
+    links = ec.granger(x, order=1 + int(np.argmin(aic)), kind="conditional", alpha=0.05).links.query(
+        "q <= 0.05"
+    )
+    reported = np.zeros((x.shape[2],) * 2, bool)
+    reported[links.source.astype(int), links.target.astype(int)] = True
+    return reported
 
 
-def fooled(method, make, count=runs):
-    return np.mean([len(method(make()).links) > 0 for _ in range(count)])
+METHODS = {"VAR": var, "infer": lambda data: ec.infer(data).adjacency.to_numpy()}
 
 
-def bars(rates, xlabel):
-    colors = {"textbook": ec.plot.COLORS["apparent"], "infer": ec.plot.COLORS["infer"]}
-    ax = rates.plot.barh(color=colors, width=0.8, figsize=(7, 0.9 + 0.4 * len(rates)), legend=False)
+# %%
+def judge(reported, truth=TRUTH):
+    return {"found": reported[truth].mean(), "false": (reported & ~truth).sum() / max(reported.sum(), 1)}
+
+
+def compete(make, count=runs):
+    """Each method's share of the links found, and of its reports that are false, on the same recordings."""
+    recordings = [make() for _ in range(count)]
+    return pd.concat(
+        {name: pd.DataFrame(map(judge, map(f, recordings))).mean() for name, f in METHODS.items()}
+    )
+
+
+results = pd.DataFrame({name: compete(make) for name, make in TRAPS.items()}).T.swaplevel(axis=1)
+
+# %%
+_, axes = plt.subplots(1, 2, figsize=(9, 7.5), sharey=True, layout="constrained")
+labels = {"found": "share of the true links found", "false": "share of the reported links that are false"}
+for ax, (column, label) in zip(axes, labels.items()):
+    results[column].plot.barh(ax=ax, color=COLORS, width=0.8, legend=False)
     for container in ax.containers:
-        ax.bar_label(container, fmt="%.2f", padding=3, fontsize=8)
-    ax.set(xlabel=xlabel, xlim=(0, 1.08), ylim=(len(rates) - 0.5, -0.5))
-    ax.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
-    plt.show()
-
-
-# %%
-methods = {"textbook": pairwise, "infer": ec.infer}
-rates = pd.DataFrame(
-    {label: {name: fooled(f, traps[name]) for name in traps} for label, f in methods.items()}
+        ax.bar_label(container, fmt="%.2f", padding=3, fontsize=7)
+    ax.set(xlabel=label, xlim=(0, 1.12), ylim=(len(results) - 0.5, -0.5))
+ax.axvline(0.05, color="0.5", linestyle=":", zorder=0)
+ax.legend(loc="lower right")
+plt.show()
+found, false = results.found, results.false
+expect(false.infer.max() < 0.12 and false.VAR.median() > 0.5 and false.loc["none"].max() < 0.1)
+expect(
+    0.7 < found.infer.min() < 1 and found.VAR[["-999 for missing", "a long delay", "a square"]].max() < 0.2
 )
-expect(rates.textbook.iloc[0] < 0.12 and (rates.textbook.iloc[1:] > 0.15).all())
-expect(rates.infer.max() < 0.15 and rates.infer.mean() < 0.07)
-bars(rates, "share of unlinked recordings with a link reported")
-print(f"infer, over all {len(rates) * runs} recordings: {rates.infer.mean():.3f}")
+results.mean().unstack().round(2)
 
 # %% [markdown]
-# On white noise both keep their word. Everywhere else the textbook test breaks it, often in nearly every recording, while `infer` stays near 0.05. With 100 recordings a bar, a true rate of 0.05 can come out anywhere from 0 to about 0.11.
+# Read the two panels together. With no trap, both methods find the links and keep the rate. In most traps the VAR still finds them, but buries them among false ones, while `infer` stays near the dotted 5%. With only two links a recording, each of those rates is uncertain by about 0.04.
 #
-# `ec.odp` and `ec.posterior` share these safeguards. They are slower, so we give them fewer recordings. `posterior` makes no promise of 5%; we count a recording against it when it is over 95% sure of a link between two nodes.
-
-
-# %%
-def sure(x):
-    chances = ec.posterior(x).scores.to_numpy()
-    return (chances[~np.eye(NODES, dtype=bool)] > 0.95).any()
-
-
-*continuous, bursts, drifting = traps.values()
-few = max(runs // 10, 1)
-odp_rate = np.mean([fooled(lambda x: ec.odp(x, order=2), make, few) for make in continuous])
-posterior_rate = np.mean([sure(make()) for make in (bursts, drifting) for _ in range(2 * few)])
-expect(odp_rate < 0.12 and posterior_rate < 0.12)
-print(f"odp, on the continuous traps: {odp_rate:.2f}\nposterior, on the spike trains: {posterior_rate:.2f}")
-
-# %% [markdown]
-# ## What the caution costs
+# Caution has a price, and the left panel shows it: in a few traps `infer` misses a link that the VAR finds. In others it is the VAR that is blind. One value of -999 outweighs all the rest in a sum of squares. A long delay needs 25 more coefficients for every lag on the way, which AIC won't pay for. And a square is no straight line.
 #
-# A method that never reports anything would win that contest. So here is a real network, a chain 0 → 1 → 2 → 3 → 4 of rather weak links. We spoil it in several ways, and count the links that each method finds. In the last case there is no chain: X follows the *difference* of two near twins, so that neither says anything alone.
-
-
-# %%
-def chain(n=samples, strength=0.2, drive=0, own=0.5):
-    x = rng.standard_normal((n, NODES)) + drive
-    for node in range(NODES):
-        x[1:, node] += strength * x[:-1, node - 1] if node else 0
-        x[:, node] = signal.lfilter([1], [1, -own], x[:, node])
-    return x
-
-
-def with_codes(x):
-    x[rng.integers(len(x), size=NODES), range(NODES)] = -999
-    return x
-
-
-def twins():
-    x = memory()
-    x[:, 1] = x[:, 0] + 0.05 * x[:, 1]
-    x[1:, 2] += 6 * (x[:-1, 0] - x[:-1, 1])
-    return x
-
+# ### With nothing to find
+#
+# When there are no true links, a false discovery rate of 5% means an arrow in about one recording in twenty. To test that, we run each trap again and keep only nodes 0, 2 and 4, among which there is no link. `ec.odp` meets the same rivals, so it takes the test too.
 
 # %%
-CHAIN, TWINS = np.eye(NODES, k=1, dtype=bool), np.zeros((NODES, NODES), bool)
-TWINS[:2, 2] = True
-linked = {
-    "clean": (chain, CHAIN),
-    "one -999 in each node": (lambda: with_codes(chain()), CHAIN),
-    "strongly skewed": (lambda: np.exp(1.5 * chain()), CHAIN),
-    "a tenth missing": (lambda: np.where(spikes(0.1), np.nan, chain()), CHAIN),
-    "inputs that cancel": (twins, TWINS),
-}
-
-
-def recall(method, make, truth):
-    return np.mean([method(make()).adjacency.to_numpy()[truth].mean() for _ in range(runs // 2)])
-
-
-power = pd.DataFrame(
-    {label: {name: recall(f, *linked[name]) for name in linked} for label, f in methods.items()}
+strangers = [make()[..., ::2] for make in TRAPS.values() for _ in range(max(runs // 3, 1))]
+methods = METHODS | {"odp": lambda data: ec.odp(data, order=2).adjacency.to_numpy()}
+alarms = pd.Series({name: np.mean([f(x).any() for x in strangers]) for name, f in methods.items()})
+expect(alarms.VAR > 0.3 and alarms.infer < 0.07)
+print(
+    f"Share of {len(strangers)} unlinked recordings in which a link is reported:\n{alarms.round(2).to_string()}"
 )
-expect(0 < power.textbook["clean"] - power.infer["clean"] < 0.15)
-expect((power.infer - power.textbook).iloc[[1, 2, 4]].min() > 0.3)
-bars(power, "share of true links found")
 
 # %% [markdown]
-# On clean data `infer` finds a little less. Part of that is the safeguards, and part is that it has to try eight lags, where the textbook test was handed the right one. Gaps cost both methods some samples.
+# ## Links that are not straight
 #
-# In the other rows it is the textbook test that is nearly blind. One value of -999, a common code for "missing", outweighs all the rest in a sum of squares, and so do the peaks of a skewed series. `infer` treats the first as a gap, and replaces the second by its ranks, spread along a bell curve. The twins are found by the search over pairs from [chapter 2](02_greedy_algorithm.ipynb).
+# Going blind is not only the fault of caution. In Lorenz's 1996 model of the weather, each node of a ring is pushed by the *product* of its neighbours:
 #
-# ## What nothing can cure
+# $$\frac{dx_i}{dt} = (x_{i+1} - x_{i-2})\, x_{i-1} - x_i + F.$$
 #
-# So far the evidence was wrong, and better arithmetic mended it. In the next four cases the evidence is *right*. One node does help to predict another, given everything that was recorded, and still there is no wire between them.
+# A straight line catches little of a product. So `infer` offers its search the squares and products of the lagged values too. They are just more columns, and cost far less than chapter 5's estimators. It turns to those only for a target whose residual still shows a shape.
+
+# %%
+truth, weather = ec.simulate.lorenz96(samples, forcing=40, rng=rng)
+networks = {"lines only": ec.infer(weather, estimator="gaussian"), "the default": ec.infer(weather)}
+_, axes = plt.subplots(1, 2, figsize=(9, 4.4), layout="constrained")
+for ax, (name, network) in zip(axes, networks.items()):
+    network.plot(truth=truth, kind="matrix", ax=ax).set_title(name)
+plt.show()
+lines, default = (ec.evaluate.errors(truth, network) for network in networks.values())
+expect(lines.recall < 0.6 and default.recall > 0.9)
+
+# %% [markdown]
+# With products the ring appears. `ec.explain` shows the terms that were found for a node, and the products among them are those of the equation.
+
+# %%
+rule = ec.explain(weather, 5, networks["the default"])
+expect(rule.coefficient["4(t-1) × 6(t-1)"] > 0 > rule.coefficient["3(t-1) × 4(t-1)"])
+rule[rule.index.str.contains("×|²")].round(3)
+
+# %% [markdown]
+# ## What these rivals can't explain
 #
-# - **A hidden driver** reaches every node, and is not a function of the clock. Each node is a clue to it.
+# A rival must be something that we can write down as columns. In the next four cases one node helps to predict another, given everything that was recorded, and still there is no wire between them.
+#
+# - **A hidden driver** reaches every node, and is not a function of time. Each node is a clue to it.
 # - **Mixed sensors** each pick up some of the other nodes, as electrodes on a scalp do.
 # - **Measurement noise** blurs the middle of a chain, so that its start says something that the blurred middle does not.
 # - **Slow sampling** lets a signal cross several links between two samples.
 
+
 # %%
-long = 5 * samples
-driver = memory(0.9, n=long, nodes=1)
-incurable = {
-    "none": lambda: chain(long, 0.5),
-    "hidden driver": lambda: chain(long, 0.5, drive=driver * rng.uniform(0.5, 1, NODES)),
-    "mixed sensors": lambda: chain(long, 0.5) @ (np.eye(NODES) + rng.uniform(0, 0.5, (NODES, NODES))),
-    "measurement noise": lambda: chain(long, 0.5) + memory(n=long),
-    "slow sampling": lambda: chain(3 * long, 0.5)[::3],
+def chain(length=5 * samples, drive=0):
+    """0 → 1 → 2 → 3 → 4."""
+    x = rng.standard_normal((length, 5)) + drive
+    for node in range(5):
+        x[:, node] = remember(x[:, node] + (0.5 * np.roll(x[:, node - 1], 1) if node else 0), 0.5)
+    return x
+
+
+CHAIN, driver = np.eye(5, k=1, dtype=bool), remember(rng.standard_normal((5 * samples, 1)), 0.9)
+imperfect = {
+    "none": lambda: ec.infer(chain()),
+    "hidden driver": lambda: ec.infer(chain(drive=driver * rng.uniform(0.5, 1, 5))),
+    "mixed sensors": lambda: ec.infer(chain() @ (np.eye(5) + rng.uniform(0, 0.5, (5, 5)))),
+    "measurement noise": lambda: ec.infer(chain() + rng.standard_normal((5 * samples, 5))),
+    "slow sampling": lambda: ec.infer(chain(15 * samples)[::3]),
+    "driver as covariate": lambda: ec.infer(chain(drive=driver * rng.uniform(0.5, 1, 5)), covariates=driver),
 }
 
 
-def judge(network):
-    reported = network.adjacency.to_numpy()
-    false = (reported & ~CHAIN).sum() / max(reported.sum(), 1)
-    warned = any("move together" in note for note in network.notes)
-    return reported[CHAIN].mean(), false, ec.evaluate.auc(CHAIN, network.scores), warned
-
-
 # %%
-table = {name: [judge(ec.infer(make())) for _ in range(few * 2)] for name, make in incurable.items()}
-known = incurable["hidden driver"]
-table["driver as covariate"] = [judge(ec.infer(known(), covariates=driver)) for _ in range(few * 2)]
-columns = ["true links found", "false discovery rate", "AUC of the scores", "a note warns"]
-table = pd.DataFrame(np.mean(list(table.values()), axis=1), list(table), columns)
-expect(table.iloc[[0, 5], 1].max() < 0.1 and table.iloc[1:5, 1].min() > 0.15 and table.iloc[:, 2].min() > 0.8)
+def grade(network):
+    warned = any("move together" in note for note in network.notes)
+    ranked = ec.evaluate.auc(CHAIN, network.scores)
+    return judge(network.adjacency.to_numpy(), CHAIN) | {"AUC of the scores": ranked, "a note warns": warned}
+
+
+few = range(max(runs // 3, 1))
+table = pd.DataFrame({name: pd.DataFrame(grade(f()) for _ in few).mean() for name, f in imperfect.items()}).T
+expect(
+    table.false.iloc[[0, 5]].max() < 0.1
+    and table.false.iloc[1:5].min() > 0.12
+    and table.iloc[:, 2].min() > 0.8
+)
 expect(table["a note warns"].round().tolist() == [0, 1, 1, 0, 1, 0])
 table.round(2)
 
 # %% [markdown]
-# In the four middle rows the promise of 5% is badly broken. The ranking survives better: the **AUC** is the chance that a true link outscores a false one, and it stays high. When in doubt, trust the strongest links most.
+# In the four middle rows the rate of 5% is broken. The ranking survives better: the **AUC** is the chance that a true link outscores a false one, and it stays high. When in doubt, trust the strongest links most.
 #
-# Three of the four leave a trace. What no past explains should be independent from node to node, and here it is not. `infer` looks for that, and says so in the network's `notes`:
-
-# %%
-print(*ec.infer(incurable["mixed sensors"]()).notes, sep="\n")
-
-# %% [markdown]
-# Measurement noise leaves no such trace, so you have to know your instruments. The last row of the table is the one real remedy: a driver that you did record can be passed as `covariates`, and it is then no longer hidden.
+# Three of the four leave a trace. The residuals of different nodes should be independent, and there they are not, which `infer` says in the network's `notes`. Measurement noise leaves no such trace, so you have to know your instruments. The last row shows one remedy: a driver that you did record can be passed as `covariates`.
 #
 # ## Effective is not causal
 #
-# A link from `infer` says this and no more: *the source's past improves the prediction of the target, beyond the target's own past, the clock and the other nodes that you recorded.* Lizier and Rubinov call such a network **effective**. A barometer has an effective link to the rain, and tapping its needle will not keep you dry.
+# A link from `infer` says this and no more: *the source's past improves the prediction of the target, beyond the target's own past and the other nodes that you recorded, and no rival that was tried explains that away.* Lizier and Rubinov call such a network **effective**. A barometer has an effective link to the rain, and tapping its needle will not keep you dry.
 #
 # To learn what a change would do, you must make the change, or know enough about the system to rule the alternatives out. An effective network tells you which changes are worth trying.
 #
 # ## Summary
 #
-# | Trap | Why it fools | What `infer` does |
-# |---|---|---|
-# | Rhythms, seasonal memory, bursts | The residuals still have memory | A long own past, and a test that allows for what is left |
-# | Seasons, trends, shifts, evoked responses | The clock drives every node | Finds and removes them |
-# | Shared volatility, glitches | A few samples decide the sum | The sandwich estimate |
-# | Random walks | The record is one long stretch | Tests the source's latest step |
-# | Codes for missing, skew | A few values hide the rest | A gap, or ranks |
-# | Hidden drivers, mixing, slow sampling | The prediction is real | Warns in `notes`; takes `covariates` |
-# | Measurement noise | The prediction is real | Nothing |
+# - A source can predict a target by standing in for something else: a season, a trend, the target's own deeper past.
+# - Subtracting such things first also removes the real sources that resemble them.
+# - So let them compete. A rival has a say only if it explains about as much as the link does, and a link that loses is kept in `doubtful`.
+# - Measure the size of luck from the data, as the sandwich does.
+# - Judge a method on two numbers: the links that it finds, and the share of its reports that are false.
 #
 # ## Exercises
 #
-# **1. Does more data help?** Measure the spread of the textbook $z$ on random walks and on the season, with 100 samples and with 10,000. Predict first: does each shrink, stay or grow?
+# **1. Does more data help?** Measure the gain of the source in the shared season at 200 samples and at 20,000. Predict first: does it shrink, stay or grow?
 
 # %% tags=["hide-cell", "solution"]
-for n in (100, 10000):
-    wave = 1.5 * np.sin(2 * np.pi * np.arange(n)[:, None] / 12 + np.array([1, 0]))
-    z = [[textbook(memory(1, n=n, nodes=2)), textbook(memory(n=n, nodes=2) + wave)] for _ in range(runs)]
-    walks, seasons = np.sqrt(np.mean(np.square(z), axis=0))
-    print(f"N = {n}: random walks {walks:.1f}, season {seasons:.1f}")
-print("Wandering stays as bad, and the clock gets worse with the root of N.")
+for n in (200, 20000):
+    season = 3 * np.sin(2 * np.pi * np.arange(n)[:, None] / 25 + np.array([1.5, 0]))
+    y, own, link = parts(remember(rng.standard_normal((n, 2)), 0.6) + season)
+    print(f"N = {n}: gain {gain(y, own, [link]):.0f}")
+print("It grows in step with N. The prediction is real, so more data only makes it surer.")
 
 # %% [markdown]
-# **2. Why not just take differences?** A common recipe replaces each series by its steps. Try the textbook method on the differences of random walks, of white noise and of the season.
+# **2. A perfect proxy.** Make the source a sine wave with no noise at all, and let it truly drive the target. What does `infer` say? Could any method do better? What would you change in the experiment?
 
 # %% tags=["hide-cell", "solution"]
-for name in ["random walks", "white noise", "season"]:
-    print(f"{name}: {fooled(lambda x: pairwise(np.diff(x, axis=0)), traps[name]):.2f}")
-print("Differences suit a random walk. Other series gain or keep a memory that k = 1 does not cover.")
+for name, phase in {
+    "steady": time / 4,
+    "wandering": np.cumsum(rng.normal(0.25, 0.2, time.shape), axis=0),
+}.items():
+    room = remember(rng.standard_normal(time.shape) + np.roll(np.sin(phase), 1), 0.6)
+    network = ec.infer(np.hstack([np.sin(phase), room]))
+    print(f"{name}: link {network.adjacency.iloc[0, 1]}, doubtful {network.doubtful.rival.tolist()}")
+print("A steady wave is the same thing as a season, so no method can tell them apart. Vary its timing.")
 
 # %% [markdown]
-# **3. Is a stable link a true one?** `ec.stability` reruns `infer` on random parts of a recording, and gives the share of the runs that report each link. Apply it to the chain with measurement noise. Are the false links the unstable ones?
+# **3. Is a stable link a true one?** `ec.stability` reruns `infer` on random parts of a recording, and gives the share of the runs that report each link. Apply it to a long chain with measurement noise. Are the false links the unstable ones?
 
 # %% tags=["hide-cell", "solution"]
-stable = ec.stability(chain(10 * long, 0.5) + memory(n=10 * long), runs=5).to_numpy()
+noisy = chain(50 * samples) + rng.standard_normal((50 * samples, 5))
+stable = ec.stability(noisy, runs=3, max_lag=3).to_numpy()
 print(f"Lowest among true links: {stable[CHAIN].min():.1f}. Highest among false: {stable[~CHAIN].max():.1f}.")
 expect(stable[~CHAIN].max() == 1)
 print("Stability tells you about luck. An error that is built into the recording comes back every time.")
 
 # %% [markdown]
-# **4. Too many states.** Textbooks test a table of counts by comparing $2 N \ln 2$ times its bits with the $\chi^2$ distribution, here with $5 \cdot 4 \cdot 4$ degrees of freedom. That needs every cell to be well filled. Try it on two five-sided dice with 200 throws each, and then try `ec.apparent`, which permutes the source instead.
+# **4. Which safeguard does the work?** On the trap with holidays, try `infer` with no safeguards, with only `"shared volatility"`, and with only `"shared events"`.
 
 # %% tags=["hide-cell", "solution"]
-dice = [rng.integers(5, size=(200, 2)) for _ in range(2 * runs)]
-by_table = [stats.chi2.sf(2 * 199 * np.log(2) * ec.transfer_entropy(x, 0, 1), 80) < 0.05 for x in dice]
-permuted = [ec.apparent(x, alpha=0.05, history=1, surrogate="within").adjacency.iloc[0, 1] for x in dice]
-print(f"False alarms at the 5% level: χ² {np.mean(by_table):.2f}, permutation {np.mean(permuted):.2f}")
-expect(np.mean(by_table) > 0.2 and np.mean(permuted) < 0.1)
+holidays = [TRAPS["holidays"]() for _ in few]
+for used in (False, ["shared volatility"], ["shared events"]):
+    rates = pd.DataFrame(judge(ec.infer(x, safeguards=used).adjacency.to_numpy()) for x in holidays).mean()
+    print(f"{used}: found {rates.found:.2f}, false {rates.false:.2f}")
+print("After a holiday each node is a clue to how the others will recover. The rival knows that better.")
 
 # %% [markdown]
 # ## References
 #
 # - J. T. Lizier and M. Rubinov (2012). *Multivariate construction of effective computational networks from observational data.* Preprint 25/2012, Max Planck Institute for Mathematics in the Sciences. Section I sets effective networks apart from structural ones.
-# - The manual's page on [safeguards](../docs/safeguards.md) gives every rule and threshold.
+# - The manual's page on [what `infer` does](../docs/safeguards.md) gives every rival and threshold.
 #
 # Previous: [5. Continuous signals](05_continuous_signals.ipynb) · Next: [7. Your own data](07_your_own_data.ipynb)

@@ -28,6 +28,7 @@ sources = None  # the names of the nodes that may be sources; None for all
 targets = None  # likewise for targets
 forbid = []  # [source, target] pairs that cannot be links
 covariates = None  # the names of columns to allow for, which are not part of the network
+safeguards = True  # False for none, or a list of the names of those to use
 stability_runs = 20  # repeats of the analysis on parts of the data
 stability_seconds = 120  # start no further repeat after this much processor time
 seed = 0
@@ -45,8 +46,9 @@ import pandas as pd
 from IPython.display import HTML, display
 
 import effconn as ec
-from effconn.data.recording import as_names, listed
-from effconn.inference.paragraph import counted, safeguard
+from effconn._util.wording import counted, listed
+from effconn.data.recording import as_names
+from effconn.inference.paragraph import safeguard
 from effconn.writing import write_csv
 
 ec.plot.use_style()
@@ -128,6 +130,7 @@ if bins and estimator not in ("auto", "discrete"):
 drivers = None if covariates is None else as_names(covariates)
 options = {"estimator": ec.Discrete(bins=bins) if bins else estimator, "max_lag": max_lag, "fdr": fdr}
 options |= {"sources": sources, "targets": targets, "forbid": forbid, "covariates": drivers}
+options |= {"safeguards": safeguards}
 
 network = ec.infer(recording, rng=seed, **options)
 settings, links = network.settings, network.links
@@ -136,10 +139,11 @@ settings, links = network.settings, network.links
 # That was the whole analysis. All that it decided is in `network.settings`, which the next two cells put into words.
 
 # %%
-SEES = {"gaussian": "It sees linear effects.", "discrete": "It counts states, so it sees any rule."}
+LINES = "It sees straight lines, squares and products." if settings["products"] else "It sees straight lines."
+SEES = {"gaussian": LINES, "discrete": "It counts states, so it sees any rule."}
 AUTOMATIC = {
-    "gaussian": "Automatic: some nodes take too many values to count.",
-    "discrete": "Automatic: every node takes only a few values.",
+    "gaussian": "Automatic: some nodes are measurements or ratings.",
+    "discrete": "Automatic: every node is words, or takes two values.",
     "max_lag": "Automatic: as long as the record can spare.",
 }
 PAIRS = {"all": "all", "lag 1": "at lag 1", "correlated": "if correlated", "none": "none"}
@@ -154,6 +158,10 @@ depths = sorted({max(lags, default=0) for lags in settings["own_past"].values()}
 depth = f"{depths[0]} to " * (len(depths) > 1) + counted(depths[-1], "sample")
 choices = [
     ("Estimator", kind, f"{why('estimator', kind)} {SEES.get(kind, 'It sees nonlinear effects too.')}"),
+    *(
+        ("Second opinion", name, f"For {listed(nodes)}, where a regression might not do.")
+        for name, nodes in settings["second_opinion"].items()
+    ),
     ("Longest lag", str(settings["max_lag"]), f"{why('max_lag', 'max_lag')} Slower effects can be missed."),
     ("Own past", depth, "Chosen for each target, so that no source gets credit for the target's memory."),
     ("Sources tried in pairs", PAIRS[settings["pair_search"]], "Two sources can hide each other's effects."),
@@ -166,12 +174,14 @@ choices = [
 show(pd.DataFrame([row for row in choices if row[1]], columns=["choice", "value", "why"]))
 
 # %% [markdown]
-# Unconnected series can seem linked when they share a trend, a season or a burst of noise. **Safeguards** look for such things and allow for them. One that acted has done its job, and needs nothing from you.
+# Unconnected series can seem linked when they share a trend, a season or a burst of noise. **Safeguards** let such explanations compete with each link, and choose how each node is read. These are the ones that had a say.
 
 # %%
-acted = [(name, *safeguard(name), listed(nodes, 6)) for name, nodes in settings["safeguards"].items()]
+acted = [
+    (name, safeguard(name, len(nodes)), listed(nodes, 6)) for name, nodes in settings["safeguards"].items()
+]
 if acted:
-    show(pd.DataFrame(acted, columns=["safeguard", "what was seen", "what was done", "at these nodes"]))
+    show(pd.DataFrame(acted, columns=["safeguard", "what was done", "at these nodes"]))
 else:
     say("No safeguard needed to act.")
 
@@ -200,6 +210,18 @@ else:
 # %% [markdown]
 # A link says that the source's past improves the prediction of the target, beyond the target's own past and its other sources. It does not say that changing the source would change the target. Something unrecorded may drive both.
 #
+# ## Doubtful pairs
+#
+# These pairs would have been reported, had no other explanation been tried. The source does predict the target, but something else does about as well, and the source adds too little to it. If you know that the explanation is not a nuisance but the signal, name the other safeguards in `safeguards`.
+
+# %%
+doubtful = network.doubtful.sort_values("p")
+if len(doubtful):
+    show(doubtful.drop(columns="rival"), first=8)
+else:
+    say("No pair lost to another explanation.")
+
+# %% [markdown]
 # ## Notes
 #
 # A note tells of something that no safeguard can put right. Read the notes before you believe any link, or its absence.
@@ -263,7 +285,7 @@ else:
 # %% [markdown]
 # ## Where each node's next value comes from
 #
-# What can be predicted of a node has two parts. **Storage** comes from its own past, along with any covariates. **Transfer** is what other nodes add to that. Both are in bits: one bit is as good as halving the range of likely values. A trend or cycle that a safeguard took out counts as neither.
+# What can be predicted of a node has two parts. **Storage** comes from its own past, along with any covariates. **Transfer** is what other nodes add to that. Both are in bits: one bit is as good as halving the range of likely values. What a trend or a cycle explains counts only as far as the past predicts it.
 
 # %%
 parts = network.decomposition
@@ -275,8 +297,8 @@ say(
     f"On average a target has {parts.storage.mean():.2f} bits of storage and {parts.transfer.mean():.2f} of transfer.",
     "Grey is what is left unpredicted. The three parts add up to the entropy, the node's whole uncertainty."
     * (kind == "discrete"),
-    f"There is transfer but no link into {listed(unlinked)}. The search picked sources there that then failed "
-    "the stricter test of the whole network, so that transfer may be chance." * bool(unlinked),
+    f"There is transfer but no link into {listed(unlinked)}. Its sources came close, but failed the test of "
+    "the whole network, so that transfer may be chance." * bool(unlinked),
 )
 
 # %% [markdown] tags=["notebook-only"]
@@ -298,8 +320,8 @@ if pairs:
     else:
         say(
             "For the target of the first link: its next value is about the sum of these terms, each times its "
-            "coefficient. (t-1) means one sample earlier. This is a plain linear fit in the file's own units, "
-            "without safeguards or covariates, so use it to describe the links and not to test them."
+            "coefficient. (t-1) means one sample earlier. This is a plain least-squares fit, "
+            "without rivals or covariates, so use it to describe the links and not to test them."
         )
     show(rule.rename_axis(columns=None).reset_index())
 
@@ -320,7 +342,7 @@ put(f"<blockquote>{escape(ec.methods_paragraph(network) + repeats * bool(runs))}
 #
 # ## Keeping the results, and running again
 #
-# `links.csv` is the whole link table, for a spreadsheet. `network.json` holds the network with its scores, notes and settings, and `effconn.load` opens it in Python. To change an option, name it in `PARAMS`. The options are `estimator`, `bins`, `max_lag`, `fdr`, `sources`, `targets`, `forbid`, `covariates`, `stability_runs`, `stability_seconds` and `seed`, and `reading` for how the file is read:
+# `links.csv` is the whole link table, for a spreadsheet. `network.json` holds the network with its scores, notes and settings, and `effconn.load` opens it in Python. To change an option, name it in `PARAMS`. The options are `estimator`, `bins`, `max_lag`, `fdr`, `sources`, `targets`, `forbid`, `covariates`, `safeguards`, `stability_runs`, `stability_seconds` and `seed`, and `reading` for how the file is read:
 #
 # ```sh
 # make report DATA=file.csv PARAMS='max_lag: 12, covariates: [rain], reading: {trial: mouse}'
@@ -344,7 +366,7 @@ say("Both files were saved." if out else "Nothing was saved. Set out to a folder
 # 1. **Read** it, and check the nodes, the trials and the gaps against what you know.
 # 2. **Plot** it. Mend the instrument's faults, but don't smooth.
 # 3. **Infer**, having first settled the longest lag and the pairs worth testing.
-# 4. **Doubt** the answer: read the notes, then see which links are stable.
+# 4. **Doubt** the answer: read the notes and the doubtful pairs, then see which links are stable.
 # 5. **Report** the settings and the notes with the links.
 #
 # For this recording, it comes to this:
@@ -357,6 +379,7 @@ named = [
 say(
     f"{counted(len(network.names), 'node')}, {counted(len(recording.values), 'sample')}. "
     f"{finding} {steadiness * bool(runs)}",
+    f"{counted(len(doubtful), 'more pair')} lost to another explanation." * bool(len(doubtful)),
     f"{'Most stable first' if runs else 'Clearest first'}: {listed(named, 3)}." * bool(pairs),
     "Read the section Notes before you rely on this." * bool(network.notes),
 )

@@ -133,3 +133,17 @@ def test_notebooks_are_copied_but_never_over_a_file(capsys):
     before = files()
     assert cli.main(["notebooks", "book"]) == 1
     assert "exists already" in capsys.readouterr().err and files() == before
+
+
+def test_doubtful_pairs_are_printed_and_saved_unless_the_safeguards_are_off(capsys):
+    values = np.random.default_rng(0).normal(size=(400, 2)) + 2 * np.sin(np.arange(400)[:, None] / 2 + [1, 0])
+    pd.DataFrame(values, columns=["=a", "b"]).to_csv("season.csv", index=False)
+    assert cli.main(["infer", "season.csv", "--out", "found"]) == 0
+    out, err = capsys.readouterr()
+    assert (
+        out == "No links were found.\n" and "Doubtful: =a → b. It can be explained by a regular cycle" in err
+    )
+    assert "'=a" in pd.read_csv("found/doubtful.csv").source.tolist()
+    for flags in (["--no-safeguards"], ["--safeguards", "trend", "level shifts"]):
+        assert cli.main(["infer", "season.csv", *flags]) == 0
+        assert "=a" in capsys.readouterr().out

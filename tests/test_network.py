@@ -44,7 +44,7 @@ def example(**changes):
 
 
 def assert_same(one, two):
-    for table in ("links", "adjacency", "scores", "decomposition", "trace"):
+    for table in ("links", "doubtful", "adjacency", "scores", "decomposition", "trace"):
         pd.testing.assert_frame_equal(getattr(one, table), getattr(two, table), check_exact=True)
     assert (one.names, one.notes, one.settings) == (two.names, two.notes, two.settings)
 
@@ -103,6 +103,17 @@ def test_a_file_of_format_1_still_opens():
     assert_same(ec.load(FORMAT_1), example())
 
 
+def test_doubtful_pairs_are_saved_and_shown_as_text(tmp_path):
+    doubt = {"source": NAMES[2], "target": "río", "lag": 1, "p": 1e-9, "rival": "trend", "reason": "A trend."}
+    network = example(doubtful=[doubt] * 7)
+    network.save(tmp_path / "n.json")
+    assert json.loads(network.to_json())["format"] == 2
+    assert_same(ec.load(tmp_path / "n.json"), network)
+    assert f"Doubtful: {NAMES[2]} → río. A trend." in repr(network) and "2 more in .doubtful" in repr(network)
+    assert NAMES[2] not in network._repr_html_()
+    assert not network.adjacency.loc[NAMES[2], "río"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -112,7 +123,7 @@ def test_a_file_of_format_1_still_opens():
         (b'{"format": 1}', "not a network"),
         (FORMAT_1.read_bytes()[:200], "damaged"),
         (FORMAT_1.read_bytes().replace(b'"lag": [1, 3, 2]', b'"lag": [1]'), "damaged"),
-        (b'{"format": 2}', "format 2.*Upgrade"),
+        (b'{"format": 3}', "format 3.*Upgrade"),
     ],
     ids=range(7),
 )

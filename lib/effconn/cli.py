@@ -24,6 +24,7 @@ INFERRING: dict[str, dict[str, Any]] = {
     "targets": NAMES | {"help": "the only nodes to try as targets"},
     "forbid": {"nargs": 2, "action": "append", "metavar": ("SOURCE", "TARGET"), "help": "a link to rule out"},
     "covariates": NAMES | {"help": "columns to allow for, which are not part of the network"},
+    "safeguards": NAMES | {"help": "the only safeguards to use, such as trend cycles"},
     "rng": {"type": int, "metavar": "SEED", "help": "the random seed (0)"},
     "n_jobs": {"type": int, "metavar": "N", "help": "the number of cores to use"},
     "cache": {"metavar": "DIR", "help": "keep finished targets here, to resume an interrupted run"},
@@ -47,7 +48,10 @@ READING: dict[str, dict[str, Any]] = {
     "variable": {"metavar": "NAME", "help": "the array in an npz or mat file"},
     "axes": {"metavar": "ORDER", "help": "such as node,time or trial,node,time"},
 }
-OUTPUTS = ("links.csv", "network.json", "network.png")
+NONE_OF = dict.fromkeys(["clock", "trial", "names_from"], "there is no such column") | {
+    "safeguards": "use none"
+}
+OUTPUTS = ("links.csv", "doubtful.csv", "network.json", "network.png")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -82,14 +86,12 @@ def _parser() -> argparse.ArgumentParser:
         group = infer.add_argument_group(title, argument_default=argparse.SUPPRESS)
         for name, settings in table.items():
             flag = name.replace("_", "-")
-            if name not in ("clock", "trial", "names_from"):
+            if name not in NONE_OF:
                 group.add_argument(f"--{flag}", **settings)
                 continue
             either = group.add_mutually_exclusive_group()
             either.add_argument(f"--{flag}", **settings)
-            either.add_argument(
-                f"--no-{flag}", dest=name, action="store_false", help="there is no such column"
-            )
+            either.add_argument(f"--no-{flag}", dest=name, action="store_false", help=NONE_OF[name])
 
     notebooks = commands.add_parser("notebooks", help="copy the notebooks into a folder")
     notebooks.set_defaults(command=_notebooks)
@@ -123,6 +125,8 @@ def _infer(file: Path, out: Path | None, **options: Any) -> None:
     finally:  # The result of a long run is worth printing even if the disk is full.
         table = network.links.to_string(index=False, na_rep="-", float_format="{:.3g}".format)
         print(_printable(table if len(network.links) else "No links were found."), flush=True)
+        for pair in network.doubtful.itertuples():
+            _say(f"Doubtful: {pair.source} → {pair.target}. {pair.reason}")
         for note in network.notes:
             if note not in recording.notes:
                 _say(f"Note: {_as_flags(note)}")
@@ -139,7 +143,11 @@ def _save(network: Any, out: Path) -> None:
     figure, picture = network.plot().figure, BytesIO()
     figure.savefig(picture, format="png", dpi=150, bbox_inches="tight")
     plt.close(figure)
-    contents = spreadsheet_csv(network.links), network.to_json().encode(), picture.getvalue()
+    contents = (
+        *map(spreadsheet_csv, (network.links, network.doubtful)),
+        network.to_json().encode(),
+        picture.getvalue(),
+    )
     out.mkdir(parents=True, exist_ok=True)
     write_files({out / name: content for name, content in zip(OUTPUTS, contents)})
 

@@ -76,3 +76,24 @@ def test_refusals():
         ec.explain(linear(), "w", "y")
     with pytest.raises(ValueError, match="at least 9"):
         ec.explain(linear()[:12], "x", "y", history=5)
+
+
+def test_the_squares_and_products_that_infer_found_are_terms_in_the_datas_units():
+    a, b, x, y = np.random.default_rng(0).normal(size=(4, 3000))
+    a, b = 10 + 2 * a, b - 3
+    data = pd.DataFrame({"a": a, "b": b, "x": x + 0.5 * np.roll(a * b, 1), "y": y + 0.2 * np.roll(a**2, 2)})
+    network = ec.infer(data, fdr=0.001)
+    assert ec.explain(data, "x", network).coefficient["a(t-1) × b(t-1)"] == pytest.approx(0.5, abs=0.03)
+    assert ec.explain(data, "y", network).coefficient["a(t-2)²"] == pytest.approx(0.2, abs=0.02)
+
+
+def test_logs_and_words_are_explained_as_infer_read_them():
+    rng = np.random.default_rng(0)
+    mood, (a, x) = rng.integers(3, size=2000), rng.normal(size=(2, 2000))
+    x += np.roll(a + np.array([0, 2, -1])[mood], 1)
+    data = pd.DataFrame({"mood": np.array(["calm", "glad", "sad"])[mood], "a": np.exp(a), "x": x})
+    network = ec.infer(data, fdr=0.001)
+    terms = ["log a(t-1)", "[mood(t-1) = glad]", "[mood(t-1) = sad]"]
+    assert_allclose(ec.explain(data, "x", network).coefficient[terms], [1, 2, -1], atol=0.15)
+    constants = ec.explain(data, "mood", network).coefficient.xs("constant", level="term")
+    assert len(constants) == 3 and constants.sum() == pytest.approx(1)

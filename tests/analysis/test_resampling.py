@@ -4,6 +4,7 @@ import pytest
 
 import effconn as ec
 from effconn.analysis import resampling
+from effconn.inference.infer import network_of
 
 
 @pytest.fixture
@@ -19,11 +20,11 @@ def seen(monkeypatch):
     """Each run's data and network."""
     runs = []
 
-    def watched(part, **options):
-        runs.append((part, ec.infer(part, **options)))
+    def watched(study, **options):
+        runs.append((study.recording, network_of(study, **options)))
         return runs[-1][1]
 
-    monkeypatch.setattr(resampling, "infer", watched)
+    monkeypatch.setattr(resampling, "network_of", watched)
     return runs
 
 

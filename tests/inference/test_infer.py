@@ -42,7 +42,7 @@ def test_the_decomposition_adds_up_to_the_closed_form():
 
 def test_a_score_is_the_t_test_of_the_best_lag_given_the_other_sources():
     data = chain()
-    network = ec.infer(data, **STRICT)
+    network = ec.infer(data, estimator="gaussian", **STRICT)
     known = [data.c.shift(lag) for lag in network.settings["own_past"]["c"]] + [
         data.b.shift(2),
         1 + 0 * data.c,
@@ -50,16 +50,15 @@ def test_a_score_is_the_t_test_of_the_best_lag_given_the_other_sources():
     fits = [
         OLS(data.c[3:], np.column_stack([data.a.shift(lag), *known])[3:], "drop").fit() for lag in (1, 2, 3)
     ]
-    assert network.scores.loc["a", "c"] == pytest.approx(-np.log10(min(fit.pvalues.iloc[0] for fit in fits)))
+    any_of_three = 1 - (1 - min(fit.pvalues.iloc[0] for fit in fits)) ** 3
+    assert network.scores.loc["a", "c"] == pytest.approx(-np.log10(any_of_three))
     assert np.isnan(np.diag(network.scores)).all()
 
 
-def test_p_answers_for_the_lags_and_q_for_the_network():
+def test_q_answers_for_the_network():
     network = ec.infer(ec.simulate.sparse_network(600, nodes=8).series, max_lag=5)
     links = network.links.sort_values("p").drop_duplicates(["source", "target"])
-    raw = np.array([10 ** -network.scores.loc[link.source, link.target] for link in links.itertuples()])
     assert len(links) > 5
-    assert (links.p >= 0.999 * -np.expm1(5 * np.log1p(-raw))).all()
     everything = np.r_[links.p, np.ones(56 - len(links))]
     assert_allclose(links.q, multipletests(everything, method="fdr_bh")[1][: len(links)])
 
@@ -139,16 +138,16 @@ def test_a_counted_target_with_a_long_memory_must_beat_the_rotations_too(monkeyp
         remembered = 0.25 * (bits[t - 1, 2] + bits[t - 3, 2])
         bits[t, 1:] = chance[t] < 0.1 + 0.2 * source[t - 1] + np.array([0, remembered])
     assert found(bits) == {"011", "021"}
-    monkeypatch.setattr("effconn.inference.decision.Pooled", lambda _: lambda *_: np.log([0.5]))
+    monkeypatch.setattr("effconn.inference.retest.Pooled", lambda _: lambda *_: np.log([0.5]))
     assert found(bits) == {"011"}
 
 
 def test_settings_record_the_automatic_choices_and_who_was_safeguarded():
     data = chain()
     chosen = ec.infer(data.assign(d=np.exp(2 * data.d))).settings
-    assert (chosen["estimator"], chosen["max_lag"]) == ("gaussian", 8)
+    assert (chosen["estimator"], chosen["max_lag"]) == ("gaussian", 30)
     assert chosen["automatic"] == ["estimator", "max_lag"]
-    assert chosen["safeguards"] == {"normal scores": ["d"]}
+    assert chosen["safeguards"]["logs"] == ["d"] and chosen["read_as"] == {"d": ["log", None]}
 
 
 @settings(derandomize=True, deadline=None, max_examples=15)
@@ -193,6 +192,8 @@ def test_a_gappy_node_costs_the_others_no_samples():
         ({"max_lag": 1499}, "too short"),
         ({"targets": ["e"]}, "'e'"),
         ({"covariates": np.ones((7, 1))}, "1500 samples"),
+        ({"safeguards": ["trends"]}, "safeguards must be one of 'trend'"),
+        ({"safeguards": None}, "safeguards must be True"),
         ({"n_jobs": 0}, "n_jobs"),
     ],
 )

@@ -7,7 +7,6 @@ from scipy.signal import lfilter
 
 import effconn as ec
 from effconn.evaluate import auc, errors
-from effconn.inference.safeguards.prepare import prepare
 from effconn.simulate import five_node_network, sparse_network
 
 TRUTH, SERIES, LAGS = five_node_network(400)
@@ -56,20 +55,23 @@ def test_unlinked_nodes_seldom_get_a_link(make):
     assert sum(len(ec.odp(make(noise), order=2).links) > 0 for noise in recordings) <= 5
 
 
-def test_short_oscillators_keep_their_rhythm():
-    recordings = [five_node_network(50, copies=3, rng=seed).series for seed in range(20)]
-    assert all(len(ec.odp(x, order=1).settings["safeguards"].get("cycles", [])) != 1 for x in recordings)
+def test_a_short_oscillator_keeps_its_links_beside_the_rivals():
+    systems = [five_node_network(50, copies=4, rng=seed) for seed in range(20)]
+    careful, trusting = (
+        np.mean([errors(s.truth, ec.odp(s.series, order=3, safeguards=on)).recall for s in systems])
+        for on in (True, False)
+    )
+    assert careful > max(0.5, 0.85 * trusting)
 
 
-def test_a_few_oscillators_that_pass_for_a_cycle_do_not_spoil_the_rest():
-    results = []
-    for seed in range(150):
-        truth, series, _ = five_node_network(50, copies=10, rng=seed)
-        if len(prepare(ec.Recording.of(series), np.random.default_rng(0)).acted.get("cycles", [])) > 1:
-            results.append(errors(truth, ec.odp(series, order=3)))
-    assert results
-    assert np.mean([result.recall for result in results]) > 0.5
-    assert np.mean([result.fdr for result in results]) < 0.15
+def test_a_pair_that_a_season_explains_is_doubtful_unless_the_rivals_are_off():
+    x = np.random.default_rng(0).normal(size=(200, 6))
+    x[:, :2] = x[:, :2] * [0.3, 2] + 2 * np.sin(np.arange(200)[:, None] / 2 + [1, 0])
+    x[1:, 3] += x[:-1, 2]
+    network = ec.odp(x, order=2, fdr=0.01)
+    assert np.argwhere(network.adjacency).tolist() == [[2, 3]]
+    assert ("0", "1", "cycles") in network.doubtful[["source", "target", "rival"]].itertuples(index=False)
+    assert ec.odp(x, order=2, fdr=0.01, safeguards=False).adjacency.iloc[0, 1]
 
 
 def test_a_season_in_a_few_of_many_nodes_does_not_link_them():

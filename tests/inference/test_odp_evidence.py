@@ -11,7 +11,7 @@ from effconn.simulate import five_node_network
 
 def bootstrap(series, lengths=None, copies=2):
     columns = Columns(series.T, lengths, 3)
-    return Sources(columns, np.full(columns.nodes, 2), 1.0, copies, np.random.default_rng(0))
+    return Sources(columns, np.full(columns.nodes, 2), copies, np.random.default_rng(0))
 
 
 def test_fits_match_least_squares_on_each_sources_own_rows():

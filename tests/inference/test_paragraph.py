@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import effconn as ec
-from effconn.inference.paragraph import SAFEGUARDS
+from effconn.inference.rivals import WORDS
 
 
 @pytest.fixture
@@ -16,11 +16,13 @@ def data():
 
 
 def test_a_plain_run_mentions_no_option_that_was_not_used(data):
-    text = ec.methods_paragraph(ec.infer(data, max_lag=1, fdr=0.001))
+    text = ec.methods_paragraph(ec.infer(data, max_lag=1, fdr=0.001, estimator="gaussian"))
     for fact in ("4 nodes", "400 time steps in 1 trial,", "linear-Gaussian", "at lag 1 ", "0.1%"):
         assert fact in text
     assert text.endswith("Of 12 pairs tested, 1 passed.")
-    assert not [word for word in ("left out", "limited", "ruled out", "allowed for", "Šidák") if word in text]
+    assert not [
+        word for word in ("left out", "limited", "ruled out", "lags 0 to", "Šidák", "Squares") if word in text
+    ]
 
 
 def test_every_restriction_is_stated(data, tmp_path):
@@ -46,8 +48,22 @@ def test_safeguards_that_acted_are_put_in_words(data):
     data = data.assign(a=data.a + time / 20, c=data.c + 3 * np.sin(time), d=data.d**5)
     network = ec.infer(data)
     acted, text = network.settings["safeguards"], ec.methods_paragraph(network)
-    assert {"trend", "cycles", "normal scores"} <= set(acted) <= set(SAFEGUARDS)
-    assert {name for name, (seen, _) in SAFEGUARDS.items() if f" {seen} (" in text} == set(acted)
+    assert {"trend", "cycles", "ranks"} <= set(acted) and "normal scores" in text
+    assert {name for name, words in WORDS.items() if words in text} == set(acted) - {"ranks"}
+    assert "Squares and products" in text and "1 / lag²" in text
+    assert "No other explanation" in ec.methods_paragraph(ec.infer(data, safeguards=False))
+
+
+def test_a_network_of_format_1_is_described_with_its_own_settings(data):
+    network = ec.infer(data, max_lag=2)
+    newer = {"lag_weights", "terms", "read_as", "products", "second_opinion", "safeguards_tried"}
+    settings = {key: value for key, value in network.settings.items() if key not in newer}
+    old = ec.Network(
+        links=network.links, scores=network.scores, settings=settings | {"safeguards": {"noise floor": ["a"]}}
+    )
+    text = ec.methods_paragraph(old)
+    assert "'noise floor' acted on 1 node" in text and "Squares" not in text and "lag²" not in text
+    assert "a(t-1)" in ec.explain(data, "b", old).index
 
 
 def test_other_methods_are_refused(data):

@@ -14,6 +14,7 @@ changed:
   forbid: [[a, b]]
   covariates: [c]
   stability_runs: 3
+  safeguards: false
   stability_seconds: 0
   seed: 1
 setup: |

@@ -9,7 +9,7 @@ import pandas as pd
 from effconn import estimators
 from effconn._util import checks
 from effconn.data.recording import Data, Recording, as_names
-from effconn.inference.infer import infer
+from effconn.inference.infer import network_of
 from effconn.papers.nodes import with_covariates
 from effconn.papers.study import Study
 from effconn.running.targets import for_each_target
@@ -39,7 +39,7 @@ def stability(
         roles[end] = None if (names := options.pop(end, None)) is None else as_names(names)
     study, generator = Study(recording, **roles), np.random.default_rng(checks.seed_of(rng))
     study.check_lag(1 if options.get("max_lag") is None else options["max_lag"])
-    options["estimator"] = estimators.choose(options.get("estimator", "auto"), study.recording)
+    estimators.choose(options.get("estimator", "auto"), study.recording, takes_words=True)
     options["rng"] = checks.seed_of(generator)
 
     samples, trials = len(recording.values), len(recording.lengths)
@@ -50,7 +50,7 @@ def stability(
     parts = part[-1] + 1
     count = np.clip(round(share * parts), 1, parts - 1)
     kept = [generator.permutation(parts)[part] < count for _ in range(runs)]
-    job = _Run(recording, kept, roles, options)
+    job = _Run(recording, recording.kinds, kept, roles, options)
     found = for_each_target(job, range(runs), n_jobs=n_jobs, cache=cache, label="Runs")
     nothing = pd.DataFrame(0.0, pd.Index(study.names, name="source"), pd.Index(study.names, name="target"))
     return sum(found, nothing) / runs
@@ -59,6 +59,7 @@ def stability(
 @dataclass
 class _Run:
     whole: Recording
+    kinds: tuple[str, ...]
     kept: list[np.ndarray]
     roles: dict[str, Any]
     options: dict[str, Any]
@@ -66,7 +67,10 @@ class _Run:
     def __call__(self, run: int) -> np.ndarray | int:
         values = np.where(self.kept[run][:, None], self.whole.values, np.nan)
         part = self.whole.holding(values, self.whole.names, self.whole.symbols)
+        part.kinds = self.kinds
         try:
-            return infer(part, n_jobs=1, **self.roles, **self.options).adjacency.to_numpy()
+            return network_of(
+                Study(part, **self.roles), n_jobs=1, whole=self.whole, **self.options
+            ).adjacency.to_numpy()
         except checks.TooLittleData:
             return 0

@@ -98,6 +98,12 @@ class Columns:
         other.rows = self.rows[rows]
         return other
 
+    def on_every_sample(self) -> "Columns":
+        """The same columns with a row for each sample, however little past it has."""
+        other = copy(self)
+        other.rows = self.places
+        return other
+
     def gram(self) -> np.ndarray:
         """The sum over rows of a·b for all columns a, b to `max_lag`. The series must hold no NaN.
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from effconn.data.columns import trial_and_age
 
 Data = Any  # a Recording, a DataFrame, a (time, node) array, or a list of frames or arrays
 Name = str | int
+FEW_VALUES = 8  # the most levels that a rating or a small count is taken to have
 
 
 class Recording:
@@ -56,6 +58,14 @@ class Recording:
         """Each trial as a read-only (time, node) array."""
         return np.split(self.values, np.cumsum(self.lengths)[:-1])
 
+    @cached_property
+    def kinds(self) -> tuple[str, ...]:
+        """Each node is "categorical" (words, or two values), "ordered" (up to 8 numbers) or "continuous"."""
+        return tuple(
+            "categorical" if name in self.symbols else _kind(series)
+            for name, series in zip(self.names, self.values.T)
+        )
+
     def index(self, name: Name) -> int:
         """The column of the node with this name."""
         return _find(name, self.names)
@@ -72,6 +82,8 @@ class Recording:
         other = object.__new__(Recording)
         other.names, other.values, other.lengths, other.notes = tuple(names), values, self.lengths, self.notes
         other.symbols = {name: words for name, words in symbols.items() if name in names}
+        if "kinds" in vars(self) and (kinds := dict(zip(self.names, self.kinds))).keys() >= set(names):
+            other.kinds = tuple(kinds[name] for name in names)  # A part keeps what was decided for the whole.
         values.flags.writeable = False
         return other
 
@@ -169,6 +181,13 @@ def sample_index(lengths: Sequence[int] | np.ndarray) -> pd.MultiIndex:
 def as_names(names: Name | Iterable[Name]) -> list[str]:
     """One node's name, or several, as a list."""
     return [str(names)] if isinstance(names, str | int | np.integer) else [str(name) for name in names]
+
+
+def _kind(series: np.ndarray) -> str:
+    for part in (series[:100], series):  # The start settles it for most measurements.
+        if (count := len(np.unique(part[~np.isnan(part)]))) > FEW_VALUES:
+            return "continuous"
+    return "ordered" if count > 2 else "categorical"
 
 
 def _find(name: Name, names: Sequence[str]) -> int:

@@ -1,42 +1,64 @@
 """Estimators of conditional mutual information, and the choice between them."""
 
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
 from effconn._util import checks
+from effconn.data.columns import Columns
 from effconn.data.recording import Recording
 from effconn.estimators.discrete import Discrete, distinct_values
 from effconn.estimators.gaussian import Gaussian
 from effconn.estimators.kernel import Kernel
 from effconn.estimators.ksg import KSG
-from effconn.estimators.protocol import Estimator, Model, Round
+from effconn.estimators.protocol import Estimator, Model, Needs, Round
 
-__all__ = ["KSG", "Discrete", "Estimator", "Gaussian", "Kernel", "Model", "Round", "choose", "describe"]
+__all__ = [
+    "KSG",
+    "Discrete",
+    "Estimator",
+    "Gaussian",
+    "Kernel",
+    "Model",
+    "Needs",
+    "Round",
+    "choose",
+    "describe",
+    "needs_of",
+]
 
 BY_NAME: dict[str, Any] = {"discrete": Discrete, "gaussian": Gaussian, "ksg": KSG, "kernel": Kernel}
-FEW_VALUES = 8
 
 
-def choose(estimator: str | Estimator, recording: Recording) -> Estimator:
+def choose(estimator: str | Estimator, recording: Recording, *, takes_words: bool = False) -> Estimator:
     """The estimator that a name stands for, checked against the data.
 
-    "auto" is discrete when every node is words or takes at most 8 values, and otherwise Gaussian.
+    "auto" is discrete when no node is continuous, and otherwise Gaussian. A method that `takes_words` gives
+    each word its own column.
     """
     if isinstance(estimator, str):
         checks.one_of("estimator", estimator, ["auto", *BY_NAME])
         if estimator == "auto":
-            nodes = zip(recording.names, recording.values.T)
-            few = all(name in recording.symbols or distinct_values(x) <= FEW_VALUES for name, x in nodes)
-            estimator = "discrete" if few else "gaussian"
+            estimator = "gaussian" if "continuous" in recording.kinds else "discrete"
         chosen: Estimator = BY_NAME[estimator]()
     elif isinstance(estimator, type) or not hasattr(estimator, "bind"):
         raise ValueError(f"estimator must be a name or an object such as Gaussian(), not {estimator!r}.")
     else:
         chosen = estimator
-    _check_values(chosen, recording)
+    if states := needs_of(chosen, recording).states:
+        _check_states(states, recording)
+    elif not takes_words:
+        _check_words(recording)
     return chosen
+
+
+def needs_of(estimator: Estimator, recording: Recording) -> Needs:
+    """What the estimator declares, or else its model: so a wrapper needs what the wrapped one does."""
+    if hasattr(estimator, "needs"):
+        return estimator.needs
+    return getattr(estimator.bind(Columns(recording.values.T[:2], recording.lengths)), "needs", Needs())
 
 
 def describe(estimator: Estimator) -> dict[str, Any]:
@@ -51,19 +73,22 @@ def _plain(option: Any) -> Any:
     return option if isinstance(option, int | float | str | None) else repr(option)
 
 
-def _check_values(estimator: Estimator, recording: Recording) -> None:
-    if isinstance(estimator, Discrete) and not estimator.bins:
-        for name, series in zip(recording.names, recording.values.T):
-            if (count := distinct_values(series)) > max(16, len(series) / 5):
-                raise ValueError(
-                    f"Node {name!r} has {count:,} distinct values in {len(series):,} samples, too many to "
-                    'count as states. Bin them with estimator=Discrete(bins=4), or use estimator="gaussian".'
-                )
-        return
-    # Distances and bins both need an order, and two words are in order either way round.
-    most_words = estimator.bins if isinstance(estimator, Discrete) else None
+def _check_states(states: Callable[[np.ndarray], np.ndarray], recording: Recording) -> None:
+    for name, series in zip(recording.names, recording.values.T):
+        count, counted = distinct_values(series), distinct_values(states(series))
+        if counted == count > max(16, len(series) / 5):
+            raise ValueError(
+                f"Node {name!r} has {count:,} distinct values in {len(series):,} samples, too many to "
+                'count as states. Bin them with estimator=Discrete(bins=4), or use estimator="gaussian".'
+            )
+        if counted < count:
+            _check_words(recording.select([name]))
+
+
+def _check_words(recording: Recording) -> None:
+    """Distances and bins both need an order, and two words are in order either way round."""
     for name, words in recording.symbols.items():
-        if len(words) > (most_words or 2):
+        if len(words) > 2:
             raise ValueError(
                 f"Node {name!r} is {len(words)} words, which have no order. Leave it out, give it "
                 f"numbers, or bin the other nodes with estimator=Discrete(bins={len(words)})."

@@ -10,6 +10,7 @@ from scipy import special
 from effconn._util import checks
 from effconn.data.columns import Columns
 from effconn.estimators import _tables
+from effconn.estimators.protocol import Needs
 
 LARGEST_JOINT_ALPHABET = 4096  # past this, a group is recoded by the combinations that occur
 
@@ -30,8 +31,15 @@ class Discrete:
         if self.bins is not None:
             checks.whole("bins", self.bins, 2)
 
+    @property
+    def needs(self) -> Needs:
+        immune = frozenset({"shared volatility", "random walks"})
+        return Needs(states=self.states, cost=1, most_lags=16, own_lags=50, immune=immune)
+
     def bind(self, columns: Columns) -> "DiscreteModel":
-        return DiscreteModel(columns, np.array([self.encode(series) for series in columns.series]))
+        return DiscreteModel(
+            columns, np.array([self.encode(series) for series in columns.series]), self.needs
+        )
 
     def cuts(self, series: np.ndarray) -> bool:
         """Whether this node is cut into bins, as opposed to being states already."""
@@ -71,8 +79,8 @@ def require_discrete(estimator: object, method: str) -> Discrete:
 
 
 class DiscreteModel:
-    def __init__(self, columns: Columns, codes: np.ndarray) -> None:
-        self.columns, self.codes = columns, codes.ravel()
+    def __init__(self, columns: Columns, codes: np.ndarray, needs: Needs) -> None:
+        self.columns, self.codes, self.needs = columns, codes.ravel(), needs
         self.alphabets = np.maximum(codes.max(axis=1).astype(np.int64) + 1, 1)
         counts = np.arange(len(columns.rows) + 1)
         self.n_log_n, self.log_factorial = special.xlogy(counts, counts), special.gammaln(counts + 1)

@@ -9,6 +9,7 @@ from scipy import special
 
 from effconn._util.compiled import kernel
 from effconn.data.columns import Columns
+from effconn.estimators.protocol import Needs
 from effconn.linear.cholesky import COLLINEAR, fit_around_gaps, fit_products
 from effconn.linear.residuals import residuals
 
@@ -21,6 +22,8 @@ class Gaussian:
 
     Exact for Gaussian data, where transfer entropy is Granger causality. Blind to nonlinear effects.
     """
+
+    needs = Needs(linear=True, cost=0.02, most_lags=30, own_lags=50)
 
     def bind(self, columns: Columns) -> "GaussianModel":
         return GaussianModel(columns)
@@ -39,6 +42,8 @@ class Frame(NamedTuple):
 
 
 class GaussianModel:
+    needs = Gaussian.needs
+
     def __init__(self, columns: Columns) -> None:
         # NumPy's large arrays come in huge pages, which fill much faster than those that a kernel makes.
         series, filled = np.empty((2, *columns.series.shape))

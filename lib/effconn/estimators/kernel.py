@@ -7,7 +7,7 @@ import numpy as np
 
 from effconn._util import checks
 from effconn.data.columns import Columns
-from effconn.estimators.ksg import NeighbourModel
+from effconn.estimators.ksg import NEEDS, NeighbourModel
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Kernel:
 
     width: float = 0.5
     theiler: int = 0
+    needs = NEEDS
 
     def __post_init__(self) -> None:
         if isinstance(self.width, bool) or not isinstance(self.width, Real) or not 0 < self.width < np.inf:

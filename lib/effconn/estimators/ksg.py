@@ -11,11 +11,14 @@ from effconn.data.columns import Columns, trial_and_age
 from effconn.estimators import _neighbours
 from effconn.estimators._lanes import LANES
 from effconn.estimators._neighbours import EDGE, FAR, GAP, LEAF
+from effconn.estimators.protocol import Needs
 
 MOST_NEIGHBOURS = 100
 TIE_ROOM = 2**18  # grid steps over which a node's equal values are spread: under 2% of its deviation
 BATCH = 4_000_000  # source values in one scan
 STRIDE = 1024  # points in one compiled call, which Ctrl-C cannot interrupt
+# Rotations keep a source's memory, and a dependence in spread is information that neighbours should see.
+NEEDS = Needs(immune=frozenset({"memory in residuals", "random walks", "shared volatility"}))
 LONG = 2000  # rows past which, with no conditions, a source's own neighbours are counted apart
 
 
@@ -34,6 +37,7 @@ class KSG:
 
     neighbours: int = 4
     theiler: int = 0
+    needs = NEEDS
 
     def __post_init__(self) -> None:
         checks.whole("neighbours", self.neighbours)
@@ -47,6 +51,8 @@ class KSG:
 
 class NeighbourModel:
     """The standardised nodes on a grid of integers. Boxes hold `neighbours`, or have a half-`width`."""
+
+    needs = NEEDS
 
     def __init__(self, columns: Columns, theiler: int, *, neighbours: int = 1, width: float = 0) -> None:
         self.columns, self.theiler = columns, min(int(theiler), int(columns.lengths.max()))

@@ -10,14 +10,35 @@ A Round may also offer:
 - `local(group)`: the bits on each row, NaN on rows with a gap;
 - `sign(groups)`: +1 or -1, the direction of the first member's effect;
 - `entropy()`: the bits left in the target given the conditions.
+
+An estimator, or the model that it binds, may have `needs`. Without them it gets every precaution.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from effconn.data.columns import Columns
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What `infer` must know about an estimator."""
+
+    linear: bool = False
+    """Its bits are those of least squares. So conditions are cheap, and products need their own columns."""
+    states: Callable[[np.ndarray], np.ndarray] | None = None
+    """If it counts states: from one node's values to its states 0, 1, ..., with NaN for a gap."""
+    cost: float = 200
+    """The work for one candidate on one sample, where adding to a count is 1."""
+    most_lags: int = 8
+    """The longest delay to try by default, in samples."""
+    own_lags: int = 8
+    """The deepest lag of a target's own past to offer it."""
+    immune: frozenset[str] = frozenset()
+    """The names of the safeguards that its own null makes needless."""
 
 
 class Round(Protocol):

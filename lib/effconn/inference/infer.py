@@ -1,30 +1,24 @@
-"""The recommended method: the greedy search, with safeguards and a false discovery rate for the network."""
+"""The recommended method: plan, select, challenge, decide."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from os import PathLike
 
 import numpy as np
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.data.columns import Columns
-from effconn.data.recording import Data, Name
-from effconn.estimators import Discrete, Estimator, Gaussian
-from effconn.inference.decision import decide
-from effconn.inference.evidence import Evidence, Weigh
-from effconn.inference.groups import TOO_MANY_PAIRS, affordable_groups
-from effconn.inference.safeguards import diagnose
-from effconn.inference.safeguards.background import default_max_lag, own_reach, typical_length
-from effconn.inference.safeguards.confirm import Confirmation
-from effconn.inference.safeguards.prepare import Prepared, prepare
+from effconn.data.recording import Data, Name, Recording
+from effconn.estimators import Estimator
+from effconn.inference import notes, rivals, settings
+from effconn.inference.challenge import Outcome, challenge
+from effconn.inference.decide import Evidence, decide
+from effconn.inference.looks import FOR_TESTING, Look, look, second_opinion, with_second
+from effconn.inference.plan import Plan
 from effconn.network import Network
 from effconn.papers.nodes import Names
-from effconn.papers.study import Study
-from effconn.running.targets import for_each_target, interruptible, target_rng
-
-MOST_LAGS, MOST_COUNTED_LAGS = 8, 3
-CLEAR = 0.002  # a q that chance seldom reaches
-NEIGHBOUR_REACH = 8  # own lags offered to estimators for which each candidate is costly
+from effconn.papers.study import Finding, Study
+from effconn.running.targets import for_each_target, interruptible
 
 
 @interruptible()
@@ -38,108 +32,143 @@ def infer(
     targets: Names = None,
     forbid: Iterable[tuple[Name, Name]] = (),
     covariates: Data | Names = None,
+    safeguards: rivals.Safeguards = True,
     rng: checks.Seed = 0,
     n_jobs: int | None = None,
     cache: str | PathLike[str] | None = None,
 ) -> Network:
     """The directed network of a recording. On average at most `fdr` of its source-target pairs are false.
 
-    Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources, the clock) > 0. `links.bits` is
-    that conditional transfer entropy, `p` is corrected for the lags tried, and `q` for the whole network.
-    `scores` is -log₁₀ p at each pair's best lag, before those corrections and the confirming tests.
+    Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0, and no rival, such as a trend
+    or a season, explains that away. `links.bits` is the conditional transfer entropy, `p` is corrected for
+    the lags and products tried, and `q` for the whole network. Pairs that lose to a rival are in `doubtful`.
+    `scores` is -log₁₀ of each pair's corrected p before the rivals have their say.
 
     Args:
         data: A Recording, a DataFrame, a (time, node) array, or a list of trials. NaN is a gap.
-        estimator: "auto", "discrete", "gaussian", "ksg", "kernel", or an estimator object.
-        max_lag: The longest delay to try, in samples. By default 1 to 8, as the record's length allows.
+        estimator: "auto", "discrete", "gaussian", "ksg", "kernel", or an estimator object. "auto" counts
+            states if no node is ordered. Otherwise it is a regression with squares and products, followed
+            by a model-free estimator where that is called for. "ksg" is `KSG(neighbours=8)`.
+        max_lag: The longest delay to try, in samples, with all up to it treated alike. By default up to 30,
+            as the record allows, and a longer delay needs more evidence.
         fdr: The false discovery rate.
         sources: The names of the nodes that may be sources. By default, all.
         targets: The names of the nodes whose sources are sought. By default, all.
         forbid: (source, target) pairs known not to be links. They are neither tested nor conditioned on.
         covariates: Known drivers to condition on at lags 0 to `max_lag`: node names, or data of equal length.
+        safeguards: False for none, or the names of those to use, such as ["trend", "cycles"].
         rng: A seed or a Generator.
         n_jobs: Cores to use. By default all, once the work is large enough. The result does not depend on it.
         cache: A folder in which to keep finished targets, so that an interrupted run resumes.
     """
-    checks.probability("fdr", fdr)
     study = Study(data, sources=sources, targets=targets, forbid=forbid, covariates=covariates)
-    recording, seed = study.recording, checks.seed_of(rng)
-    names, chosen = recording.names, estimators.choose(estimator, recording)
-    counted, automatic_lag = isinstance(chosen, Discrete), max_lag is None
-    if max_lag is None:
-        max_lag = default_max_lag(recording.lengths, MOST_COUNTED_LAGS if counted else MOST_LAGS)
-    study.check_lag(max_lag)
+    return network_of(study, estimator, max_lag, fdr, safeguards, rng, n_jobs, cache)
 
-    is_states = np.array([isinstance(chosen, Discrete) and not chosen.cuts(x) for x in recording.values.T])
-    prepared = prepare(
-        recording, target_rng(seed, len(names)), counted=is_states, covariates=len(study.covariates)
+
+def network_of(
+    study: Study,
+    estimator: str | Estimator = "auto",
+    max_lag: int | None = None,
+    fdr: float = 0.05,
+    safeguards: rivals.Safeguards = True,
+    rng: checks.Seed = 0,
+    n_jobs: int | None = None,
+    cache: str | PathLike[str] | None = None,
+    whole: Recording | None = None,
+) -> Network:
+    """The four steps. If the study is of a part of a recording, the `whole` sets the default reach."""
+    checks.probability("fdr", fdr)
+    recording, seed, used = study.recording, checks.seed_of(rng), rivals.safeguards_named(safeguards)
+    automatic = estimator == "auto"
+    chosen = estimators.choose(_meant_by(estimator, recording), recording, takes_words=True)
+    plan = Plan(study, chosen, max_lag, used, seed, products=automatic, whole=whole)
+
+    looks = look(plan, study.targets, n_jobs=n_jobs, cache=cache)
+    other, doubted = second_opinion(recording, looks) if plan.products else (None, [])
+    if other and doubted:
+        second = look(
+            Plan(study, other, max_lag, used, seed, whole=whole), doubted, n_jobs=n_jobs, cache=cache
+        )
+        looks = with_second(looks, second)
+
+    before = Evidence.selected(looks)
+    job = _Challenge(looks, before.cut(fdr), (before.q <= fdr) & (before.best <= before.best.T))
+    outcomes = for_each_target(job, range(len(looks)), n_jobs=n_jobs, label="Challenges")
+
+    findings = decide(looks, before, outcomes, fdr)
+
+    names, acted = recording.names, [(look.node, outcome.rivals) for look, outcome in zip(looks, outcomes)]
+    asked = (
+        {estimators.describe(other)["estimator"]: [names[node] for node in doubted]}
+        if other and doubted
+        else {}
     )
-    series = prepared.series
-    if isinstance(chosen, Discrete):
-        series = np.array([chosen.states(node) for node in series])
-    columns = Columns(series, recording.lengths, max_lag, max(own_reach(recording.lengths), max_lag + 2))
-    model = chosen.bind(columns)
-    groups, pair_search = affordable_groups(model, columns, len(names) - len(study.covariates))
-    background, offered = _backgrounds(study, chosen, columns, prepared)
-    weigh = Weigh(columns, chosen, model, study.allowed, background, offered, groups, counted, seed)
-    evidence = for_each_target(weigh, study.targets, n_jobs=n_jobs, cache=cache)
-
-    confirmation = Confirmation(
-        columns, counted, prepared.free_share, prepared.centred_trials, prepared.wandering
-    )
-    acted = prepared.acted | decide(evidence, weigh, confirmation, fdr, n_jobs)
-
-    settings = {
+    choices = {
         "method": "infer",
         **estimators.describe(chosen),
-        "max_lag": max_lag,
+        "max_lag": plan.max_lag,
+        "lag_weights": plan.lag_weights,
         "fdr": fdr,
-        "automatic": ["estimator"] * (estimator == "auto") + ["max_lag"] * automatic_lag,
+        "automatic": ["estimator"] * automatic + ["max_lag"] * (max_lag is None),
         "sources": [names[node] for node in np.flatnonzero(study.allowed.any(axis=1))],
         "targets": [names[node] for node in study.targets],
         "forbid": study.forbid,
         "covariates": study.covariates,
-        "own_past": {names[e.finding.target]: e.own_lags(columns) for e in evidence},
-        "pair_search": pair_search,
-        "safeguards": {name: [names[node] for node in nodes] for name, nodes in acted.items()},
+        **settings.model_found(looks, outcomes, names),
+        "products": plan.products,
+        "second_opinion": asked,
+        "pair_search": plan.pair_search,
+        "safeguards_tried": used,
+        "safeguards": settings.safeguards_used(plan, acted, names),
         "rng": seed,
     }
-    notes = _diagnose(study, weigh, evidence, fdr, not automatic_lag)
-    removed = acted | {"mostly repeats": prepared.repeating}
-    notes += diagnose.blind_spots(removed, names, typical_length(recording.lengths))
-    notes += [TOO_MANY_PAIRS] * (pair_search == "none")
-    return study.network(columns, [e.finding for e in evidence], settings, notes)
+    caveats = _notes(study, looks, outcomes, findings, fdr, asked_again=bool(asked), one_lag=max_lag == 1)
+    return study.network(plan.columns, findings, choices, caveats)
 
 
-def _backgrounds(
-    study: Study, estimator: Estimator, columns: Columns, prepared: Prepared
-) -> tuple[list[list[int]], list[list[int]]]:
-    """For each node, the columns that it is always conditioned on, and those offered before any source.
-
-    A regression affords all that might matter. The other estimators pay dearly for each condition.
-    """
-    nodes = range(len(study.recording.names))
-    covariates = columns.lags(nodes[len(nodes) - len(study.covariates) :], 0, columns.max_lag).tolist()
-    if isinstance(estimator, Gaussian):
-        pasts = [columns.lags([node], 1, prepared.own_orders[node]).tolist() for node in nodes]
-        return [past + covariates for past in pasts], [[] for _ in nodes]
-    reach = own_reach(study.recording.lengths)
-    reach = reach if isinstance(estimator, Discrete) else min(reach, NEIGHBOUR_REACH)
-    clocks = [[prepared.clock_nodes[node]] if node in prepared.clock_nodes else [] for node in nodes]
-    return clocks, [columns.lags([node], 1, reach).tolist() + covariates for node in nodes]
+def _meant_by(estimator: str | Estimator, recording: Recording) -> str | Estimator:
+    if estimator == "auto":  # Ratings and counts do far better as numbers than as states.
+        return "discrete" if set(recording.kinds) == {"categorical"} else "gaussian"
+    return FOR_TESTING if estimator == "ksg" else estimator
 
 
-def _diagnose(study: Study, weigh: Weigh, evidence: list[Evidence], fdr: float, lag_given: bool) -> list[str]:
-    names, columns = study.recording.names, weigh.columns
-    errors = np.array([e.errors for e in evidence])
-    notes = diagnose.same_time(errors, [names[target] for target in study.targets])
-    if isinstance(weigh.estimator, Gaussian):
-        notes += diagnose.nonlinear(errors, study.targets, columns, names)
-    if columns.max_lag > 1 or not lag_given:  # Whoever asks for one lag alone has said what the delay is.
-        # The few false links that `fdr` allows fall on any lag, so only clear links count.
-        links = [(k.column, e.finding.target) for e in evidence for k in e.finding.links if k.q < CLEAR]
-        notes += diagnose.lag_limit(links, columns, names)
-    usable_shares = (errors[errors.any(axis=1)] != 0).mean(axis=1)
-    samples = len(columns.rows) * (np.median(usable_shares) if len(usable_shares) else 1)
-    tests = int(study.allowed.sum() - study.allowed.trace()) * columns.max_lag
-    return notes + diagnose.little_data(int(samples), tests, fdr)
+@dataclass
+class _Challenge:
+    """The job for each look."""
+
+    looks: Sequence[Look]
+    cut: float
+    drives: np.ndarray  # [target, source]: the pairs that would pass, and outdo their reverse
+
+    def __call__(self, row: int) -> Outcome:
+        plan, selection, share = self.looks[row]
+        return challenge(plan, selection, self.cut + np.log(share), self.drives[:, self.looks[row].node])
+
+
+def _notes(
+    study: Study,
+    looks: Sequence[Look],
+    outcomes: Sequence[Outcome],
+    findings: Sequence[Finding],
+    fdr: float,
+    *,
+    asked_again: bool,
+    one_lag: bool,
+) -> list[str]:
+    plan, names = looks[0].plan, study.recording.names
+    errors = np.array([outcome.errors for outcome in outcomes[: len(findings)]])
+    caveats = notes.why_empty(findings, names) + notes.untested(study, findings)
+    caveats += notes.same_time(errors, [names[target] for target in study.targets])
+    if not asked_again:
+        caveats += notes.nonlinear(
+            sorted({(s, look.node) for look in looks for s in look.selection.bent}), names
+        )
+    if not one_lag:  # Whoever asks for one lag alone has said what the delay is.
+        caveats += notes.lag_limit(findings, plan.columns, names)
+    samples = int(np.median([outcome.samples for outcome in outcomes]))
+    tests = int((study.allowed.sum() - study.allowed.trace()) / plan.lag_weights[0])
+    return (
+        caveats
+        + notes.little_data(samples, tests, fdr)
+        + [notes.TOO_MANY_PAIRS] * (plan.pair_search == "none")
+    )

@@ -2,31 +2,33 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.data.columns import Columns
-from effconn.data.recording import Data, Recording, as_names
+from effconn.data.recording import Data, as_names
 from effconn.estimators import Model
-from effconn.inference.evidence import SEARCH_LEVEL
+from effconn.inference import notes, rivals
+from effconn.inference.contest import Contest
+from effconn.inference.decide import doubt
 from effconn.inference.odp_evidence import SPARE, TAIL, Fits, Sources, learn_weights, log_total, pooled_p
-from effconn.inference.safeguards import diagnose
-from effconn.inference.safeguards.background import SHORT_RECORD, autoregressions, own_orders, own_reach
-from effconn.inference.safeguards.confirm import Confirmation, deflate
-from effconn.inference.safeguards.prepare import Prepared, prepare, tame
+from effconn.inference.plan import Plan, standardised
+from effconn.inference.referee import Referee
+from effconn.inference.retest import best_of, leftover, retest
+from effconn.inference.select import SEARCH_LEVEL, Claim, bent_by
+from effconn.inference.settings import safeguards_used
 from effconn.network import Network
-from effconn.papers.study import Finding, Link, Study, decomposition, measured
+from effconn.papers.study import Finding, Study, decomposition, measured
 from effconn.running.targets import for_each_target, target_rng
 from effconn.search import Search, Step
-from effconn.significance import analytic, passes, q_values
+from effconn.significance import analytic, q_values
 
 PARTS = ("conditions", "kinds", "learning", "rivals")
 COPIES, FEWEST_NULLS = 20, 2000  # bootstrap copies of each node, and of all pairs together
-WITHOUT_CYCLES = 0.01  # the level that a link must still reach once doubtful cycles are subtracted
+# The bootstrap copies allow for chance, and the order fixes the lags.
+NEEDLESS = {*(chance.name for chance in rivals.CHANCES), "filtering", "unrecorded past"}
 MOST_WORK = 4e9  # nodes² × samples × order
 
 
@@ -36,6 +38,7 @@ def odp(
     order: int,
     fdr: float = 0.05,
     without: Collection[str] = (),
+    safeguards: rivals.Safeguards = True,
     rng: checks.Seed = 0,
     n_jobs: int | None = None,
 ) -> Network:
@@ -50,13 +53,15 @@ def odp(
     - "rivals": a source's score is cut by as much as other nodes could stand in for it.
 
     `p` compares a score with those of bootstrap copies of all the sources. A link's `lag` is its strongest,
-    and `bits` is that lag's transfer entropy. The series are first prepared as for `infer`. Where a true
-    source is too faint to be found, an indirect link can take its place, which adds a little to `fdr`.
+    and `bits` is that lag's transfer entropy. A pair that would pass then meets the rivals of `infer`.
+    Where a true source is too faint to be found, an indirect link can take its place, which adds a little
+    to `fdr`.
 
     Args:
         order: The number of lags of each source, in samples.
         fdr: The false discovery rate.
         without: Parts to leave out, to see what each is worth. `fdr` may then be exceeded.
+        safeguards: False for none, or the names of those to use.
     """
     checks.whole("order", order)
     checks.probability("fdr", fdr)
@@ -69,13 +74,14 @@ def odp(
     copies = max(COPIES, FEWEST_NULLS // (len(names) * (len(names) - 1)))
     _refuse_large(len(recording.values), len(names), order, copies)
 
-    generator = target_rng(seed, len(names))
-    cleaned = prepare(recording, generator)
-    prepared = _leave_doubtful_cycles(recording, cleaned)
-    columns = Columns(prepared.series, recording.lengths, order, max(prepared.own_orders.max(), order + 2))
-    sources = Sources(columns, prepared.own_orders, prepared.free_share, copies, generator)
-    histories = np.maximum(prepared.own_orders, order)
-    job = _Fit(estimator.bind(columns), sources, histories, "conditions" not in without)
+    used = [name for name in rivals.safeguards_named(safeguards) if name not in NEEDLESS]
+    plan = Plan(study, estimator, order, used, seed, one_each=True)
+    columns, model = plan.bound[1]
+    own_orders = np.array([past.order for past in plan.pasts])
+    sources = Sources(
+        columns.holding(standardised(columns.series)), own_orders, copies, target_rng(seed, len(names))
+    )
+    job = _Fit(model, sources, np.maximum(own_orders, order), "conditions" not in without)
     targets = for_each_target(job, study.targets, n_jobs=n_jobs)
     if np.count_nonzero(~np.isnan([target.fits.chi_square for target in targets])) * copies <= TAIL:
         raise ValueError(
@@ -91,25 +97,22 @@ def odp(
     scores = np.array([score.real(t, targets[t]) for t in study.targets])
     p = pooled_p(scores, np.concatenate(null))
 
-    confirmation, links = Confirmation(columns, centred_trials=prepared.centred_trials), {}
-    cycle_free = None
-    if prepared is not cleaned:
-        cycle_free = estimator.bind(Columns(cleaned.series, recording.lengths, order, columns.reach))
-    for t, node in np.argwhere(q_values(p) <= fdr).tolist():
-        link = links[t, node] = _confirmed(job.model, confirmation, t, targets[t], node, p[t, node])
-        holds = not cycle_free or _outlasts_cycles(
-            cycle_free.given(t, targets[t].conditions(node)), link, t in cleaned.acted["cycles"]
-        )
-        p[t, node] = link.p if holds else 1
-    q = q_values(p)
+    would_pass = q_values(p) <= fdr
+    challenged = for_each_target(_Challenge(plan, targets, p, would_pass), study.targets, n_jobs=n_jobs)
+    q = q_values(np.array([outcome.p for outcome in challenged]))
     findings = [Finding(t, scores[t], [], targets[t].parts, targets[t].trace) for t in study.targets]
-    for t, node in np.argwhere(q <= fdr).tolist():
-        findings[t].links.append(links[t, node]._replace(q=q[t, node]))
+    for t, node in np.argwhere(would_pass).tolist():
+        lag = 1 + int(targets[t].absent.get(node, targets[t].fits).z_square[:, node].argmax())
+        link = measured(model.given(t, targets[t].conditions(node)), columns.at(node, lag), p[t, node])
+        if q[t, node] <= fdr:
+            findings[t].links.append(link._replace(p=challenged[t].p[node], q=q[t, node]))
+        elif lost_to := challenged[t].rivals.get(node):
+            findings[t].doubts.append(doubt(link, lost_to))
 
-    errors = np.array([diagnose.leftover(columns, t, targets[t].conditions(), False) for t in study.targets])
-    untested = np.isnan(scores).sum() - len(names)
-    notes = diagnose.same_time(errors, names) + diagnose.nonlinear(errors, study.targets, columns, names)
-    notes += [f"Gaps leave {untested:,} pairs too few samples to be tested."] if untested else []
+    caveats = notes.why_empty(findings, names) + notes.untested(study, findings)
+    caveats += notes.same_time(np.array([outcome.errors for outcome in challenged]), names)
+    caveats += notes.nonlinear([(node, t) for t in study.targets for node in challenged[t].bent], names)
+    acted = [(t, lost_to) for t in study.targets for lost_to in challenged[t].rivals.values()]
     settings = {
         "method": "odp",
         **estimators.describe(estimator),
@@ -118,10 +121,10 @@ def odp(
         "without": without,
         "link_share": odds / (1 + odds),
         "weights": weights.mean(axis=0),
-        "safeguards": {name: [names[node] for node in nodes] for name, nodes in prepared.acted.items()},
+        "safeguards": safeguards_used(plan, acted, names),
         "rng": seed,
     }
-    return study.network(columns, findings, settings, notes)
+    return study.network(columns, findings, settings, caveats)
 
 
 def _refuse_large(samples: int, nodes: int, order: int, copies: int) -> None:
@@ -131,27 +134,6 @@ def _refuse_large(samples: int, nodes: int, order: int, copies: int) -> None:
             f"nodes² × samples × order is {work:.2g}, past the limit of {MOST_WORK:.0g}. {remedy}"
         )
     checks.fits_in_memory("The bootstrap", copies * nodes * (8.0 * samples + 12 * nodes), remedy)
-
-
-def _leave_doubtful_cycles(recording: Recording, prepared: Prepared) -> Prepared:
-    """In a short record an oscillator can pass for a cycle of the clock. Subtracting that from every node
-    hides true links and makes false ones, so a cycle that few nodes show is left in."""
-    few = max(1, len(recording.names) / 10)
-    doubtful = "cycles" in prepared.acted and all(len(nodes) <= few for nodes in prepared.acted.values())
-    if not doubtful or len(recording.values) >= SHORT_RECORD:
-        return prepared
-    every = np.ones(len(recording.names), bool)
-    series, acted = tame(recording.values.T, every, every)
-    series -= np.nanmean(series, axis=1, keepdims=True)
-    orders = own_orders(autoregressions(series, recording.lengths, own_reach(recording.lengths)))
-    acted = {name: nodes for name, nodes in acted.items() if nodes}
-    return prepared._replace(series=series, own_orders=orders, free_share=1.0, acted=acted)
-
-
-def _outlasts_cycles(cycle_free: Any, link: Link, into_cycle: bool) -> bool:
-    """A link into a node that shows a cycle is the most suspect, so it must lose none of its strength."""
-    level = np.clip(link.p, 1e-12, WITHOUT_CYCLES) if into_cycle else WITHOUT_CYCLES
-    return bool(passes(cycle_free.log_p(np.array([[link.column]]))[0], level))
 
 
 @dataclass
@@ -187,7 +169,9 @@ class _Fit:
         for column in search.selected:
             selected.setdefault(columns.node(column), []).append(column)
         fits = self.sources.fit(t, past + search.selected)
-        target = _Target(past, selected, fits, {}, decomposition(search, columns), search.trace)
+        target = _Target(
+            past, selected, fits, {}, decomposition(self.model, t, past, search.selected), search.trace
+        )
         earlier = past
         for node, lags in selected.items():
             weakest = target.absent[node] = self.sources.fit(t, target.conditions(node))
@@ -238,16 +222,37 @@ class _Score:
         return scores
 
 
-def _confirmed(model: Model, confirm: Confirmation, t: int, target: _Target, node: int, p: float) -> Link:
-    """A pair's strongest lag. Bootstrap copies miss what trials have in common, so with several trials
-    the lag takes `infer`'s confirming tests, and the pair's z-score shrinks as much as the lag's does."""
-    lag = 1 + int(target.absent.get(node, target.fits).z_square[:, node].argmax())
-    column = confirm.columns.at(node, lag)
-    conditions = target.conditions(node)
-    round_: Any = model.given(t, conditions)
-    if len(confirm.columns.lengths) > 1:
-        before = round_.log_p(np.array([[column]]))[0]
-        after, _ = confirm(t, conditions, column, before)
-        z = special.ndtri_exp(np.minimum([before, after], -1e-9) - np.log(2))
-        p = np.exp(deflate(np.log(max(p, 1e-300)), (z[0] / z[1]) ** 2))
-    return measured(round_, column, p)
+class _Challenged(NamedTuple):
+    p: np.ndarray
+    rivals: dict[int, tuple[str, ...]]  # for each source on which any had a say
+    errors: np.ndarray
+    bent: list[int]
+
+
+@dataclass
+class _Challenge:
+    """The last job for each target. Where a rival has a say, some lag must also pass beside it."""
+
+    plan: Plan
+    targets: list[_Target]
+    p: np.ndarray
+    would_pass: np.ndarray
+
+    def __call__(self, t: int) -> _Challenged:
+        plan, target, p, lost_to = self.plan, self.targets[t], self.p[t].copy(), {}
+        selected = [(column,) for lags in target.selected.values() for column in lags]
+        referee = Referee(Contest.of(plan, t, target.past, selected))
+        for node in sorted(np.flatnonzero(self.would_pass[t]).tolist(), key=p.__getitem__):
+            given = [term for term in selected if plan.node(term[0]) != node]
+            lags = list(zip(plan.columns.lags([node], 1, plan.max_lag).tolist()))
+            own = Referee(referee.contest.with_terms(given + lags))
+            own.admit(given, lags)
+            if own.contest.admitted:
+                claims = [
+                    Claim(lag, tuple(given), np.log(p[node] + 1e-300), -np.log(len(lags))) for lag in lags
+                ]
+                verdict = best_of([retest(own.contest, claim) for claim in claims])
+                p[node], lost_to[node] = max(p[node], np.exp(verdict.log_p)), own.contest.admitted
+                referee = Referee(own.contest.with_terms(selected))
+        residual = plan.residual(t, [*zip(target.past), *selected], plan.screen.samples)
+        return _Challenged(p, lost_to, leftover(referee.contest), bent_by(plan, t, residual))

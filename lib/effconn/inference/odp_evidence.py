@@ -45,11 +45,10 @@ class Sources:
         self,
         columns: Columns,
         own_orders: np.ndarray,
-        free_share: float,
         copies: int,
         rng: np.random.Generator,
     ) -> None:
-        self.columns, self.free_share = columns, free_share
+        self.columns = columns
         #: (copy, node, time), where copy 0 is the recording.
         self.series = np.empty((1 + copies, *columns.series.shape))
         for node, order in enumerate(own_orders):
@@ -70,7 +69,7 @@ class Sources:
         )
         fits[:, target] = np.nan
         fits, order = fits.reshape(len(fits), -1), columns.max_lag
-        return Fits(fits[0] * self.free_share, fits[1 : 1 + order] * self.free_share, fits[1 + order :])
+        return Fits(fits[0], fits[1 : 1 + order], fits[1 + order :])
 
 
 def learn_weights(log_ratios: np.ndarray) -> tuple[np.ndarray, float]:

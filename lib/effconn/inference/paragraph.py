@@ -1,33 +1,10 @@
 """What `infer` did, in words."""
 
 from effconn._util.wording import counted, listed
+from effconn.inference.rivals import READINGS, WORDS
 from effconn.network import Network
 
 ESTIMATORS = {"gaussian": "linear-Gaussian", "discrete": "discrete plug-in", "ksg": "nearest-neighbour (KSG)"}
-CLOCK, DISCOUNTED = (
-    "we allowed for it as a function of time",
-    "the evidence for incoming links was discounted",
-)
-#: For each name in `settings["safeguards"]`: what was seen, and what was done about it.
-SAFEGUARDS = {
-    "far-off value as gap": ("a lone value far from all others", "that value was treated as missing"),
-    "normal scores": ("heavy tails or outliers", "values were replaced by the normal scores of their ranks"),
-    "trend": ("a trend", CLOCK),
-    "cycles": ("a regular cycle", CLOCK),
-    "level shifts": ("sudden shifts of level", CLOCK),
-    "trial baselines": ("a different level in each trial", CLOCK),
-    "evoked response": ("a time course that all trials share", CLOCK),
-    "nothing but clock": ("values that time alone explains", "no links were reported"),
-    "noise floor": ("an almost perfectly smooth signal", "a little noise was added"),
-    "memory in residuals": ("prediction errors that are correlated in time", DISCOUNTED),
-    "shared volatility": ("bursts of variance shared with a source", DISCOUNTED),
-    "repeats across trials": ("a pattern that repeats across trials", DISCOUNTED),
-    "persistent source": (
-        "a slowly wandering source",
-        "incoming links had to pass a test that holds for random walks",
-    ),
-    "short trials": ("many short trials", "incoming links were retested without the bias of centring them"),
-}
 
 
 def methods_paragraph(network: Network) -> str:
@@ -55,6 +32,12 @@ def methods_paragraph(network: Network) -> str:
         if depth
         else "No target's own past was found to be informative.",
     ]
+    if settings.get("products"):
+        sentences.append("Squares and products of the lagged values were candidates too.")
+    for name, asked in settings.get("second_opinion", {}).items():
+        sentences.append(
+            f"For {counted(len(asked), 'target')}, we also searched with the {ESTIMATORS[name]} estimator."
+        )
     if left_out := [name for name in network.names if name not in {*sources, *targets}]:
         sentences.append(f"We left out {listed(left_out)}.")
     if set(sources) != set(targets):
@@ -63,20 +46,27 @@ def methods_paragraph(network: Network) -> str:
         sentences.append(f"We ruled out {listed([' → '.join(pair) for pair in settings['forbid']])}.")
     if settings["covariates"]:
         sentences.append(f"We allowed for {listed(settings['covariates'])} at lags 0 to {lag}.")
-    causes: dict[str, list[str]] = {}
-    for name, acted in settings["safeguards"].items():
-        seen, done = safeguard(name)
-        causes.setdefault(done, []).append(f"{seen} ({counted(len(acted), 'node')})")
-    sentences += [f"Where we saw {' or '.join(seen)}, {done}." for done, seen in causes.items()]
+    sentences += [safeguard(name, len(acted)) for name, acted in settings["safeguards"].items()]
+    if not settings.get("safeguards_tried", True):
+        sentences.append("No other explanation of a link was tried.")
+    weighted = len(set(settings.get("lag_weights", []))) > 1
+    correction = "a Šidák correction for the terms tried" + " (weighted by 1 / lag²)" * weighted + " and "
+    doubtful = len(network.doubtful)
     sentences += [
         "Each ordered pair of nodes was tested given the target's past and its other selected sources, with "
-        + "a Šidák correction for the lags tried and " * (lag > 1)
+        + correction * (lag > 1 or bool(settings.get("products")))
         + f"the false discovery rate held at {100 * settings['fdr']:g}% by the Benjamini-Hochberg procedure.",
-        f"Of {counted(pairs, 'pair')} tested, {int(network.adjacency.sum().sum()) or 'none'} passed.",
+        f"Of {counted(pairs, 'pair')} tested, {int(network.adjacency.sum().sum()) or 'none'} passed"
+        + f", and {doubtful:,} that predicted had another explanation" * bool(doubtful)
+        + ".",
     ]
     return " ".join(sentences)
 
 
-def safeguard(name: str) -> tuple[str, str]:
-    """What was seen and what was done, even for a network that another version saved."""
-    return SAFEGUARDS.get(name, (name, "a safeguard was applied"))
+def safeguard(name: str, nodes: int) -> str:
+    """What a safeguard did for this many nodes, as a sentence, even if another version saved it."""
+    if name in READINGS:
+        return READINGS[name].format(counted(nodes, "node"))
+    if name in WORDS:
+        return f"For {counted(nodes, 'node')}, we allowed for {WORDS[name]}."
+    return f"The safeguard {name!r} acted on {counted(nodes, 'node')}."

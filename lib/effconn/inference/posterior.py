@@ -7,14 +7,16 @@ from scipy import special
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.data.columns import Columns
-from effconn.data.recording import Data, listed
+from effconn._util.wording import listed
+from effconn.data.recording import Data
 from effconn.estimators.discrete import Discrete, require_discrete
-from effconn.inference.safeguards.background import own_reach
-from effconn.inference.safeguards.prepare import prepare
-from effconn.inference.source_sets import MOST_SETS, MOST_SOURCES, SIZES, WeighSets
+from effconn.inference import notes, rivals
+from effconn.inference.decide import doubt
+from effconn.inference.plan import Plan
+from effconn.inference.settings import safeguards_used
+from effconn.inference.source_sets import MOST_SETS, MOST_SOURCES, SIZES, Tally, WeighSets
 from effconn.network import Network
-from effconn.papers.study import Finding, Study, measured
+from effconn.papers.study import Finding, Link, Study, measured
 from effconn.running.targets import for_each_target
 
 
@@ -24,6 +26,7 @@ def posterior(
     threshold: float = 0.5,
     max_lag: int = 1,
     estimator: str | Discrete = "auto",
+    safeguards: rivals.Safeguards = True,
     rng: checks.Seed = 0,
     n_jobs: int | None = None,
 ) -> Network:
@@ -31,62 +34,83 @@ def posterior(
 
     A link's probability is the weight of the sets S, of up to four lagged sources, that hold it:
     P(Y → X) = Σ_{S ∋ Y} P(data | S) P(S) / Σ_S P(data | S) P(S). How common links are is learned from
-    the whole network. A target is first conditioned on the clock and on its deeper past where they matter,
-    and its evidence is discounted if its samples are still not independent.
+    the whole network. Each target's best set meets the rivals of `infer`, and the sets are weighed again
+    given those that have a say. A pair that this takes under the threshold is in `doubtful`.
 
     Args:
         threshold: Pairs that are more probable than this are reported. A link's `q` is the expected
             share of false ones among the pairs that are at least as probable.
         max_lag: Each source is a candidate at lags 1 to `max_lag`, in samples.
+        safeguards: False for none, or the names of those to use.
     """
     checks.probability("threshold", threshold)
     study, seed = Study(data), checks.seed_of(rng)
     recording, names = study.recording, study.recording.names
     chosen = require_discrete(estimators.choose(estimator, recording), "posterior")
-    study.check_lag(max_lag)
-    prepared = prepare(recording, np.random.default_rng(seed), counted=np.ones(len(names), bool))
-    codes = np.where(np.isnan(prepared.series), np.nan, [chosen.encode(node) for node in prepared.series])
-    columns = Columns(codes, recording.lengths, max_lag, own_reach(recording.lengths))
-    job = WeighSets(columns, Discrete().bind(columns), len(names), prepared.clock_nodes, seed)
-    tallies = for_each_target(job, study.targets, n_jobs=n_jobs)
+    checks.whole("max_lag", max_lag)
+    plan = Plan(study, chosen, max_lag, rivals.safeguards_named(safeguards), seed)
+    job = WeighSets(plan)
+    weighed = for_each_target(job, study.targets, n_jobs=n_jobs)
 
-    kinds = _weigh_kinds(np.array([tally.log_mass for tally in tallies]), max_lag)
-    scores = np.array([np.tensordot(kind, tally.nodes) for kind, tally in zip(kinds, tallies)]).clip(0, 1)
-    doubts = np.sort(1 - scores[scores > threshold])
+    kinds, scores = _probabilities([each.last for each in weighed], max_lag)
+    first_kinds, unrivalled = _probabilities([each.first for each in weighed], max_lag)
+    chances = np.sort(1 - scores[scores > threshold])
     findings = [Finding(target, scores[target]) for target in study.targets]
-    for finding, kind, tally in zip(findings, kinds, tallies):
-        by_lag = np.tensordot(kind, tally.lags).reshape(len(names), max_lag)
-        likely = by_lag > threshold
-        likely[np.arange(len(names)), by_lag.argmax(axis=1)] = finding.scores > threshold
-        sources = job.candidates[likely.ravel()].tolist()
-        for column in sources:
-            round_ = job.model.given(finding.target, tally.background + [c for c in sources if c != column])
-            q = doubts[doubts <= 1 - finding.scores[columns.node(column)]].mean()
-            finding.links.append(measured(round_, column, np.nan)._replace(q=q))
+    for t, (first, last, lost_to) in enumerate(weighed):
+        for link in _links(job, t, last, kinds[t], scores[t] > threshold, threshold):
+            q = chances[chances <= 1 - scores[t, job.columns.node(link.column)]].mean()
+            findings[t].links.append(link._replace(q=q))
+        if lost_to:
+            lost = (unrivalled[t] > threshold) & (scores[t] <= threshold)
+            findings[t].doubts = [
+                doubt(link, lost_to) for link in _links(job, t, first, first_kinds[t], lost, 1)
+            ]
 
-    deeper = {
-        name: [columns.lag(c) for c in t.background if columns.lag(c)] for name, t in zip(names, tallies)
-    }
-    acted = {name: [names[node] for node in nodes] for name, nodes in prepared.acted.items()}
-    acted["memory in residuals"] = [name for name, tally in zip(names, tallies) if tally.inflation > 1]
+    lag = job.columns.lag
+    deeper = {name: [lag(c) for c in each.last.background if lag(c)] for name, each in zip(names, weighed)}
     settings = {"method": "posterior", **estimators.describe(chosen), "threshold": threshold}
     settings |= {"max_lag": max_lag, "history": 0, "own_past": deeper, "rng": seed}
-    settings["safeguards"] = {name: nodes for name, nodes in acted.items() if nodes}
-    return study.network(columns, findings, settings, _notes(names, kinds, len(job.candidates)))
+    settings["safeguards"] = safeguards_used(plan, enumerate(each.rivals for each in weighed), names)
+    caveats = notes.why_empty(findings, names) + _notes(names, kinds, len(job.candidates))
+    return study.network(job.columns, findings, settings, caveats)
+
+
+def _probabilities(tallies: list[Tally], max_lag: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of each target's kinds of set, and of each [target, source]."""
+    kinds = _weigh_kinds(np.array([tally.log_mass for tally in tallies]), max_lag)
+    return kinds, np.array([np.tensordot(kind, tally.nodes) for kind, tally in zip(kinds, tallies)]).clip(
+        0, 1
+    )
+
+
+def _links(
+    job: WeighSets, target: int, tally: Tally, kinds: np.ndarray, chosen: np.ndarray, threshold: float
+) -> list[Link]:
+    """The likeliest lag of each `chosen` node, and any other that is more probable than `threshold`."""
+    by_lag = np.tensordot(kinds, tally.lags).reshape(job.nodes, -1)
+    likely = by_lag > threshold
+    likely[np.arange(job.nodes), by_lag.argmax(axis=1)] = chosen
+    sources = job.candidates[likely.ravel()].tolist()
+    return [
+        measured(
+            job.model.given(target, tally.background + [c for c in sources if c != column]), column, np.nan
+        )
+        for column in sources
+    ]
 
 
 def _notes(names: tuple[str, ...], kinds: np.ndarray, candidates: int) -> list[str]:
-    notes = []
+    caveats = []
     if full := [name for name, kind in zip(names, kinds) if np.fliplr(kind).trace() > 0.9]:
-        notes.append(
+        caveats.append(
             f"{listed(full)} may have more than the {MOST_SOURCES} sources allowed. infer has no limit."
         )
     if whole := [size for size in range(2, MOST_SOURCES) if comb(candidates, size) > MOST_SETS]:
-        notes.append(
+        caveats.append(
             f"There are too many sets of {whole[0]} sources to try, so only promising ones were. Inputs that "
             f"matter only {whole[0]} or more at a time (as in parity) may be missed."
         )
-    return notes
+    return caveats
 
 
 def _weigh_kinds(log_mass: np.ndarray, max_lag: int) -> np.ndarray:

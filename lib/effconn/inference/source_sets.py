@@ -1,7 +1,6 @@
 """One target's part of `posterior`: the evidence for each set of sources, summed by kind."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from math import comb
 from typing import NamedTuple
@@ -12,10 +11,15 @@ from scipy import special
 from effconn.data.columns import Columns
 from effconn.estimators.discrete import Discrete, DiscreteModel
 from effconn.inference.bayes import BayesFactors
-from effconn.inference.safeguards.confirm import Confirmation
+from effconn.inference.contest import Contest, Fit
+from effconn.inference.plan import Plan, Term
+from effconn.inference.referee import Referee
+from effconn.inference.retest import chance_factors, residuals_of, rivals_fit
+from effconn.inference.rivals.chance import MEMORY
+from effconn.inference.rivals.deep_past import DEEP_PAST
 from effconn.running.targets import target_rng
 from effconn.search import Search, all_groups
-from effconn.significance import analytic
+from effconn.significance import analytic, chi_square
 
 MOST_SOURCES = 4
 MOST_SETS = 20_000  # of one size, for one target
@@ -34,56 +38,88 @@ class Tally(NamedTuple):
     inflation: float
 
 
-@dataclass
+class Weighed(NamedTuple):
+    first: Tally  # before any rival had a say
+    last: Tally
+    rivals: tuple[str, ...]
+
+
 class WeighSets:
-    """The job for each target. Past the first `nodes`, the columns hold the `clock_nodes`."""
+    """The job for each target. Its columns have one node more than the plan's, to hold the rivals' fit."""
 
-    columns: Columns
-    model: DiscreteModel
-    nodes: int
-    clock_nodes: dict[int, int]
-    seed: int
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.nodes = plan, plan.columns.nodes
+        states = plan.columns.series[:, plan.columns.places]
+        spare = np.where(np.isnan(states).all(axis=0), np.nan, 0)
+        self.columns = Columns(
+            np.vstack([states, spare]), plan.columns.lengths, plan.max_lag, plan.columns.reach
+        )
+        self.model = Discrete().bind(self.columns)
+        self.candidates = self.columns.lags(range(self.nodes), 1, plan.max_lag)
 
-    @property
-    def candidates(self) -> np.ndarray:
-        return self.columns.lags(range(self.nodes), 1, self.columns.max_lag)
-
-    def __call__(self, target: int) -> Tally:
+    def __call__(self, target: int) -> Weighed:
         """Weigh the sets, and weigh them again whenever the best one shows that an assumption fails."""
-        model, clock = self.model, [self.clock_nodes[target]] if target in self.clock_nodes else []
-        tally = self._tally(model, target, clock, 1)
+        model, columns, clock = self.model, self.columns, []
+        tally = self._tally(model, target, [], 1)
         # Where a real source is missing, anything like it would seem to be one.
-        seen = self.columns.complete(tally.best)[1] | np.isnan(self.columns.take([target])[0])
+        seen = columns.complete(tally.best)[1] | np.isnan(columns.take([target])[0])
         if not seen.all():
-            model = Discrete().bind(self.columns.only(seen))
+            columns = columns.only(seen)
+            model = Discrete().bind(columns)
+            tally = self._tally(model, target, [], 1)
+        first, contest = tally, self._contest(target, tally.best)
+        if contest.admitted:
+            series, clock = columns.series.copy(), [self.nodes]
+            series[-1], series[-1, columns.places[contest.rows]] = (
+                np.nan,
+                rivals_fit(Fit(contest, contest.terms)),
+            )
+            model = Discrete().bind(columns.holding(series))
             tally = self._tally(model, target, clock, 1)
-        if self._deeper_past(target, clock + tally.best):
-            recent = self.columns.lags([target], 1, self.columns.max_lag).tolist()
-            past = self._deeper_past(target, clock + [c for c in tally.best if c in recent])
-            tally = self._tally(model, target, clock + past, 1)
-        while True:
+        rivals = contest.admitted
+        if DEEP_PAST.name in self.plan.safeguards and self._deeper_past(model, target, clock + tally.best):
+            recent = columns.lags([target], 1, columns.max_lag).tolist()
+            past = self._deeper_past(model, target, clock + [c for c in tally.best if c in recent])
+            tally, rivals = self._tally(model, target, clock + past, 1), (*rivals, DEEP_PAST.name)
+        while MEMORY.name in self.plan.safeguards:
             known = tally.background + tally.best
-            others = [c for c in tally.best if self.columns.node(c) != target]
-            inflation = max((self._inflation(target, known, source) for source in others), default=1)
+            others = [c for c in tally.best if columns.node(c) != target]
+            inflation = max((self._inflation(model, contest, known, source) for source in others), default=1)
             if inflation < 1.25 * tally.inflation:
-                return tally
+                break
             tally = self._tally(model, target, tally.background, inflation)
+        return Weighed(first, tally, rivals + (MEMORY.name,) * (tally.inflation > 1))
 
-    def _deeper_past(self, target: int, given: list[int]) -> list[int]:
+    def _terms(self, columns: list[int]) -> list[Term]:
+        """These columns as the plan numbers them, less the rivals' fit."""
+        places = [divmod(column, self.columns.nodes) for column in columns]
+        return [(self.plan.columns.at(node, lag),) for lag, node in places if node < self.nodes]
+
+    def _contest(self, target: int, best: list[int]) -> Contest:
+        """The rivals that have a say on any member of the best set. The deeper past is tried apart."""
+        terms = self._terms(best)
+        referee = Referee(Contest.of(self.plan, target, [], terms), without=[DEEP_PAST.name])
+        for column, term in zip(best, terms):
+            round_ = self.model.given(target, [c for c in best if c != column])
+            gain = chi_square(round_.log_p(np.array([[column]]))[0])
+            referee.admit([other for other in terms if other != term], [term], gain)
+        return referee.contest
+
+    def _deeper_past(self, model: DiscreteModel, target: int, given: list[int]) -> list[int]:
         """The target's own lags, past those that are candidates, that add to what is given."""
         lags = self.columns.lags([target], self.columns.max_lag + 1, self.columns.reach)
-        search = Search(self.model, target, given, lags, analytic, lambda tests: MEMORY_LEVEL / tests)
-        return search.run().selected
+        return Search(model, target, given, lags, analytic, lambda tests: MEMORY_LEVEL / tests).run().selected
 
-    def _inflation(self, target: int, known: list[int], source: int) -> float:
+    def _inflation(self, model: DiscreteModel, contest: Contest, known: list[int], source: int) -> float:
         """How many samples count as one in the evidence for this source."""
         conditions = [c for c in known if c != source]
-        inflation = Confirmation(self.columns, counted=True).inflation(target, conditions, source)
+        fit = Fit(contest.with_terms(self._terms(known)), self._terms(conditions), self._terms([source]))
+        inflation = chance_factors(fit.contest, residuals_of(fit)[0]).get(MEMORY.name, 1)
         # That understates it for a source that seldom changes. Rotating such a source measures it directly.
         states = self.columns.complete([source])[0][0]
         shares = np.bincount(states.astype(int)) / len(states)
         if np.mean(np.diff(states) != 0) < (1 - shares @ shares) / 2:
-            round_, rng = self.model.given(target, conditions), target_rng(self.seed, target)
+            round_, rng = model.given(contest.target, conditions), target_rng(self.plan.seed, contest.target)
             rotated, permuted = (
                 np.quantile(round_.null(np.array([source]), null, 256, rng), 0.75)
                 for null in ("rotate", "within")

@@ -145,6 +145,23 @@ def fit_around_gaps(
 
 
 @kernel
+def whitening(gram: np.ndarray, samples: int) -> np.ndarray:
+    """The inverse of Cholesky's factor: its row i makes column i, less its fit by those before, a unit.
+
+    A collinear column gets a row of zeros.
+    """
+    factor, inverse = gram.copy(), np.zeros(gram.shape)
+    _factor(factor, samples)
+    for i in range(len(gram)):
+        if factor[i, i] > 0:
+            inverse[i, i] = 1 / factor[i, i]
+            for m in range(i):
+                for j in range(m + 1):
+                    inverse[i, j] -= factor[i, m] / factor[i, i] * inverse[m, j]
+    return inverse
+
+
+@kernel
 def _factor(matrix: np.ndarray, samples: int) -> None:
     """Cholesky's factor, in the lower half. A collinear column gets a zero diagonal and is then ignored."""
     for i in range(len(matrix)):

@@ -16,7 +16,7 @@ from effconn._util.wording import counted, listed
 from effconn.network.strict_json import array_cells, marked, plain, restored
 from effconn.writing import write_files
 
-FORMAT = 1
+FORMAT = 2
 LINKS = {
     "source": str,
     "target": str,
@@ -27,6 +27,7 @@ LINKS = {
     "samples": int,
     "sign": float,
 }
+DOUBTFUL = {"source": str, "target": str, "lag": int, "bits": float, "p": float, "rival": str, "reason": str}
 DECOMPOSITION = {"target": str, "entropy": float, "storage": float, "transfer": float, "left": float}
 TRACE = {
     "target": str,
@@ -38,7 +39,7 @@ TRACE = {
     "p": float,
     "level": float,
 }
-SHOWN = 30  # links in a repr
+SHOWN, SHOWN_DOUBTS = 30, 5  # rows in a repr
 STYLE: dict[str, Any] = {"index": False, "na_rep": "", "float_format": "{:.3g}".format}
 
 Table: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
@@ -48,17 +49,27 @@ Arrays = dict[str, np.ndarray]
 class Network:
     """The links that a method found, with the evidence and the choices behind them.
 
-    A Network never changes: each table that it hands out is a new copy. To build one, give `links` and
-    `trace` as DataFrames, lists of rows or dicts of columns; a missing column of floats becomes NaN.
+    A Network never changes: each table that it hands out is a new copy. To build one, give its tables as
+    DataFrames, lists of rows or dicts of columns; a missing column of floats becomes NaN.
     """
 
-    __slots__ = ("_decomposition", "_links", "_names", "_notes", "_scores", "_settings", "_trace")
+    __slots__ = (
+        "_decomposition",
+        "_doubtful",
+        "_links",
+        "_names",
+        "_notes",
+        "_scores",
+        "_settings",
+        "_trace",
+    )
 
     def __init__(
         self,
         *,
         links: Table,
         scores: pd.DataFrame,
+        doubtful: Table | None = None,
         decomposition: Table | None = None,
         trace: Table | None = None,
         notes: Iterable[str] = (),
@@ -73,6 +84,7 @@ class Network:
         self._links = _arrays("links", links, LINKS)
         if strangers := {*self._links["source"], *self._links["target"]} - set(self._names):
             raise ValueError(f"links names nodes that scores lacks: {listed(sorted(strangers))}.")
+        self._doubtful = _arrays("doubtful", doubtful, DOUBTFUL)
         if isinstance(decomposition, pd.DataFrame):
             decomposition = {"target": decomposition.index, **decomposition}
         self._decomposition = _arrays("decomposition", decomposition, DECOMPOSITION)
@@ -89,6 +101,15 @@ class Network:
     def links(self) -> pd.DataFrame:
         """A row for each reported source and lag: source, target, lag, bits, p, q, samples and sign."""
         return _frame(self._links)
+
+    @property
+    def doubtful(self) -> pd.DataFrame:
+        """A row for each pair that does predict, but that a rival explains.
+
+        `lag`, `bits` and `p` are from before the challenge. `rival` holds names for `safeguards=`, and
+        `reason` says the same in words.
+        """
+        return _frame(self._doubtful)
 
     @property
     def adjacency(self) -> pd.DataFrame:
@@ -149,7 +170,8 @@ class Network:
 
     def to_json(self) -> str:
         """The text that `save` writes."""
-        tables = {"links": self._links, "decomposition": self._decomposition, "trace": self._trace}
+        tables = {"links": self._links, "doubtful": self._doubtful}
+        tables |= {"decomposition": self._decomposition, "trace": self._trace}
         saved = {
             "format": FORMAT,
             "names": self._names,
@@ -194,7 +216,11 @@ class Network:
 
     def _footnotes(self) -> list[str]:
         more = [f"... and {self._count - SHOWN:,} more rows in .links"] if self._count > SHOWN else []
-        return more + [f"Note: {note}" for note in self._notes]
+        pairs = zip(self._doubtful["source"], self._doubtful["target"], self._doubtful["reason"])
+        doubts = [f"Doubtful: {source} → {target}. {reason}" for source, target, reason in pairs]
+        if (rest := len(doubts) - SHOWN_DOUBTS) > 0:
+            doubts[SHOWN_DOUBTS:] = [f"... and {rest:,} more in .doubtful"]
+        return more + doubts + [f"Note: {note}" for note in self._notes]
 
     def _matrix(self, values: np.ndarray) -> pd.DataFrame:
         sources, targets = (pd.Index(self._names, dtype=str, name=end) for end in ("source", "target"))
@@ -209,7 +235,8 @@ def load(path: str | os.PathLike[str]) -> Network:
         if saved["format"] <= FORMAT:
             scores = pd.DataFrame(np.array(saved["scores"], float), saved["names"], saved["names"])
             parts = {key: saved[key] for key in ("links", "decomposition", "trace", "notes", "settings")}
-            return Network(scores=scores, **parts)
+            doubtful = saved["doubtful"] if saved["format"] > 1 else None
+            return Network(scores=scores, doubtful=doubtful, **parts)
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ValueError(refusal) from error
     raise ValueError(

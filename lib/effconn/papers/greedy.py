@@ -106,7 +106,10 @@ class _Greedy:
             np.fmax.at(scores, columns.node(rest), search.given(search.selected).round.bits(rest[:, None])[0])
         for link in links:
             scores[columns.node(link.column)] = np.fmax(scores[columns.node(link.column)], link.bits)
-        return Finding(target, scores, links, decomposition(search, columns), search.trace)
+        own = [column for column in search.selected if columns.node(column) == target]
+        others = [column for column in search.selected if column not in own]
+        parts = decomposition(self.model, target, search.background + own, others)
+        return Finding(target, scores, links, parts, search.trace)
 
     def level(self, tests: int) -> float:
         return self.alpha / (tests * self.columns.nodes) if self.bonferroni else self.alpha

@@ -11,9 +11,10 @@ from effconn._util import checks
 from effconn._util.wording import listed
 from effconn.data.columns import Columns
 from effconn.data.recording import Data, Name, Recording, as_names
-from effconn.network import Network
+from effconn.estimators import Model
+from effconn.network.result import DOUBTFUL, LINKS, TRACE, Network
 from effconn.papers.nodes import Names, uninformative, with_covariates
-from effconn.search import Search, Step
+from effconn.search import Step
 
 FEWEST_ROWS = 8
 
@@ -29,6 +30,14 @@ class Link(NamedTuple):
     q: float = np.nan
 
 
+class Doubt(NamedTuple):
+    """A link that would have been reported, the names of the rivals that it lost to, and why in words."""
+
+    link: Link
+    rival: str
+    reason: str
+
+
 @dataclass
 class Finding:
     """What a method found for one target. `scores` has an entry for each node, NaN if untested."""
@@ -38,6 +47,7 @@ class Finding:
     links: list[Link] = field(default_factory=list)
     decomposition: tuple[float, float, float, float] | None = None
     trace: list[Step] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
 
 class Study:
@@ -117,13 +127,16 @@ class Study:
         place = {name: i for i, name in enumerate(self.names)}
         places = [place[name] for name in names if name in place]
         scores = np.full((len(self.names), len(self.names)), np.nan)
-        links, trace, parts = [], [], {}
+        links, doubtful, trace, parts = [], [], [], {}
         for finding in findings:
             target = names[finding.target]
             scores[places, place[target]] = finding.scores[: len(places)]
             for link in sorted(finding.links, key=lambda link: -link.bits):
                 source, lag = names[columns.node(link.column)], columns.lag(link.column)
                 links.append((source, target, lag, link.bits, link.p, link.q, link.samples, link.sign))
+            for link, rival, reason in sorted(finding.doubts, key=lambda doubt: doubt.link.p):
+                source, lag = names[columns.node(link.column)], columns.lag(link.column)
+                doubtful.append((source, target, lag, link.bits, link.p, rival, reason))
             for number, (move, group, bits, log_p, level) in enumerate(finding.trace, 1):
                 lagged = [(names[columns.node(column)], columns.lag(column)) for column in group]
                 trace += [(target, number, move, *source, bits, np.exp(log_p), level) for source in lagged]
@@ -131,16 +144,13 @@ class Study:
                 parts[target] = finding.decomposition
         size = {"samples": len(self.recording.values), "trials": len(self.recording.lengths)}
         return Network(
-            links=pd.DataFrame(
-                links, columns=["source", "target", "lag", "bits", "p", "q", "samples", "sign"]
-            ),
+            links=dict(zip(LINKS, zip(*links))),
+            doubtful=dict(zip(DOUBTFUL, zip(*doubtful))),
             scores=pd.DataFrame(scores, index=self.names, columns=self.names),
             decomposition=pd.DataFrame(
                 parts.values(), list(parts), ["entropy", "storage", "transfer", "left"]
             ),
-            trace=pd.DataFrame(
-                trace, columns=["target", "step", "move", "source", "lag", "bits", "p", "level"]
-            ),
+            trace=dict(zip(TRACE, zip(*trace))),
             notes=[*self.notes, *notes],
             settings={**settings, **size},
         )
@@ -153,20 +163,13 @@ class Study:
 
 
 def decomposition(
-    search: Search, columns: Columns, sources: list[int] | None = None
+    model: Model, target: int, stored: list[int], sources: list[int]
 ) -> tuple[float, float, float, float]:
-    """Equation 9 for a finished search: entropy, storage, transfer and what is left, in bits.
-
-    Transfer comes from `sources`, by default the selected columns of other nodes. The rest is storage.
-    """
-    if sources is None:
-        sources = [column for column in search.selected if columns.node(column) != search.target]
-    own = [column for column in search.selected if column not in sources]
-    stored = search.background + own
-    alone, informed = search.model.given(search.target, []), search.given(search.selected).round
+    """Equation 9 in bits: entropy, storage in the `stored` columns, transfer from `sources`, and the rest."""
+    informed = model.given(target, stored + sources)
     # All three estimates use the same rows: those on which none of these columns has a gap.
-    transfer = float(search.given(own).round.bits(np.array([sources]))[0][0]) if sources else 0.0
-    known = float(alone.bits(np.array([stored + sources]))[0][0]) if stored else transfer
+    transfer = float(model.given(target, stored).bits(np.array([sources]))[0][0]) if sources else 0.0
+    known = float(model.given(target, []).bits(np.array([stored + sources]))[0][0]) if stored else transfer
     left = informed.entropy() if hasattr(informed, "entropy") else np.nan
     storage = max(known - transfer, 0.0)
     return storage + transfer + left, storage, transfer, left

@@ -7,10 +7,11 @@ import numpy as np
 from effconn._util import checks
 from effconn.data.columns import Columns
 from effconn.estimators import Estimator
-from effconn.significance.multiple import any_lag, q_values
+from effconn.significance.multiple import any_of, q_values
 from effconn.significance.pooled import Pooled
 from effconn.significance.question import TIE, Question, Test, passes
 from effconn.significance.surrogates import Surrogates
+from effconn.significance.tails import chi_square, deflate
 
 __all__ = [
     "SURROGATES",
@@ -20,7 +21,9 @@ __all__ = [
     "Surrogates",
     "Test",
     "analytic",
-    "any_lag",
+    "any_of",
+    "chi_square",
+    "deflate",
     "make_test",
     "passes",
     "q_values",

@@ -3,10 +3,15 @@
 import numpy as np
 
 
-def any_lag(log_p: np.ndarray | float, lags: int) -> np.ndarray:
-    """Šidák's chance that the best of several lags does this well: 1 - (1 - p)^lags."""
-    with np.errstate(divide="ignore"):
-        return -np.expm1(lags * np.log1p(-np.exp(log_p)))
+def any_of(log_p: np.ndarray | float, log_weight: np.ndarray | float) -> np.ndarray:
+    """ln of Šidák's 1 - (1 - p)^(1 / weight): the chance that any of several tests does as well.
+
+    Their weights add up to 1, and "as well" allows for the weight.
+    """
+    p = np.exp(np.clip(log_p, -30, -1e-16))
+    far_tail = np.minimum(np.add(log_p, 30), 0)  # There -ln(1 - p) is p, which may underflow.
+    log_rate = np.log(-np.log1p(-p)) + far_tail - log_weight
+    return np.log(-np.expm1(-np.exp(np.clip(log_rate, -30, 700)))) + np.minimum(log_rate + 30, 0)
 
 
 def q_values(p: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from effconn.simulate.autoregressive import LaggedSystem, five_node_network, logistic_network, sparse_network
 from effconn.simulate.boolean import BooleanSystem, boolean_network, every_input_matters
+from effconn.simulate.lorenz import lorenz96
 from effconn.simulate.system import System
 
 __all__ = [
@@ -12,5 +13,6 @@ __all__ = [
     "every_input_matters",
     "five_node_network",
     "logistic_network",
+    "lorenz96",
     "sparse_network",
 ]

@@ -1,4 +1,4 @@
-"""How far back to look: the lags of the sources, and each node's own past."""
+"""Each node's regression on its own past, at every order at once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,9 +7,6 @@ import numpy as np
 
 from effconn._util.compiled import kernel
 from effconn.data.columns import trial_and_age
-
-SHORT_RECORD = 300  # samples; below this a safeguard must show more evidence before it may cost power
-DEEPEST = 50
 
 
 class Memory(NamedTuple):
@@ -20,51 +17,18 @@ class Memory(NamedTuple):
     samples: np.ndarray  # how many samples have that much past
 
 
-def default_max_lag(lengths: Sequence[int], most: int) -> int:
-    """As many lags as the trials can spare, from 1 to `most`."""
-    trial, total = typical_length(lengths), sum(lengths)
-    return int(np.clip(max(trial / 20, min(trial / 2, total / 200)), 1, most))
-
-
-def own_reach(lengths: Sequence[int]) -> int:
-    """The deepest lag of its own that a node may be conditioned on."""
-    return int(np.clip(min(typical_length(lengths) / 3, sum(lengths) / 15), 1, DEEPEST))
-
-
-def typical_length(lengths: Sequence[int] | np.ndarray) -> int:
-    """The length of the trial that holds the median sample, so that a few scraps do not count."""
-    ascending = np.sort(lengths)
-    return int(ascending[np.searchsorted(ascending.cumsum(), ascending.sum() / 2)])
-
-
-def own_orders(memory: Memory) -> np.ndarray:
-    """Each node's number of own lags, at least 1, by an information criterion."""
-    return 1 + order_merits(memory).argmax(axis=1)
-
-
-def order_merits(memory: Memory) -> np.ndarray:
-    """Twice the log likelihood that orders 1, 2, ... gain over order 0, less a penalty for each lag.
-
-    Too few lags make false links and too many only cost power, so long records get Akaike's light
-    penalty. No order may lose over half the samples to gaps.
-    """
-    samples = memory.samples[:, 1:]
-    penalty = 2 + 2 * SHORT_RECORD / np.maximum(samples[:, :1], 1)
-    gain = -samples * np.log1p(-(memory.partial[:, 1:] ** 2)) - penalty
-    return np.where(2 * samples >= samples[:, :1], gain.cumsum(axis=1), -np.inf)
-
-
-def persistence(memory: Memory) -> np.ndarray:
-    """The sum of each node's own-lag coefficients, from 0 for noise to 1 for a random walk."""
-    partial = memory.partial[:, 1:]
-    used = np.arange(partial.shape[1]) < own_orders(memory)[:, None]
-    return np.clip(1 - np.prod(1 - partial * used, axis=1), 0, 1)
-
-
 def autoregressions(series: np.ndarray, lengths: Sequence[int], order: int) -> Memory:
     """Burg's method on (node, time) series, which gives all orders at once and steps over gaps."""
     trial, _ = trial_and_age(lengths)
     return Memory(*_burg(np.ascontiguousarray(series), np.arange(len(trial)) + trial, order))
+
+
+def spectrum(partial: np.ndarray, points: int) -> np.ndarray:
+    """1 / |A(f)|² from 0 up to half a cycle a sample, for partial autocorrelations from lag 0 on."""
+    polynomial = np.ones(1)
+    for reflection in partial[1:]:  # Levinson's recursion
+        polynomial = np.r_[polynomial, 0] - reflection * np.r_[0, polynomial[::-1]]
+    return 1 / (abs(np.fft.rfft(polynomial, 2 * points)[:points]) ** 2 + 1e-300)
 
 
 @kernel

@@ -1,0 +1,112 @@
+"""Step 3 of `infer`: let other explanations compete with each link that would pass."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+
+from effconn.inference.contest import SPARE, Contest
+from effconn.inference.plan import Plan, Term
+from effconn.inference.referee import Referee
+from effconn.inference.retest import Verdict, best_of, leftover, retest
+from effconn.inference.rivals.unrecorded import UNRECORDED, between
+from effconn.inference.select import Claim, Selection, nodes_in, search
+from effconn.inference.tables import short_table
+from effconn.significance import chi_square
+
+# The share of a pair's error rate for a search beside the rivals. On real data, its marginal finds are false.
+SECOND_CHANCE = 0.01
+DROWNING = 0.03  # the gain for each sample at which rivals may have hidden a link
+
+
+@dataclass
+class Outcome:
+    """What became of one selection."""
+
+    verdicts: dict[int, list[Verdict]]  # for each node that was challenged, on each of its claims
+    unrivalled: dict[int, Verdict]  # for each hopeful node, the best before any rival had a say
+    terms: list[Term]  # those of the target's own past, and of the sources that stood
+    rivals: set[str]  # those that were admitted, or that cost a link evidence
+    parts: tuple[float, float, float, float]  # the decomposition
+    errors: np.ndarray  # what is left of the target on the first samples
+    samples: int
+
+
+def challenge(plan: Plan, selection: Selection, cut: float, driven: np.ndarray) -> Outcome:
+    """Challenge the nodes whose ln p is at most `cut`. `driven` marks those that the target drives."""
+    referee = Referee(Contest.of(plan, selection.target, selection.background, selection.terms))
+    hopeful = np.flatnonzero(selection.pair_log_p <= cut).tolist()
+    verdicts = {node: _verdicts(referee.contest, selection, node) for node in hopeful}
+    unrivalled = {node: min(own, key=lambda verdict: verdict.robust_log_p) for node, own in verdicts.items()}
+    # A link that a few large swings explain needs no other rival.
+    standing = [node for node in hopeful if unrivalled[node].robust_log_p <= cut]
+    verdicts |= in_turn(referee, selection, standing)
+    drowning = max(referee.least, DROWNING * len(referee.contest.rows))
+    if plan.needs.linear:  # A rival can also hide a link.
+        referee.admit(selection.terms, [], drowning)
+    if plan.needs.linear and referee.gained >= drowning:
+        selection = _select_beside_rivals(referee.contest, selection)
+        referee = Referee(referee.contest.with_terms(selection.terms))
+        for node, again in in_turn(referee, selection, list(selection.claims)).items():
+            again = [
+                verdict._replace(log_p=min(verdict.log_p - np.log(SECOND_CHANCE), 0)) for verdict in again
+            ]
+            verdicts[node] = min(verdicts.get(node, again), again, key=lambda own: best_of(own).log_p)
+    if UNRECORDED.name in plan.safeguards and (skipped := between(plan, selection.target)):
+        for node in filter(driven.__getitem__, verdicts):
+            verdicts[node] = [_beside(referee.contest, skipped, node, verdict) for verdict in verdicts[node]]
+
+    own = [term for term in selection.terms if not nodes_in(plan, term, selection.target)]
+    stood = [v.term for node in verdicts for v in verdicts[node] if v.log_p <= cut]
+    terms, contest = list(dict.fromkeys(own + stood)), referee.contest
+    rivals = {*contest.admitted, *(name for node in verdicts for name in best_of(verdicts[node]).rivals)}
+    parts = plan.decomposition(selection.target, [*zip(selection.background), *own], terms[len(own) :])
+    return Outcome(verdicts, unrivalled, terms, rivals, parts, leftover(contest), len(contest.rows))
+
+
+def in_turn(referee: Referee, selection: Selection, nodes: Sequence[int]) -> dict[int, list[Verdict]]:
+    """Verdicts on the nodes on which a rival has a say.
+
+    The strongest goes first, so that it never meets a rival that only a weaker one must.
+    """
+    plan, verdicts, log_p = referee.contest.plan, {}, selection.pair_log_p
+    for node in sorted(nodes, key=lambda node: log_p[node]):
+        claims = selection.claims_of(node)
+        link = list(dict.fromkeys(claim.term for claim in claims))
+        given = [term for term in selection.terms if term not in link]
+        own = referee
+        if node not in selection.claims and (
+            referee.offers() or referee.contest.admitted or plan.remembers[node]
+        ):
+            own = Referee(referee.contest.with_terms([*given, *link]))
+        own.admit(given, link, 0 if plan.needs.linear else chi_square(min(claim.log_p for claim in claims)))
+        if own.contest.admitted:
+            verdicts[node] = _verdicts(own.contest, selection, node)
+    return verdicts
+
+
+def _verdicts(contest: Contest, selection: Selection, node: int) -> list[Verdict]:
+    claims = selection.claims_of(node)
+    if claims[0].term not in contest.terms:
+        contest = contest.with_terms([*selection.terms, claims[0].term])
+    return [retest(contest, claim, selected=node in selection.claims) for claim in claims]
+
+
+def _beside(contest: Contest, skipped: list[Term], node: int, verdict: Verdict) -> Verdict:
+    """The weaker of a verdict, and one that is also given the target's `skipped` lags."""
+    others = [term for term in contest.terms if node not in nodes_in(contest.plan, term, contest.target)]
+    claim = Claim(verdict.term, (*others, *skipped), verdict.log_p, 0.0)
+    log_p = retest(contest.with_terms([*claim.given, claim.term]), claim).log_p
+    return verdict._replace(log_p=log_p, rivals=(UNRECORDED.name,)) if log_p > verdict.log_p else verdict
+
+
+def _select_beside_rivals(contest: Contest, selection: Selection) -> Selection:
+    plan, again = contest.plan, deepcopy(selection)
+    terms = list(dict.fromkeys([*selection.terms, *zip(selection.shortlist.tolist())]))
+    known = contest.table[[-1, *contest.places([])]]
+    if terms and contest.free > len(known) + SPARE:
+        values = plan.values(terms, contest.rows)
+        values[np.isnan(values)] = 0  # What is selected is tested again on its own complete rows.
+        search(plan, short_table(plan, contest.target, known, terms, contest.absorb(values)), again)
+    return again

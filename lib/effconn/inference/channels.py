@@ -1,0 +1,127 @@
+"""The readings of each node that an estimator is given. Together they lose nothing of the recording."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from effconn.data.recording import Recording
+from effconn.estimators import Needs
+from effconn.linear.autoregression import autoregressions
+
+WILD = 6 * 1.4826  # median absolute deviations: six standard deviations of a bell curve
+FEWEST_EVENTS = 5  # a value that occurs less often can neither show an effect nor be predicted
+CLEAR = 20  # twice the log likelihood: more than chance gives
+LOG_GAIN = 0.15  # twice the log likelihood for each sample; about a spread that triples along the record
+
+
+class Channel(NamedTuple):
+    """One reading of a node: its "value", "log" or "ranks", or whether it is in a "state".
+
+    The `state` of any other form is a far-off value that the reading leaves out, or NaN.
+    """
+
+    node: int
+    form: str = "value"
+    state: float = np.nan
+
+    def of(self, series: np.ndarray) -> np.ndarray:
+        """This reading of the node's values."""
+        if self.form == "state":
+            return np.where(np.isnan(series), np.nan, series == self.state)
+        if not np.isnan(self.state):
+            series = np.where(series == self.state, np.nan, series)
+        if self.form == "ranks":
+            ranks = pd.Series(series).rank()
+            return special.ndtri(ranks / (ranks.count() + 1)).to_numpy()
+        return np.log(series) if self.form == "log" else series
+
+
+def channels_of(
+    recording: Recording, needs: Needs, safeguards: Collection[str], *, one_each: bool = False
+) -> list[Channel]:
+    """A channel for each node in order, and then the further ones that some nodes need."""
+    first, further = [], []
+    for node, (series, kind) in enumerate(zip(recording.values.T, recording.kinds)):
+        if kind == "continuous":
+            own = _measured(node, series, recording, needs, safeguards)
+        elif len(words := recording.symbols.get(recording.names[node], ())) > 2 and not needs.states:
+            own = [Channel(node, "state", state) for state in range(len(words)) if (series == state).any()]
+        else:
+            own = [Channel(node)]
+        if one_each:
+            own = [channel for channel in own if channel.form != "state"][-1:]
+        first.append(own[0])
+        further += own[1:]
+    return first + further
+
+
+def _measured(
+    node: int, series: np.ndarray, recording: Recording, needs: Needs, safeguards: Collection[str]
+) -> list[Channel]:
+    main, further = Channel(node), []
+    wild = _is_wild(series)
+    if wild and "far-off values" in safeguards and not np.isnan(code := _far_off_value(series)):
+        # It may be a code for "missing", or a trigger. As a state of its own it can still have effects.
+        main, wild = Channel(node, "value", code), False
+        further = [Channel(node, "state", code)] * int(
+            needs.linear and (series == code).sum() >= FEWEST_EVENTS
+        )
+    if needs.states:
+        return [main]
+    if "logs" in safeguards and _calls_for_logs(main.of(series), recording.lengths):
+        main = main._replace(form="log")
+        wild = _is_wild(main.of(series))
+    if wild and "ranks" in safeguards:
+        # Ranks change no information, but they do bend a straight line. So a regression gets both.
+        ranks = main._replace(form="ranks")
+        if not needs.linear:
+            return [ranks]
+        if not _carries_on(main.of(series), ranks.of(series), recording.lengths):
+            return [main, ranks]
+    return [main, *further]
+
+
+def _distances(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values that are present, and each one's distance from their median."""
+    values = series[~np.isnan(series)]
+    return values, abs(values - _middle(values))
+
+
+def _is_wild(series: np.ndarray) -> bool:
+    far = _distances(series)[1]
+    return bool(far.max() > WILD * _middle(far))
+
+
+def _far_off_value(series: np.ndarray) -> float:
+    """The one value, such as -999, that is wild when no other is, and recurs or lies far past the rest."""
+    values, far = _distances(series)
+    is_extreme = values == values[far.argmax()]
+    others = far[~is_extreme].max()
+    stands_alone = others <= WILD * _middle(far) and (far.max() > 5 * others or is_extreme.sum() > 2)
+    return float(values[far.argmax()]) if stands_alone else np.nan
+
+
+def _calls_for_logs(series: np.ndarray, lengths: tuple[int, ...]) -> bool:
+    """Box and Cox (1964): is the node likelier as an autoregression of its logs than of its values?"""
+    if not np.nanmin(series) > 0:
+        return False
+    logs = np.log(series) - np.log(np.nanmax(series))
+    memory = autoregressions(np.array([np.exp(logs), logs]), lengths, 2)
+    (plain, logged), samples = memory.variance[:, 2] + 1e-300, memory.samples[0, 2]
+    gain = np.log(plain / logged) - 2 * np.nanmean(logs)
+    return bool(gain * samples > max(LOG_GAIN * samples, CLEAR))
+
+
+def _carries_on(series: np.ndarray, ranks: np.ndarray, lengths: tuple[int, ...]) -> bool:
+    """Whether the node's past predicts its values better than its ranks: then wild values are dynamics."""
+    memory = autoregressions(np.array([series / np.nanmax(abs(series)), ranks]), lengths, 1)
+    plain, ranked = np.log1p(-(memory.partial[:, 1] ** 2))
+    return bool(memory.samples[0, 1] * (ranked - plain) > CLEAR)
+
+
+def _middle(values: np.ndarray) -> float:
+    """The upper median, which takes one partition where `np.median` takes three."""
+    return np.partition(values, len(values) // 2)[len(values) // 2]

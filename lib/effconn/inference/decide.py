@@ -1,0 +1,101 @@
+"""Step 4 of `infer`: control the false discovery rate over all pairs, and keep what lost in sight."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from effconn.inference import rivals
+from effconn.inference.challenge import Outcome
+from effconn.inference.looks import Look
+from effconn.inference.retest import Verdict, best_of
+from effconn.papers.study import Doubt, Finding, Link
+from effconn.significance import q_values
+
+
+class Evidence:
+    """ln p of every pair in every look, and the best of each target's looks. NaN is untested."""
+
+    def __init__(self, looks: Sequence[Look], log_p: np.ndarray) -> None:
+        #: [look, source]
+        self.by_look = np.minimum(log_p - np.log([[look.share] for look in looks]), 0)
+        #: [target, source]
+        self.best = np.full((log_p.shape[1],) * 2, np.nan)
+        np.fmin.at(self.best, [look.node for look in looks], self.by_look)
+        self.q = q_values(np.exp(self.best))
+
+    @classmethod
+    def selected(cls, looks: Sequence[Look]) -> "Evidence":
+        """Before any challenge."""
+        return cls(looks, np.array([look.selection.pair_log_p for look in looks]))
+
+    def cut(self, fdr: float) -> float:
+        """Benjamini and Hochberg's threshold on ln p."""
+        passing, tests = int(np.sum(self.q <= fdr)), int(np.sum(~np.isnan(self.q)))
+        return float(np.log(fdr * max(passing, 1) / max(tests, 1)))
+
+
+def decide(looks: Sequence[Look], before: Evidence, outcomes: Sequence[Outcome], fdr: float) -> list[Finding]:
+    """Each target's links, doubts and scores. Only a pair that has been challenged can pass."""
+    robust = np.array([look.selection.pair_log_p for look in looks])
+    challenged = 0 * robust
+    for row, outcome in enumerate(outcomes):
+        for node, verdict in outcome.unrivalled.items():
+            robust[row, node] = verdict.robust_log_p
+        for node, verdicts in outcome.verdicts.items():
+            challenged[row, node] = best_of(verdicts).log_p
+    after, unrivalled = Evidence(looks, challenged), Evidence(looks, robust)
+    passed, would_pass = after.q <= fdr, before.q <= fdr
+    # A pair that loses keeps its place. One that only showed beside a rival takes its place from there.
+    scores = -np.fmin(unrivalled.best, np.where(passed & ~would_pass, after.best, np.nan)) / np.log(10) + 0.0
+    q_of = _QAmong(np.exp(after.best), after.q, fdr)
+
+    findings: dict[int, Finding] = {}
+    for row, (look, outcome) in enumerate(zip(looks, outcomes)):
+        target = look.node
+        finding = Finding(target, scores[target], [], outcome.parts, look.selection.trace)
+        finding = findings.setdefault(target, finding)
+        for node, verdicts in outcome.verdicts.items():
+            if passed[target, node] and after.by_look[row, node] == after.best[target, node]:
+                # A further lag is reported if it would have passed as its pair's best.
+                links = [_link(looks[0], look, node, verdict) for verdict in verdicts]
+                known = {link.column for link in finding.links}
+                finding.links += _one_a_lag(
+                    link._replace(q=q_of(link.p))
+                    for link in links
+                    if q_of(link.p) <= fdr and link.column not in known
+                )
+            elif would_pass[target, node] and not passed[target, node] and node in outcome.unrivalled:
+                names = best_of(verdicts).rivals
+                if names and before.by_look[row, node] == before.best[target, node]:
+                    link = _link(looks[0], look, node, outcome.unrivalled[node])
+                    finding.doubts.append(doubt(link._replace(p=np.exp(before.best[target, node])), names))
+    return list(findings.values())
+
+
+def doubt(link: Link, names: Sequence[str]) -> Doubt:
+    return Doubt(link, ", ".join(names), rivals.reason(names))
+
+
+def _link(first: Look, look: Look, node: int, verdict: Verdict) -> Link:
+    """The verdict as a link from this node, whose column is numbered as in the first look's plan."""
+    lag = min(look.plan.columns.lag(column) for column in verdict.term if look.plan.node(column) == node)
+    p = float(np.exp(min(verdict.log_p - np.log(look.share), 0)))
+    return verdict.link._replace(column=first.plan.columns.at(node, lag), p=p)
+
+
+def _one_a_lag(links: Iterable[Link]) -> list[Link]:
+    """Of the terms that read a source at one lag, the surest."""
+    return list({link.column: link for link in sorted(links, key=lambda link: -link.p)}.values())
+
+
+class _QAmong:
+    """The q that a p would have, beside the pairs that passed."""
+
+    def __init__(self, p: np.ndarray, q: np.ndarray, fdr: float) -> None:
+        self.p, self.q, self.tests = np.sort(p[q <= fdr]), np.sort(q[q <= fdr]), np.sum(~np.isnan(p))
+
+    def __call__(self, p: float) -> float:
+        place = int(np.searchsorted(self.p, p * (1 - 1e-9)))  # A pair's own p may differ by rounding.
+        return float(
+            self.q[place : place + 1].min(initial=p * self.tests / (place + (place < len(self.p)) or 1))
+        )

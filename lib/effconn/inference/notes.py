@@ -1,0 +1,116 @@
+"""What to know before believing a result. Each note names its remedy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from effconn._util.wording import counted, listed
+from effconn.data.columns import Columns
+from effconn.papers.study import Finding, Study
+
+FALSE_ALARMS = 0.001
+STRONG = 0.2  # a correlation
+CLEAR = 0.002  # a q that chance seldom reaches
+TOO_MANY_PAIRS = (
+    "There are too many pairs of sources to try, so inputs that matter only jointly (as in XOR) may be "
+    "missed. Name fewer sources and targets, or use greedy(max_group=2)."
+)
+
+
+def same_time(errors: np.ndarray, names: Sequence[str]) -> list[str]:
+    """Targets whose errors move together. Each row has length 1, with 0 for gaps."""
+    correlation = np.triu(errors @ errors.T, 1)
+    samples = np.maximum((errors != 0).sum(axis=1), 1)
+    chance = -special.ndtri(FALSE_ALARMS / max(len(errors) ** 2, 2)) / np.sqrt(
+        np.minimum.outer(samples, samples)
+    )
+    strong = abs(correlation) > np.maximum(STRONG, chance)
+    if not strong.any():
+        return []
+    a, b = np.unravel_index((abs(correlation) * strong).argmax(), strong.shape)
+    others = f", as do {strong.sum() - 1:,} other pair(s)" if strong.sum() > 1 else ""
+    return [
+        f"{names[a]} and {names[b]} move together within a sample (residual correlation "
+        f"{correlation[a, b]:.2f}){others}. A hidden driver, mixed sensors or slow sampling does this, and "
+        "each can make false links. Pass known drivers as covariates, unmix the sensors, or sample faster."
+    ]
+
+
+def nonlinear(pairs: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str]:
+    """(source, target) pairs with an effect that the regression could not follow."""
+    if not pairs:
+        return []
+    return [
+        f"The regression leaves a nonlinear effect ({_arrows(pairs, names)}), so links may be missed or "
+        'indirect. Try estimator="ksg".'
+    ]
+
+
+def lag_limit(findings: Sequence[Finding], columns: Columns, names: Sequence[str]) -> list[str]:
+    """Links at the deepest lag that was tried. False ones fall on any lag, so only clear ones count."""
+    deepest = [
+        (columns.node(link.column), finding.target)
+        for finding in findings
+        for link in finding.links
+        if link.q < CLEAR and columns.lag(link.column) == columns.max_lag
+    ]
+    if not deepest:
+        return []
+    return [
+        f"At the lag limit of {columns.max_lag}: {_arrows(deepest, names)}. The true delay may be longer, so "
+        "raise max_lag."
+    ]
+
+
+def untested(study: Study, findings: Sequence[Finding]) -> list[str]:
+    pairs = [
+        (s, f.target)
+        for f in findings
+        for s in study.sources(f.target)[np.isnan(f.scores[study.sources(f.target)])]
+    ]
+    if not pairs:
+        return []
+    return [
+        f"Gaps leave {counted(len(pairs), 'pair')} too few samples to be tested "
+        f"({_arrows(pairs, study.recording.names)}). Their scores are NaN."
+    ]
+
+
+def needed(samples: int, tests: int, fdr: float) -> float:
+    """The partial correlation at which a lone link has an even chance of being reported."""
+    return float(np.tanh(-special.ndtri(fdr / max(tests, 1) / 2) / np.sqrt(max(samples - 5, 1))))
+
+
+def little_data(samples: int, tests: int, fdr: float) -> list[str]:
+    """Whether even a strong lone link would probably be missed."""
+    if (correlation := needed(samples, tests, fdr)) < 0.5:
+        return []
+    return [
+        f"Too little data: with {samples} usable samples for {tests:,} candidates, a lone link needs a "
+        f"partial correlation of about {correlation:.2f} to be reported, so a missing link means little. "
+        "Record more, or name the sources and targets that matter."
+    ]
+
+
+def why_empty(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
+    if any(finding.links for finding in findings):
+        return []
+    if doubts := [doubt for finding in findings for doubt in finding.doubts]:
+        rivals = sorted({name for doubt in doubts for name in doubt.rival.split(", ")})
+        return [
+            f"No link is reported, because every pair that predicts has another explanation "
+            f"({listed(rivals)}). They are listed as doubtful."
+        ]
+    scores = np.array([finding.scores for finding in findings])
+    if np.isnan(scores).all():
+        return ["No link is reported, because no pair could be tested."]
+    row, source = np.unravel_index(np.nanargmax(scores), scores.shape)
+    return [
+        "No link is reported, because no source predicts a target beyond chance, allowing for the number "
+        f"tried. The nearest was {_arrows([(int(source), findings[int(row)].target)], names)}."
+    ]
+
+
+def _arrows(pairs: Sequence[tuple[int, int]], names: Sequence[str]) -> str:
+    return listed([f"{names[source]} → {names[target]}" for source, target in pairs], 3)

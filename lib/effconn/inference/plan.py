@@ -1,0 +1,180 @@
+"""Step 1 of `infer`: fix the estimator, the readings of each node, the lags and the rivals, once."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from effconn import estimators
+from effconn.data.columns import Columns, trial_and_age
+from effconn.data.recording import Recording
+from effconn.estimators import Estimator
+from effconn.inference import lags
+from effconn.inference.channels import channels_of
+from effconn.inference.groups import affordable_groups
+from effconn.inference.nonlinear import CLIP, Screen
+from effconn.inference.shared import Shifts, shared_shifts, shared_shocks
+from effconn.linear.autoregression import autoregressions
+from effconn.linear.cholesky import whitening
+from effconn.papers.study import Study, decomposition
+
+Term = tuple[int, ...]  # one column, or the product of two
+
+
+class Plan:
+    """All that is decided before any link is tested.
+
+    The nodes of `columns` are the `channels`, whose first entries are the study's nodes in order. `numbers`
+    holds the same on one scale, for the regressions in which rivals compete.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        estimator: Estimator,
+        max_lag: int | None,
+        safeguards: Sequence[str],
+        seed: int,
+        *,
+        products: bool = False,
+        one_each: bool = False,
+        whole: Recording | None = None,
+    ) -> None:
+        recording, lengths = study.recording, study.recording.lengths
+        self.estimator, self.seed, self.allowed = estimator, seed, study.allowed
+        self.needs = needs = estimators.needs_of(estimator, recording)
+        self.safeguards = tuple(name for name in safeguards if name not in needs.immune)
+
+        #: Whether squares and products are candidates too.
+        self.products = products and needs.linear
+
+        self.channels = channels_of(recording, needs, safeguards, one_each=one_each)
+        #: Each channel's node, and its share of that node's error rate.
+        self.owner = np.array([channel.node for channel in self.channels])
+        self.share = 1 / np.bincount(self.owner)[self.owner]
+        series = np.array([channel.of(recording.values[:, channel.node]) for channel in self.channels])
+        numbers = series = np.array([needs.states(row) for row in series]) if needs.states else series
+        if needs.states:
+            numbers = np.array(
+                [
+                    _most_persistent(x) if name in recording.symbols else x
+                    for name, x in zip(recording.names, series)
+                ]
+            )
+
+        self.max_lag = (
+            lags.default_reach(whole or recording, len(series), needs) if max_lag is None else max_lag
+        )
+        study.check_lag(self.max_lag)
+        # Whoever gives the longest delay has said that any up to it is plausible.
+        self.lag_weights = lags.lag_weights(self.max_lag, flat=max_lag is not None or needs.cost > 1)
+        self.own_reach = lags.own_reach(lengths, needs)
+        numbers = standardised(numbers)
+        memory = autoregressions(numbers, lengths, max(self.own_reach, 2))
+        #: For each channel, whether its own past predicts much of it, or clearly more than one lag does.
+        self.remembers = lags.remembers(memory, self.own_reach)
+        self.pasts = [lags.OwnPast(0)] * len(series)
+        if needs.linear:
+            longest_step = self.max_lag if "filtering" in safeguards else 1
+            self.pasts = lags.own_pasts(numbers, lengths, memory, self.own_reach, longest_step)
+
+        self.columns = Columns(series, lengths, self.max_lag, self.own_reach)
+        self.numbers = Columns(numbers, lengths, 0, self.columns.reach).on_every_sample()
+        #: For each sample, its trial and how many samples of that trial precede it.
+        self.trial, self.age = trial_and_age(lengths)
+        #: The columns and their model, for each spacing of rows: a filtered target has no news in between.
+        self.bound = {}
+        for step in {past.nearest for past in self.pasts}:
+            columns = self.columns.only(self.age[self.columns.samples()] % step == 0)
+            self.bound[step] = columns, estimator.bind(columns)
+        is_covariate = self.owner >= len(recording.names) - len(study.covariates)
+        self.covariates = self.columns.lags(np.flatnonzero(is_covariate), 0, self.max_lag).tolist()
+        deepest = int(np.sum(self.lag_weights > self.lag_weights[0] / 10))
+        self.groups, self.pair_search = affordable_groups(self.numbers, needs, ~is_covariate, deepest)
+
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen(self.numbers)
+
+    @cached_property
+    def shared_shocks(self) -> np.ndarray:
+        return shared_shocks(self.numbers, len(self.allowed))
+
+    @cached_property
+    def shared_shifts(self) -> Shifts:
+        return shared_shifts(self.numbers)
+
+    def background(self, target: int) -> list[int]:
+        """The columns that this channel is always conditioned on: all that may matter, if they are cheap."""
+        if not self.needs.linear:
+            return []
+        order, step, _ = self.pasts[target]
+        siblings = [c for c in self.channels_of([self.owner[target]]).tolist() if c != target]
+        own = self.columns.at(target, step * np.arange(1, order + 1)).tolist()
+        return own + [self.columns.at(channel, step) for channel in siblings] + self.covariates
+
+    def offered(self, target: int) -> list[int]:
+        """The columns that it is conditioned on if they prove informative, before any source is tried."""
+        if self.needs.linear:
+            return []
+        own = self.columns.lags(self.channels_of([self.owner[target]]), 1, self.own_reach)
+        return own.tolist() + self.covariates
+
+    def is_row(self, target: int) -> np.ndarray:
+        """Whether each sample is one on which this channel is predicted."""
+        return self.age % self.pasts[target].nearest == 0
+
+    def channels_of(self, nodes: Iterable[int]) -> np.ndarray:
+        chosen = np.zeros(len(self.allowed), bool)
+        chosen[list(nodes)] = True
+        return np.flatnonzero(chosen[self.owner])
+
+    def node(self, column: int | np.ndarray) -> np.ndarray:
+        """The study's node that a column reads."""
+        return self.owner[self.columns.node(column)]
+
+    def plain(self, column: int) -> int:
+        """The column of the same node and lag on its first channel, which is how results name it."""
+        return int(self.columns.at(self.node(column), self.columns.lag(column)))
+
+    def values(self, terms: Sequence[Term], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The `numbers` of these terms, (term, sample), with NaN for a gap."""
+        values = self.numbers.take([term[0] for term in terms], rows)
+        if products := [i for i, term in enumerate(terms) if len(term) > 1]:
+            others = self.numbers.take([terms[i][1] for i in products], rows)
+            values[products] = values[products].clip(-CLIP, CLIP) * others.clip(-CLIP, CLIP)
+        return values
+
+    def decomposition(
+        self, target: int, stored: list[Term], sources: list[Term]
+    ) -> tuple[float, float, float, float]:
+        """The target's entropy, storage, transfer and the rest, in bits."""
+        columns, model = self.bound[self.pasts[target].nearest]
+        numbers = [term[0] for term in stored + sources]
+        if any(len(term) > 1 for term in stored + sources):
+            values = np.vstack([columns.take([target]), self.values(stored + sources, columns.samples())])
+            model, target, numbers = self.estimator.bind(Columns(values)), 0, list(range(1, len(values)))
+        return decomposition(model, target, numbers[: len(stored)], numbers[len(stored) :])
+
+    def residual(self, target: int, terms: Sequence[Term], samples: np.ndarray) -> np.ndarray:
+        """What least squares on these terms leaves of a channel, scaled to length 1, with 0 for gaps."""
+        values = self.values([(target,), *terms, (target,)], samples)
+        values[0] = 1
+        if not (seen := ~np.isnan(values.sum(axis=0)) & self.is_row(target)[samples]).all():
+            values[:, ~seen] = 0
+        return whitening(values @ values.T, seen.sum())[-1] @ values
+
+
+def standardised(series: np.ndarray) -> np.ndarray:
+    """Each row at mean 0 and variance 1, gaps aside."""
+    mean = np.nanmean if np.isnan(series).any() else np.mean
+    centred = series - mean(series, axis=1, keepdims=True)
+    centred /= np.sqrt(mean(centred**2, axis=1, keepdims=True)) + 1e-300
+    return centred
+
+
+def _most_persistent(states: np.ndarray) -> np.ndarray:
+    """Words have no order, so a regression sees the one state whose runs most show a clock or a memory."""
+    indicators = np.where(np.isnan(states), np.nan, states == np.arange(np.nanmax(states) + 1)[:, None])
+    scores = standardised(indicators)
+    return indicators[np.nansum(scores[:, 1:] * scores[:, :-1], axis=1).argmax()]

@@ -1,0 +1,104 @@
+"""The one rule by which rivals enter a target's contest.
+
+A proxy cannot tell more about a target than the thing that it stands for. So a rival has a say on a link
+only if it explains about as much of the target as the link does.
+"""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from scipy import fft, special
+
+from effconn.inference.contest import SPARE, Contest, Fit, Offer
+from effconn.inference.plan import Term
+from effconn.inference.rivals import RIVALS
+from effconn.inference.select import SEARCH_LEVEL
+from effconn.significance import chi_square
+
+SAY = 0.3  # of the link's gain. It is under 1 because a rival can arrive in pieces, such as harmonics.
+MOST_OFFERS = 40
+FEWEST_TO_TELL = 300  # samples; in fewer, a rival that matters can pass for white noise
+WHITE_LEVEL = 0.05  # for each of three tests: how often white noise is looked at more closely
+
+
+class Referee:
+    """Admits rivals to a contest, except those that it is `without`."""
+
+    def __init__(self, contest: Contest, without: Collection[str] = ()) -> None:
+        self.contest, plan = contest, contest.plan
+        self.rivals = [
+            rival for rival in RIVALS if rival.name in plan.safeguards and rival.name not in without
+        ]
+        #: About the least that a link must gain to be reported.
+        self.least = chi_square(np.log(SEARCH_LEVEL / len(plan.channels) / plan.max_lag))
+        #: What the admitted rivals have gained in all.
+        self.gained = 0.0
+        self._offers: list[tuple[str, Offer]] | None = None
+
+    def admit(self, given: Sequence[Term], link: Sequence[Term], gain: float = 0) -> None:
+        """Admit the best offer, again and again, while it gains enough beside the link, or beside `gain`."""
+        for _ in range(MOST_OFFERS):
+            if not self.offers():
+                return
+            fit = Fit(self.contest, given, link)
+            bids = [(*fit.judge(offer), name) for name, offer in self.offers()]
+            if not (bids := [bid for bid in bids if self._has_a_say(fit, gain, *bid[:2])]):
+                return
+            # Akaike's penalty, so that a line beats the staircase that imitates it.
+            best, offer, name = max(bids, key=lambda bid: bid[0] - len(bid[1].basis))
+            self.contest, self._offers = self.contest.admitting(name, offer), None
+            self.gained += best
+
+    def _has_a_say(self, fit: Fit, link_gain: float, gain: float, offer: Offer) -> bool:
+        if gain < SAY * max(fit.gain, link_gain, self.least):
+            return False
+        if not offer.curve or gain >= (1 - SAY) * fit.gain:
+            return True
+        # A curve can imitate a piece of any smooth source. A piece of the true cause also adds to its proxy.
+        return fit.judge(offer._replace(beside=True, price=0, curve=False))[0] > 0
+
+    def offers(self) -> list[tuple[str, Offer]]:
+        """What the rivals would add. They see the target given two own lags, where nothing hides them."""
+        if self._offers is None:
+            rivals, self._offers = self.rivals, []
+            if any(rival.colours for rival in rivals) and _is_plain(self.contest):
+                rivals = [rival for rival in rivals if not rival.colours]
+            fit = Fit(self.contest.bare(), [])
+            for rival in rivals if fit.free >= SPARE else []:
+                bids = map(fit.judge, rival.offers(fit))
+                self._offers += [(rival.name, part) for gain, part in bids if gain >= SAY * self.least]
+        return self._offers
+
+
+def _is_plain(contest: Contest) -> bool:
+    """A quick look that spares most targets the rivals which would colour their residual.
+
+    The terms could hide that colour only if the rival is strong, and then some node has a long memory.
+    """
+    plan, columns = contest.plan, [contest.target, *(column for term in contest.terms for column in term)]
+    if (
+        contest.admitted
+        or len(contest.rows) < FEWEST_TO_TELL
+        or plan.remembers[plan.columns.node(np.array(columns))].any()
+    ):
+        return False
+    light = contest.bare(with_terms=True)
+    fit, places = Fit(light, light.terms), (contest.rows - contest.rows[0]) // plan.pasts[contest.target].step
+    return fit.free >= SPARE and white_p(fit.residual, places) > WHITE_LEVEL
+
+
+def white_p(series: np.ndarray, places: np.ndarray) -> float:
+    """The least p of three tests: for a line (Fisher), for slow power, and for memory (Box and Pierce)."""
+    laid = np.zeros(fft.next_fast_len(2 * (places[-1] + 1), real=True), np.float32)
+    laid[places] = series / (np.linalg.norm(series) + 1e-300)
+    spectrum = fft.rfft(laid)
+    power, samples = spectrum.real**2 + spectrum.imag**2, len(series)
+    bands = 2 ** np.arange(min(int(np.log2(samples)) - 2, 8))
+    slow = (
+        special.gammaincc(bands, np.cumsum(power[1 : 2 * bands[-1] + 1])[2 * bands - 1] / 2)
+        if len(bands)
+        else bands
+    )
+    correlations = fft.irfft(power)[1 : min(30, samples // 3) + 1]
+    memory = special.chdtrc(len(correlations), samples * float(correlations @ correlations))
+    return float(min(samples * np.exp(-power.max()), slow.min(initial=1) * 3, memory))

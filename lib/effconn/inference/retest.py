@@ -1,0 +1,163 @@
+"""One claim's test, given the rivals that were admitted, and allowing for what chance can do."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from effconn.data.columns import Columns
+from effconn.estimators.discrete import joint_states
+from effconn.estimators.gaussian import log_f_tail
+from effconn.inference.contest import SPARE, Contest, Fit
+from effconn.inference.plan import Term
+from effconn.inference.rivals import CHANCES, baselines
+from effconn.inference.rivals.chance import MEMORY, VOLATILITY, residuals_from
+from effconn.inference.rivals.rival import Residuals
+from effconn.inference.select import Claim
+from effconn.linear.blocks import less_means
+from effconn.papers.study import Link, measured
+from effconn.significance import Pooled, Question, Surrogates, any_of, chi_square, deflate, make_test
+
+MATERIAL = 1.25  # the least factor of χ² for which a rival is named
+FIRST_SAMPLES = 3000  # enough to see any correlation that is worth a note
+RIVAL_BINS = 4
+BEYOND_DOUBT = -100  # a ln p that the finite set of rotations could only blur
+
+
+class Verdict(NamedTuple):
+    term: Term
+    log_p: float  # for the pair, having answered for all its terms
+    robust_log_p: float  # the claim's own, with White's variance
+    link: Link  # the term's bits, samples and sign
+    rivals: tuple[str, ...]  # those that cost it evidence, the worst first
+
+
+def retest(contest: Contest, claim: Claim, *, selected: bool = True) -> Verdict:
+    plan, fit = contest.plan, Fit(contest, claim.given, [claim.term])
+    if not fit.samples or (plan.needs.linear and (fit.free < SPARE or not fit.added)):
+        link = Link(claim.term[0], np.nan, np.nan, fit.samples)
+        return Verdict(claim.term, 0.0, claim.pair_log_p, link, contest.admitted)
+    log_p, link = _regression(fit) if plan.needs.linear else _estimated(fit, claim)
+    residuals, degrees = residuals_of(fit)
+    factors = chance_factors(contest, residuals)
+    #: For each rival, the factor by which it cut the link's χ².
+    losses = dict.fromkeys(contest.admitted, _ratio(claim.log_p, log_p)) | factors
+    log_p = deflate(log_p, math.prod(factors.values()), degrees)
+
+    if plan.needs.linear and baselines.biases(contest):
+        log_p = deflate(baselines.instrumented_log_p(fit), factors.get(MEMORY.name, 1))
+        losses[baselines.BASELINES.name] = _ratio(claim.log_p, log_p)
+    elif log_p > BEYOND_DOUBT and _needs_rotating(fit, factors, selected):
+        rotated = max(log_p, _estimated(fit, claim, rotate=True)[0])
+        losses[MEMORY.name] = factors.get(MEMORY.name, 1) * _ratio(log_p, rotated)
+        log_p = rotated
+
+    named = sorted((name for name in losses if losses[name] > MATERIAL), key=lambda name: -losses[name])
+    robust = deflate(claim.log_p, factors.get(VOLATILITY.name, 1))
+    log_p, robust = any_of(np.array([log_p, robust]), claim.log_weight).tolist()
+    return Verdict(claim.term, log_p, robust, link, tuple(named))
+
+
+def best_of(verdicts: Sequence[Verdict]) -> Verdict:
+    return min(verdicts, key=lambda verdict: verdict.log_p)
+
+
+def leftover(contest: Contest) -> np.ndarray:
+    """What all the terms leave of the target on the first samples, scaled to length 1, with 0 for gaps."""
+    fit, errors = Fit(contest, contest.terms), np.zeros(min(len(contest.plan.age), FIRST_SAMPLES))
+    if fit.free >= SPARE:
+        left = fit.residual
+        if contest.plan.needs.states:
+            codes = table_of(fit).astype(np.int64)
+            left = less_means(contest.lagged[-1:], joint_states(codes[1:]))[0]
+        early = contest.rows < len(errors)
+        errors[contest.rows[early]] = left[early]
+    return errors / np.linalg.norm(errors) if errors.var() > 1e-9 else 0 * errors
+
+
+def _ratio(log_p: float, weaker: float) -> float:
+    return chi_square(log_p) / (chi_square(weaker) + 1e-9)
+
+
+def _needs_rotating(fit: Fit, factors: dict[str, float], selected: bool) -> bool:
+    contest, plan = fit.contest, fit.contest.plan
+    if not plan.needs.states:  # A selected source has met its own rotations, and the others only a pool.
+        return not plan.needs.linear and not selected
+    # A few states cannot hold a hidden memory or a clock, so a target that shows one must also beat them.
+    shows_one = contest.admitted or len(contest.own_lags(fit.places)) > 1 or math.prod(factors.values()) > 1.5
+    return bool(shows_one) and MEMORY.name in plan.safeguards
+
+
+def chance_factors(contest: Contest, residuals: Residuals) -> dict[str, float]:
+    """By how much each kind of chance inflates the link's χ²; never under 1."""
+    if not np.vdot(residuals.source, residuals.source) * np.vdot(residuals.target, residuals.target) > 0:
+        return {}
+    return {c.name: max(c.factor(residuals), 1.0) for c in CHANCES if c.name in contest.plan.safeguards}
+
+
+def _regression(fit: Fit) -> tuple[float, Link]:
+    (term,) = fit.link
+    sign = np.sign(fit.effects[-1]) if len(term) == 1 else np.nan
+    link = Link(term[0], -np.log2(fit.unexplained) / 2, np.nan, fit.samples, sign)
+    return float(log_f_tail(np.array(min(fit.unexplained, 1)), 1, fit.free - 1)), link
+
+
+def _estimated(fit: Fit, claim: Claim, *, rotate: bool = False) -> tuple[float, Link]:
+    """The estimator's own test, with the rivals' fit as one more condition."""
+    plan, (source,) = fit.contest.plan, claim.term
+    (columns, model), target, group = plan.bound[1], fit.contest.target, np.array([[source]])
+    conditions = [column for (column,) in claim.given]
+    if fit.contest.admitted:
+        columns = Columns(table_of(fit))
+        model, target, group, conditions = (
+            plan.estimator.bind(columns),
+            0,
+            np.array([[1]]),
+            [*range(2, columns.nodes)],
+        )
+    question = Question(target, conditions, model.given(target, conditions))
+    link = measured(question.round, group[0, 0], np.nan)._replace(column=source)
+    if not (fit.contest.admitted or rotate):
+        return claim.log_p, link
+    rng = np.random.default_rng([plan.seed, fit.contest.target, source])
+    test = (
+        Pooled(Surrogates(plan.estimator, columns, "rotate", rng))
+        if rotate
+        else make_test("analytic", plan.estimator, columns, rng)
+    )
+    return min(
+        float(test(question, group, np.array([link.bits]), np.array([link.samples]), 1.0)[0]), 0.0
+    ), link
+
+
+def table_of(fit: Fit) -> np.ndarray:
+    """The target, the source and the conditions as the estimator sees them, and then the rivals' fit."""
+    contest = fit.contest
+    columns = [contest.target, *(column for (column,) in [*fit.link, *contest.background, *fit.given])]
+    values = contest.plan.numbers.holding(contest.plan.columns.series).take(columns, contest.rows)
+    return np.vstack([values, rivals_fit(fit)]) if contest.admitted else values
+
+
+def rivals_fit(fit: Fit) -> np.ndarray:
+    """The part of the target that the admitted rivals explain, in a few levels if states are counted."""
+    contest = fit.contest
+    weights, first = fit.effects[: fit.known] @ fit.inverse[: fit.known, : fit.known], len(contest.shared)
+    from_lags = weights[first:] @ contest.lagged[np.array(fit.places[first : fit.known], np.int64) - first]
+    explained = contest.lagged[-1] - from_lags - fit.residual
+    if not contest.plan.needs.states:
+        return explained
+    low, high = np.quantile(explained, [0.01, 0.99])
+    return np.clip(np.floor((explained - low) / max(high - low, 1e-12) * RIVAL_BINS), 0, RIVAL_BINS - 1)
+
+
+def residuals_of(fit: Fit) -> tuple[Residuals, int]:
+    """What the conditions leave of the source and the target, and the degrees of freedom of their test."""
+    if not fit.contest.plan.needs.states:
+        return residuals_from(fit.source, fit.residual[None], fit.contest), 1
+    codes = table_of(fit).astype(np.int64)
+    states = joint_states(codes[2:]).astype(np.int64)
+    y, x = (less_means(row == np.argsort(-np.bincount(row))[:8, None], states) for row in codes[:2])
+    # Σ (source's states - 1) × (target's states - 1) over the states of the conditions.
+    a, b = (np.bincount(np.unique(states * (row.max() + 1) + row) // (row.max() + 1)) for row in codes[:2])
+    return residuals_from(x, y, fit.contest), max(int((a - 1) @ (b - 1)), 1)

@@ -1,0 +1,46 @@
+"""Every other explanation of a link that is tried, and the names by which `safeguards=` knows them."""
+
+from collections.abc import Iterable
+
+from effconn._util import checks
+from effconn.data.recording import as_names
+from effconn.inference.rivals.baselines import BASELINES
+from effconn.inference.rivals.chance import MEMORY, RANDOM_WALK, VOLATILITY
+from effconn.inference.rivals.cycles import CYCLES
+from effconn.inference.rivals.deep_past import DEEP_PAST
+from effconn.inference.rivals.events import EVENTS
+from effconn.inference.rivals.evoked import EVOKED
+from effconn.inference.rivals.shifts import SHIFTS
+from effconn.inference.rivals.trend import TREND
+from effconn.inference.rivals.unrecorded import UNRECORDED
+
+RIVALS = (TREND, BASELINES, EVOKED, CYCLES, SHIFTS, EVENTS, DEEP_PAST, UNRECORDED)
+CHANCES = (VOLATILITY, MEMORY, RANDOM_WALK)
+WORDS = {rival.name: rival.words for rival in (*RIVALS, *CHANCES)}
+#: The plan's ways of reading a node, and a sentence for each.
+READINGS = {
+    "far-off values": "One value far from all others was kept apart from the rest in {}.",
+    "logs": "We took logarithms of {}, whose spread followed the level.",
+    "ranks": "For {} with outliers, we also tried normal scores of the ranks.",
+    "filtering": "For {} that had been low-pass filtered, lags were spaced to suit the band that was left.",
+}
+SAFEGUARDS = (*WORDS, *READINGS)
+
+Safeguards = bool | str | Iterable[str]
+
+
+def safeguards_named(safeguards: Safeguards) -> tuple[str, ...]:
+    """The names that a `safeguards` option stands for, in their usual order."""
+    if isinstance(safeguards, bool):
+        return SAFEGUARDS * safeguards
+    if not isinstance(safeguards, Iterable):
+        raise ValueError(f"safeguards must be True, False or a list of names, not {safeguards!r}.")
+    names = as_names(safeguards)
+    for name in names:
+        checks.one_of("safeguards", name, SAFEGUARDS)
+    return tuple(name for name in SAFEGUARDS if name in names)
+
+
+def reason(names: Iterable[str]) -> str:
+    *others, last = (WORDS[name] for name in names)
+    return f"It can be explained by {', '.join(others)}{' and ' * bool(others)}{last}."

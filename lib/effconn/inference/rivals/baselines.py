@@ -1,0 +1,70 @@
+"""When each trial or subject has its own level, any node with a related level predicts the target."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from effconn.inference.contest import SPARE, Contest, Fit, Offer
+from effconn.inference.rivals.rival import Rival
+from effconn.linear.blocks import less_means
+
+
+def offers(fit: Fit) -> Iterator[Offer]:
+    """A mean for each trial."""
+    contest = fit.contest
+    if contest.trials > 1 and not len(contest.in_trials):
+        # With one row a trial the means would explain everything. If the target persists at all, they may.
+        presumed = fit.free - contest.trials < SPARE and _persists(contest)
+        yield Offer(np.ones((1, fit.samples)), "trial", curve=True, presumed=presumed)
+
+
+def _persists(contest: Contest) -> bool:
+    """Whether the target's correlation with its last value is over two standard errors."""
+    now, before = np.nan_to_num(
+        contest.plan.numbers.take([contest.target, contest.plan.numbers.at(contest.target, 1)], contest.rows)
+    )
+    products = (now - now.mean()) * (before - before.mean())
+    return bool(products.sum() > 2 * np.linalg.norm(products))
+
+
+def biases(contest: Contest) -> bool:
+    """Nickell (1981): centring m rows shifts a correlation by about 1 / m, against an error of 1 / √rows."""
+    return bool(len(contest.in_trials)) and 2 * contest.trials > len(contest.rows) ** 0.5
+
+
+def instrumented_log_p(fit: Fit) -> float:
+    """ln p of the link without that bias, by Arellano and Bover's (1995) two-stage least squares.
+
+    Each row is centred on its trial's later rows alone, so that the earlier ones can be instruments.
+    """
+    contest = fit.contest
+    values = contest.plan.values(
+        [(contest.target,), *fit.link, *contest.background, *fit.given], contest.rows
+    )
+    values = np.vstack([values, contest.shared[1:]])
+    values = less_means(values, contest.age) if contest.by_age else values
+    later, behind = _mean_of_earlier(values[:, ::-1], -contest.trial[::-1])
+    later, behind = later[:, ::-1], behind[::-1]
+    forward = ((values - later) * np.sqrt(behind / (behind + 1)))[:, behind > 0]
+    earlier, ahead = _mean_of_earlier(values[1:], contest.trial)
+    instruments = np.vstack([values[1:] * (ahead == 0), values[1:] * (ahead > 0), earlier])[:, behind > 0]
+    if forward.shape[1] < 2 * len(instruments):
+        return 0.0
+    fitted = (
+        np.linalg.lstsq(instruments @ instruments.T, instruments @ forward[1:].T, 1e-10)[0].T @ instruments
+    )
+    weights = np.linalg.pinv(fitted @ fitted.T, 1e-10, hermitian=True) @ fitted
+    effects = weights @ forward[0]
+    error = np.linalg.norm(weights[0] * (forward[0] - effects @ forward[1:]))
+    return float(np.log(2) + special.log_ndtr(-min(abs(effects[0]) / (error + 1e-300), 1e6)))
+
+
+def _mean_of_earlier(values: np.ndarray, trial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the mean of its trial's earlier rows, or 0; and how many those are."""
+    start = np.searchsorted(trial, trial)
+    sums, counts = np.cumsum(values, axis=1) - values, np.arange(len(trial)) - start
+    return (sums - sums[:, start]) / np.maximum(counts, 1), counts
+
+
+BASELINES = Rival("trial baselines", "each trial's own level", offers)

@@ -1,0 +1,92 @@
+"""Nodes that follow one season, or pick up one hum, predict each other."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import fft, ndimage, special
+
+from effconn.inference.contest import Fit, Offer
+from effconn.inference.lags import typical_length
+from effconn.inference.rivals.rival import Rival
+from effconn.linear.blocks import less_block_fits
+from effconn.linear.cholesky import whitening
+
+PADDING = 4  # points of the spectrum for each independent frequency
+NEIGHBOURS = 30  # the frequencies on each side that a line must stand above
+MOST_LINES = 12
+SAMPLES_A_LINE = 24  # in a trial; with fewer, a sinusoid with a free phase fits anything
+
+
+def offers(fit: Fit) -> Iterator[Offer]:
+    """Sinusoids at the sharpest lines of the residual's spectrum, with their own phase in each trial.
+
+    They are offered together, since an own past must imitate a whole season while any harmonic is left.
+    """
+    contest = fit.contest
+    if CYCLES.name in contest.admitted:  # The hole that a line leaves makes its neighbours look like lines.
+        return
+    length = typical_length(contest.plan.numbers.lengths)
+    bounds = contest.bounds if contest.trials > 1 else np.array([0, fit.samples])
+    layout = contest.age, bounds, length
+    table, waves = np.vstack([fit.conditions, fit.residual]), np.empty((0, fit.samples))
+    for _ in range(min(MOST_LINES, fit.samples // contest.trials // SAMPLES_A_LINE)):
+        # Two own lags can all but cancel one line, so the first is also sought in the target itself.
+        seen_in = [_residual(table)] + [contest.table[-1] - contest.table[-1].mean()] * (not len(waves))
+        lines = filter(None, (sharpest_line(series, *layout) for series in seen_in))
+        if not (options := [_waves(tuned(line, table, *layout), contest.age) for line in lines]):
+            break
+        rests = [less_block_fits(table, option, bounds) for option in options]
+        best = int(np.argmin([np.sum(_residual(rest) ** 2) for rest in rests]))
+        table, waves = rests[best], np.vstack([waves, options[best]])
+    sizes = np.arange(2, len(waves) + 1, 2)
+    if contest.trials > 1:
+        yield from (
+            Offer(waves[:size], "trial", size * np.log(length), curve=True)
+            for size in {*sizes[:1], *sizes[-1:]}
+        )
+    elif len(waves):
+        yield Offer(waves, price=sizes * np.log(length), sizes=sizes.tolist(), curve=True)
+
+
+def sharpest_line(series: np.ndarray, age: np.ndarray, bounds: np.ndarray, length: int) -> float:
+    """In cycles a sample, the peak that stands highest above the level around it; 0 if chance would do."""
+    size, early = fft.next_fast_len(PADDING * length, real=True), age < length
+    trial = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    laid = np.zeros((len(bounds) - 1, length), np.float32)
+    laid[trial[early], age[early]] = series[early]
+    spectra = fft.rfft(laid, size)
+    log_power = np.log((spectra.real**2 + spectra.imag**2).sum(axis=0) + np.float32(1e-30))
+    # A mean of logs hardly notices the other lines nearby. It falls short of the log mean by a known amount.
+    level = ndimage.uniform_filter1d(log_power, 2 * NEIGHBOURS * PADDING) - special.digamma(len(laid))
+    peak = PADDING + int((log_power - level)[PADDING:].argmax())
+    if log_power[peak] - level[peak] < np.log(special.gammainccinv(len(laid), 0.5 / length)):
+        return 0.0
+    return peak / size
+
+
+def tuned(frequency: float, table: np.ndarray, age: np.ndarray, bounds: np.ndarray, length: int) -> float:
+    """The nearby frequency whose waves, with the other rows of `table`, leave least of its last row.
+
+    A loud line must be hit exactly, or what is left of it is a line too.
+    """
+    for reach in np.array([0.1, 0.02, 0.004]) / length:
+        rests = [less_block_fits(table, _waves(frequency + by, age), bounds) for by in (-reach, 0, reach)]
+        before, middle, after = (np.sum(_residual(rest) ** 2) for rest in rests)
+        if (curvature := before + after - 2 * middle) > 0:
+            frequency += reach * np.clip((before - after) / (2 * curvature), -3, 3)
+        else:
+            frequency += reach * np.sign(before - after)
+    return frequency
+
+
+def _residual(table: np.ndarray) -> np.ndarray:
+    weights = whitening(table @ table.T, 1)[-1]
+    return weights / weights[-1] @ table if weights[-1] else 0 * table[-1]
+
+
+def _waves(frequency: float, age: np.ndarray) -> np.ndarray:
+    phase = 2 * np.pi * frequency * np.arange(age.max() + 1)
+    return np.array([np.cos(phase), np.sin(phase)]).take(age, axis=1)
+
+
+CYCLES = Rival("cycles", "a regular cycle", offers, colours=True)

@@ -1,0 +1,28 @@
+"""If a target remembers more than it is conditioned on, any node with a like rhythm seems to fill the gap."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from effconn.inference.contest import Fit, Offer
+from effconn.inference.rivals.rival import Rival
+
+DEPTHS = (2, 4, 8, 13, 30)
+
+
+def offers(fit: Fit) -> Iterator[Offer]:
+    """Its own lags past those of the plan. A missing one is taken as average, so that they cost no rows."""
+    contest, plan = fit.contest, fit.contest.plan
+    if (
+        contest.admitted
+    ):  # A fitted curve cuts a hole in the spectrum, which a long past would always exploit.
+        return
+    order, step, _ = plan.pasts[contest.target]
+    if depths := [depth - order for depth in DEPTHS if order < depth <= plan.own_reach / step]:
+        deeper = plan.numbers.at(contest.target, step * (order + np.arange(1, depths[-1] + 1)))
+        values = plan.numbers.take(deeper, contest.rows)
+        values[np.isnan(values)] = 0
+        yield Offer(values, sizes=depths)
+
+
+DEEP_PAST = Rival("own past", "the target's own deeper past", offers, colours=True)

@@ -1,0 +1,23 @@
+"""A holiday or a blink hits many nodes at once. Afterwards, each is a clue to how the others will recover."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from effconn.data.columns import Columns
+from effconn.inference.contest import Fit, Offer
+from effconn.inference.rivals.rival import Rival
+
+AFTERMATH = 3  # samples
+
+
+def offers(fit: Fit) -> Iterator[Offer]:
+    """The size of the shared shock in the last few samples."""
+    plan = fit.contest.plan
+    if plan.shared_shocks.any():
+        lags = list(range(1, AFTERMATH + 1))
+        shocks = Columns(plan.shared_shocks[None], plan.numbers.lengths, 0, lags[-1])
+        yield Offer(np.nan_to_num(shocks.take(lags, fit.contest.rows)), sizes=lags)
+
+
+EVENTS = Rival("shared events", "events that hit several nodes at once", offers)

@@ -1,0 +1,17 @@
+"""A target that is read in long steps has values in between, which the nodes that it drives reveal."""
+
+from effconn.inference.plan import Plan, Term
+from effconn.inference.rivals.rival import Rival
+
+STEPS = 4  # how many of the target's steps are filled in
+
+
+def between(plan: Plan, target: int) -> list[Term]:
+    """The target's lags that its own past steps over. If they were never recorded, no link can beat them."""
+    step = plan.pasts[target].step
+    lags = range(step, min(STEPS * step, plan.columns.reach) + 1)
+    return [(plan.columns.at(target, lag),) for lag in lags if lag % step]
+
+
+# It offers nothing to most links: only one from a node that the target drives must pass beside those lags.
+UNRECORDED = Rival("unrecorded past", "the target's own values between its samples", lambda fit: [])

@@ -1,0 +1,235 @@
+"""Step 2 of `infer`: search for one target's sources, and weigh every pair given the others."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from effconn.inference.groups import among
+from effconn.inference.plan import Plan, Term
+from effconn.inference.tables import Table, column_weights, product_share, short_table, whole_table
+from effconn.running.targets import target_rng
+from effconn.search import Search, Step
+from effconn.significance import Question, any_of, make_test
+
+SEARCH_LEVEL = 0.05  # the chance that a round of the search admits a false condition
+GROUP_SHARE = 0.2  # groups are a second chance for a false link, so they get only this share of the first
+LENIENCE = 20  # on exp(-z² / 2), which is itself about 5 p
+MOST_PRODUCTS = 160  # that one target may try
+BENT_LEVEL = 0.002  # the chance that a linear network is taken to need a model-free estimator
+SHORTLIST_WORK = 1e8  # terms² × samples for a second search
+
+
+class Claim(NamedTuple):
+    """That a term informs the target, given its background and these other terms."""
+
+    term: Term
+    given: tuple[Term, ...]
+    log_p: float
+    log_weight: float  # the share of its pair's error rate that it may use
+
+    @property
+    def pair_log_p(self) -> float:
+        return float(any_of(self.log_p, self.log_weight))
+
+
+@dataclass
+class Selection:
+    """What the search found for one channel. The arrays have an entry for each node."""
+
+    target: int
+    background: list[int]
+    best: np.ndarray  # each node's most telling column, given all that was selected
+    log_p: np.ndarray  # its ln p; NaN if the node is untested
+    log_weight: np.ndarray
+    terms: list[Term] = field(default_factory=list)  # all that was selected, the target's own past included
+    claims: dict[int, list[Claim]] = field(default_factory=dict)  # for each selected node
+    shortlist: np.ndarray = field(default_factory=lambda: np.empty(0))  # columns worth a second search
+    trace: list[Step] = field(default_factory=list)
+    #: Each node's evidence, once it has answered for all the terms that were tried.
+    pair_log_p: np.ndarray = field(default_factory=lambda: np.empty(0))
+    bent: list[int] = field(default_factory=list)  # the nodes that have an effect which no term caught
+
+    def claims_of(self, node: int) -> list[Claim]:
+        unselected = Claim(
+            (int(self.best[node]),), tuple(self.terms), self.log_p[node], self.log_weight[node]
+        )
+        return self.claims.get(node) or [unselected]
+
+    def answer_for_terms(self) -> None:
+        self.pair_log_p = any_of(self.log_p, self.log_weight)
+        for node, claims in self.claims.items():
+            self.pair_log_p[node] = min(claim.pair_log_p for claim in claims)
+
+
+def select(plan: Plan, target: int) -> Selection:
+    """Search the lagged columns. For a regression, search again while products explain what is left."""
+    nodes, sources = len(plan.allowed), sources_of(plan, target)
+    selection = Selection(
+        target, plan.background(target), np.zeros(nodes, np.int64), *np.full((2, nodes), np.nan)
+    )
+    search(plan, whole_table(plan, target, sources), selection)
+    if not plan.needs.linear:
+        return selection
+    background = list(zip(selection.background))
+    promising = []
+    if plan.remembers[target]:  # Lags can imitate a product of smooth signals, so look before they do.
+        promising = _promising(plan, target, plan.residual(target, background[:1], plan.screen.samples), [])
+    tried: set[Term] = set()
+    while True:
+        residual = plan.residual(target, background + selection.terms, plan.screen.samples)
+        promising += _promising(plan, target, residual, selection.terms)
+        if tried.issuperset(promising) or len(tried) > MOST_PRODUCTS:
+            break
+        tried.update(promising)
+        terms = list(dict.fromkeys([*selection.terms, *promising, *zip(selection.shortlist.tolist())]))
+        rows, promising = plan.bound[plan.pasts[target].nearest][0].samples(), []
+        known = plan.numbers.take([target, *selection.background], rows)
+        search(plan, short_table(plan, target, known, terms, plan.values(terms, rows)), selection)
+    selection.bent = bent_by(plan, target, residual)
+    return selection
+
+
+def bent_by(plan: Plan, target: int, residual: np.ndarray) -> list[int]:
+    """The nodes on whose level the mean of the target's residual still depends."""
+    sources, lags = (
+        sources_of(plan, target),
+        range(plan.pasts[target].nearest, plan.max_lag + 1),
+    )
+    log_p = plan.screen.log_p_of_shape(residual, lags)[sources]
+    return plan.owner[sources[log_p < np.log(BENT_LEVEL / len(plan.allowed) ** 2)]].tolist()
+
+
+def _promising(plan: Plan, target: int, residual: np.ndarray, terms: list[Term]) -> list[Term]:
+    """The products that might pass, best first. The screen is lenient, since it ignores the conditions."""
+    if not plan.products:
+        return []
+    nearest, usable = plan.pasts[target].nearest, np.zeros(len(plan.channels), bool)
+    usable[[target, *sources_of(plan, target)]] = True
+    chosen = sorted({plan.columns.at(target, nearest), *(column for term in terms for column in term)})
+    weights = (
+        column_weights(plan, target) + product_share(plan) + np.log(LENIENCE * SEARCH_LEVEL / len(usable))
+    )
+    found: list[tuple[float, int, int]] = []
+    least = -2 * weights.max()
+    for a, b, z_square in plan.screen.products(residual, range(nearest, plan.max_lag + 1), chosen):
+        if (large := z_square > least).any():
+            a, b = (np.broadcast_to(side, large.shape)[large] for side in (a, b))
+            merits = z_square[large] / 2 + np.minimum(weights[a], weights[b])
+            kept = (merits > 0) & usable[plan.columns.node(a)] & usable[plan.columns.node(b)]
+            found += zip(-merits[kept], np.minimum(a, b)[kept].tolist(), np.maximum(a, b)[kept].tolist())
+    products: list[Term] = [(a, b) for _, a, b in sorted(found)]
+    return list(dict.fromkeys(products))[: MOST_PRODUCTS // 4]
+
+
+def sources_of(plan: Plan, target: int) -> np.ndarray:
+    """The channels of the other nodes that may act on this one."""
+    node = plan.owner[target]
+    return np.flatnonzero(plan.allowed[plan.owner, node] & (plan.owner != node))
+
+
+def nodes_in(plan: Plan, term: Term, target: int) -> set[int]:
+    """The sources that a term is evidence for."""
+    node = plan.owner[target]
+    return {int(n) for n in map(plan.node, term) if n != node and plan.allowed[n, node]}
+
+
+def search(plan: Plan, table: Table, selection: Selection) -> None:
+    """Run Lizier and Rubinov's search on a table, and bring the selection up to date with it."""
+    target = selection.target
+    sources = max(int(plan.allowed[:, plan.owner[target]].sum()), 1)
+    test = _Weighted(plan, table, target, sources)
+
+    def groups(free: np.ndarray, size: int) -> np.ndarray:
+        return among(table.groups, free).get(size, np.empty((0, size), np.int64))
+
+    found = Search(
+        table.model,
+        table.target,
+        table.background,
+        table.candidates,
+        test,
+        lambda _: SEARCH_LEVEL / sources,
+        groups,
+    )
+    if offered := plan.offered(target):
+        found.grow(np.array(offered))
+    found.run(max_group=max(table.groups, default=1), prune=True)
+
+    selection.terms = [table.term(number) for number in found.selected]
+    selection.trace = [test.unweighted(step) for step in found.trace]
+    _weigh_unselected(plan, table, found, test, selection)
+    numbers: dict[int, list[int]] = {}
+    for number, term in zip(found.selected, selection.terms):
+        for node in nodes_in(plan, term, target):
+            numbers.setdefault(node, []).append(number)
+    selection.claims = {node: _claims(table, found, test, own) for node, own in numbers.items()}
+    selection.answer_for_terms()
+
+
+class _Weighted:
+    """The estimator's own test, with each p divided by its candidate's share of a pair's error rate."""
+
+    def __init__(self, plan: Plan, table: Table, target: int, sources: int) -> None:
+        self.plan, self.table = plan, table
+        self.plain = make_test("analytic", plan.estimator, table.columns, target_rng(plan.seed, target))
+        self.group_weight = np.log(min(sources / max(sum(map(len, table.groups.values())), 1), 1))
+
+    def log_weights(self, groups: np.ndarray) -> np.ndarray:
+        if groups.shape[1] > 1:
+            return np.full(len(groups), self.group_weight)
+        return self.table.log_weights[groups[:, 0]]
+
+    def __call__(self, question: Question, groups: np.ndarray, bits: Any, samples: Any, level: float) -> Any:
+        weights = self.log_weights(groups)
+        return self.plain(question, groups, bits, samples, level * np.exp(weights.max())) - weights
+
+    def unweighted(self, step: Step) -> Step:
+        """A step with its own p and level, and with the plan's columns for the table's numbers."""
+        weight = self.log_weights(np.array([step.group]))[0]
+        group = [self.plan.plain(column) for number in step.group for column in self.table.term(number)]
+        return Step(step.move, tuple(group), step.bits, step.log_p + weight, step.level * np.exp(weight))
+
+
+def _weigh_unselected(plan: Plan, table: Table, found: Search, test: _Weighted, selection: Selection) -> None:
+    """Each node's most telling column, given all that was selected."""
+    numbers, lagged = table.candidates[table.lagged >= 0], table.lagged[table.lagged >= 0]
+    question = found.given(found.selected)
+    bits, samples = question.round.bits(numbers[:, None]) if len(numbers) else np.zeros((2, 0))
+    merit = np.log(2) * bits * samples + table.log_weights[numbers]
+    order = np.argsort(-np.where(samples > len(question.conditions) + 3, merit, -np.inf), kind="stable")
+    if not len(selection.shortlist):
+        length = np.clip((SHORTLIST_WORK / len(table.columns.rows)) ** 0.5, 30, 200)
+        selection.shortlist = lagged[order[: int(length)]]
+    nodes, first = np.unique(plan.node(lagged[order]), return_index=True)
+    best = order[first]
+    tested = (nodes != plan.owner[selection.target]) & (samples[best] > len(question.conditions) + 3)
+    if tested.any():
+        nodes, best = nodes[tested], best[tested]
+        log_p = test.plain(question, numbers[best, None], bits[best], samples[best], 1.0)
+        selection.log_p[nodes] = np.where((bits[best] > 0) & (log_p < 0), log_p, 0.0)
+        selection.best[nodes], selection.log_weight[nodes] = lagged[best], table.log_weights[numbers[best]]
+
+
+def _claims(table: Table, found: Search, test: _Weighted, numbers: list[int]) -> list[Claim]:
+    """A selected node's terms, each given all else.
+
+    The best is also weighed given only the other nodes, since two lags of a smooth source can each hide the
+    other.
+    """
+
+    def claim(number: int, without: list[int]) -> Claim:
+        rest = [n for n in found.selected if n not in without]
+        weight = table.log_weights[number]
+        log_p = min(found.ask(rest, np.array([[number]]), found.single_level)[1][0] + weight, 0.0)
+        for step in found.trace:
+            if step.move == "add" and len(step.group) > 1 and number in step.group:
+                # It came in with the best of many groups, so it answers for the partners that were tried.
+                joint = found.ask([n for n in rest if n not in step.group], np.array([step.group]), 1.0)[1][0]
+                weight = min(weight, log_p - joint - np.log(len(step.group) / GROUP_SHARE))
+        return Claim(table.term(number), tuple(map(table.term, rest)), log_p, weight)
+
+    claims = sorted((claim(number, [number]) for number in numbers), key=lambda c: c.log_p - c.log_weight)
+    if len(numbers) > 1:
+        claims.append(claim(next(n for n in numbers if table.term(n) == claims[0].term), numbers))
+    return claims

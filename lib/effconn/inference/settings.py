@@ -1,0 +1,59 @@
+"""What a plan and its outcomes record in a network's `settings`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from effconn.inference.challenge import Outcome
+from effconn.inference.looks import Look
+from effconn.inference.plan import Plan, Term
+from effconn.inference.rivals import SAFEGUARDS
+
+
+def safeguards_used(
+    plan: Plan, acted: Iterable[tuple[int, Iterable[str]]], names: Sequence[str]
+) -> dict[str, list[str]]:
+    """For each safeguard, the nodes that it read anew, or the targets for which it `acted` as a rival."""
+    pairs = {(name, node) for node, rivals in acted for name in rivals}
+    for channel, past in zip(plan.channels, plan.pasts):
+        readings = {
+            "logs": channel.form == "log",
+            "ranks": channel.form == "ranks",
+            "far-off values": channel.form != "state" and not np.isnan(channel.state),
+            "filtering": past.nearest > 1,
+        }
+        pairs |= {(name, channel.node) for name, used in readings.items() if used}
+    used = {name: [names[node] for n, node in sorted(pairs) if n == name] for name in SAFEGUARDS}
+    return {name: nodes for name, nodes in used.items() if nodes}
+
+
+def model_found(looks: Sequence[Look], outcomes: Sequence[Outcome], names: Sequence[str]) -> dict[str, Any]:
+    """What `explain` needs to rebuild each target's regression."""
+    plan = looks[0].plan
+    own_past: dict[str, list[int]] = {}
+    terms: dict[str, list[Any]] = {}
+
+    def factor(column: int) -> list[Any]:
+        node, form, state = plan.channels[plan.columns.node(column)]
+        return [names[node], plan.columns.lag(column), form, None if np.isnan(state) else state]
+
+    def is_plain(term: Term) -> bool:
+        channel = plan.columns.node(term[0])
+        return len(term) == 1 and (channel < len(names) or plan.channels[plan.owner[channel]].form == "state")
+
+    for look, outcome in zip(looks, outcomes):
+        if look.plan is plan:
+            name, kept = names[look.node], [*zip(look.selection.background), *outcome.terms]
+            own = {plan.columns.lag(t[0]) for t in kept if len(t) == 1 and plan.node(t[0]) == look.node}
+            own_past.setdefault(name, sorted(own))
+            for term in ([*map(factor, term)] for term in outcome.terms if not is_plain(term)):
+                if term not in terms.setdefault(name, []):
+                    terms[name].append(term)
+    first = [factor(channel) for channel in range(len(names))]
+    read_as = {
+        name: [form, state]
+        for name, _, form, state in first
+        if form != "state" and (form, state) != ("value", None)
+    }
+    return {"own_past": own_past, "terms": terms, "read_as": read_as}

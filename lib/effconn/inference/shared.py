@@ -1,0 +1,78 @@
+"""Moments at which many nodes move at once. They are found once, for all the targets' rivals."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from effconn.data.columns import Columns
+
+MOST_SHIFTS, SAMPLES_A_SHIFT = 32, 24
+ROWS = 2000  # enough to tell a correlation that matters
+
+
+class Shifts(NamedTuple):
+    times: np.ndarray  # the first sample after each, in the order found
+    shares: np.ndarray  # (shift, channel): the part in finding it of each channel, and of those like it
+
+
+def shared_shifts(numbers: Columns) -> Shifts:
+    """Binary segmentation: cut where the levels before and after differ most, over all channels."""
+    series = np.nan_to_num(numbers.take(np.arange(numbers.nodes)))
+    samples = series.shape[1]
+    sums = np.pad(np.cumsum(series, axis=1), ((0, 0), (1, 0))).astype(np.float32)
+
+    def best_cut(start: int, stop: int) -> tuple[float, int, int, int, np.ndarray]:
+        before = np.arange(1, stop - start, dtype=np.float32)
+        share = before / (stop - start)
+        excess = sums[:, start + 1 : stop] - sums[:, [start]] - share * (sums[:, [stop]] - sums[:, [start]])
+        merit = np.einsum("ct,ct->t", excess, excess) / (before * (1 - share))
+        cut = int(merit.argmax())
+        return float(merit[cut]), start + 1 + cut, start, stop, excess[:, cut] ** 2
+
+    by_chance = special.chdtri(len(series), 1 / samples) * np.mean(np.diff(series) ** 2) / 2
+    times: list[int] = []
+    pending, shares = [best_cut(0, samples)], []
+    while pending and len(times) < min(MOST_SHIFTS, samples // SAMPLES_A_SHIFT):
+        merit, time, start, stop, parts = pending.pop(int(np.argmax([cut[0] for cut in pending])))
+        if merit < by_chance:
+            break
+        times.append(time)
+        shares.append(parts / parts.sum())
+        pending += [best_cut(a, b) for a, b in [(start, time), (time, stop)] if b - a > 1]
+    # Channels whose changes go together are not independent witnesses.
+    return Shifts(
+        np.array(times), np.reshape(shares, (-1, len(series))) @ _correlations(np.diff(series)) ** 2
+    )
+
+
+def shared_shocks(numbers: Columns, nodes: int) -> np.ndarray:
+    """The size of a shock that the first `nodes` channels share, at the samples where it is beyond chance."""
+    now, before = (np.nan_to_num(numbers.take(numbers.at(np.arange(nodes), lag))) for lag in (0, 1))
+    shocks = now - before * ((now * before).sum(axis=1) / ((before**2).sum(axis=1) + 1e-300))[:, None]
+    shocks *= (now != 0) & (before != 0)
+    shocks /= (
+        np.maximum(
+            np.median(abs(shocks), axis=1, keepdims=True) / 0.6745, shocks.std(axis=1, keepdims=True) / 3
+        )
+        + 1e-300
+    )
+    squares = shocks**2
+    # Without the largest, so that one node's own pulse is no shared event.
+    rest = squares.sum(axis=0) - squares.max(axis=0)
+    # Satterthwaite's χ², since ordinary shocks may be correlated too.
+    scale = max(np.sum(_correlations(shocks) ** 2) / nodes, 1)
+    hit = rest > scale * special.chdtri(max(nodes - 1, 1) / scale, 1 / shocks.shape[1])
+    sizes = np.zeros(shocks.shape[1])
+    if hit.any():
+        sizes[hit] = np.linalg.svd(shocks[:, hit], full_matrices=False)[2][0] * hit.sum() ** 0.5
+    return sizes
+
+
+def _correlations(series: np.ndarray) -> np.ndarray:
+    """Between rows of mean 0, on their first samples, and clipped so that a few events do not decide."""
+    early = series[:, :ROWS]
+    limit = 2 * early.std(axis=1, keepdims=True)
+    clipped = early.clip(-limit, limit)
+    clipped /= np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-300
+    return clipped @ clipped.T

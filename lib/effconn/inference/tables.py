@@ -1,0 +1,82 @@
+"""The candidates of one search: all the lagged columns, or a shortlist with products and rivals."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from effconn.data.columns import Columns
+from effconn.estimators import Model
+from effconn.inference.groups import Groups, among
+from effconn.inference.plan import Plan, Term
+
+PRODUCT_SHARE = 0.2  # of a pair's error rate, for all its squares and products together
+
+
+class Table(NamedTuple):
+    """What a `Search` needs. It numbers things as `columns` does, and `term` says what each one is."""
+
+    columns: Columns
+    model: Model
+    target: int
+    background: list[int]
+    candidates: np.ndarray
+    groups: Groups
+    term: Callable[[int], Term]
+    lagged: np.ndarray  # for each candidate, its column in the plan, or -1 for a product
+    log_weights: np.ndarray  # for each number, ln of its share of a pair's error rate
+
+
+def whole_table(plan: Plan, target: int, sources: np.ndarray) -> Table:
+    """Every lag of these source channels and of the target itself, on the model that all targets share."""
+    background, (_, step, nearest) = plan.background(target), plan.pasts[target]
+    columns, model = plan.bound[nearest]
+    own = [
+        c for c in columns.lags([target], 1, plan.max_lag)[step - 1 :: step].tolist() if c not in background
+    ]
+    candidates = np.concatenate([np.array(own, np.int64), columns.lags(sources, nearest, plan.max_lag)])
+    groups = among(plan.groups, candidates)
+    log_weights = column_weights(plan, target)
+    return Table(columns, model, target, background, candidates, groups, _alone, candidates, log_weights)
+
+
+def short_table(
+    plan: Plan, target: int, known: np.ndarray, terms: Sequence[Term], values: np.ndarray
+) -> Table:
+    """The `values` of these terms, after rows that hold the target and then its conditions."""
+    columns, first = Columns(np.vstack([known, values])), len(known)
+    lagged = np.array([term[0] if len(term) == 1 else -1 for term in terms])
+    number = np.full(plan.columns.at(0, plan.max_lag + 1), -1)
+    number[lagged[lagged >= 0]] = first + np.flatnonzero(lagged >= 0)
+    groups = {size: number[own] for size, own in among(plan.groups, lagged).items()}
+    weights, share = column_weights(plan, target), product_share(plan)
+    log_weights = [min(weights[term[0]], weights[term[-1]]) + share * (len(term) - 1) for term in terms]
+    return Table(
+        columns,
+        plan.estimator.bind(columns),
+        0,
+        list(range(1, first)),
+        first + np.arange(len(terms)),
+        groups,
+        lambda number: terms[number - first],
+        lagged,
+        np.r_[np.zeros(first), log_weights],
+    )
+
+
+def column_weights(plan: Plan, target: int) -> np.ndarray:
+    """ln of each column's share of its pair's error rate. Those that are no source get an average share."""
+    nearest = plan.pasts[target].nearest
+    by_lag = np.full(plan.columns.reach + 1, 1 / plan.max_lag)
+    weights = plan.lag_weights[: plan.max_lag + 1 - nearest]
+    by_lag[nearest : plan.max_lag + 1] = weights / weights.sum() * (1 - PRODUCT_SHARE * plan.products)
+    return np.add.outer(np.log(by_lag), np.log(plan.share)).ravel()
+
+
+def product_share(plan: Plan) -> float:
+    """ln of a product's weight over its further factor's. A node has a product with each channel."""
+    return float(np.log(PRODUCT_SHARE / (1 - PRODUCT_SHARE) / len(plan.channels)))
+
+
+def _alone(column: int) -> Term:
+    return (column,)

@@ -1,0 +1,137 @@
+"""The regressions in which rivals compete, against statsmodels and closed forms."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.signal import lfilter
+from statsmodels.regression.linear_model import OLS
+
+import effconn as ec
+from effconn.inference.contest import Contest, Fit, Offer
+from effconn.inference.plan import Plan
+from effconn.inference.referee import Referee, white_p
+from effconn.inference.retest import chance_factors, residuals_of
+from effconn.inference.rivals import WORDS
+from effconn.inference.rivals.baselines import instrumented_log_p
+from effconn.inference.rivals.cycles import sharpest_line, tuned
+from effconn.papers.study import Study
+from effconn.significance import any_of, deflate
+
+OWN, LINK = 2, (3,)  # of two nodes, the target 0 and the source 1, one sample back
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape)
+
+
+def contest(data, background=(OWN,), estimator=None):
+    return Contest.of(Plan(Study(data), estimator or ec.Gaussian(), 1, list(WORDS), 0), 0, background, [LINK])
+
+
+def factors(data, **options):
+    fit = Fit(contest(data, (), **options), [], [LINK])
+    return chance_factors(fit.contest, residuals_of(fit)[0])
+
+
+@pytest.mark.parametrize("blocks", [None, "trial", "age"])
+def test_a_fit_given_a_rival_is_least_squares_with_its_terms(blocks):
+    data = noise(8, 21, 2)
+    data[:, 1:, 0] += 0.4 * data[:, :-1, 1]
+    plain = contest(data)
+    basis = noise(2, 160, seed=1) if blocks is None else np.ones((1, 160))
+    terms = basis.T if blocks is None else np.eye(21)[getattr(plain, blocks)]
+    y, past = data[:, 1:, 0].ravel(), np.column_stack([data[:, :-1].reshape(-1, 2), np.ones(160)])
+    full, null = OLS(y, np.hstack([past, terms])).fit(), OLS(y, np.hstack([past[:, ::2], terms])).fit()
+    fit = Fit(plain.admitting("rival", Offer(basis, blocks)), [], [LINK])
+    assert (fit.unexplained, fit.free) == pytest.approx((full.ssr / null.ssr, null.df_resid))
+    assert_allclose(fit.residual * data[:, :, 0].std(), null.resid, atol=1e-9)
+
+
+def test_a_rivals_gain_is_its_likelihood_ratio_less_chance_and_price():
+    data, line = noise(301, 2), np.linspace(-1, 1, 300)
+    data[1:, 0] += line
+    past = np.column_stack([data[:-1, 0], np.ones(300)])
+    before, after = (OLS(data[1:, 0], design).fit() for design in (past, np.column_stack([past, line])))
+    gain, _ = Fit(contest(data), [], [LINK]).judge(Offer(line[None], price=5))
+    assert gain == pytest.approx(298 * np.log(before.mse_resid / after.mse_resid) - 5)
+
+
+@pytest.mark.parametrize(("strength", "has_a_say"), [(0, True), (3, False)])
+def test_a_rival_has_a_say_only_if_it_explains_about_as_much_as_the_link(strength, has_a_say):
+    data = noise(1000, 2)
+    data[:, 0] += np.linspace(-1, 1, 1000) + strength * np.roll(data[:, 1], 1)
+    referee = Referee(contest(data))
+    referee.admit([], [LINK])
+    assert bool(referee.contest.admitted) == has_a_say
+
+
+def test_the_quick_look_passes_white_noise_and_little_else():
+    time, white = np.arange(500), noise(200, 500)
+    assert 0.8 < np.mean([white_p(x, time) > 0.03 for x in white]) < 0.98
+    for colour in (0.5 * np.sin(time), time / 500 - 0.5, 0.3 * np.roll(white, 12, axis=1)):
+        assert np.mean([white_p(x, time) > 0.03 for x in white + colour]) < 0.1
+
+
+def test_a_line_is_found_between_the_bins():
+    time = np.arange(1000)
+    series = noise(1000) + 2 * np.cos(2 * np.pi * 0.12345 * time)
+    layout = time, np.array([0, 1000]), 1000
+    assert tuned(sharpest_line(series, *layout), series[None], *layout) == pytest.approx(0.12345, abs=3e-5)
+
+
+def test_independent_samples_count_in_full():
+    assert_allclose(list(factors(noise(5000, 2)).values()), 1, atol=0.05)
+
+
+def test_memory_inflates_by_bartletts_formula():
+    data = lfilter([1], [1, -0.8], noise(50000, 2), axis=0)
+    assert factors(data)["memory in residuals"] == pytest.approx(1.64 / 0.36, rel=0.08)
+
+
+def test_sticky_bits_inflate_by_the_same_formula():
+    bits = (np.random.default_rng(0).random((50000, 2)) < 0.1).cumsum(axis=0) % 2
+    assert factors(bits, estimator=ec.Discrete())["memory in residuals"] == pytest.approx(
+        1.64 / 0.36, rel=0.08
+    )
+
+
+def test_shared_volatility_inflates_by_the_fourth_moment():
+    scale = np.where(np.arange(50000) < 10000, 2.0, 1.0)
+    expected = np.mean(scale**4) / np.mean(scale**2) ** 2
+    data = noise(50000, 2) * scale[:, None]
+    assert factors(data)["shared volatility"] == pytest.approx(expected, rel=0.05)
+
+
+def test_only_a_source_that_wanders_counts_as_a_random_walk():
+    assert factors(noise(1000, 2).cumsum(axis=0))["random walks"] > 1.5
+    assert factors(lfilter([1], [1, -1.6, 0.9], noise(1000, 2), axis=0))["random walks"] == 1
+
+
+def test_instruments_are_not_fooled_by_centring_short_trials():
+    p, gains = [], []
+    for seed in range(60):
+        data = noise(200, 5, 2, seed=seed)
+        data[:, 1:, 1] += data[:, :-1, 0]
+        data += noise(200, 1, 2, seed=seed + 100)
+        centred = contest(data).admitting("trial baselines", Offer(np.ones((1, 800)), "trial"))
+        fit = Fit(centred, [], [LINK])
+        gains.append(fit.gain)
+        p.append(np.exp(instrumented_log_p(fit)))
+    assert np.median(gains) > 4  # The plain test sees a link that runs backwards.
+    assert stats.kstest(p, "uniform").pvalue > 0.001
+
+
+@pytest.mark.parametrize("degrees", [1, 4])
+def test_deflate_divides_the_statistic(degrees):
+    assert deflate(stats.chi2.logsf(30, degrees), 3, degrees) == pytest.approx(stats.chi2.logsf(10, degrees))
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.floats(-2000, -1e-3), st.floats(1e-4, 1))
+def test_any_of_is_sidaks_formula_even_where_p_underflows(log_p, weight):
+    tiny = log_p < -50
+    expected = log_p - np.log(weight) if tiny else np.log(-np.expm1(np.log1p(-np.exp(log_p)) / weight))
+    assert any_of(log_p, np.log(weight)) == pytest.approx(expected, abs=1e-8)

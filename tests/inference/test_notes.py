@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+import effconn as ec
+
+
+def noise(samples=1000, nodes=4):
+    """The last node follows the first, so that the network is not empty."""
+    data = np.random.default_rng(0).normal(size=(samples, nodes))
+    data[1:, -1] += data[:-1, 0]
+    return data
+
+
+def only_note(data, **options):
+    (note,) = ec.infer(data, **options).notes
+    return note
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_well_behaved_data_gets_no_note(seed):
+    assert not ec.infer(ec.simulate.sparse_network(2000, max_lag=4, rng=seed).series).notes
+    assert not ec.infer(ec.simulate.boolean_network(400, rng=seed).series, max_lag=1).notes
+
+
+@pytest.mark.parametrize("as_bits", [False, True])
+def test_mixed_sensors_are_named(as_bits):
+    data = noise()
+    data[:, 2] += data[:, 0]
+    note = only_note(data > 0 if as_bits else data)
+    assert note.startswith("0 and 2 move together")
+    assert "covariates" in note
+
+
+@pytest.mark.parametrize(("samples", "estimator"), [(1000, "gaussian"), (20000, "auto")])
+def test_an_effect_that_was_not_followed_up_is_named_with_the_estimator_that_finds_it(samples, estimator):
+    data = noise(samples)
+    data[1:, 1] += np.sign(np.cos(4 * data[:-1, 2]))
+    note = only_note(data, estimator=estimator)
+    assert "(2 → 1)" in note and '"ksg"' in note
+
+
+def test_a_link_at_the_lag_limit_is_named():
+    data = noise()
+    data[3:, 2] += data[:-3, 1]
+    assert only_note(data, max_lag=3).startswith("At the lag limit of 3: 1 → 2.")
+    assert not ec.infer(data, max_lag=4).notes
+
+
+def test_too_little_data_is_said():
+    assert any(note.startswith("Too little data") for note in ec.infer(noise(25, 6)).notes)
+
+
+def test_an_empty_network_says_why():
+    assert only_note(noise()[:, :3], fdr=0.001).startswith("No link is reported, because no source predicts")
+
+
+def test_a_pair_that_could_not_be_tested_has_no_score_and_is_named():
+    data = noise()
+    data[:500, 1] = data[460:, 2] = np.nan
+    network = ec.infer(data)
+    assert np.argwhere(network.scores.isna() & ~np.eye(4, dtype=bool)).tolist() == [[1, 2], [2, 1]]
+    assert any("2 pairs too few samples to be tested (2 → 1, 1 → 2)" in note for note in network.notes)

@@ -1,0 +1,31 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.linalg import block_diag
+
+from effconn.linear.blocks import less_block_fits, less_means
+from effconn.linear.cholesky import whitening
+
+quick = settings(derandomize=True, deadline=None, max_examples=25)
+
+
+@quick
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=4), st.integers(1, 3))
+def test_blocks_are_least_squares_on_a_block_diagonal_design(lengths, terms):
+    rng, bounds = np.random.default_rng(0), np.r_[0, np.cumsum(lengths)]
+    values, basis = rng.normal(size=(2, bounds[-1])), rng.normal(size=(terms, bounds[-1]))
+    design = block_diag(*np.split(basis.T, bounds[1:-1]))
+    expected = values.T - design @ np.linalg.lstsq(design, values.T)[0]
+    assert_allclose(less_block_fits(values, np.vstack([basis, basis[:1]]), bounds), expected.T, atol=1e-9)
+
+
+def test_means_are_those_of_each_label():
+    assert less_means(np.array([[1.0, 5, 3, 7]]), np.array([2, 0, 2, 0])).tolist() == [[-1, -1, 1, 1]]
+
+
+def test_whitening_gives_units_and_drops_a_collinear_column():
+    rows = np.random.default_rng(0).normal(size=(4, 30))
+    rows[2] = rows[0] - rows[1]
+    units = whitening(rows @ rows.T, 30) @ rows
+    assert_allclose(units @ units.T, np.diag([1, 1, 0, 1]), atol=1e-9)
