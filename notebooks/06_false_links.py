@@ -165,7 +165,7 @@ expect(seasonal["a cycle"] > seasonal["the source"] and dialled.idxmax() == "the
 #
 # > **A proxy cannot tell more about a target than the thing that it stands for.** So a rival has a say on a link only if it explains about as much of the target as the link does.
 #
-# A rival that has a say joins the conditions, and the link must then add something to it. One that has no say is ignored, even if it is significant. That is what keeps the steps from eating the dial, one by one.
+# A rival that has a say joins the conditions, and the link must then add something to it. One that has no say is ignored, even if it is significant. That is what keeps many small steps from eating the dial, one by one.
 #
 # ## Luck has more than one size
 #
@@ -391,7 +391,7 @@ labels = {"found": "share of the true links found", "false": "share of the repor
 for ax, (column, label) in zip(axes, labels.items()):
     results[column].plot.barh(ax=ax, color=COLORS, width=0.8, legend=False)
     for container in ax.containers:
-        ax.bar_label(container, fmt="%.2f", padding=3, fontsize=7)
+        ax.bar_label(container, fmt="%.2f", padding=3, fontsize=7, bbox={"fc": "white", "lw": 0, "pad": 0})
     ax.set(xlabel=label, xlim=(0, 1.12), ylim=(len(results) - 0.5, -0.5))
 ax.axvline(0.05, color="0.5", linestyle=":", zorder=0)
 ax.legend(loc="lower right")

@@ -41,17 +41,12 @@ def challenge(plan: Plan, selection: Selection, cut: float, driven: np.ndarray) 
     unrivalled = {node: min(own, key=lambda verdict: verdict.robust_log_p) for node, own in verdicts.items()}
     # A link that a few large swings explain needs no other rival.
     standing = [node for node in hopeful if unrivalled[node].robust_log_p <= cut]
-    verdicts |= in_turn(referee, selection, standing)
-    drowning = max(referee.least, DROWNING * len(referee.contest.rows))
-    if plan.needs.linear:  # A rival can also hide a link.
-        referee.admit(selection.terms, [], drowning)
-    if plan.needs.linear and referee.gained >= drowning:
+    verdicts |= _in_turn(referee, selection, standing)
+    if plan.needs.linear and _may_hide_a_link(referee, selection):
         selection = _select_beside_rivals(referee.contest, selection)
         referee = Referee(referee.contest.with_terms(selection.terms))
-        for node, again in in_turn(referee, selection, list(selection.claims)).items():
-            again = [
-                verdict._replace(log_p=min(verdict.log_p - np.log(SECOND_CHANCE), 0)) for verdict in again
-            ]
+        for node, again in _in_turn(referee, selection, list(selection.claims)).items():
+            again = [v._replace(log_p=min(v.log_p - np.log(SECOND_CHANCE), 0)) for v in again]
             verdicts[node] = min(verdicts.get(node, again), again, key=lambda own: best_of(own).log_p)
     if UNRECORDED.name in plan.safeguards and (skipped := between(plan, selection.target)):
         for node in filter(driven.__getitem__, verdicts):
@@ -65,7 +60,7 @@ def challenge(plan: Plan, selection: Selection, cut: float, driven: np.ndarray) 
     return Outcome(verdicts, unrivalled, terms, rivals, parts, leftover(contest), len(contest.rows))
 
 
-def in_turn(referee: Referee, selection: Selection, nodes: Sequence[int]) -> dict[int, list[Verdict]]:
+def _in_turn(referee: Referee, selection: Selection, nodes: Sequence[int]) -> dict[int, list[Verdict]]:
     """Verdicts on the nodes on which a rival has a say.
 
     The strongest goes first, so that it never meets a rival that only a weaker one must.
@@ -76,9 +71,9 @@ def in_turn(referee: Referee, selection: Selection, nodes: Sequence[int]) -> dic
         link = list(dict.fromkeys(claim.term for claim in claims))
         given = [term for term in selection.terms if term not in link]
         own = referee
-        if node not in selection.claims and (
-            referee.offers() or referee.contest.admitted or plan.remembers[node]
-        ):
+        # An unselected term is not in the contest, and joins it only if a rival might have a say.
+        contested = referee.offers() or referee.contest.admitted or plan.remembers[node]
+        if contested and node not in selection.claims:
             own = Referee(referee.contest.with_terms([*given, *link]))
         own.admit(given, link, 0 if plan.needs.linear else chi_square(min(claim.log_p for claim in claims)))
         if own.contest.admitted:
@@ -99,6 +94,13 @@ def _beside(contest: Contest, skipped: list[Term], node: int, verdict: Verdict) 
     claim = Claim(verdict.term, (*others, *skipped), verdict.log_p, 0.0)
     log_p = retest(contest.with_terms([*claim.given, claim.term]), claim).log_p
     return verdict._replace(log_p=log_p, rivals=(UNRECORDED.name,)) if log_p > verdict.log_p else verdict
+
+
+def _may_hide_a_link(referee: Referee, selection: Selection) -> bool:
+    """Admit any rival that is loud even beside all the sources. Were the admitted ones loud in all?"""
+    loud = max(referee.least, DROWNING * len(referee.contest.rows))
+    referee.admit(selection.terms, [], loud)
+    return referee.gained >= loud
 
 
 def _select_beside_rivals(contest: Contest, selection: Selection) -> Selection:

@@ -96,6 +96,5 @@ class _QAmong:
 
     def __call__(self, p: float) -> float:
         place = int(np.searchsorted(self.p, p * (1 - 1e-9)))  # A pair's own p may differ by rounding.
-        return float(
-            self.q[place : place + 1].min(initial=p * self.tests / (place + (place < len(self.p)) or 1))
-        )
+        rank = place + 1 if place < len(self.p) else max(place, 1)
+        return float(self.q[place : place + 1].min(initial=p * self.tests / rank))

@@ -18,6 +18,7 @@ FEWEST_SAMPLES = 1000
 PRODUCT_WORK = 1e7  # channels² × samples for all pairs at the nearest lag; a tenth of it for each further one
 DEEPEST = 8  # lags
 BINS = 8
+WORTH_A_LOOK = 9  # z²
 
 
 class Screen:
@@ -36,7 +37,7 @@ class Screen:
             squares - squares.sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
         ) * seen
         self.squares = self.squares.astype(np.float32)
-        self.fourths = self.squares**2
+        self.squares /= self.squares.std(axis=1, keepdims=True) + np.float32(1e-20)
         self.bins = np.empty((0, 0), np.float32)
         if numbers.nodes * BINS * FEWEST_SAMPLES <= 2 * VALUES:
             start = series[:, : self.places[: 2 * VALUES // BINS // numbers.nodes][-1] + 1]
@@ -58,7 +59,7 @@ class Screen:
         numbers, channels, lags = self.numbers, np.arange(self.numbers.nodes), lags[:DEEPEST]
         ahead = self._ahead(residual, lags)
         columns = numbers.at(channels[:, None], np.array(lags))
-        yield columns, columns, (self.squares @ ahead.T) ** 2 / (self.fourths @ (ahead**2).T + 1e-20)
+        yield columns, columns, _z_square(ahead, self.squares, 1).T
         length = int(PRODUCT_WORK / len(channels) ** 2)
         for i in range(
             1 + min(length // 10 // ahead.shape[1], 3, len(lags) - 1) if length >= FEWEST_SAMPLES else 0
@@ -94,6 +95,13 @@ class Screen:
         return np.array(sliding_window_view(laid, self.factors.shape[1])[lags[0] :])
 
 
-def _z_square(left: np.ndarray, right: np.ndarray, residual: np.ndarray) -> np.ndarray:
+def _z_square(left: np.ndarray, right: np.ndarray, residual: np.ndarray | int) -> np.ndarray:
+    """For rows of variance about 1. The costlier variance is taken only where a plain one shows something."""
     weighted = left * residual
-    return (weighted @ right.T) ** 2 / (weighted**2 @ (right**2).T + 1e-20)
+    sums = (weighted @ right.T) ** 2
+    z_square = sums / np.einsum("ct,ct->c", weighted, weighted)[:, None].clip(1e-20)
+    a, b = np.nonzero(z_square > WORTH_A_LOOK)
+    if len(a) > len(left):
+        return sums / (weighted**2 @ (right**2).T + 1e-20)
+    z_square[a, b] = sums[a, b] / (((weighted[a] * right[b]) ** 2).sum(axis=1) + 1e-20)
+    return z_square

@@ -115,7 +115,7 @@ def _autoregression(values: np.ndarray) -> tuple[np.ndarray, float]:
     inverse = np.linalg.pinv(past @ past.T, hermitian=True)
     weights = inverse @ (past @ now)
     deviation = np.linalg.norm(now - weights @ past) / np.sqrt(max(len(now) - len(past), 1))
-    if 0 < 1 - weights.sum() < DICKEY_FULLER * deviation * np.sqrt(inverse.sum()):
+    if 0 < 1 - weights.sum() < DICKEY_FULLER * deviation * np.sqrt(max(inverse.sum(), 0)):
         weights += (1 - weights.sum()) * inverse.sum(axis=1) / inverse.sum()
     return weights, float(deviation)
 

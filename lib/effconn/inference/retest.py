@@ -105,30 +105,23 @@ def _regression(fit: Fit) -> tuple[float, Link]:
 
 def _estimated(fit: Fit, claim: Claim, *, rotate: bool = False) -> tuple[float, Link]:
     """The estimator's own test, with the rivals' fit as one more condition."""
-    plan, (source,) = fit.contest.plan, claim.term
-    (columns, model), target, group = plan.bound[1], fit.contest.target, np.array([[source]])
-    conditions = [column for (column,) in claim.given]
-    if fit.contest.admitted:
+    contest, plan, (source,) = fit.contest, fit.contest.plan, claim.term
+    columns, model = plan.bound[1]
+    target, tested, *conditions = contest.target, source, *(column for (column,) in claim.given)
+    if contest.admitted:
         columns = Columns(table_of(fit))
-        model, target, group, conditions = (
-            plan.estimator.bind(columns),
-            0,
-            np.array([[1]]),
-            [*range(2, columns.nodes)],
-        )
+        model = plan.estimator.bind(columns)
+        target, tested, *conditions = range(columns.nodes)
     question = Question(target, conditions, model.given(target, conditions))
-    link = measured(question.round, group[0, 0], np.nan)._replace(column=source)
-    if not (fit.contest.admitted or rotate):
+    link = measured(question.round, tested, np.nan)._replace(column=source)
+    if not (contest.admitted or rotate):
         return claim.log_p, link
-    rng = np.random.default_rng([plan.seed, fit.contest.target, source])
-    test = (
-        Pooled(Surrogates(plan.estimator, columns, "rotate", rng))
-        if rotate
-        else make_test("analytic", plan.estimator, columns, rng)
-    )
-    return min(
-        float(test(question, group, np.array([link.bits]), np.array([link.samples]), 1.0)[0]), 0.0
-    ), link
+    rng = np.random.default_rng([plan.seed, contest.target, source])
+    test = make_test("analytic", plan.estimator, columns, rng)
+    if rotate:
+        test = Pooled(Surrogates(plan.estimator, columns, "rotate", rng))
+    (log_p,) = test(question, np.array([[tested]]), np.array([link.bits]), np.array([link.samples]), 1.0)
+    return min(float(log_p), 0.0), link
 
 
 def table_of(fit: Fit) -> np.ndarray:

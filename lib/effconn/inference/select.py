@@ -92,10 +92,7 @@ def select(plan: Plan, target: int) -> Selection:
 
 def bent_by(plan: Plan, target: int, residual: np.ndarray) -> list[int]:
     """The nodes on whose level the mean of the target's residual still depends."""
-    sources, lags = (
-        sources_of(plan, target),
-        range(plan.pasts[target].nearest, plan.max_lag + 1),
-    )
+    sources, lags = sources_of(plan, target), range(plan.pasts[target].nearest, plan.max_lag + 1)
     log_p = plan.screen.log_p_of_shape(residual, lags)[sources]
     return plan.owner[sources[log_p < np.log(BENT_LEVEL / len(plan.allowed) ** 2)]].tolist()
 

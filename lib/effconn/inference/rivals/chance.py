@@ -13,7 +13,7 @@ from effconn.inference.rivals.rival import Chance, Residuals
 MARGIN = 2  # on a t from fitted residuals, which shared volatility makes too small on the rows that count
 RUN = 16  # samples: about the longest event whose products are counted as one
 SLOWEST = 5  # frequencies
-WALK_VARIANCE = 2.0  # of z between unlinked random walks, with room for its skew
+WALK_VARIANCE = 1.6  # of z between unlinked random walks; tuned on those, to a false alarm in 5%
 
 
 def volatility(residuals: Residuals) -> float:
@@ -42,7 +42,7 @@ def memory(residuals: Residuals) -> float:
     """Bartlett's (1935) 1 + 2 Σ ρx ρy, the variance over all circular shifts, beyond its own noise."""
     x, y, power = residuals.source, residuals.target, residuals.source_power
     bartlett = len(power) * (power @ residuals.error_power) - (2 / x.shape[1]) ** 0.5
-    if len(x) > 1:  # The link is still in the error, so the unshifted sum must go.
+    if residuals.error is y:  # The link is still in the error, so the unshifted sum must go.
         return bartlett - np.sum((x @ y.T) ** 2) / (np.vdot(x, x) * np.vdot(y, y))
     return max(bartlett, _clumping(x[0] * residuals.error[0]))
 
@@ -59,7 +59,7 @@ def random_walk(residuals: Residuals) -> float:
 def residuals_from(x: np.ndarray, y: np.ndarray, contest: Contest) -> Residuals:
     """The source's and the target's, with their spectra. Lost samples are zeros, so that time stays true."""
     # A slow source's states could fit the target's memory itself, so they are not fitted.
-    error = y if len(x) > 1 else y - x * (np.vdot(x, y) / (np.vdot(x, x) + 1e-300))
+    error = y if contest.plan.needs.states else y - x * (np.vdot(x, y) / (np.vdot(x, x) + 1e-300))
     places = contest.rows - contest.rows[0]
     # The transform takes four rows at once for little more than the price of one.
     laid = np.zeros((max(len(x) + len(y), 4), fft.next_fast_len(places[-1] + 1, real=True)), np.float32)

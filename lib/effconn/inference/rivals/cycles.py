@@ -59,7 +59,7 @@ def sharpest_line(series: np.ndarray, age: np.ndarray, bounds: np.ndarray, lengt
     # A mean of logs hardly notices the other lines nearby. It falls short of the log mean by a known amount.
     level = ndimage.uniform_filter1d(log_power, 2 * NEIGHBOURS * PADDING) - special.digamma(len(laid))
     peak = PADDING + int((log_power - level)[PADDING:].argmax())
-    if log_power[peak] - level[peak] < np.log(special.gammainccinv(len(laid), 0.5 / length)):
+    if log_power[peak] - level[peak] < np.log(special.gammainccinv(len(laid), 0.15 / length)):
         return 0.0
     return peak / size
 

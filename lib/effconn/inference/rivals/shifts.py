@@ -21,7 +21,7 @@ def offers(fit: Fit) -> Iterator[Offer]:
     contest = fit.contest
     times, shares = contest.plan.shared_shifts
     if len(times) > 1:
-        # The target pays for the search only as far as it steered it: by the root of its share of the squares.
+        # The target pays for the search as far as it steered it: by the root of its share of the squares.
         prices = 2 * np.log(fit.samples) * np.sqrt(shares[:, contest.target]).cumsum()
         yield Offer(
             (contest.rows >= times[:, None]) * 1.0,
