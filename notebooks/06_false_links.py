@@ -48,11 +48,11 @@ def summer(nodes=2):
 
 
 def thermostat(nodes=2):
-    dial = rng.normal(0, 3, 7)[np.searchsorted(np.sort(rng.integers(samples, size=6)), time[:, 0])]
-    x = remember(
-        rng.standard_normal((samples, nodes)) + np.outer(np.roll(dial, 1), np.arange(nodes) == 1), 0.6
-    )
-    return np.column_stack([dial + rng.normal(0, 0.05, samples), x[:, 1:]])
+    turns, settings = np.sort(rng.integers(samples, size=6)), rng.normal(0, 3, 7)
+    dial = settings[np.searchsorted(turns, time[:, 0])]
+    shocks = rng.standard_normal((samples, nodes - 1))
+    shocks[1:, 0] += dial[:-1]
+    return np.column_stack([dial + rng.normal(0, 0.05, samples), remember(shocks, 0.6)])
 
 
 # %%
@@ -64,11 +64,11 @@ for ax, (name, x) in zip(axes, examples.items()):
 plt.show()
 
 # %% [markdown]
-# To ask whether the source predicts the target, we fit the target twice by least squares, without the source and with it. What a fit leaves is its **residual**. The **gain** of the new columns is how much they shrink it, less the 1 that each would gain by luck:
+# To ask whether the source predicts the target, we fit the target twice by least squares, without the source and with it. What a fit leaves is its **residual**. The **gain** of the new columns is how much they shrink the sum of its squares, less the 1 that each would gain by luck:
 #
 # $$\text{gain} = N \ln \frac{\text{squares left without}}{\text{squares left with}} - \text{number of new columns}.$$
 #
-# The first term is the transfer entropy of chapter 1 in another unit, $2N \ln 2$ times the bits. A gain of 10 would be rare by chance.
+# The first term is the transfer entropy of chapter 1 in another unit, $2N \ln 2$ times the bits. For one column that was fixed in advance, luck gains 10 about once in a thousand tries.
 
 # %%
 DEPTH = 13  # the samples at the start that only serve as a past
@@ -104,15 +104,17 @@ assert np.isclose(gain(y, own, [link]) + 1, 2 * len(y) * np.log(2) * bits)
 #
 # ## Why not clean the data first?
 #
-# The usual advice is to subtract from each node whatever looks like a season, a trend or a shift of level, and to test what is left. Here is a cleaner for shifts. It finds the step that best fits a series, removes it, and repeats.
+# The usual advice is to subtract from each node whatever looks like a season, a trend or a shift of level, and to test what is left. Here is a cleaner for shifts. It finds the step that best fits a series, removes it, and repeats. A step's product with any column is a running sum of that column, so `cumsum` scores all the steps at once.
 
 
 # %%
 def best_step(y, known):
     """The column, 1 and then 0, that would add most to the known ones."""
-    before, units = np.arange(1, len(y) + 1), np.linalg.qr(np.column_stack([np.ones(len(y)), *known]))[0]
-    new = before - (units.cumsum(axis=0) ** 2).sum(axis=1)  # the part of each step that they don't hold
-    return before <= before[np.argmax(residual(y, known).cumsum() ** 2 / new.clip(0.1))]
+    widths = np.arange(1, len(y) + 1)
+    units = np.linalg.qr(np.column_stack([np.ones(len(y)), *known]))[0]  # the known columns, at right angles
+    new = widths - (units.cumsum(axis=0) ** 2).sum(axis=1)  # the squares of each step that they don't hold
+    explained = residual(y, known).cumsum() ** 2 / new.clip(0.1)
+    return widths <= widths[explained.argmax()]
 
 
 def cleaned(series):
@@ -127,11 +129,11 @@ expect(gain(y, own, [link]) < 10)
 print(f"The dial's gain, after cleaning: {gain(y, own, [link]):.0f}")
 
 # %% [markdown]
-# The link is gone. The dial *was* a few shifts of level, and the cleaner took it for dirt. The same advice notches the alpha rhythm out of an EEG as a "cycle". Cleaning decides what is a nuisance before any link has had its say.
+# The link is gone. The dial *was* a few shifts of level, and the cleaner took it for dirt. The same advice would take a brain rhythm for a mains hum, and remove it. Cleaning decides what is a nuisance before any link has had its say.
 #
 # ## Let the explanations compete
 #
-# Leave the data alone, then, and treat the season or the step as a **rival**: another explanation of the same target, whose gain we can measure just as we measured the source's. Each rival proposes its best columns.
+# Leave the data alone, then, and treat the season or the step as a **rival**: another explanation of the same target, whose gain we can measure just as we measured the source's. Each rival proposes its best columns. The cycle's frequency is the strongest in the residual's spectrum, on a fine grid.
 
 
 # %%
@@ -161,15 +163,15 @@ seasonal, dialled = gains.values()
 expect(seasonal["a cycle"] > seasonal["the source"] and dialled.idxmax() == "the source")
 
 # %% [markdown]
-# Now the two recordings look different. On the left the cycle explains more than the source does. On the right no rival matches the dial. That is no accident, and it is the principle of this chapter:
+# Now the two recordings look different. On the left the cycle explains more than the source does, and so does a deeper past, which imitates it. On the right no rival matches the dial. That is no accident. A proxy is the real thing plus noise, and noise says nothing about the target. Hence the principle of this chapter:
 #
 # > **A proxy cannot tell more about a target than the thing that it stands for.** So a rival has a say on a link only if it explains about as much of the target as the link does.
 #
-# A rival that has a say joins the conditions, and the link must then add something to it. One that has no say is ignored, even if it is significant. That is what keeps many small steps from eating the dial, one by one.
+# A rival's columns may catch only a piece of the real thing, such as one harmonic of a season. So we will be generous, and ask for 0.3 of the link's gain. A rival that has a say joins the known columns, and the link must then add something to them. One step may get in beside the dial, which still has much to add. But a rival with no say is ignored even if it is significant, and that keeps many small steps from eating the dial one by one.
 #
 # ## Luck has more than one size
 #
-# One more piece is needed, because some recordings mislead with no rival at all. On a nervous day every share moves a lot, and on a quiet day none does. The directions are independent, but the sizes, the **volatility**, are shared. The test sums products of two residuals, the source's and the target's, and a few wild days then decide the sum.
+# One more piece is needed, because some recordings mislead with no rival at all. On a nervous day every share moves a lot, and on a quiet day none does. The directions are independent, but the sizes, the **volatility**, are shared. Take what the known columns leave of the source and of the target. The test sums the products of these two residuals, and divides by the spread that such a sum should have. The result is called $z$, and $z^2$ is about the gain plus 1. But here a few wild days decide the sum.
 #
 # The cure is to measure how much the products vary, and not to assume it. This is White's **sandwich** estimate:
 #
@@ -204,15 +206,15 @@ plt.show()
 expect(z.textbook.std() > 1.5 and z.sandwich.std() < 1.1)
 
 # %% [markdown]
-# With no link, $z$ should follow the black curve, and rarely pass ±2. The textbook's is about twice as wide, so that a "highly significant" 4 is an everyday event. The sandwich's spread is back near 1.
+# With no link, $z$ should follow the black curve, and rarely pass ±2. The textbook's is about twice as wide, so that a "highly significant" 4 turns up in about one recording in twenty. The sandwich's spread is back near 1.
 #
 # ## A plain `infer`
 #
 # We now have all four steps.
 #
 # 1. **Plan** the candidates, and the own past that each target is given.
-# 2. **Select** sources with the greedy search of chapter 2.
-# 3. **Challenge** each one. Admit the best rival while it gains at least `say` times what the link does, and then test the link.
+# 2. **Select** sources with the greedy search of chapter 2, without its pruning, while the best gains 8.
+# 3. **Challenge** each one. Admit the best rival while it gains at least `say` times what the link does, and at least 15, which the best of hundreds of steps or frequencies can nearly reach by luck. Then test the link, and multiply its p-value by the number of lags tried.
 # 4. **Decide** for the whole network. Benjamini and Hochberg's rule reports as many pairs as it can while keeping the **false discovery rate**, the expected share of false links among those reported, at 5%.
 
 
@@ -231,7 +233,7 @@ def challenge(series, known, link, say):
     y = lagged(series, 0)
     while True:
         best = max(rivals(series, known).values(), key=lambda new: gain(y, known, new))
-        if gain(y, known, best) < max(say * gain(y, known, [link]), 15):  # A search gains nearly 15 by luck.
+        if gain(y, known, best) < max(say * gain(y, known, [link]), 15):
             return 2 * stats.norm.sf(abs(sandwich(y, known, link)))
         known = known + best
 
@@ -260,11 +262,11 @@ for name, x in examples.items():
     print(f"{name}: plain_infer finds {np.argwhere(plain_infer(x)).tolist()}\n{network}\n")
 
 # %% [markdown]
-# Ours agrees with the library's on both. The library's also says what became of the pair that lost. It is in `network.doubtful`, with the reason, and it keeps its place in `network.scores`. If you know that the season really does travel from one node to the other, you can overrule the verdict: `safeguards=` names the rivals to use, and `safeguards=False` uses none.
+# Ours agrees with the library's on both. The library's also says what became of a pair that lost. It is in `network.doubtful`, with the reason, and it keeps its place in `network.scores`. If you know that the season really does travel from one node to the other, you can overrule the verdict: `safeguards=` names the rivals to use, and `safeguards=False` uses none.
 #
 # ### How much is "about as much"?
 #
-# Why 0.3, and not 1? Let's vary it, on the dial and on a new trap: unlinked nodes that share a shift of level.
+# Does the 0.3 matter? Let's vary it, on the dial and on a new trap: unlinked nodes that share a shift of level.
 
 
 # %%
@@ -293,13 +295,21 @@ plt.show()
 expect(kept[:, 0].mean() < kept[:, 4].mean() and fooled[:, 3].mean() < 0.15 < fooled[:, 5].mean())
 
 # %% [markdown]
-# On the left any significant rival gets in, and steps that imitate the dial cost it some of its links. On the right none does, and the shift fools us. In between is a wide range that serves. The library stays at its cautious end, because a rival can arrive in pieces: one harmonic of a season explains only a part of what the source stands for.
+# With a small `say`, any significant rival gets in, and steps that imitate the dial cost it some of its links. With a large one no rival gets in, and the shift fools us. In between is a range that serves. The library takes 0.3, which leaves room for rivals that come in pieces.
 #
 # ## The traps
 #
-# The library's `infer` is the same four steps with more in each. Its plan reads a node in logs if its spread follows its level, and gives each target as deep a past as it needs. Its candidates reach up to 30 lags, and include squares and products. Its rivals include each trial's own level, a response that trials repeat, and events that hit many nodes at once. [The manual](../docs/safeguards.md) lists them all.
+# The library's `infer` is the same four steps with more in each. Its plan reads a node in logs if its spread follows its level, and gives each target as deep a past as it needs. Its candidates reach up to 30 lags in a long record, and include squares and products. Its rivals include each trial's own level, a response that trials repeat, and events that hit many nodes at once. [The manual](../docs/safeguards.md) lists them all.
 #
-# To try it, we take five nodes with two links, 0 → 1 and 2 → 3, and spoil them in many ways.
+# To try it, we take five nodes with two links, 0 → 1 and 2 → 3, and spoil them in many ways. A **trial** is one short run of an experiment, or one subject's visits.
+#
+# | Kind of trap | Cases | The danger |
+# |---|---|---|
+# | Long memory | Oscillators, seasonal memory (of the value 12 samples ago), a low-pass filter, random walks | Any node with a like rhythm fills in for the target's own past |
+# | Something shared in time | A season, trends, shifts, holidays, growth, growing seasons | Each node is a clue to it |
+# | Trials | An evoked response (the same bump in every trial), baselines (each trial's own level) | The same |
+# | Wild values | Shared volatility, -999 for a missing value | A few samples decide the test |
+# | Real links that are easy to miss | Rare pulses, a long delay, a square | Finding nothing |
 
 # %%
 TRUTH = np.zeros((5, 5), bool)
@@ -348,7 +358,7 @@ TRAPS = {
 }
 
 # %% [markdown]
-# The opponent is the textbook's method at its best: a **vector autoregression** (VAR), which regresses each node on the past of all. Its order, up to 20 lags, is chosen by Akaike's criterion (AIC). Each pair gets the conditional Granger test of [chapter 4](04_granger_odp.ipynb), with the same false discovery rate.
+# The opponent is the textbook's method at its best: a **vector autoregression** (VAR), which regresses each node on the past of all. Its order, up to 20 lags, is chosen by Akaike's criterion (AIC): the best fit, less 2 for each coefficient. Each pair gets the conditional Granger test of [chapter 4](04_granger_odp.ipynb), with the same false discovery rate.
 
 
 # %%
@@ -410,7 +420,7 @@ results.mean().unstack().round(2)
 #
 # ### With nothing to find
 #
-# When there are no true links, a false discovery rate of 5% means an arrow in about one recording in twenty. To test that, we run each trap again and keep only nodes 0, 2 and 4, among which there is no link. `ec.odp` meets the same rivals, so it takes the test too.
+# When there are no true links, a false discovery rate of 5% means an arrow in about one recording in twenty. To test that, we run each trap again and keep only nodes 0, 2 and 4, among which there is no link. `ec.odp` also uses these rivals, so it takes the test too.
 
 # %%
 strangers = [make()[..., ::2] for make in TRAPS.values() for _ in range(max(runs // 3, 1))]
@@ -428,7 +438,7 @@ print(
 #
 # $$\frac{dx_i}{dt} = (x_{i+1} - x_{i-2})\, x_{i-1} - x_i + F.$$
 #
-# A straight line catches little of a product. So `infer` offers its search the squares and products of the lagged values too. They are just more columns, and cost far less than chapter 5's estimators. It turns to those only for a target whose residual still shows a shape.
+# A straight line catches little of a product. So `infer` offers its search the squares and products of the lagged values too. They are just more columns, and cost far less than chapter 5's estimators. It turns to those estimators only for a target whose residual still shows a shape.
 
 # %%
 truth, weather = ec.simulate.lorenz96(samples, forcing=40, rng=rng)

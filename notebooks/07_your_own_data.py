@@ -146,7 +146,7 @@ AUTOMATIC = {
     "discrete": "Automatic: every node is words, or takes two values.",
     "max_lag": "Automatic: as long as the record can spare.",
 }
-PAIRS = {"all": "all", "lag 1": "at lag 1", "correlated": "if correlated", "none": "none"}
+pairs_tried = settings["pair_search"].replace("correlated", "if correlated").replace("lag", "at lag")
 
 
 def why(option, reason):
@@ -164,7 +164,7 @@ choices = [
     ),
     ("Longest lag", str(settings["max_lag"]), f"{why('max_lag', 'max_lag')} Slower effects can be missed."),
     ("Own past", depth, "Chosen for each target, so that no source gets credit for the target's memory."),
-    ("Sources tried in pairs", PAIRS[settings["pair_search"]], "Two sources can hide each other's effects."),
+    ("Sources tried in pairs", pairs_tried, "Two sources can hide each other's effects."),
     ("False discovery rate", f"{100 * fdr:g}%", "The share of reported links that may be false, on average."),
     ("Sources", listed(settings["sources"]) if sources else "", "Your choice."),
     ("Targets", listed(settings["targets"]) if targets else "", "Your choice."),

@@ -141,3 +141,12 @@ def test_only_a_target_that_calls_for_it_gets_a_second_opinion():
     rng = np.random.default_rng(0)
     assert ec.infer(SYSTEMS["a ripple"](rng)).settings["second_opinion"] == {"ksg": ["1"]}
     assert ec.infer(SYSTEMS["a square"](rng)).settings["second_opinion"] == {}
+
+
+@pytest.mark.parametrize("roles", [{}, {"targets": 0}, {"sources": 1}])
+def test_what_a_slow_node_drives_does_not_seem_to_drive_it(roles):
+    rng = np.random.default_rng(0)
+    slow = signal.lfilter([1], [1, -1.5, 0.8], rng.normal(size=800))
+    data = np.column_stack([np.where(TIME % 3, np.nan, slow), np.roll(slow, 1) + rng.normal(0, 0.3, 800)])
+    network = ec.infer(data, **roles)
+    assert not network.adjacency.iloc[1, 0] and "unrecorded past" in network.doubtful.rival.tolist()

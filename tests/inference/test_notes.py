@@ -60,3 +60,9 @@ def test_a_pair_that_could_not_be_tested_has_no_score_and_is_named():
     network = ec.infer(data)
     assert np.argwhere(network.scores.isna() & ~np.eye(4, dtype=bool)).tolist() == [[1, 2], [2, 1]]
     assert any("2 pairs too few samples to be tested (2 → 1, 1 → 2)" in note for note in network.notes)
+
+
+def test_no_longer_lag_is_advised_than_the_trials_have():
+    visits = noise(1000, 2).reshape(500, 2, 2)
+    network = ec.infer(visits)
+    assert len(network.links) and not any("lag limit" in note for note in network.notes)

@@ -10,7 +10,7 @@ from effconn.inference.contest import SPARE, Contest
 from effconn.inference.plan import Plan, Term
 from effconn.inference.referee import Referee
 from effconn.inference.retest import Verdict, best_of, leftover, retest
-from effconn.inference.rivals.unrecorded import UNRECORDED, between
+from effconn.inference.rivals.unrecorded import UNRECORDED, between, gain_in_reverse
 from effconn.inference.select import Claim, Selection, nodes_in, search
 from effconn.inference.tables import short_table
 from effconn.significance import chi_square
@@ -33,8 +33,8 @@ class Outcome:
     samples: int
 
 
-def challenge(plan: Plan, selection: Selection, cut: float, driven: np.ndarray) -> Outcome:
-    """Challenge the nodes whose ln p is at most `cut`. `driven` marks those that the target drives."""
+def challenge(plan: Plan, selection: Selection, cut: float) -> Outcome:
+    """Challenge the nodes whose ln p is at most `cut`."""
     referee = Referee(Contest.of(plan, selection.target, selection.background, selection.terms))
     hopeful = np.flatnonzero(selection.pair_log_p <= cut).tolist()
     verdicts = {node: _verdicts(referee.contest, selection, node) for node in hopeful}
@@ -49,8 +49,9 @@ def challenge(plan: Plan, selection: Selection, cut: float, driven: np.ndarray) 
             again = [v._replace(log_p=min(v.log_p - np.log(SECOND_CHANCE), 0)) for v in again]
             verdicts[node] = min(verdicts.get(node, again), again, key=lambda own: best_of(own).log_p)
     if UNRECORDED.name in plan.safeguards and (skipped := between(plan, selection.target)):
-        for node in filter(driven.__getitem__, verdicts):
-            verdicts[node] = [_beside(referee.contest, skipped, node, verdict) for verdict in verdicts[node]]
+        for node, own_verdicts in verdicts.items():
+            if gain_in_reverse(plan, selection.target, node) > chi_square(best_of(own_verdicts).log_p):
+                verdicts[node] = [_beside(referee.contest, skipped, node, v) for v in own_verdicts]
 
     own = [term for term in selection.terms if not nodes_in(plan, term, selection.target)]
     stood = [v.term for node in verdicts for v in verdicts[node] if v.log_p <= cut]

@@ -16,8 +16,11 @@ CORRELATED, PARTNERS = 0.6, 3
 ROWS = 2000  # enough to tell a strong correlation
 
 
-def affordable_groups(numbers: Columns, needs: Needs, usable: np.ndarray, deepest: int) -> tuple[Groups, str]:
-    """Groups of the `usable` channels' columns at lags 1 to `deepest`, and a word for their pairs."""
+def affordable_groups(
+    numbers: Columns, needs: Needs, usable: np.ndarray, lag_weights: np.ndarray
+) -> tuple[Groups, str]:
+    """Groups of the `usable` channels' columns at the lags of most weight, and words for their pairs."""
+    reach, deepest = len(lag_weights), int(np.sum(lag_weights > lag_weights[0] / 10))
     channels = np.flatnonzero(usable)
     if needs.linear:
         pairs = _correlated(numbers, numbers.lags(channels, 1, deepest))
@@ -26,7 +29,7 @@ def affordable_groups(numbers: Columns, needs: Needs, usable: np.ndarray, deepes
         runs = first[numbers.lag(first[:, 0]) + 2 <= deepest] + numbers.nodes * np.arange(3)
         return {2: pairs, 3: runs}, "correlated"
     most = WORK / (len(numbers.rows) * needs.cost + OVERHEAD) / len(channels)
-    for depth, name in [(deepest, "all"), (1, "lag 1")]:
+    for depth, name in [(deepest, "all" if deepest == reach else f"lags 1 to {deepest}"), (1, "lag 1")]:
         if comb(len(channels) * depth, 2) <= most:
             return {2: all_groups(numbers.lags(channels, 1, depth), 2)}, name
     return {}, "none"

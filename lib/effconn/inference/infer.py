@@ -92,7 +92,7 @@ def network_of(
         looks = with_second(looks, second)
 
     before = Evidence.selected(looks)
-    job = _Challenge(looks, before.cut(fdr), (before.q <= fdr) & (before.best <= before.best.T))
+    job = _Challenge(looks, before.cut(fdr))
     outcomes = for_each_target(job, range(len(looks)), n_jobs=n_jobs, label="Challenges")
 
     findings = decide(looks, before, outcomes, fdr)
@@ -138,11 +138,10 @@ class _Challenge:
 
     looks: Sequence[Look]
     cut: float
-    drives: np.ndarray  # [target, source]: the pairs that would pass, and outdo their reverse
 
     def __call__(self, row: int) -> Outcome:
         plan, selection, share = self.looks[row]
-        return challenge(plan, selection, self.cut + np.log(share), self.drives[:, self.looks[row].node])
+        return challenge(plan, selection, self.cut + np.log(share))
 
 
 def _notes(
@@ -163,7 +162,8 @@ def _notes(
         caveats += notes.nonlinear(
             sorted({(s, look.node) for look in looks for s in look.selection.bent}), names
         )
-    if not one_lag:  # Whoever asks for one lag alone has said what the delay is.
+    # Whoever asks for one lag alone has said what the delay is.
+    if not one_lag and plan.max_lag + 1 < max(study.recording.lengths):
         caveats += notes.lag_limit(findings, plan.columns, names)
     samples = int(np.median([outcome.samples for outcome in outcomes]))
     tests = int((study.allowed.sum() - study.allowed.trace()) / plan.lag_weights[0])

@@ -89,8 +89,9 @@ class Plan:
             self.bound[step] = columns, estimator.bind(columns)
         is_covariate = self.owner >= len(recording.names) - len(study.covariates)
         self.covariates = self.columns.lags(np.flatnonzero(is_covariate), 0, self.max_lag).tolist()
-        deepest = int(np.sum(self.lag_weights > self.lag_weights[0] / 10))
-        self.groups, self.pair_search = affordable_groups(self.numbers, needs, ~is_covariate, deepest)
+        self.groups, self.pair_search = affordable_groups(
+            self.numbers, needs, ~is_covariate, self.lag_weights
+        )
 
     @cached_property
     def screen(self) -> Screen:

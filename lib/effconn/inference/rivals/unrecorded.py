@@ -1,5 +1,7 @@
 """A target that is read in long steps has values in between, which the nodes that it drives reveal."""
 
+import numpy as np
+
 from effconn.inference.plan import Plan, Term
 from effconn.inference.rivals.rival import Rival
 
@@ -11,6 +13,18 @@ def between(plan: Plan, target: int) -> list[Term]:
     step = plan.pasts[target].step
     lags = range(step, min(STEPS * step, plan.columns.reach) + 1)
     return [(plan.columns.at(target, lag),) for lag in lags if lag % step]
+
+
+def gain_in_reverse(plan: Plan, target: int, source: int) -> float:
+    """Twice the log likelihood that the target's best lag adds to the source's own past.
+
+    It is measured here, since that pair need not be among those tested.
+    """
+    nearest = plan.pasts[source].nearest
+    columns, model = plan.bound[nearest]
+    lags = columns.lags([target], nearest, plan.max_lag)
+    bits, samples = model.given(source, plan.background(source)).bits(lags[:, None])
+    return float(np.log(4) * (bits * samples).max())
 
 
 # It offers nothing to most links: only one from a node that the target drives must pass beside those lags.
