@@ -461,7 +461,7 @@ expect(reverse.loc[:10].max() < 0.05 < reverse.loc[15:].min())
 #
 # ## Exercises
 #
-# **1. More neighbours.** KSG's boxes hold 4 neighbours by default. Measure its power on the quadratic pair at N = 200 with 4 and with 20, and its mean estimate for the chaotic pair. What is gained, and what is lost?
+# **1. More neighbours.** KSG's boxes hold 4 neighbours by default, and 8 in `infer`. Measure its power on the quadratic pair at N = 200 with 4 and with 20, and its mean estimate for the chaotic pair. What is gained, and what is lost?
 
 # %% tags=["hide-cell", "solution"]
 # Bigger boxes scatter less, so they detect a smooth link sooner. They also blur fine structure, and so lose bits.

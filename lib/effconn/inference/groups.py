@@ -37,9 +37,11 @@ def affordable_groups(
 
 def among(groups: Groups, columns: np.ndarray) -> Groups:
     """The groups whose members are all among these columns. A size that has none is left out."""
-    kept = {
-        size: own[np.isin(own, columns, kind="table").all(axis=1)] for size, own in groups.items() if len(own)
-    }
+    is_among = np.zeros(
+        1 + max([columns.max(initial=0), *(own.max(initial=0) for own in groups.values())]), bool
+    )
+    is_among[columns] = True
+    kept = {size: own[is_among[own].all(axis=1)] for size, own in groups.items()}
     return {size: own for size, own in kept.items() if len(own)}
 
 

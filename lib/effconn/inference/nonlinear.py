@@ -80,7 +80,7 @@ class Screen:
         if not self.bins.size:
             return np.zeros(self.numbers.nodes)
         ahead = self._ahead(residual, lags[:DEEPEST])[:, : self.bins.shape[1]]
-        sums = (self.bins @ ahead.T).reshape(-1, BINS, len(ahead)) ** 2
+        sums = np.transpose([self.bins @ later for later in ahead]).reshape(-1, BINS, len(ahead)) ** 2
         largest = (sums.sum(axis=1) / (ahead**2).sum(axis=1).clip(1e-20) * BINS).max(axis=1).astype(float)
         # The costlier variance is worth taking only where the plain one shows something.
         for channel in np.flatnonzero(largest > 2.5 * BINS):

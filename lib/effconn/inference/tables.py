@@ -48,7 +48,7 @@ def short_table(
     lagged = np.array([term[0] if len(term) == 1 else -1 for term in terms])
     number = np.full(plan.columns.at(0, plan.max_lag + 1), -1)
     number[lagged[lagged >= 0]] = first + np.flatnonzero(lagged >= 0)
-    groups = {size: number[own] for size, own in among(plan.groups, lagged).items()}
+    groups = {size: number[own] for size, own in among(plan.groups, lagged[lagged >= 0]).items()}
     weights, share = column_weights(plan, target), product_share(plan)
     log_weights = [min(weights[term[0]], weights[term[-1]]) + share * (len(term) - 1) for term in terms]
     return Table(

@@ -14,6 +14,7 @@ from effconn.linear.cholesky import whitening
 PADDING = 4  # points of the spectrum for each independent frequency
 NEIGHBOURS = 30  # the frequencies on each side that a line must stand above
 MOST_LINES = 12
+SHORT = 300  # samples
 SAMPLES_A_LINE = 24  # in a trial; with fewer, a sinusoid with a free phase fits anything
 
 
@@ -30,8 +31,9 @@ def offers(fit: Fit) -> Iterator[Offer]:
     layout = contest.age, bounds, length
     table, waves = np.vstack([fit.conditions, fit.residual]), np.empty((0, fit.samples))
     for _ in range(min(MOST_LINES, fit.samples // contest.trials // SAMPLES_A_LINE)):
-        # Two own lags can all but cancel one line, so the first is also sought in the target itself.
-        seen_in = [_residual(table)] + [contest.table[-1] - contest.table[-1].mean()] * (not len(waves))
+        seen_in = [_residual(table)]
+        if fit.samples < SHORT and not len(waves):  # There, two own lags can all but cancel one line.
+            seen_in.append(contest.table[-1] - contest.table[-1].mean())
         lines = filter(None, (sharpest_line(series, *layout) for series in seen_in))
         if not (options := [_waves(tuned(line, table, *layout), contest.age) for line in lines]):
             break

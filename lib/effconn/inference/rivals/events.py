@@ -9,12 +9,13 @@ from effconn.inference.contest import Fit, Offer
 from effconn.inference.rivals.rival import Rival
 
 AFTERMATH = 3  # samples
+FEWEST = 4  # chance makes about one event in a recording, and the sandwich allows for so few
 
 
 def offers(fit: Fit) -> Iterator[Offer]:
     """The size of the shared shock in the last few samples."""
     plan = fit.contest.plan
-    if plan.shared_shocks.any():
+    if np.count_nonzero(plan.shared_shocks) >= FEWEST:
         lags = list(range(1, AFTERMATH + 1))
         shocks = Columns(plan.shared_shocks[None], plan.numbers.lengths, 0, lags[-1])
         yield Offer(np.nan_to_num(shocks.take(lags, fit.contest.rows)), sizes=lags)
