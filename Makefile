@@ -43,8 +43,9 @@ lint: $(call needs,test)
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
 
-test: export OMP_NUM_THREADS := 1
-test: export OPENBLAS_NUM_THREADS := 1
+# Notebooks and tests run side by side, where threads within one regression only get in the way.
+all run refresh test: export OMP_NUM_THREADS := 1
+all run refresh test: export OPENBLAS_NUM_THREADS := 1
 test: lint
 	$(PY) -m pytest tests notebooks -q --numprocesses auto --maxprocesses 4 --dist loadscope --durations 5 \
 		--nbval --nbval-current-env --nbval-cell-timeout 600 --nbval-sanitize-with tests/notebooks/timings.cfg

@@ -76,6 +76,17 @@ def test_a_link_does_not_run_backwards_in_short_trials_with_their_own_levels():
     assert np.argwhere(network.adjacency).tolist() == [[0, 1]]
 
 
+def test_a_true_source_that_shares_the_trials_levels_does_not_let_other_nodes_in():
+    rng, false = np.random.default_rng(0), 0
+    for _ in range(60):
+        x = rng.normal(size=(400, 5))
+        x[1:, [1, 3]] += 0.4 * x[:-1, [0, 2]]
+        x = remembering(0.5)(x, rng).reshape(20, 20, 5) + rng.normal(0, 2, (20, 1, 1))
+        reported = ec.infer(x, n_jobs=1).adjacency.to_numpy()
+        false += reported.sum() - reported[[0, 2], [1, 3]].sum()
+    assert false <= 14  # About 8 are expected.
+
+
 def test_short_trials_with_their_own_levels_and_a_lost_row():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(20, 30, 3)) + 3 * rng.normal(size=(20, 1, 1))

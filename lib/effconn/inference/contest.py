@@ -250,7 +250,10 @@ class Fit:
         ] = -np.inf
         best = (gains - (had - spare)).argmax()  # Akaike's penalty
         if offer.blocks:
-            return float(gains[best]), offer
+            size = had - spare[best]  # Once they are beyond doubt, so many terms no longer count against it.
+            return float(gains[best]), offer._replace(
+                price=offer.price - np.clip(gains[best] - size, 0, size)
+            )
         is_new = after.inverse.diagonal()[known : known + sizes[best]] > 0
         part = offer._replace(
             basis=offer.basis[: sizes[best]][is_new], price=max(price[best] - gains[best], 0), sizes=()
