@@ -451,7 +451,7 @@ plt.show()
 careful
 
 # %% [markdown]
-# In the table, `q` is the smallest false discovery rate at which a link would be reported, and `sign` says whether the source raises or lowers its target. Finally, the paper asks that a network *explain* its dynamics, and `ec.explain` gives a target's rule in terms of its sources.
+# In the table, `q` is the smallest false discovery rate at which a link would be reported, and `sign` says whether the source raises or lowers its target. The *doubtful* pairs predict too, but `infer` found another explanation for them, as chapter 6 will show. Finally, the paper asks that a network *explain* its dynamics, and `ec.explain` gives a target's rule in terms of its sources.
 
 # %%
 rule = ec.explain(economy, "investment", careful)

@@ -52,6 +52,9 @@ class Plan:
         #: Each channel's node, and its share of that node's error rate.
         self.owner = np.array([channel.node for channel in self.channels])
         self.share = 1 / np.bincount(self.owner)[self.owner]
+        #: Whether each channel is one state among several, and whether it takes only two values.
+        self.is_state = np.array([channel.form == "state" for channel in self.channels])
+        self.is_binary = self.is_state | (np.array(recording.kinds) == "categorical")[self.owner]
         series = np.array([channel.of(recording.values[:, channel.node]) for channel in self.channels])
         numbers = series = np.array([needs.states(row) for row in series]) if needs.states else series
         if needs.states:

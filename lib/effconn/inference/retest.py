@@ -97,8 +97,9 @@ def chance_factors(contest: Contest, residuals: Residuals) -> dict[str, float]:
 
 
 def _regression(fit: Fit) -> tuple[float, Link]:
-    (term,) = fit.link
-    sign = np.sign(fit.effects[-1]) if len(term) == 1 else np.nan
+    (term,), plan = fit.link, fit.contest.plan
+    has_sign = len(term) == 1 and not plan.is_state[[fit.contest.target, plan.columns.node(term[0])]].any()
+    sign = np.sign(fit.effects[-1]) if has_sign else np.nan
     link = Link(term[0], -np.log2(fit.unexplained) / 2, np.nan, fit.samples, sign)
     return float(log_f_tail(np.array(min(fit.unexplained, 1)), 1, fit.free - 1)), link
 

@@ -114,6 +114,11 @@ def _promising(plan: Plan, target: int, residual: np.ndarray, terms: list[Term])
             a, b = (np.broadcast_to(side, large.shape)[large] for side in (a, b))
             merits = z_square[large] / 2 + np.minimum(weights[a], weights[b])
             kept = (merits > 0) & usable[plan.columns.node(a)] & usable[plan.columns.node(b)]
+            # A product of one node's states at one moment is just those states again.
+            together = (plan.node(a) == plan.node(b)) & (plan.columns.lag(a) == plan.columns.lag(b))
+            kept &= ~(
+                together & (plan.is_binary[plan.columns.node(a)] | plan.is_binary[plan.columns.node(b)])
+            )
             found += zip(-merits[kept], np.minimum(a, b)[kept].tolist(), np.maximum(a, b)[kept].tolist())
     products: list[Term] = [(a, b) for _, a, b in sorted(found)]
     return list(dict.fromkeys(products))[: MOST_PRODUCTS // 4]
