@@ -245,15 +245,14 @@ class Fit:
             own = self.contest.own_lags(self.places[:known])
             persistence = np.cumsum(after.effects * after.inverse[:, own].sum(axis=1))[known - 1 + sizes]
             gains -= WALK_GAIN * persistence.clip(0, 1) ** 4 * (had - spare)
-        gains[
-            ~usable | (by_chance > (LOOSE if self.contest.plan.needs.linear else STRICT) * np.exp(-price / 2))
-        ] = -np.inf
+        level = LOOSE if self.contest.plan.needs.linear else STRICT
+        gains[~usable | (np.log(by_chance + 1e-300) + price / 2 > np.log(level))] = -np.inf
         best = (gains - (had - spare)).argmax()  # Akaike's penalty
         if offer.blocks:
-            size = had - spare[best]  # Once they are beyond doubt, so many terms no longer count against it.
-            return float(gains[best]), offer._replace(
-                price=offer.price - np.clip(gains[best] - size, 0, size)
-            )
+            # Means that are beyond doubt are not charged for their number. Curves are: they fit any rhythm.
+            size = (had - spare[best]) * (len(offer.basis) == 1)
+            credit = np.clip(gains[best] - size, 0, size)
+            return float(gains[best]), offer._replace(price=offer.price - credit)
         is_new = after.inverse.diagonal()[known : known + sizes[best]] > 0
         part = offer._replace(
             basis=offer.basis[: sizes[best]][is_new], price=max(price[best] - gains[best], 0), sizes=()
