@@ -455,7 +455,7 @@ expect(lines.recall < 0.6 and default.recall > 0.9)
 
 # %%
 rule = ec.explain(weather, 5, networks["the default"])
-expect(rule.coefficient["4(t-1) × 6(t-1)"] > 0 > rule.coefficient["3(t-1) × 4(t-1)"])
+expect(rule.coefficient.get("4(t-1) × 6(t-1)", 0) > 0 > rule.coefficient.get("3(t-1) × 4(t-1)", 0))
 rule[rule.index.str.contains("×|²")].round(3)
 
 # %% [markdown]

@@ -36,6 +36,7 @@ def factors(data, **options):
     return chance_factors(fit.contest, residuals_of(fit)[0])
 
 
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 @pytest.mark.parametrize("blocks", [None, "trial", "age"])
 def test_a_fit_given_a_rival_is_least_squares_with_its_terms(blocks):
     data = noise(8, 21, 2)
