@@ -29,9 +29,8 @@ def test_a_pair_that_a_rival_explains_is_doubtful_and_keeps_its_score(name):
     doubt = network.doubtful.set_index(["source", "target"]).loc["0", "1"]
     assert name in doubt.rival or (name, doubt.rival) == ("trend", "level shifts")  # A staircase fits a ramp.
     assert doubt.p < 0.01 and doubt.bits > 0 and network.scores.iloc[0, 1] > 2
-    assert any(
-        note.startswith("No link is reported, because every pair") and name in note for note in network.notes
-    )
+    (why,) = (note for note in network.notes if note.startswith("No link is reported, because every pair"))
+    assert all(rival in why for rival in doubt.rival.split(", "))
     assert ec.infer(data, fdr=0.01, max_lag=2, safeguards=name).links.empty
     assert not ec.infer(data, fdr=0.01, max_lag=2, safeguards=["logs"]).links.empty
 
