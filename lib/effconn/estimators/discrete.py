@@ -182,10 +182,3 @@ def joint_states(codes: np.ndarray) -> np.ndarray:
     states = np.full(codes.shape[1], -1, np.int32)
     states[seen] = joint
     return states
-
-
-def state_residuals(values: np.ndarray, conditions: np.ndarray) -> np.ndarray:
-    """Each row of `values` less its mean over the samples that share a state of the `conditions`."""
-    states = joint_states(conditions.astype(np.int64))
-    sizes = np.bincount(states)
-    return np.array([row - (np.bincount(states, row) / sizes)[states] for row in values])

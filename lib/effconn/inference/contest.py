@@ -12,10 +12,8 @@ from effconn.inference.plan import Plan, Term
 from effconn.linear.blocks import less_block_fits, less_means
 from effconn.linear.cholesky import COLLINEAR, whitening
 
-LOOSE, STRICT = (
-    0.1,
-    0.002,
-)  # the level that a rival must pass, where a condition is cheap and where it is dear
+# The level that a rival must pass, where a condition is cheap and where it is dear.
+LOOSE, STRICT = 0.1, 0.002
 ROUGH = 1000  # × the usual tolerance for a collinear term, since rivals repeat each other and errors compound
 WALK_GAIN = 5  # what each smooth term gains on a random walk, beyond the usual 1 (Dickey and Fuller)
 SPARE = 5  # the fewest degrees of freedom that a regression may leave

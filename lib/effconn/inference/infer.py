@@ -47,8 +47,8 @@ def infer(
     Args:
         data: A Recording, a DataFrame, a (time, node) array, or a list of trials. NaN is a gap.
         estimator: "auto", "discrete", "gaussian", "ksg", "kernel", or an estimator object. "auto" counts
-            states if no node is ordered. Otherwise it is a regression with squares and products, followed
-            by a model-free estimator where that is called for. "ksg" is `KSG(neighbours=8)`.
+            states if every node is words or takes two values. Otherwise it is a regression with squares and
+            products, then a model-free estimator where that is called for. "ksg" is `KSG(neighbours=8)`.
         max_lag: The longest delay to try, in samples, with all up to it treated alike. By default up to 30,
             as the record allows, and a longer delay needs more evidence.
         fdr: The false discovery rate.
