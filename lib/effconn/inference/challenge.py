@@ -29,7 +29,7 @@ class Outcome:
     terms: list[Term]  # those of the target's own past, and of the sources that stood
     rivals: set[str]  # those that were admitted, or that cost a link evidence
     parts: tuple[float, float, float, float]  # the decomposition
-    errors: np.ndarray  # what is left of the target on the first samples
+    errors: np.ndarray  # what is left of the target
     samples: int
 
 
@@ -53,12 +53,19 @@ def challenge(plan: Plan, selection: Selection, cut: float) -> Outcome:
             if gain_in_reverse(plan, selection.target, node) > chi_square(best_of(own_verdicts).log_p):
                 verdicts[node] = [_beside(referee.contest, skipped, node, v) for v in own_verdicts]
 
+    contest, (terms, parts) = referee.contest, what_stood(plan, selection, verdicts, cut)
+    rivals = {*contest.admitted, *(name for node in verdicts for name in best_of(verdicts[node]).rivals)}
+    return Outcome(verdicts, unrivalled, terms, rivals, parts, leftover(contest), len(contest.rows))
+
+
+def what_stood(
+    plan: Plan, selection: Selection, verdicts: dict[int, list[Verdict]], cut: float
+) -> tuple[list[Term], tuple[float, float, float, float]]:
+    """The terms of the target's own past and of the verdicts that pass, and the decomposition by them."""
     own = [term for term in selection.terms if not nodes_in(plan, term, selection.target)]
     stood = [v.term for node in verdicts for v in verdicts[node] if v.log_p <= cut]
-    terms, contest = list(dict.fromkeys(own + stood)), referee.contest
-    rivals = {*contest.admitted, *(name for node in verdicts for name in best_of(verdicts[node]).rivals)}
-    parts = plan.decomposition(selection.target, [*zip(selection.background), *own], terms[len(own) :])
-    return Outcome(verdicts, unrivalled, terms, rivals, parts, leftover(contest), len(contest.rows))
+    terms = list(dict.fromkeys(own + stood))
+    return terms, plan.decomposition(selection.target, [*zip(selection.background), *own], terms[len(own) :])
 
 
 def _in_turn(referee: Referee, selection: Selection, nodes: Sequence[int]) -> dict[int, list[Verdict]]:

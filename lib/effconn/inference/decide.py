@@ -8,6 +8,7 @@ from effconn.inference import rivals
 from effconn.inference.challenge import Outcome
 from effconn.inference.looks import Look
 from effconn.inference.retest import Verdict, best_of
+from effconn.inference.same_time import SameTime
 from effconn.papers.study import Doubt, Finding, Link
 from effconn.significance import q_values
 
@@ -34,7 +35,7 @@ class Evidence:
         return float(np.log(fdr * max(passing, 1) / max(tests, 1)))
 
 
-def decide(looks: Sequence[Look], before: Evidence, outcomes: Sequence[Outcome], fdr: float) -> list[Finding]:
+def decide(looks: Sequence[Look], before: Evidence, outcomes: Sequence[Outcome], same_time: SameTime, fdr: float) -> list[Finding]:
     """Each target's links, doubts and scores. Only a pair that has been challenged can pass."""
     robust = np.array([look.selection.pair_log_p for look in looks])
     challenged = 0 * robust
@@ -46,7 +47,8 @@ def decide(looks: Sequence[Look], before: Evidence, outcomes: Sequence[Outcome],
     after, unrivalled = Evidence(looks, challenged), Evidence(looks, robust)
     passed, would_pass = after.q <= fdr, before.q <= fdr
     # A pair that loses keeps its place. One that only showed beside a rival takes its place from there.
-    scores = -np.fmin(unrivalled.best, np.where(passed & ~would_pass, after.best, np.nan)) / np.log(10) + 0.0
+    scores = -np.fmin(unrivalled.best, np.where(passed & ~would_pass, after.best, np.nan)) / np.log(10)
+    scores += same_time.scores(fdr, int(passed.sum())).T + 0.0
     q_of = _QAmong(np.exp(after.best), after.q, fdr)
 
     findings: dict[int, Finding] = {}
@@ -65,15 +67,16 @@ def decide(looks: Sequence[Look], before: Evidence, outcomes: Sequence[Outcome],
                     if q_of(link.p) <= fdr and link.column not in known
                 )
             elif would_pass[target, node] and not passed[target, node] and node in outcome.unrivalled:
-                names = best_of(verdicts).rivals
-                if names and before.by_look[row, node] == before.best[target, node]:
+                best = best_of(verdicts)
+                if best.rivals and before.by_look[row, node] == before.best[target, node]:
                     link = _link(looks[0], look, node, outcome.unrivalled[node])
-                    finding.doubts.append(doubt(link._replace(p=np.exp(before.best[target, node])), names))
+                    link = link._replace(p=np.exp(before.best[target, node]))
+                    finding.doubts.append(doubt(link, best.rivals, best.reason))
     return list(findings.values())
 
 
-def doubt(link: Link, names: Sequence[str]) -> Doubt:
-    return Doubt(link, ", ".join(names), rivals.reason(names))
+def doubt(link: Link, names: Sequence[str], reason: str = "") -> Doubt:
+    return Doubt(link, ", ".join(names), reason or rivals.reason(names))
 
 
 def _link(first: Look, look: Look, node: int, verdict: Verdict) -> Link:

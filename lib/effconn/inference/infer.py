@@ -15,6 +15,8 @@ from effconn.inference.challenge import Outcome, challenge
 from effconn.inference.decide import Evidence, decide
 from effconn.inference.looks import FOR_TESTING, Look, look, second_opinion, with_second
 from effconn.inference.plan import Plan
+from effconn.inference.same_time import SameTime
+from effconn.inference.sensors import review
 from effconn.network import Network
 from effconn.papers.nodes import Names
 from effconn.papers.study import Finding, Study
@@ -95,7 +97,10 @@ def network_of(
     job = _Challenge(looks, before.cut(fdr))
     outcomes = for_each_target(job, range(len(looks)), n_jobs=n_jobs, label="Challenges")
 
-    findings = decide(looks, before, outcomes, fdr)
+    reviewed = review(looks, outcomes, SameTime.of(study, outcomes), job.cut, fdr, recording.names)
+    outcomes, same_time = reviewed.outcomes, reviewed.same_time
+
+    findings = decide(looks, before, outcomes, same_time, fdr)
 
     names, acted = recording.names, [(look.node, outcome.rivals) for look, outcome in zip(looks, outcomes)]
     asked = (
@@ -118,12 +123,15 @@ def network_of(
         "products": plan.products,
         "second_opinion": asked,
         "pair_search": plan.pair_search,
+        "sensor_model": reviewed.status,
         "safeguards_tried": used,
         "safeguards": settings.safeguards_used(plan, acted, names),
         "rng": seed,
     }
     caveats = _notes(study, looks, outcomes, findings, fdr, asked_again=bool(asked), one_lag=max_lag == 1)
-    return study.network(plan.columns, findings, choices, caveats)
+    return study.network(
+        plan.columns, findings, choices, caveats, same_time=same_time.table(names, fdr), **reviewed.tables(names)
+    )
 
 
 def _meant_by(estimator: str | Estimator, recording: Recording) -> str | Estimator:
@@ -155,9 +163,7 @@ def _notes(
     one_lag: bool,
 ) -> list[str]:
     plan, names = looks[0].plan, study.recording.names
-    errors = np.array([outcome.errors for outcome in outcomes[: len(findings)]])
     caveats = notes.why_empty(findings, names) + notes.untested(study, findings)
-    caveats += notes.same_time(errors, [names[target] for target in study.targets])
     if not asked_again:
         caveats += notes.nonlinear(
             sorted({(s, look.node) for look in looks for s in look.selection.bent}), names

@@ -9,32 +9,11 @@ from effconn._util.wording import counted, listed
 from effconn.data.columns import Columns
 from effconn.papers.study import Finding, Study
 
-FALSE_ALARMS = 0.001
-STRONG = 0.2  # a correlation
 CLEAR = 0.002  # a q that chance seldom reaches
 TOO_MANY_PAIRS = (
     "There are too many pairs of sources to try, so inputs that matter only jointly (as in XOR) may be "
     "missed. Name fewer sources and targets, or use greedy(max_group=2)."
 )
-
-
-def same_time(errors: np.ndarray, names: Sequence[str]) -> list[str]:
-    """Targets whose errors move together. Each row has length 1, with 0 for gaps."""
-    correlation = np.triu(errors @ errors.T, 1)
-    samples = np.maximum((errors != 0).sum(axis=1), 1)
-    chance = -special.ndtri(FALSE_ALARMS / max(len(errors) ** 2, 2)) / np.sqrt(
-        np.minimum.outer(samples, samples)
-    )
-    strong = abs(correlation) > np.maximum(STRONG, chance)
-    if not strong.any():
-        return []
-    a, b = np.unravel_index((abs(correlation) * strong).argmax(), strong.shape)
-    others = f", as do {strong.sum() - 1:,} other pair(s)" if strong.sum() > 1 else ""
-    return [
-        f"{names[a]} and {names[b]} move together within a sample (residual correlation "
-        f"{correlation[a, b]:.2f}){others}. A hidden driver, mixed sensors or slow sampling does this, and "
-        "each can make false links. Pass known drivers as covariates, unmix the sensors, or sample faster."
-    ]
 
 
 def nonlinear(pairs: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str]:

@@ -20,7 +20,6 @@ from effconn.papers.study import Link, measured
 from effconn.significance import Pooled, Question, Surrogates, any_of, chi_square, deflate, make_test
 
 MATERIAL = 1.25  # the least factor of χ² for which a rival is named
-FIRST_SAMPLES = 3000  # enough to see any correlation that is worth a note
 RIVAL_BINS = 4
 BEYOND_DOUBT = -100  # a ln p that the finite set of rotations could only blur
 
@@ -31,6 +30,7 @@ class Verdict(NamedTuple):
     robust_log_p: float  # the claim's own, with White's variance
     link: Link  # the term's bits, samples and sign
     rivals: tuple[str, ...]  # those that cost it evidence, the worst first
+    reason: str = ""  # in words, where their names do not say enough
 
 
 def retest(contest: Contest, claim: Claim, *, selected: bool = True) -> Verdict:
@@ -64,15 +64,14 @@ def best_of(verdicts: Sequence[Verdict]) -> Verdict:
 
 
 def leftover(contest: Contest) -> np.ndarray:
-    """What all the terms leave of the target on the first samples, scaled to length 1, with 0 for gaps."""
-    fit, errors = Fit(contest, contest.terms), np.zeros(min(len(contest.plan.age), FIRST_SAMPLES))
+    """What all the terms leave of the target on every sample, scaled to length 1, with 0 for gaps."""
+    fit, errors = Fit(contest, contest.terms), np.zeros(len(contest.plan.age), np.float32)
     if fit.free >= SPARE:
         left = fit.residual
         if contest.plan.needs.states:
             codes = table_of(fit).astype(np.int64)
             left = less_means(contest.lagged[-1:], joint_states(codes[1:]))[0]
-        early = contest.rows < len(errors)
-        errors[contest.rows[early]] = left[early]
+        errors[contest.rows] = left
     return errors / np.linalg.norm(errors) if errors.var() > 1e-9 else 0 * errors
 
 

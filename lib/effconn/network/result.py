@@ -28,6 +28,19 @@ LINKS = {
     "sign": float,
 }
 DOUBTFUL = {"source": str, "target": str, "lag": int, "bits": float, "p": float, "rival": str, "reason": str}
+SAME_TIME = {
+    "source": str,
+    "target": str,
+    "oriented": bool,
+    "bits": float,
+    "p": float,
+    "q": float,
+    "samples": int,
+    "sign": float,
+}
+NOISE = {"node": str, "share": float, "error": float}
+LEAKS = {"node": str, "sensor": str, "weight": float}
+DRIVERS = {"driver": int, "node": str, "share": float}
 DECOMPOSITION = {"target": str, "entropy": float, "storage": float, "transfer": float, "left": float}
 TRACE = {
     "target": str,
@@ -39,6 +52,8 @@ TRACE = {
     "p": float,
     "level": float,
 }
+#: The tables that format 1 lacks.
+FINDINGS = {"doubtful": DOUBTFUL, "same_time": SAME_TIME, "noise": NOISE, "leaks": LEAKS, "drivers": DRIVERS}
 SHOWN, SHOWN_DOUBTS = 30, 5  # rows in a repr
 STYLE: dict[str, Any] = {"index": False, "na_rep": "", "float_format": "{:.3g}".format}
 
@@ -55,7 +70,7 @@ class Network:
 
     __slots__ = (
         "_decomposition",
-        "_doubtful",
+        "_findings",
         "_links",
         "_names",
         "_notes",
@@ -70,6 +85,10 @@ class Network:
         links: Table,
         scores: pd.DataFrame,
         doubtful: Table | None = None,
+        same_time: Table | None = None,
+        noise: Table | None = None,
+        leaks: Table | None = None,
+        drivers: Table | None = None,
         decomposition: Table | None = None,
         trace: Table | None = None,
         notes: Iterable[str] = (),
@@ -82,9 +101,11 @@ class Network:
             )
         self._scores = np.array(scores.to_numpy(float))
         self._links = _arrays("links", links, LINKS)
-        if strangers := {*self._links["source"], *self._links["target"]} - set(self._names):
-            raise ValueError(f"links names nodes that scores lacks: {listed(sorted(strangers))}.")
-        self._doubtful = _arrays("doubtful", doubtful, DOUBTFUL)
+        given = zip(FINDINGS, (doubtful, same_time, noise, leaks, drivers), strict=True)
+        self._findings = {key: _arrays(key, table, FINDINGS[key]) for key, table in given}
+        for key, table in [("links", self._links), ("same_time", self._findings["same_time"])]:
+            if strangers := {*table["source"], *table["target"]} - set(self._names):
+                raise ValueError(f"{key} names nodes that scores lacks: {listed(sorted(strangers))}.")
         if isinstance(decomposition, pd.DataFrame):
             decomposition = {"target": decomposition.index, **decomposition}
         self._decomposition = _arrays("decomposition", decomposition, DECOMPOSITION)
@@ -109,7 +130,33 @@ class Network:
         `lag`, `bits` and `p` are from before the challenge. `rival` holds names for `safeguards=`, and
         `reason` says the same in words.
         """
-        return _frame(self._doubtful)
+        return _frame(self._findings["doubtful"])
+
+    @property
+    def same_time(self) -> pd.DataFrame:
+        """A row for each pair that is linked within one sample, with a false discovery rate of its own.
+
+        Unless a row is `oriented`, its source and target are only in the order of `names`.
+        """
+        return _frame(self._findings["same_time"])
+
+    @property
+    def noise(self) -> pd.DataFrame:
+        """For each node, the `share` of its variance that is sensor noise, and that share's standard `error`.
+
+        Like `leaks` and `drivers`, it is empty unless a model of the sensors was needed, and fitted.
+        """
+        return _frame(self._findings["noise"]).set_index("node")
+
+    @property
+    def leaks(self) -> pd.DataFrame:
+        """A row for each `node` that another's `sensor` picks up, and the `weight` in standard deviations."""
+        return _frame(self._findings["leaks"])
+
+    @property
+    def drivers(self) -> pd.DataFrame:
+        """A row for each hidden `driver` and each `node` that it acts on, with its `share` of the variance."""
+        return _frame(self._findings["drivers"])
 
     @property
     def adjacency(self) -> pd.DataFrame:
@@ -170,7 +217,7 @@ class Network:
 
     def to_json(self) -> str:
         """The text that `save` writes."""
-        tables = {"links": self._links, "doubtful": self._doubtful}
+        tables = {"links": self._links, **self._findings}
         tables |= {"decomposition": self._decomposition, "trace": self._trace}
         saved = {
             "format": FORMAT,
@@ -216,11 +263,16 @@ class Network:
 
     def _footnotes(self) -> list[str]:
         more = [f"... and {self._count - SHOWN:,} more rows in .links"] if self._count > SHOWN else []
-        pairs = zip(self._doubtful["source"], self._doubtful["target"], self._doubtful["reason"])
+        pairs = zip(*(self._findings["doubtful"][key] for key in ("source", "target", "reason")))
         doubts = [f"Doubtful: {source} → {target}. {reason}" for source, target, reason in pairs]
         if (rest := len(doubts) - SHOWN_DOUBTS) > 0:
             doubts[SHOWN_DOUBTS:] = [f"... and {rest:,} more in .doubtful"]
-        return more + doubts + [f"Note: {note}" for note in self._notes]
+        return more + self._same_time_line() + doubts + [f"Note: {note}" for note in self._notes]
+
+    def _same_time_line(self) -> list[str]:
+        rows = zip(*(self._findings["same_time"][key] for key in ("source", "target", "oriented")))
+        pairs = [f"{a} {'→' if oriented else '—'} {b}" for a, b, oriented in rows]
+        return [f"Within one sample (.same_time): {listed(pairs, SHOWN)}."] * bool(pairs)
 
     def _matrix(self, values: np.ndarray) -> pd.DataFrame:
         sources, targets = (pd.Index(self._names, dtype=str, name=end) for end in ("source", "target"))
@@ -235,8 +287,8 @@ def load(path: str | os.PathLike[str]) -> Network:
         if saved["format"] <= FORMAT:
             scores = pd.DataFrame(np.array(saved["scores"], float), saved["names"], saved["names"])
             parts = {key: saved[key] for key in ("links", "decomposition", "trace", "notes", "settings")}
-            doubtful = saved["doubtful"] if saved["format"] > 1 else None
-            return Network(scores=scores, doubtful=doubtful, **parts)
+            parts |= {key: saved[key] for key in FINDINGS if saved["format"] > 1}
+            return Network(scores=scores, **parts)
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ValueError(refusal) from error
     raise ValueError(
@@ -250,7 +302,7 @@ def _arrays(what: str, table: Any, schema: dict[str, type]) -> Arrays:
         table = []
     if not isinstance(table, pd.DataFrame | Mapping):
         table = {name: [row.get(name) for row in table] for name in set().union(*table)}
-    count = len(table["target"]) if "target" in table else len(table)
+    count = len(table[key]) if (key := "target" if "target" in schema else "node") in table else len(table)
     arrays = {}
     for name, kind in schema.items():
         if name not in table and kind is not float and count:

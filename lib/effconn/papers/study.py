@@ -12,7 +12,7 @@ from effconn._util.wording import listed
 from effconn.data.columns import Columns
 from effconn.data.recording import Data, Name, Recording, as_names
 from effconn.estimators import Model
-from effconn.network.result import DOUBTFUL, LINKS, TRACE, Network
+from effconn.network.result import DOUBTFUL, LINKS, TRACE, Network, Table
 from effconn.papers.nodes import Names, uninformative, with_covariates
 from effconn.search import Step
 
@@ -121,8 +121,9 @@ class Study:
         findings: Sequence[Finding],
         settings: dict[str, Any],
         notes: Iterable[str] = (),
+        **tables: Table,
     ) -> Network:
-        """Put names to the findings."""
+        """Put names to the findings. Any further `tables` have their names already."""
         names = self.recording.names
         place = {name: i for i, name in enumerate(self.names)}
         places = [place[name] for name in names if name in place]
@@ -153,6 +154,7 @@ class Study:
             trace=dict(zip(TRACE, zip(*trace))),
             notes=[*self.notes, *notes],
             settings={**settings, **size},
+            **tables,
         )
 
     def _among(self, whole: Recording, names: Names) -> np.ndarray:

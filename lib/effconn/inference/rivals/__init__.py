@@ -16,7 +16,15 @@ from effconn.inference.rivals.unrecorded import UNRECORDED
 
 RIVALS = (TREND, BASELINES, EVOKED, CYCLES, SHIFTS, EVENTS, DEEP_PAST, UNRECORDED)
 CHANCES = (VOLATILITY, MEMORY, RANDOM_WALK)
-WORDS = {rival.name: rival.words for rival in (*RIVALS, *CHANCES)}
+#: The parts of the state-space model, which competes for all the targets at once.
+NOISE, LEAKS, DRIVERS, SAME_TIME = "sensor noise", "sensor leaks", "hidden drivers", "same-time links"
+MODELLED = {
+    NOISE: "noise in the sensors",
+    LEAKS: "leaks between the sensors",
+    DRIVERS: "a hidden driver",
+    SAME_TIME: "links within one sample",
+}
+WORDS = {rival.name: rival.words for rival in (*RIVALS, *CHANCES)} | MODELLED
 #: The plan's ways of reading a node, and a sentence for each.
 READINGS = {
     "far-off values": "One value far from all others was kept apart from the rest in {}.",

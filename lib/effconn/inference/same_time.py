@@ -1,0 +1,136 @@
+"""Links within one sample: pairs of nodes whose residuals are correlated, whichever others are held fixed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from effconn.inference.challenge import Outcome
+from effconn.inference.contest import SPARE
+from effconn.linear.partial import weakest_partials
+from effconn.papers.study import Study
+from effconn.significance import any_of, q_values
+
+MOST_CONDITIONS = 4
+PLAUSIBLE = 6.6  # a χ², for p = 0.01: a weaker pair is neither tested further nor conditioned on
+MEMORY = 8  # lags of the residuals' autocorrelation
+LEANING = 1.645  # the z of skew that rules out a direction: 5%, one-sided
+
+
+@dataclass
+class SameTime:
+    """Each pair's evidence, in [source, target] matrices over the study's nodes."""
+
+    correlation: np.ndarray  # the weakest partial one
+    samples: np.ndarray
+    free: np.ndarray  # 1 / the variance of its Fisher transform; NaN for an untested pair
+    skew: np.ndarray  # the z by which third moments favour this direction over the other
+    oriented: np.ndarray  # whether the link is known to run this way
+    ruled_out: np.ndarray  # whether it is known not to
+    overall_p: float  # of the hypothesis that no two residuals are correlated
+
+    @classmethod
+    def of(cls, study: Study, outcomes: Sequence[Outcome]) -> "SameTime":
+        """From what each target's own past, sources and rivals leave of it."""
+        nodes = len(study.allowed)
+        errors = np.zeros((nodes, len(study.recording.values)), np.float32)
+        errors[study.targets] = [outcome.errors for outcome in outcomes[: len(study.targets)]]
+        seen = errors != 0
+        counts, seen = seen.sum(axis=1), seen[:, seen.any(axis=0)]
+        samples = np.minimum.outer(counts, counts).astype(float)
+        if counts[counts > 0].min(initial=len(seen.T)) < 0.95 * len(seen.T):
+            samples = (seen.astype(np.float32) @ seen.T.astype(np.float32)).astype(float)
+        errors *= np.sqrt(counts)[:, None]
+        plain = (errors @ errors.T / np.maximum(samples, 1)).clip(-1 + 1e-9, 1 - 1e-9)
+        tested = (study.allowed | study.allowed.T) & ~np.eye(nodes, dtype=bool) & (samples > 2 * SPARE)
+        free, skew = np.where(tested, samples - 3, np.nan), np.zeros((nodes, nodes))
+
+        for a in np.flatnonzero((near := np.triu(_chi_square(plain, free) > PLAUSIBLE / 2)).any(axis=1)):
+            b = np.flatnonzero(near[a])
+            inflation, z = _moments(errors[a], errors[b], plain[a, b], samples[a, b])
+            free[a, b] = free[b, a] = free[a, b] / inflation
+            skew[a, b], skew[b, a] = z, -z
+        squares = _chi_square(plain, free)[np.triu(tested)]
+        any_one = special.chdtrc(1, squares.max(initial=0)) * max(len(squares), 1)
+        overall_p = min(special.chdtrc(max(len(squares), 1), squares.sum()), any_one)
+        return cls(_weakest(plain, free), samples, free, skew, *np.zeros((2, nodes, nodes), bool), overall_p)
+
+    def net_of(self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray, oriented: np.ndarray) -> "SameTime":
+        """The evidence that is left, given a model of these nodes.
+
+        A pair keeps what it has in the model's `correlation` of the nodes' own shocks, or else the χ² that
+        the model leaves `unexplained`.
+        """
+        places, weakest = np.ix_(nodes, nodes), self.correlation.copy()
+        free = self.free[places]
+        left = np.maximum(abs(_weakest(correlation, free)), np.tanh(np.sqrt(unexplained / free)))
+        weakest[places] = np.sign(weakest[places]) * np.fmin(abs(weakest[places]), left)
+        known = np.zeros_like(self.oriented)
+        known[places] = oriented & (self.skew[places] > -LEANING)
+        ruled_out = known.T.copy()
+        ruled_out[places] |= (self.skew[places] < -LEANING) & ~oriented
+        return replace(self, correlation=weakest, oriented=known, ruled_out=ruled_out)
+
+    @property
+    def log_p(self) -> np.ndarray:
+        return np.log(2) + special.log_ndtr(-np.sqrt(_chi_square(self.correlation, self.free)))
+
+    @property
+    def q(self) -> np.ndarray:
+        """Benjamini and Hochberg's, among these pairs alone."""
+        above = q_values(np.where(np.tri(len(self.free), dtype=bool), np.nan, np.exp(self.log_p)))
+        return np.fmin(above, above.T)
+
+    def scores(self, fdr: float, lagged_links: int) -> np.ndarray:
+        """-log₁₀ p, corrected by a weight, so that chance adds nothing where such links are rare.
+
+        The weight is their share of all the links that were found. Skew splits it between the directions.
+        """
+        if not (found := np.sum(self.q <= fdr) / 2):
+            return np.zeros_like(self.free)
+        log_weight = np.log(found / (found + lagged_links)) + special.log_ndtr(self.skew)
+        return -any_of(np.nan_to_num(self.log_p), log_weight) / np.log(10) * ~self.ruled_out
+
+    def table(self, names: Sequence[str], fdr: float) -> dict[str, Any]:
+        """The pairs that pass, surest first."""
+        q, log_p = self.q, self.log_p
+        source, target = np.nonzero((q <= fdr) & ~self.oriented.T & (self.oriented | ~np.tri(len(q), dtype=bool)))
+        order = np.argsort(log_p[source, target], kind="stable")
+        pairs = source[order], target[order]
+        return {
+            "source": [names[node] for node in pairs[0]],
+            "target": [names[node] for node in pairs[1]],
+            "oriented": self.oriented[pairs],
+            "bits": -np.log2(1 - self.correlation[pairs] ** 2) / 2,
+            "p": np.exp(log_p[pairs]),
+            "q": q[pairs],
+            "samples": self.samples[pairs],
+            "sign": np.sign(self.correlation[pairs]),
+        }
+
+
+def _chi_square(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
+    return np.arctanh(correlation.clip(-1 + 1e-9, 1 - 1e-9)) ** 2 * free
+
+
+def _weakest(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
+    return weakest_partials(correlation, _chi_square(correlation, free) > PLAUSIBLE, MOST_CONDITIONS)
+
+
+def _moments(x: np.ndarray, y: np.ndarray, r: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For one residual and several others: the factor on the variance of r, and the z of skew.
+
+    The factor is White's, for shared volatility, times Bartlett's, for memory. If x → y, then E x²y = r E x³
+    and E xy² = r² E x³, so the first is the larger (Hyvärinen and Smith, 2013).
+    """
+    products = y * x
+    white = np.einsum("nt,nt->n", products, products) / samples / (1 + 2 * r**2)
+    shared = sum(x[lag:] @ x[:-lag] * np.einsum("nt,nt->n", y[:, lag:], y[:, :-lag]) for lag in range(1, MEMORY + 1))
+    bartlett = 1 + 2 * shared / (x @ x * np.einsum("nt,nt->n", y, y))
+    # The linear terms add up to 0. They allow for the means having been fitted.
+    forward, backward = products * x - y - 2 * r[:, None] * x, products * y - x - 2 * r[:, None] * y
+    contrast = forward * np.sign(forward.sum(axis=1))[:, None] - backward * np.sign(backward.sum(axis=1))[:, None]
+    z = contrast.sum(axis=1) / (np.linalg.norm(contrast, axis=1) + 1e-30)
+    return np.maximum(white, 1) * np.maximum(bartlett, 1), z

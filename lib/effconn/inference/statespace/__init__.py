@@ -1,0 +1,1 @@
+"""A sparse state-space model of the nodes, their sensors and any hidden drivers."""

@@ -1,0 +1,73 @@
+"""Every parameter that the model may have: where it lies, what it stands for, and what it costs.
+
+    z(t) = Σ A(l) z(t - l) + e(t)    the nodes and then the hidden drivers; the shocks e have covariance Q
+    y(t) = Σ M(l) z(t - l) + v(t)    the sensors; their noise v is white, with variances R
+"""
+
+import numpy as np
+
+from effconn.inference.statespace.spectrum import Spectrum
+
+NEAR = 2  # the lags over which a hidden driver, or an effect faster than the sampling, may be spread
+DRIVER_CHARGE = 4  # in links, so that a driver does not replace a few links among its nodes
+
+
+class Layout:
+    """One vector holds the weights of A and M as [lag, row, column], each row's variance, and then Q's rest.
+
+    The rows are the nodes, the drivers and the sensors. The columns are the nodes and the drivers. The masks
+    say what each entry is. Prices are in χ², as in the extended BIC of Chen and Chen (2008): ln N for each
+    parameter, and a charge on the first of a group for the choice of its nodes.
+    """
+
+    def __init__(self, spectrum: Spectrum, drivers: int) -> None:
+        self.spectrum, self.nodes = spectrum, spectrum.density.shape[1]
+        n, self.states = self.nodes, self.nodes + drivers
+        self.shape = spectrum.order + 1, self.states + n, self.states
+        self.phases = np.exp(-1j * np.outer(spectrum.frequencies, np.arange(spectrum.order + 1)))
+        rows, (later, earlier) = np.arange(self.shape[1]), np.tril_indices(n, -1)
+        places = np.indices(self.shape).reshape(3, -1), [0 * rows, rows, rows], [0 * later, later, earlier]
+        self.lag, self.row, self.column = lag, row, column = np.hstack(places).astype(np.int32)
+        part = np.repeat(np.arange(3), [len(place[0]) for place in places])
+        self.weight, self.variance, self.shared_shock = part == 0, part == 1, part == 2
+
+        on_node, on_sensor = row < n, row >= self.states
+        #: The node or the driver that each parameter acts on, or whose sensor it acts on.
+        self.target = row - self.states * on_sensor
+        from_node, from_driver = self.weight & (column < n), self.weight & (column >= n)
+        itself = self.target == column
+        self.own = from_node & on_node & itself & (lag > 0)
+        self.link = from_node & on_node & ~itself & (lag > 0)
+        self.instant = from_node & on_node & ~itself & (lag == 0)
+        self.leak = from_node & on_sensor & ~itself & (lag == 0)
+        self.drive = from_driver & on_node & (lag <= NEAR)
+        self.artefact = from_driver & on_sensor & (lag == 0)
+        self.loading = self.drive | from_driver & on_sensor & (lag <= NEAR)
+        self.persistence = from_driver & itself & (lag > 0)
+        self.noise = self.variance & on_sensor
+        #: What every model has: each node's shock and its last value.
+        self.basic = self.variance & on_node | self.own & (lag == 1)
+        self.lower = np.where(self.variance, np.where(on_sensor, 0, 1e-4), -np.inf)
+
+        each, choice = np.log(spectrum.samples), 2 * np.log(n)
+        self.link_price = each + choice
+        self.price = np.where(self.basic | self.noise, 0, each)
+        a, b = np.minimum(self.target, column), np.maximum(self.target, column)
+        kinds = [self.link | self.instant, self.shared_shock, self.leak, self.loading]
+        first = 1 + n * n * np.arange(4)
+        self.group = np.select(kinds, [1 + row * n + column, first[1] + a * n + b, first[2] + a * n + b, first[3] + column])
+        charges = [0, choice, choice, self.link_price, DRIVER_CHARGE * self.link_price]
+        self.charge = np.repeat(charges, [1, n * n, n * n, n * n, self.states])
+
+        #: The loss of the long autoregression itself, and how many parameters that has.
+        self.least_loss = spectrum.samples * (np.linalg.slogdet(spectrum.density)[1].mean() + n)
+        self.moments = n * n * spectrum.order + n * (n + 1) // 2
+
+    def split(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Views of a vector's weights, its variances, and the covariances below Q's diagonal."""
+        weights, variances, shared = np.split(values, np.prod(self.shape) + np.array([0, self.shape[1]]))
+        return weights.reshape(self.shape), variances, shared
+
+    def between(self, source: int, target: int, lags: np.ndarray | int) -> np.ndarray:
+        """The places of one node's weights on another."""
+        return (lags * self.shape[1] + target) * self.states + np.asarray(source)

@@ -1,0 +1,79 @@
+"""The recording summed up once, as the spectrum of a long autoregression. No later step sees the samples."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from effconn.data.columns import Columns
+
+CELLS = 2**22  # of the lagged table that are held at once
+RIDGE = 1e-9  # keeps a node that is a sum of others from making the covariance singular
+MOST_PASSES = 30
+WILD = 2  # × the median row's squared Mahalanobis length: a longer row is scaled back to this
+
+
+class Spectrum(NamedTuple):
+    frequencies: np.ndarray  # radians a sample, spread evenly between 0 and π
+    density: np.ndarray  # (frequency, node, node); the real part of its mean is the covariance
+    samples: float  # how many complete rows it is worth
+    order: int
+
+
+def long_var(columns: Columns) -> Spectrum:
+    """The spectrum of an autoregression on every lag of `columns`, whose series are standardised."""
+    nodes, order = columns.nodes, columns.max_lag
+    covariance, samples = lagged_covariance(columns)
+    slopes = linalg.solve(covariance[nodes:, nodes:], covariance[nodes:, :nodes], assume_a="gen").T
+    shocks = covariance[:nodes, :nodes] - slopes @ covariance[nodes:, :nodes]
+    points = 2 * order + 4
+    frequencies = (np.arange(points) + 0.5) * np.pi / points
+    phases = np.exp(-1j * np.outer(frequencies, np.arange(1, order + 1)))
+    filters = np.tensordot(phases, slopes.reshape(nodes, order, nodes), (1, 1))
+    response = np.linalg.inv(np.eye(nodes) - filters)
+    return Spectrum(frequencies, response @ shocks @ response.conj().mT, samples, order)
+
+
+def lagged_covariance(columns: Columns) -> tuple[np.ndarray, float]:
+    """The covariance of all the lagged columns, and the number of complete rows that it is worth.
+
+    Gaps are filled by expectation-maximisation, and wild rows get Huber's weights.
+    """
+    size = columns.nodes * (columns.max_lag + 1)
+    precision, limit, log_det = np.eye(size), np.inf, np.inf
+    seen = 1 - np.isnan(columns.take(np.arange(columns.nodes))).mean()
+    for done in range(MOST_PASSES):
+        total, lengths, weights = np.zeros((size, size)), [], []
+        for values, unknown in _filled(columns, precision):
+            lengths.append(np.einsum("kt,kt->t", values, precision @ values) if done else np.ones(1))
+            weights.append(np.minimum(WILD * (limit or np.median(lengths[0])) / (lengths[-1] + 1e-300), 1))
+            values *= weights[-1] ** 0.5
+            total += values @ values.T + unknown
+        weight = np.concatenate(weights) if done else np.ones(len(columns.rows))
+        covariance = total / weight.sum() + RIDGE * np.eye(size)
+        before, log_det = log_det, np.linalg.slogdet(covariance)[1]
+        if done and (seen == 1 or abs(before - log_det) * len(weight) < size):
+            break
+        precision, limit = np.linalg.inv(covariance), 0
+    return covariance, seen**2 * weight.sum() ** 2 / (weight @ weight)
+
+
+def _filled(columns: Columns, precision: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Sets of rows with each gap at its expected value, and the sum of the gaps' remaining covariances."""
+    size, rows = len(precision), np.arange(len(columns.rows))
+    stride = -(-len(rows) * size // CELLS)
+    for first in range(stride):  # Every set spans the record, so that any one shows what is usual.
+        values, unknown = columns.take(np.arange(size), rows[first::stride]), np.zeros(size * size)
+        missing = np.isnan(values)
+        values[missing], counts = 0, missing.sum(axis=0)
+        pull = precision @ values if counts.any() else values
+        for count in np.unique(counts[counts > 0]):
+            alike = np.flatnonzero(counts == count)
+            for some in np.array_split(alike, 1 + len(alike) * count**2 // CELLS):
+                gaps = np.nonzero(missing[:, some].T)[1].reshape(-1, count)
+                cells = gaps[:, :, None] * size + gaps[:, None]
+                spread = np.linalg.inv(precision.ravel()[cells])
+                values[gaps, some[:, None]] = -np.einsum("rab,rb->ra", spread, pull[gaps, some[:, None]])
+                unknown += np.bincount(cells.ravel(), spread.ravel(), len(unknown))
+        yield values, unknown.reshape(size, size)

@@ -1,0 +1,117 @@
+"""Adding parameters by Rao's score test and dropping them by Wald's, while the penalised likelihood improves."""
+
+import numpy as np
+from scipy import linalg
+
+from effconn.inference.statespace.layout import NEAR
+from effconn.inference.statespace.whittle import Model
+
+MOST_ROUNDS = 25
+PACE = 0.15  # of a round's best merit. Weaker candidates wait, since they are often its echoes.
+COLLINEAR = 1e-4  # the least share of a candidate's information that is taken to be its own
+
+
+def cost(model: Model) -> float:
+    """The deviance plus the prices. Past what chance gives, the deviance counts as a quasi-likelihood's."""
+    layout = model.layout
+    fit = min(model.deviance, layout.moments) + layout.moments * np.log(model.dispersion)
+    prices = layout.price[model.free].sum() + layout.charge[np.unique(layout.group[model.free])].sum()
+    return float(fit + prices + 2 * np.count_nonzero(model.values[layout.noise]))
+
+
+def drivers_of(model: Model) -> np.ndarray:
+    return np.unique(model.layout.column[model.free & model.layout.loading])
+
+
+def freeing(model: Model, places: np.ndarray) -> Model:
+    free = model.free.copy()
+    free[places] = True
+    return Model(model.layout, model.values, free).fitted()
+
+
+def without(model: Model, mask: np.ndarray) -> Model:
+    return Model(model.layout, np.where(mask, 0, model.values), model.free & ~mask).fitted()
+
+
+def climb(model: Model, allowed: np.ndarray, kept: np.ndarray | None = None) -> Model:
+    """Add what is `allowed`, and drop what is not `kept`, until neither helps."""
+    for _ in range(MOST_ROUNDS):
+        before, added = cost(model), additions(model, allowed)
+        other = prune(freeing(model, added) if len(added) else model, kept)
+        model = min(model, other, key=cost)
+        if cost(model) > before - model.layout.link_price / 4:
+            break
+    return model
+
+
+def additions(model: Model, allowed: np.ndarray) -> np.ndarray:
+    """The candidates that would repay their price, chosen one by one on the likelihood's quadratic model."""
+    layout, slope = model.layout, model.slope
+    places = np.flatnonzero(allowed & ~model.free & (layout.price > 0))
+    places = places[(layout.column[places] < layout.nodes) | np.isin(layout.column[places], drivers_of(model))]
+    own = slope.own_information(places) + 1e-6
+    shortlist = np.argsort(-(slope.score[places] ** 2) / own)[: 200 + 8 * layout.nodes]
+    places, own, group = places[shortlist], own[shortlist], layout.group[places[shortlist]]
+    price = layout.price[places] + layout.charge[group] * ~np.isin(group, layout.group[model.free])
+
+    known, score = beside_the_rest(model, places)
+    left, taken, best = own - (known**2).sum(axis=0), [], 0.0
+    columns = np.empty((min(2 * layout.nodes, len(places)), len(places)))
+    for count in range(len(columns)):
+        left = np.maximum(left, COLLINEAR * own)
+        merit = score**2 / left / price / model.dispersion
+        i, best = merit.argmax(), max(best, merit.max())
+        if merit[i] < max(PACE * best, 1):
+            break
+        shared = slope.information(places[[i]], places)[0] - known[:, i] @ known
+        columns[count] = (shared - columns[:count, i] @ columns[:count]) / left[i] ** 0.5
+        score, left = score - columns[count] * score[i] / left[i] ** 0.5, left - columns[count] ** 2
+        price[i] = np.inf
+        taken.append(places[i])
+    # A leak brings its reverse, and a same-time link its next lags. Pruning removes those that are not needed.
+    added = np.array(taken, np.int64)
+    kin = np.isin(layout.group, layout.group[added[layout.instant[added] | layout.leak[added]]])
+    return np.union1d(added, np.flatnonzero(kin & allowed & (layout.lag <= NEAR)))
+
+
+def beside_the_rest(model: Model, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """K, where KᵀK is the information on these parameters that the free ones take; and the score left."""
+    slope = model.slope
+    both = np.column_stack([slope.information(slope.moving, places), slope.score[slope.moving]])
+    both = linalg.solve_triangular(slope.root(), both, lower=True, check_finite=False)
+    return both[:, :-1], slope.score[places] - both[:, -1] @ both[:, :-1]
+
+
+def covariance_of(model: Model) -> np.ndarray:
+    """Of the estimates of the moving parameters."""
+    return linalg.cho_solve((model.slope.root(), True), np.eye(len(model.slope.moving)), check_finite=False)
+
+
+def prune(model: Model, kept: np.ndarray | None = None) -> Model:
+    """Drop the parameters that do not repay their price. If the quadratic model misleads, drop fewer."""
+    layout, places = model.layout, model.slope.moving
+    covariance, estimate, group = covariance_of(model), model.values[places], layout.group[places]
+    stays = (layout.price[places] == 0) | layout.persistence[places] & (layout.lag[places] == 1)
+    if kept is not None:
+        stays |= kept[places]
+    members, path, variance = np.bincount(group), [], covariance.diagonal().copy()
+    columns = np.empty_like(covariance)
+    for count in range(len(places) - stays.sum()):
+        price = (layout.price[places] + layout.charge[group] * (members[group] == 1)) * model.dispersion
+        merit = np.where(stays, np.inf, estimate**2 / np.maximum(variance * price, 1e-300))
+        if merit[i := merit.argmin()] >= 1:
+            break
+        columns[count] = (covariance[i] - columns[:count, i] @ columns[:count]) / variance[i] ** 0.5
+        estimate, variance = estimate - columns[count] * estimate[i] / variance[i] ** 0.5, variance - columns[count] ** 2
+        stays[i] = True
+        members[group[i]] -= 1
+        path.append((places[i], estimate))
+    while path:
+        free, moved = model.free.copy(), model.values.copy()
+        free[[place for place, _ in path]], moved[places] = False, path[-1][1]
+        starts = (Model(layout, np.where(model.free & ~free, 0, v), free) for v in (moved, model.values))
+        other = min(starts, key=lambda start: start.deviance).fitted()
+        if cost(other) < cost(model):
+            return other
+        path = path[: len(path) // 3]
+    return model
