@@ -51,7 +51,7 @@ READING: dict[str, dict[str, Any]] = {
 NONE_OF = dict.fromkeys(["clock", "trial", "names_from"], "there is no such column") | {
     "safeguards": "use none"
 }
-OUTPUTS = ("links.csv", "doubtful.csv", "network.json", "network.png")
+OUTPUTS = ("links.csv", "same_time.csv", "doubtful.csv", "network.json", "network.png")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -125,6 +125,9 @@ def _infer(file: Path, out: Path | None, **options: Any) -> None:
     finally:  # The result of a long run is worth printing even if the disk is full.
         table = network.links.to_string(index=False, na_rep="-", float_format="{:.3g}".format)
         print(_printable(table if len(network.links) else "No links were found."), flush=True)
+        for pair in network.same_time.itertuples():
+            sign = "→" if pair.oriented else "—"
+            _say(f"Within one sample: {pair.source} {sign} {pair.target} (q = {pair.q:.2g})")
         for pair in network.doubtful.itertuples():
             _say(f"Doubtful: {pair.source} → {pair.target}. {pair.reason}")
         for note in network.notes:
@@ -144,7 +147,7 @@ def _save(network: Any, out: Path) -> None:
     figure.savefig(picture, format="png", dpi=150, bbox_inches="tight")
     plt.close(figure)
     contents = (
-        *map(spreadsheet_csv, (network.links, network.doubtful)),
+        *map(spreadsheet_csv, (network.links, network.same_time, network.doubtful)),
         network.to_json().encode(),
         picture.getvalue(),
     )

@@ -41,3 +41,8 @@ def seed_of(rng: Seed) -> int:
         return int(np.random.default_rng(rng).integers(2**53))
     whole("rng", rng, 0)
     return int(rng)
+
+
+def between(name: str, value: object, most: float) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) <= most:
+        raise ValueError(f"{name} must be a number from 0 to {most:g}, not {value!r}.")

@@ -35,7 +35,9 @@ class Evidence:
         return float(np.log(fdr * max(passing, 1) / max(tests, 1)))
 
 
-def decide(looks: Sequence[Look], before: Evidence, outcomes: Sequence[Outcome], same_time: SameTime, fdr: float) -> list[Finding]:
+def decide(
+    looks: Sequence[Look], before: Evidence, outcomes: Sequence[Outcome], same_time: SameTime, fdr: float
+) -> list[Finding]:
     """Each target's links, doubts and scores. Only a pair that has been challenged can pass."""
     robust = np.array([look.selection.pair_log_p for look in looks])
     challenged = 0 * robust

@@ -44,7 +44,9 @@ def infer(
     Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0, and no rival, such as a trend
     or a season, explains that away. `links.bits` is the conditional transfer entropy, `p` is corrected for
     the lags and products tried, and `q` for the whole network. Pairs that lose to a rival are in `doubtful`.
-    `scores` is -log₁₀ of each pair's corrected p before the rivals have their say.
+    The last rival is a state-space model, whose findings are in `noise`, `leaks` and `drivers`. Links within
+    one sample are in `same_time`. `scores` is -log₁₀ of each pair's corrected p before the rivals have their
+    say, plus the same for its same-time link.
 
     Args:
         data: A Recording, a DataFrame, a (time, node) array, or a list of trials. NaN is a gap.
@@ -97,8 +99,9 @@ def network_of(
     job = _Challenge(looks, before.cut(fdr))
     outcomes = for_each_target(job, range(len(looks)), n_jobs=n_jobs, label="Challenges")
 
-    reviewed = review(looks, outcomes, SameTime.of(study, outcomes), job.cut, fdr, recording.names)
-    outcomes, same_time = reviewed.outcomes, reviewed.same_time
+    same_time = SameTime.of(study, [outcome.errors for outcome in outcomes[: len(study.targets)]])
+    reviewed = review(looks, outcomes, same_time, job.cut, fdr, recording.names)
+    outcomes, same_time = list(reviewed.outcomes), reviewed.same_time
 
     findings = decide(looks, before, outcomes, same_time, fdr)
 
@@ -129,8 +132,14 @@ def network_of(
         "rng": seed,
     }
     caveats = _notes(study, looks, outcomes, findings, fdr, asked_again=bool(asked), one_lag=max_lag == 1)
+    caveats += notes.sensors(reviewed, any(finding.links for finding in findings), fdr, names)
     return study.network(
-        plan.columns, findings, choices, caveats, same_time=same_time.table(names, fdr), **reviewed.tables(names)
+        plan.columns,
+        findings,
+        choices,
+        caveats,
+        same_time=same_time.table(names, fdr),
+        **reviewed.tables(names),
     )
 
 

@@ -1,19 +1,66 @@
 """What to know before believing a result. Each note names its remedy."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from effconn._util.wording import counted, listed
 from effconn.data.columns import Columns
+from effconn.inference.sensors import MOST_NODES, Review
 from effconn.papers.study import Finding, Study
 
 CLEAR = 0.002  # a q that chance seldom reaches
+REMEDY = "Pass known drivers as covariates, unmix the sensors, or sample faster."
+SKIPPED = "The model of the sensors was skipped"
+UNMODELLED = {
+    "not tried": REMEDY,
+    "did not fit": f"A linear model of the sensors did not fit, so it had no say. {REMEDY}",
+    "too little data": f"{SKIPPED} for want of samples. Record more, or keep fewer nodes.",
+    "too many nodes": f"{SKIPPED}, since it takes at most {MOST_NODES} nodes. Keep fewer to use it.",
+}
 TOO_MANY_PAIRS = (
     "There are too many pairs of sources to try, so inputs that matter only jointly (as in XOR) may be "
     "missed. Name fewer sources and targets, or use greedy(max_group=2)."
 )
+
+
+def sensors(review: Review, has_links: bool, fdr: float, names: Sequence[str]) -> list[str]:
+    """What the model of the sensors found, or else that there was cause to ask it and it could not say."""
+    if review.account:
+        return _found(review.tables(names))
+    if review.status == "not needed":
+        return []
+    doubt = f"Sensor noise or a hidden driver can make false links. {UNMODELLED[review.status]}"
+    together = same_time(review.same_time.table(names, fdr), UNMODELLED[review.status])
+    return together or [doubt] * (has_links and review.status != "not tried")
+
+
+def same_time(table: dict[str, Any], remedy: str = REMEDY) -> list[str]:
+    """For same-time links that are not net of hidden drivers."""
+    if not (count := len(table["source"])):
+        return []
+    others = f", as do {count - 1:,} other pair(s)" * (count > 1)
+    return [
+        f"{table['source'][0]} and {table['target'][0]} move together within a sample{others}. A hidden "
+        f"driver or a leak between sensors does this too, and can make false links. {remedy}"
+    ]
+
+
+def _found(tables: dict[str, Any]) -> list[str]:
+    noise, leaks, drivers = (pd.DataFrame(tables[key]) for key in ("noise", "leaks", "drivers"))
+    noisy, parts = noise[noise.share > 2 * noise.error], []
+    if len(drivers):
+        nodes = counted(drivers.node.nunique(), "node")
+        parts.append(f"{counted(drivers.driver.max(), 'hidden driver')} of {nodes} (.drivers)")
+    if len(noisy):
+        most = f"{noisy.share.max():.0%} of the variance of {noisy.node[noisy.share.idxmax()]}"
+        parts.append(f"noise in {counted(len(noisy), 'sensor')}, up to {most} (.noise)")
+    if len(leaks):
+        parts.append(f"leaks in {counted(len(leaks) // 2, 'pair')} of sensors (.leaks)")
+    return [f"The links allow for {'; '.join(parts)}."] * bool(parts)
 
 
 def nonlinear(pairs: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str]:

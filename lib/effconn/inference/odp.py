@@ -17,6 +17,7 @@ from effconn.inference.odp_evidence import SPARE, TAIL, Fits, Sources, learn_wei
 from effconn.inference.plan import Plan, standardised
 from effconn.inference.referee import Referee
 from effconn.inference.retest import best_of, leftover, retest
+from effconn.inference.same_time import SameTime
 from effconn.inference.select import SEARCH_LEVEL, Claim, bent_by
 from effconn.inference.settings import safeguards_used
 from effconn.network import Network
@@ -110,7 +111,8 @@ def odp(
             findings[t].doubts.append(doubt(link, lost_to))
 
     caveats = notes.why_empty(findings, names) + notes.untested(study, findings)
-    caveats += notes.same_time(np.array([outcome.errors for outcome in challenged]), names)
+    same_time = SameTime.of(study, [outcome.errors for outcome in challenged]).table(names, fdr)
+    caveats += notes.same_time(same_time)
     caveats += notes.nonlinear([(node, t) for t in study.targets for node in challenged[t].bent], names)
     acted = [(t, lost_to) for t in study.targets for lost_to in challenged[t].rivals.values()]
     settings = {
@@ -124,7 +126,7 @@ def odp(
         "safeguards": safeguards_used(plan, acted, names),
         "rng": seed,
     }
-    return study.network(columns, findings, settings, caveats)
+    return study.network(columns, findings, settings, caveats, same_time=same_time)
 
 
 def _refuse_large(samples: int, nodes: int, order: int, copies: int) -> None:

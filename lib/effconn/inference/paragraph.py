@@ -47,6 +47,12 @@ def methods_paragraph(network: Network) -> str:
     if settings["covariates"]:
         sentences.append(f"We allowed for {listed(settings['covariates'])} at lags 0 to {lag}.")
     sentences += [safeguard(name, len(acted)) for name, acted in settings["safeguards"].items()]
+    if settings.get("sensor_model") == "fitted":
+        drivers = counted(network.drivers.driver.nunique(), "hidden driver")
+        sentences.append(
+            f"Links were tested again within a sparse state-space model of {len(network.noise):,} nodes, "
+            f"their sensors and {drivers}, fitted by Whittle's likelihood."
+        )
     if not settings.get("safeguards_tried", True):
         sentences.append("No other explanation of a link was tried.")
     weighted = len(set(settings.get("lag_weights", []))) > 1
@@ -60,6 +66,11 @@ def methods_paragraph(network: Network) -> str:
         + f", and {doubtful:,} that predicted had another explanation" * bool(doubtful)
         + ".",
     ]
+    if len(same_time := network.same_time):
+        sentences.append(
+            "Links within one sample were tested apart, at the same rate, by the partial correlations of the "
+            f"residuals: {len(same_time):,} passed, {same_time.oriented.sum() or 'none'} with a direction."
+        )
     return " ".join(sentences)
 
 

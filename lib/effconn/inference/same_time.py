@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from effconn.inference.challenge import Outcome
 from effconn.inference.contest import SPARE
 from effconn.linear.partial import weakest_partials
 from effconn.papers.study import Study
@@ -15,6 +14,7 @@ from effconn.significance import any_of, q_values
 
 MOST_CONDITIONS = 4
 PLAUSIBLE = 6.6  # a χ², for p = 0.01: a weaker pair is neither tested further nor conditioned on
+HOPEFUL = 0.5  # the q of a plain correlation under which its variance and its skew are worth measuring
 MEMORY = 8  # lags of the residuals' autocorrelation
 LEANING = 1.645  # the z of skew that rules out a direction: 5%, one-sided
 
@@ -32,11 +32,11 @@ class SameTime:
     overall_p: float  # of the hypothesis that no two residuals are correlated
 
     @classmethod
-    def of(cls, study: Study, outcomes: Sequence[Outcome]) -> "SameTime":
-        """From what each target's own past, sources and rivals leave of it."""
+    def of(cls, study: Study, residuals: Sequence[np.ndarray]) -> "SameTime":
+        """From what is left of each target, scaled to length 1 and with 0 for gaps."""
         nodes = len(study.allowed)
         errors = np.zeros((nodes, len(study.recording.values)), np.float32)
-        errors[study.targets] = [outcome.errors for outcome in outcomes[: len(study.targets)]]
+        errors[study.targets] = residuals
         seen = errors != 0
         counts, seen = seen.sum(axis=1), seen[:, seen.any(axis=0)]
         samples = np.minimum.outer(counts, counts).astype(float)
@@ -47,17 +47,32 @@ class SameTime:
         tested = (study.allowed | study.allowed.T) & ~np.eye(nodes, dtype=bool) & (samples > 2 * SPARE)
         free, skew = np.where(tested, samples - 3, np.nan), np.zeros((nodes, nodes))
 
-        for a in np.flatnonzero((near := np.triu(_chi_square(plain, free) > PLAUSIBLE / 2)).any(axis=1)):
-            b = np.flatnonzero(near[a])
-            inflation, z = _moments(errors[a], errors[b], plain[a, b], samples[a, b])
-            free[a, b] = free[b, a] = free[a, b] / inflation
+        hopeful = (
+            q_values(np.where(np.triu(tested), special.chdtrc(1, _chi_square(plain, free)), np.nan)) < HOPEFUL
+        )
+        memory = _autocorrelations(errors) if hopeful.any() else errors[:, :0]
+        for a in np.flatnonzero(hopeful.any(axis=1)):
+            b = np.flatnonzero(hopeful[a])
+            white, z = _moments(errors[a], errors[b], plain[a, b], samples[a, b])
+            bartlett = 1 + 2 * memory[b] @ memory[a]
+            free[a, b] = free[b, a] = free[a, b] / np.maximum(white, 1) / np.maximum(bartlett, 1)
             skew[a, b], skew[b, a] = z, -z
         squares = _chi_square(plain, free)[np.triu(tested)]
         any_one = special.chdtrc(1, squares.max(initial=0)) * max(len(squares), 1)
         overall_p = min(special.chdtrc(max(len(squares), 1), squares.sum()), any_one)
-        return cls(_weakest(plain, free), samples, free, skew, *np.zeros((2, nodes, nodes), bool), overall_p)
+        return cls(
+            _weakest(plain, free),
+            samples,
+            free,
+            skew,
+            np.zeros_like(tested),
+            np.zeros_like(tested),
+            overall_p,
+        )
 
-    def net_of(self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray, oriented: np.ndarray) -> "SameTime":
+    def net_of(
+        self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray, oriented: np.ndarray
+    ) -> "SameTime":
         """The evidence that is left, given a model of these nodes.
 
         A pair keeps what it has in the model's `correlation` of the nodes' own shocks, or else the χ² that
@@ -96,7 +111,9 @@ class SameTime:
     def table(self, names: Sequence[str], fdr: float) -> dict[str, Any]:
         """The pairs that pass, surest first."""
         q, log_p = self.q, self.log_p
-        source, target = np.nonzero((q <= fdr) & ~self.oriented.T & (self.oriented | ~np.tri(len(q), dtype=bool)))
+        source, target = np.nonzero(
+            (q <= fdr) & ~self.oriented.T & (self.oriented | ~np.tri(len(q), dtype=bool))
+        )
         order = np.argsort(log_p[source, target], kind="stable")
         pairs = source[order], target[order]
         return {
@@ -119,18 +136,25 @@ def _weakest(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
     return weakest_partials(correlation, _chi_square(correlation, free) > PLAUSIBLE, MOST_CONDITIONS)
 
 
-def _moments(x: np.ndarray, y: np.ndarray, r: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For one residual and several others: the factor on the variance of r, and the z of skew.
+def _autocorrelations(errors: np.ndarray) -> np.ndarray:
+    """(node, lag), for Bartlett's factor."""
+    sums = [np.einsum("nt,nt->n", errors[:, lag:], errors[:, : -lag or None]) for lag in range(MEMORY + 1)]
+    return np.transpose(sums[1:] / (sums[0] + 1e-30))
 
-    The factor is White's, for shared volatility, times Bartlett's, for memory. If x → y, then E x²y = r E x³
-    and E xy² = r² E x³, so the first is the larger (Hyvärinen and Smith, 2013).
+
+def _moments(
+    x: np.ndarray, y: np.ndarray, r: np.ndarray, samples: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For one residual and several others: White's factor on the variance of r, and the z of skew.
+
+    If x → y, then E x²y = r E x³ and E xy² = r² E x³, so the first is the larger (Hyvärinen and Smith, 2013).
     """
     products = y * x
     white = np.einsum("nt,nt->n", products, products) / samples / (1 + 2 * r**2)
-    shared = sum(x[lag:] @ x[:-lag] * np.einsum("nt,nt->n", y[:, lag:], y[:, :-lag]) for lag in range(1, MEMORY + 1))
-    bartlett = 1 + 2 * shared / (x @ x * np.einsum("nt,nt->n", y, y))
     # The linear terms add up to 0. They allow for the means having been fitted.
     forward, backward = products * x - y - 2 * r[:, None] * x, products * y - x - 2 * r[:, None] * y
-    contrast = forward * np.sign(forward.sum(axis=1))[:, None] - backward * np.sign(backward.sum(axis=1))[:, None]
+    contrast = (
+        forward * np.sign(forward.sum(axis=1))[:, None] - backward * np.sign(backward.sum(axis=1))[:, None]
+    )
     z = contrast.sum(axis=1) / (np.linalg.norm(contrast, axis=1) + 1e-30)
-    return np.maximum(white, 1) * np.maximum(bartlett, 1), z
+    return white, z

@@ -19,15 +19,17 @@ from effconn.inference.same_time import SameTime
 from effconn.inference.statespace.account import Account
 from effconn.inference.statespace.layout import Layout
 from effconn.inference.statespace.screen import noise_p
-from effconn.inference.statespace.search import best_account, O, show
+from effconn.inference.statespace.search import best_account
 from effconn.inference.statespace.spectrum import long_var
 from effconn.linear.blocks import less_means
+from effconn.running.targets import progress
 from effconn.significance import any_of, chi_square
 
 SCREEN_LEVEL = 0.005  # for each of two tests: how often a clean recording pays for the model
 MOST_NODES = 300
 MOST_DRIVERS, NODES_A_DRIVER = 5, 3
 LEAST_ORDER, USUAL_ORDER, MOST_ORDER = 2, 6, 10  # of the long autoregression
+CHEAP_COLUMNS = 150  # nodes × lags, up to which the order may rise to reach a link
 ROWS_A_COLUMN = 4  # the fewest that it needs
 SHORT_LAGS = 3  # the model may add any link up to this lag, and past it only those that were selected
 
@@ -69,7 +71,12 @@ class Review:
 
 
 def review(
-    looks: Sequence[Look], outcomes: Sequence[Outcome], same_time: SameTime, cut: float, fdr: float, names: Sequence[str]
+    looks: Sequence[Look],
+    outcomes: Sequence[Outcome],
+    same_time: SameTime,
+    cut: float,
+    fdr: float,
+    names: Sequence[str],
 ) -> Review:
     """Fit the model if a quick screen calls for it. If it fits and wins, test each link again within it."""
     plan = looks[0].plan
@@ -89,17 +96,24 @@ def review(
     layout = Layout(long_var(columns), min(len(nodes) // NODES_A_DRIVER, MOST_DRIVERS))
     claims = [claim for claim in claims if claim.lag <= columns.max_lag]
     ends = np.searchsorted(nodes, [(claim.source, claim.target) for claim in claims]).reshape(-1, 2)
-    places = layout.between(*ends.T, np.array([claim.lag for claim in claims], np.int64))
-    status, account = best_account(layout, _allowed(plan, layout, nodes, places))
+    places = layout.between(ends[:, 0], ends[:, 1], np.array([claim.lag for claim in claims], np.int64))
+    with progress("Sensor model") as bar:
+        status, account = best_account(layout, _allowed(plan, layout, nodes, places), bar.update)
     if not account:
         return Review(status, outcomes, same_time)
 
     same_time = same_time.net_of(nodes, *account.same_time(), account.oriented)
-    # A same-time link of unknown direction may be this very link, too fast for the sampling.
-    possible = (same_time.q <= fdr) & ~same_time.oriented & ~same_time.ruled_out
+    # A same-time link may be this very link, too fast for the sampling. So it withdraws a direction only if
+    # that is ruled out, or is reported in its place.
+    listed, tied = same_time.q <= fdr, np.zeros_like(same_time.oriented)
+    tied[np.ix_(nodes, nodes)] = account.instant | account.instant.T
+    possible = (listed | tied) & ~(listed & same_time.oriented) & ~same_time.ruled_out
     open_ = np.array([not possible[c.source, c.target] and c.target not in bent for c in claims], bool)
     weaker = _retest(plan, account, claims, ends, places, open_, [names[node] for node in nodes])
-    outcomes = [_with(look, outcome, weaker.get(row, {}), cut) for row, (look, outcome) in enumerate(zip(looks, outcomes))]
+    outcomes = [
+        _with(look, outcome, weaker.get(row, {}), cut)
+        for row, (look, outcome) in enumerate(zip(looks, outcomes))
+    ]
     return Review(status, outcomes, same_time, nodes, account)
 
 
@@ -107,7 +121,9 @@ def _modelled(plan: Plan) -> np.ndarray:
     """The nodes that are numbers, read at every sample."""
     nodes = range(len(plan.allowed) * plan.needs.linear)
     seen = 2 * np.isnan(plan.numbers.take(nodes)).sum(axis=1) < len(plan.age)
-    return np.array([n for n in nodes if seen[n] and not plan.is_state[n] and plan.pasts[n].step == 1], np.int64)
+    return np.array(
+        [n for n in nodes if seen[n] and not plan.is_state[n] and plan.pasts[n].step == 1], np.int64
+    )
 
 
 def _claims(
@@ -122,7 +138,9 @@ def _claims(
                     is_linear = len(verdict.term) == 1 and look.plan is plan
                     bits[look.node, int(is_linear)] += verdict.link.bits
                     if is_linear:
-                        claims.append(Claim(row, source, look.node, plan.columns.lag(verdict.term[0]), verdict))
+                        claims.append(
+                            Claim(row, source, look.node, plan.columns.lag(verdict.term[0]), verdict)
+                        )
     return claims, set(np.flatnonzero(bits[:, 0] > SAY * bits.sum(axis=1)).tolist())
 
 
@@ -139,7 +157,13 @@ def _lagged(plan: Plan, nodes: np.ndarray, outcomes: Sequence[Outcome], deepest:
     """The columns of the long autoregression, if there are enough rows for one."""
     lengths, series = plan.numbers.lengths, plan.numbers.take(nodes)
     affordable = max(len(plan.age) / len(nodes) / (ROWS_A_COLUMN + 2), LEAST_ORDER)
-    order = int(min(np.clip(deepest, USUAL_ORDER, MOST_ORDER), affordable, typical_length(lengths) / 3))
+    order = int(
+        min(
+            max(min(deepest, MOST_ORDER, CHEAP_COLUMNS / len(nodes)), USUAL_ORDER),
+            affordable,
+            typical_length(lengths) / 3,
+        )
+    )
     if order < LEAST_ORDER:
         return None
     # The model has no terms for the trials, so those that the other rivals showed to be real are taken out.
@@ -159,9 +183,14 @@ def _allowed(plan: Plan, layout: Layout, nodes: np.ndarray, selected: np.ndarray
         rivals.DRIVERS: layout.loading | layout.persistence,
         rivals.SAME_TIME: layout.instant | layout.shared_shock,
     }
-    allowed = layout.own | layout.link & (layout.lag <= SHORT_LAGS)
+    allowed = layout.own | (layout.link | layout.echo) & (layout.lag <= SHORT_LAGS)
     for name in parts.keys() & plan.safeguards:
         allowed |= parts[name]
+    # What the user has ruled out stays out. Nothing is known of the sources of a node that is no target.
+    barred = ~plan.allowed & plan.allowed.any(axis=0)
+    barred[plan.node(np.array(plan.covariates, np.int64))] = False
+    wiring = layout.link | layout.echo | layout.instant
+    allowed[wiring] &= ~barred[nodes[layout.column[wiring]], nodes[layout.target[wiring]]]
     allowed[selected] = True
     return allowed
 
@@ -176,12 +205,15 @@ def _retest(
     names: Sequence[str],
 ) -> dict[int, dict[Verdict, Verdict]]:
     """For each look, new verdicts on the `open_` links of which the model explains the greater part."""
-    present, weaker = account.model.free[places], {}
+    weaker: dict[int, dict[Verdict, Verdict]] = {}
+    present = account.has(places)
     agreed = {claim[:2] for claim, has in zip(claims, present) if has}
     # If the model has the pair only at other lags, it agrees that there is a link.
     disputed = ~account.linked[*ends.T] | np.array([claim[:2] in agreed for claim in claims], bool)
-    if len(absent := np.flatnonzero(open_ & disputed & ~present)):
-        for i, left, culprit in zip(absent, account.evidence(places[absent]), account.culprits(places[absent])):
+    if len(absent := np.flatnonzero(open_ & disputed & ~present).tolist()):
+        for i, left, culprit in zip(
+            absent, account.evidence(places[absent]), account.culprits(places[absent])
+        ):
             verdict, log_weight = claims[i].verdict, np.log(plan.lag_weights[claims[i].lag - 1])
             # The model's own misfit excuses only a link that it has largely explained.
             if 2 * left < chi_square(verdict.log_p + log_weight):

@@ -155,7 +155,7 @@ class Network:
 
     @property
     def drivers(self) -> pd.DataFrame:
-        """A row for each hidden `driver` and each `node` that it acts on, with its `share` of the variance."""
+        """A row for each hidden `driver` and each `node` that it acts on, and its `share` of variance."""
         return _frame(self._findings["drivers"])
 
     @property
@@ -201,7 +201,15 @@ class Network:
         from effconn import plot
 
         self_links = not np.isnan(self._scores.diagonal()).all()
-        return plot.network(self.links, self._names, truth=truth, self_links=self_links, kind=kind, ax=ax)
+        return plot.network(
+            self.links,
+            self._names,
+            same_time=self.same_time,
+            truth=truth,
+            self_links=self_links,
+            kind=kind,
+            ax=ax,
+        )
 
     def to_networkx(self) -> Any:
         """A DiGraph of every node. An edge holds its strongest lag's row of `links`, and all its `lags`."""

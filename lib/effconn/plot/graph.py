@@ -16,6 +16,7 @@ from effconn.plot.style import points, shortened
 
 INSIDE_LETTERS = 3  # the longest name to write inside its node
 LEVEL_NAMES = 8  # the most names to write level, and not along the radius
+DOTS: Any = (0, (1, 1))
 ALONG = np.linspace(0, 1, 81)
 
 
@@ -28,6 +29,8 @@ class Mark(NamedTuple):
     color: str
     strength: float  # from 0 to 1
     lags: list[int]  # the strongest first
+    same_time: bool = False
+    oriented: bool = True
 
 
 def line_width(strength: float) -> float:
@@ -58,7 +61,8 @@ def draw_graph(ax: Axes, names: Sequence[str], marks: Sequence[Mark]) -> None:
     labels, size, margins = _labels(names)
     inside = not margins.any()
     radius = min(0.17, 1.8 / len(names)) if inside else min(0.07, 1 / len(names))
-    pairs = {(mark.source, mark.target) for mark in marks}
+    pairs = {(mark.source, mark.target) for mark in marks if not mark.same_time}
+    tied = {frozenset(mark[:2]) for mark in marks if mark.same_time}
     looped = {source for source, target in pairs if source == target}
     loop = min(0.13, 1.6 / len(names))
     reach = 1 + radius + 1.8 * loop * bool(looped)
@@ -85,17 +89,18 @@ def draw_graph(ax: Axes, names: Sequence[str], marks: Sequence[Mark]) -> None:
         if mark.source == mark.target:
             curve = tail * (1 + radius + 0.7 * loop - loop * np.exp(2j * np.pi * ALONG))
         else:
-            curve = _arc(tail, head, two_way=(mark.target, mark.source) in pairs, inward=len(names) > 6)
+            crowded = (mark.target, mark.source) in pairs or frozenset(mark[:2]) in tied
+            curve = _arc(tail, head, aside=crowded and not mark.same_time, inward=len(names) > 6)
         curves.append(curve[np.minimum(abs(curve - tail), abs(curve - head)) > radius + 0.01])
         _arrow(ax, curves[-1], mark, unit)
     _label_lags(ax, curves, marks, unit)
 
 
-def _arc(tail: complex, head: complex, *, two_way: bool, inward: bool) -> np.ndarray:
-    """A curve that bends clear of the nodes between its ends, and of the link that comes the other way."""
+def _arc(tail: complex, head: complex, *, aside: bool, inward: bool) -> np.ndarray:
+    """A curve that bends clear of the nodes between its ends, and `aside` from the pair's other links."""
     length = abs(head - tail)
     control = (tail + head) / 2 * (1 - inward * min(0.5, 0.5 * length))
-    control += two_way * 0.17j * (head - tail) / length
+    control += aside * 0.17j * (head - tail) / length
     return (1 - ALONG) ** 2 * tail + 2 * ALONG * (1 - ALONG) * control + ALONG**2 * head
 
 
@@ -105,7 +110,10 @@ def _arrow(ax: Axes, curve: np.ndarray, mark: Mark, unit: float) -> None:
     head = 5 + 1.8 * width
     near = abs(curve - curve[-1]) * unit < 0.8 * head
     shaft = curve[: max(np.flatnonzero(~near).max(initial=0), 1) + 1]
-    dashes = "--" if mark.kind == "miss" else "-"
+    dashes = DOTS if mark.same_time else "--" if mark.kind == "miss" else "-"
+    if not mark.oriented:
+        ax.plot(*_xy(curve), color=mark.color, linewidth=width, linestyle=dashes, zorder=2)
+        return
     ax.plot(*_xy(shaft), color=mark.color, linewidth=width, linestyle=dashes, solid_capstyle="butt", zorder=2)
     path = Path([_xy(shaft[-1]), _xy(curve[-1])], [Path.MOVETO, Path.LINETO])
     style = f"-|>,head_length={head},head_width={0.42 * head}"

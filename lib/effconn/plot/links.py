@@ -11,14 +11,16 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
 from effconn._util import checks
-from effconn.plot.graph import Mark, draw_graph, graph_inches, line_width
+from effconn.plot.graph import DOTS, Mark, draw_graph, graph_inches, line_width
 from effconn.plot.style import axes_or_new, name_ticks, points, shortened
 
 GRAPH_NODES, GRAPH_LINKS, MATRIX_NODES = 24, 70, 40  # the most that stay legible
+SAME_TIME = "within one sample"
 KINDS = {
     "raises the target": "#0072B2",
     "lowers the target": "#D55E00",
     "link": "#444444",
+    SAME_TIME: "#009E73",
     "hit": "#0072B2",
     "false link": "#D55E00",
     "miss": "#999999",
@@ -29,6 +31,7 @@ def network(
     links: pd.DataFrame,
     names: Sequence[str],
     *,
+    same_time: pd.DataFrame | None = None,
     truth: Any = None,
     self_links: bool = True,
     kind: str = "auto",
@@ -38,17 +41,19 @@ def network(
 
     Width or shade gives a pair's strongest lag in bits, and numbers give its lags. Colour gives the sign or,
     with `truth`, a [source, target] matrix of the real links, marks hits, misses and false links.
-    Its diagonal counts only with `self_links`.
+    Its diagonal counts only with `self_links`. Links in a `same_time` table are dotted in a graph, with a
+    head only if they are oriented, and are rings in a matrix.
     """
     checks.one_of("kind", kind, ("auto", "graph", "matrix"))
-    top = links.bits[np.isfinite(links.bits)].max()
+    ties = [] if same_time is None else list(same_time.itertuples())
+    top = max(filter(np.isfinite, [*links.bits, *(tie.bits for tie in ties)]), default=np.nan)
     one_lag = links.lag.nunique() == 1
     true = None if truth is None else {(a, b) for a, b in _pairs(truth, names) if self_links or a != b}
-    marks = _marks(links, top, true, with_lags=not one_lag)
+    marks = _with_ties(_marks(links, top, true, with_lags=not one_lag), ties, top, true)
     sources, targets = {mark.source for mark in marks}, {mark.target for mark in marks}
     if kind == "auto":
         kind = "graph" if len(sources | targets) <= GRAPH_NODES and len(marks) <= GRAPH_LINKS else "matrix"
-    remarks = [] if len(links) else [f"No links among {len(names):,} nodes."]
+    remarks = [] if len(links) else [f"No {'lagged ' * bool(ties)}links among {len(names):,} nodes."]
     if kind == "graph":
         shown = [name for name in names if name in sources | targets or len(names) <= GRAPH_NODES]
         ax = axes_or_new(ax, *graph_inches(shown))
@@ -56,18 +61,20 @@ def network(
         if marks and len(shown) < len(names):
             remarks.append(f"Unlinked and not shown: {len(names) - len(shown):,} of {len(names):,} nodes.")
     else:
+        mirrored = [m._replace(source=m.target, target=m.source) for m in marks if not m.oriented]
+        sources, targets = sources | {m.source for m in mirrored}, targets | {m.target for m in mirrored}
         whole = len(names) <= MATRIX_NODES or not marks
         rows, columns = ([name for name in names if whole or name in end] for end in (sources, targets))
         margin = 0.07 * max(map(len, shortened(names)))
         inches = np.interp([len(columns), len(rows)], [0, 40, 110], [4, 7.5, 11.5]) + margin
         ax = axes_or_new(ax, *inches)
-        _draw_matrix(ax, rows, columns, marks)
+        _draw_matrix(ax, rows, columns, marks + mirrored)
         if min(len(rows), len(columns)) < len(names):
             remarks.append(f"Of {len(names):,} nodes, only rows and columns with a link are shown.")
     if links.lag.count():
         plus = kind == "matrix" and any(len(mark.lags) > 1 for mark in marks)
         numbers = "Numbers are lags; + means that others pass too." if plus else "Numbers are lags."
-        remarks.append(f"All at lag {links.lag.iloc[0]}." if one_lag else numbers)
+        remarks.append(f"All {'others ' * bool(ties)}at lag {links.lag.iloc[0]}." if one_lag else numbers)
     _legend(ax, marks, top, "\n".join(remarks), is_graph=kind == "graph", counted=truth is not None)
     return ax
 
@@ -109,6 +116,20 @@ def _marks(links: pd.DataFrame, top: float, true: set[tuple[str, str]] | None, w
     return marks
 
 
+def _with_ties(
+    marks: list[Mark], ties: Sequence[Any], top: float, true: set[tuple[str, str]] | None
+) -> list[Mark]:
+    """Add the same-time links, under the others. One of unknown direction may stand for either."""
+    added, covered = [], set()
+    for tie in ties:
+        pairs = {(tie.source, tie.target), *[(tie.target, tie.source)] * (not tie.oriented)}
+        kind = SAME_TIME if true is None else "hit" if pairs & true else "false link"
+        strength = np.clip(tie.bits / top, 0, 1) if top > 0 else 0.3
+        added.append(Mark(tie.source, tie.target, kind, KINDS[kind], strength, [], True, tie.oriented))
+        covered |= pairs
+    return added + [mark for mark in marks if mark.kind != "miss" or mark[:2] not in covered]
+
+
 def _shade(color: str, strength: float) -> Any:
     return 1 - (0.35 + 0.65 * strength) * (1 - np.array(to_rgb(color)))
 
@@ -122,7 +143,11 @@ def _draw_matrix(ax: Axes, rows: Sequence[str], columns: Sequence[str], marks: S
     image[:, ::2] -= 0.03
     for mark in marks:
         row, column = rows.index(mark.source), columns.index(mark.target)
-        if mark.kind == "miss":
+        if mark.same_time:
+            ax.plot(
+                column, row, "o", color=mark.color, fillstyle="none", markersize=np.clip(0.8 * cell, 2, 16)
+            )
+        elif mark.kind == "miss":
             ax.plot(column, row, "x", color=mark.color, markersize=np.clip(0.6 * cell, 2, 10))
         elif cell < 3:  # A cell could vanish between pixels.
             ax.plot(column, row, "s", color=_shade(mark.color, mark.strength), markersize=2)
@@ -158,8 +183,11 @@ def _legend(
     keys = [
         key(f"{kind} ({counts[kind]:,})" if counted else kind, color, 0.3 if is_graph else 1, kind == "miss")
         for kind, color in KINDS.items()
-        if counts[kind] and set(counts) != {"link"}
+        if counts[kind] and set(counts) != {"link"} and kind != SAME_TIME
     ]
+    if any(mark.same_time for mark in marks):
+        look: Any = {"ls": DOTS, "lw": 2} if is_graph else {"ls": "", "marker": "o", "fillstyle": "none"}
+        keys.append(Line2D([], [], label=SAME_TIME, color=KINDS["link" if counted else SAME_TIME], **look))
     if top > 0:
         keys += [key(f"{top * share:.2g} bits", KINDS["link"], share) for share in (0.2, 1)]
     place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3 if len(keys) == 3 else 2}

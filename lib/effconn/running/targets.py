@@ -45,6 +45,12 @@ def interruptible() -> Iterator[None]:
         raise
 
 
+def progress(label: str, **counts: Any) -> tqdm:
+    """A bar that shows only if someone is watching, and the work is slow."""
+    hidden: dict[str, Any] = {} if _is_watched() else {"disable": True}  # TQDM_DISABLE=1 hides it too
+    return tqdm(desc=label, delay=QUIET, leave=False, **counts, **hidden)
+
+
 @interruptible()
 def for_each_target(
     job: Callable[[int], Result],
@@ -65,10 +71,7 @@ def for_each_target(
     pending, lock = [target for target in targets if target not in results], threading.Lock()
     backend: Any = get_active_backend(prefer="threads")[0]
     n_jobs = n_jobs or get_active_backend()[1]
-    hidden: dict[str, Any] = {} if _is_watched() else {"disable": True}  # TQDM_DISABLE=1 hides it too
-    with tqdm(
-        desc=label, total=len(targets), initial=len(results), delay=QUIET, leave=False, **hidden
-    ) as bar:
+    with progress(label, total=len(targets), initial=len(results)) as bar:
 
         def finish(target: int, result: Result) -> None:
             results[target] = result

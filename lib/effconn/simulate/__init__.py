@@ -3,16 +3,21 @@
 from effconn.simulate.autoregressive import LaggedSystem, five_node_network, logistic_network, sparse_network
 from effconn.simulate.boolean import BooleanSystem, boolean_network, every_input_matters
 from effconn.simulate.lorenz import lorenz96
+from effconn.simulate.sensors import averaged, with_artefacts, with_leaks, with_noise
 from effconn.simulate.system import System
 
 __all__ = [
     "BooleanSystem",
     "LaggedSystem",
     "System",
+    "averaged",
     "boolean_network",
     "every_input_matters",
     "five_node_network",
     "logistic_network",
     "lorenz96",
     "sparse_network",
+    "with_artefacts",
+    "with_leaks",
+    "with_noise",
 ]

@@ -1,13 +1,13 @@
 """Networks of real-valued nodes, each driven by a weighted sum of lagged values."""
 
 from collections.abc import Callable
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from effconn._util import checks
+from effconn.simulate.sensors import SLOW, autocorrelated
 
 BURN_IN = 500  # steps thrown away, so that a series forgets how it started
 ROOT_2 = 2**0.5
@@ -28,7 +28,7 @@ FIVE_NODES = np.array(
 
 
 class LaggedSystem(NamedTuple):
-    """A System, and `lags[source, target]`, each link's lag in samples or 0. Own pasts are not links."""
+    """A System, and `lags[source, target]`, each link's lag in samples, or else 0. Own pasts are no links."""
 
     truth: np.ndarray
     series: np.ndarray
@@ -63,6 +63,8 @@ def sparse_network(
     max_lag: int = 5,
     memory: float = 0.5,
     coupling: float = 0.4,
+    driver: float = 0,
+    same_time: float = 0,
     rng: checks.Seed = 0,
 ) -> LaggedSystem:
     """A random linear network: x(t) = `memory` · x(t-1) + Σ weight · source(t - lag) + unit noise.
@@ -70,11 +72,25 @@ def sparse_network(
     A node has `inputs` sources on average, each at one lag from 1 to `max_lag`. Their weights have random
     signs and equal sizes that add up to `coupling`. As memory + coupling < 1, the network is stable.
     With one seed, a longer series extends a shorter one.
+
+    Args:
+        driver: The size of a slow, hidden signal that is added to every node's noise, in units of that noise.
+            Each node has its own Gaussian weight on it, and its own delay of 0 to 2 samples.
+        same_time: The share of the links whose lag is 0. They form no loop, so it is at most a half.
     """
+    checks.between("driver", driver, np.inf)
+    checks.between("same_time", same_time, 0.5)
     generator = np.random.default_rng(checks.seed_of(rng))
     terms = _random_terms(nodes, inputs, max_lag, memory, coupling, generator)
     terms[nodes:, 3] *= generator.choice([-1, 1], len(terms) - nodes)
-    return _run(terms, _noise(length, nodes, generator), np.add)
+    noise, (wiring, signal) = _noise(length, nodes, generator), generator.spawn(2)
+    rank, (sources, targets) = wiring.permutation(nodes), terms[:, :2].T.astype(int)
+    terms[(rank[sources] < rank[targets]) & (wiring.random(len(terms)) < 2 * same_time), 2] = 0
+    if driver:
+        slow = autocorrelated(signal.standard_normal(len(noise) + 2), SLOW)
+        delayed = slow[np.arange(len(noise))[:, None] + wiring.integers(3, size=nodes)]
+        noise += driver * wiring.standard_normal(nodes) * delayed
+    return _run(terms, noise, np.add)
 
 
 def logistic_network(
@@ -92,7 +108,7 @@ def logistic_network(
 
     a is the weighted sum of `sparse_network`, with every weight positive. One seed gives both the same links.
     """
-    _check_between("noise", noise, 1)
+    checks.between("noise", noise, 1)
     generator = np.random.default_rng(checks.seed_of(rng))
     terms = _random_terms(nodes, inputs, max_lag, memory, coupling, generator)
     kicks = _noise(length, nodes, generator) * noise
@@ -108,7 +124,7 @@ def _random_terms(
     checks.whole("max_lag", max_lag)
     checks.fits_in_memory("The network", 17.0 * nodes**2, "Use fewer nodes.")
     for name, value, most in [("inputs", inputs, np.inf), ("memory", memory, 1), ("coupling", coupling, 1)]:
-        _check_between(name, value, most)
+        checks.between(name, value, most)
     if memory + coupling >= 1:
         raise ValueError(
             f"memory + coupling is {memory + coupling:g}. Keep it below 1, for a stable network."
@@ -118,11 +134,6 @@ def _random_terms(
     lags, weights = rng.integers(1, max_lag + 1, len(sources)), coupling / linked.sum(axis=0)[targets]
     own = [(node, node, 1, memory) for node in range(nodes)]
     return np.vstack([own, np.column_stack([sources, targets, lags, weights])])
-
-
-def _check_between(name: str, value: object, most: float) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) <= most:
-        raise ValueError(f"{name} must be a number from 0 to {most:g}, not {value!r}.")
 
 
 def _noise(length: int, nodes: int, rng: np.random.Generator) -> np.ndarray:
@@ -135,10 +146,17 @@ def _run(terms: np.ndarray, noise: np.ndarray, rule: Callable[..., np.ndarray]) 
     """From rest, x(t) = rule(the weighted sum of lagged values, noise(t))."""
     sources, targets, lags = terms[:, :3].T.astype(int)
     nodes, depth = noise.shape[1], lags.max()
-    weights = csr_array((terms[:, 3], (targets, (depth - lags) * nodes + sources)), (nodes, depth * nodes))
+    weights = csr_array(
+        (terms[:, 3], (targets, (depth - lags) * nodes + sources)), (nodes, (depth + 1) * nodes)
+    )
+    past, now = weights[:, :-nodes], weights[:, -nodes:]
+    spread = np.linalg.inv(np.eye(nodes) - now.toarray()) if now.nnz else None
     series = np.vstack([np.zeros((depth, nodes)), noise])
     for t in range(depth, len(series)):
-        series[t] = rule(weights @ series[t - depth : t].ravel(), series[t])
-    true_lags = np.zeros((nodes, nodes), int)
-    true_lags[sources, targets] = lags * (sources != targets) * (terms[:, 3] != 0)
-    return LaggedSystem(true_lags > 0, series[depth + BURN_IN :], true_lags)
+        series[t] = rule(past @ series[t - depth : t].ravel(), series[t])
+        if spread is not None:
+            series[t] = spread @ series[t]
+    true_lags, truth = np.zeros((nodes, nodes), int), np.zeros((nodes, nodes), bool)
+    truth[sources, targets] = (sources != targets) & (terms[:, 3] != 0)
+    true_lags[sources, targets] = lags * truth[sources, targets]
+    return LaggedSystem(truth, series[depth + BURN_IN :], true_lags)

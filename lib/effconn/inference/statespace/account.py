@@ -17,15 +17,15 @@ class Account:
         self.model, self.layout, self.slope = model, model.layout, model.slope
         self.covariance, layout = covariance_of(model), model.layout
         #: The χ² by which one account of a pair must beat another.
-        self.margin = np.log(layout.spectrum.samples) * model.dispersion
+        self.margin = layout.link_price * model.dispersion
         self.instant, self.leak, shock = map(self._pairs, (layout.instant, layout.leak, layout.shared_shock))
         #: Whether anything ties two nodes within one sample.
         self.tied = self.instant | self.leak | shock
         self.tied |= self.tied.T
         self._shocks = np.flatnonzero(layout.shared_shock)
         #: Whether the model has a lagged link.
-        self.linked = self._pairs(layout.link)
-        #: Whether the tie can only be a leak between the sensors: it is mutual, of one sign, and no link does as well.
+        self.linked = self._pairs(layout.link | layout.echo)
+        #: Whether the tie can only be a leak: it is mutual and of one sign, and no link does as well.
         self.leaking = self.leak & (self.mixing * self.mixing.T > 0)
         for source, target in zip(*np.nonzero(self.leaking)):
             self.leaking[source, target] = self._survives(source, target, self._link(source, target))
@@ -43,7 +43,9 @@ class Account:
         Noise, drivers and leaks have no part in the first. Nor does it depend on which way the ties run.
         """
         nodes, weights = self.layout.nodes, self.layout.split(self.model.values)[0]
-        spread = np.where(self.leaking, 0, self.mixing).T @ np.linalg.inv(np.eye(nodes) - weights[0, :nodes, :nodes])
+        spread = np.where(self.leaking, 0, self.mixing).T @ np.linalg.inv(
+            np.eye(nodes) - weights[0, :nodes, :nodes]
+        )
         covariance = spread @ self.model.shocks[:nodes, :nodes] @ spread.T
         unexplained, (a, b) = np.zeros((nodes, nodes)), np.nonzero(np.triu(~self.tied, 1))
         unexplained[a, b] = unexplained[b, a] = self.evidence(self.shock(a, b)) / self.model.dispersion
@@ -58,7 +60,7 @@ class Account:
     def culprits(self, places: np.ndarray) -> np.ndarray:
         """For each absent link, the parameter whose omission would do most to make it seem present."""
         layout, values, moving = self.layout, self.model.values, self.slope.moving
-        is_wiring = (layout.link | layout.own | layout.basic)[moving]
+        is_wiring = (layout.link | layout.echo | layout.own | layout.basic)[moving]
         surety = values[moving] ** 2 / self.covariance.diagonal()
         is_suspect = ~is_wiring & ~(layout.loading | layout.persistence)[moving]
         # A driver acts as a whole, in proportion to the variance of its shocks.
@@ -66,12 +68,20 @@ class Account:
         sure = np.r_[np.minimum(surety[is_suspect] / self.margin, 1), np.ones(len(drivers_of(self.model)))]
         wiring, among = moving[is_wiring], self.slope.curvature[np.ix_(is_wiring, is_wiring)]
         ridge = np.diag(RIDGE * (among.diagonal() + 1))
-        absorbed = linalg.cho_solve(linalg.cho_factor(among + ridge), self.slope.information(wiring, suspects))
+        absorbed = linalg.cho_solve(
+            linalg.cho_factor(among + ridge), self.slope.information(wiring, suspects)
+        )
         bias = self.slope.information(places, suspects) - self.slope.information(places, wiring) @ absorbed
         # The information is measured against a spectrum that holds the suspect, which hides a loud one.
-        loudness = values[suspects] * np.sqrt(2 * self.slope.own_information(suspects) / layout.spectrum.samples)
+        loudness = values[suspects] * np.sqrt(
+            2 * self.slope.own_information(suspects) / layout.spectrum.samples
+        )
         sure /= np.where(layout.variance[suspects], (1 - loudness).clip(1e-3, 1), 1)
         return suspects[(abs(bias * values[suspects]) * sure).argmax(axis=1)]
+
+    def has(self, links: np.ndarray) -> np.ndarray:
+        """Whether the model has each of these links, as such or as an echo."""
+        return self.model.free[links] | self.model.free[links + self.layout.states**2]
 
     def shock(self, a: np.ndarray | int, b: np.ndarray | int) -> np.ndarray:
         """The place of the covariance between two nodes' shocks."""
@@ -92,11 +102,13 @@ class Account:
         return self.model.values[places] / self.variance, np.minimum(error, 1)
 
     def drivers(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each hidden driver, loudest first: the nodes that it acts on, and its share of their variance."""
+        """For each hidden driver, loudest first: its nodes, and its share of their variance."""
         layout, found = self.layout, []
         for driver in drivers_of(self.model):
             nodes = np.unique(layout.target[self.model.free & layout.loading & (layout.column == driver)])
-            found.append((nodes, ((abs(self.model.gain[:, :, driver]) ** 2).mean(axis=0) / self.variance)[nodes]))
+            found.append(
+                (nodes, ((abs(self.model.gain[:, :, driver]) ** 2).mean(axis=0) / self.variance)[nodes])
+            )
         return sorted(found, key=lambda driver: -driver[1].sum())
 
     def _pairs(self, kind: np.ndarray) -> np.ndarray:
@@ -120,14 +132,16 @@ class Account:
             before, loose = oriented.sum(), self.tied & ~oriented & ~oriented.T
             for source, target in zip(*np.nonzero(oriented & loose.any(axis=1)[:, None])):
                 detours = self.layout.between(np.flatnonzero(loose[source]), target, 0)
-                oriented[source, target] = self._survives(source, target, np.r_[self._link(target, source), detours])
+                oriented[source, target] = self._survives(
+                    source, target, np.r_[self._link(target, source), detours]
+                )
             if oriented.sum() == before:
                 return oriented
 
     def _survives(self, a: int, b: int, instead: np.ndarray) -> bool:
         """Wald's test: is the pair's tie still needed once these other parameters are free?"""
         layout, moving, pair = self.layout, self.slope.moving, np.array([a, b])
-        ties = [layout.between(pair, pair[::-1], 0), self._leaks(a, b), [self.shock(a, b)]]
+        ties = [layout.between(pair, pair[::-1], 0), self._leaks(a, b), self.shock(a, b)[None]]
         tested = np.flatnonzero(np.isin(moving, np.setdiff1d(np.concatenate(ties), instead)))
         new = instead[~self.model.free[instead]]
         shared, own = self.slope.information(moving, new), self.slope.information(new)
@@ -136,4 +150,4 @@ class Account:
         score = self.slope.score[new] - slopes.T @ self.slope.score[moving]
         estimate = self.model.values[moving[tested]] - slopes[tested] @ spread @ score
         covariance = self.covariance[np.ix_(tested, tested)] + slopes[tested] @ spread @ slopes[tested].T
-        return bool(estimate @ np.linalg.solve(covariance, estimate) > self.margin * max(len(tested), 1))
+        return bool(estimate @ np.linalg.solve(covariance, estimate) > self.margin)

@@ -1,10 +1,13 @@
 """Every parameter that the model may have: where it lies, what it stands for, and what it costs.
 
-    z(t) = Σ A(l) z(t - l) + e(t)    the nodes and then the hidden drivers; the shocks e have covariance Q
-    y(t) = Σ M(l) z(t - l) + v(t)    the sensors; their noise v is white, with variances R
+z(t) = Σ A(l) z(t - l) + e(t)    the nodes and then the hidden drivers; the shocks e have covariance Q
+y(t) = Σ M(l) z(t - l) + v(t)    the sensors; their noise v is white, with variances R
 """
 
+from typing import Any
+
 import numpy as np
+from scipy import special
 
 from effconn.inference.statespace.spectrum import Spectrum
 
@@ -40,6 +43,9 @@ class Layout:
         self.link = from_node & on_node & ~itself & (lag > 0)
         self.instant = from_node & on_node & ~itself & (lag == 0)
         self.leak = from_node & on_sensor & ~itself & (lag == 0)
+        #: A link that reaches the target's record, but that the target neither remembers nor passes on.
+        self.echo = from_node & on_sensor & ~itself & (lag > 0)
+        #: A driver may enter the nodes' dynamics, or be added to their sensors.
         self.drive = from_driver & on_node & (lag <= NEAR)
         self.artefact = from_driver & on_sensor & (lag == 0)
         self.loading = self.drive | from_driver & on_sensor & (lag <= NEAR)
@@ -53,21 +59,29 @@ class Layout:
         self.link_price = each + choice
         self.price = np.where(self.basic | self.noise, 0, each)
         a, b = np.minimum(self.target, column), np.maximum(self.target, column)
-        kinds = [self.link | self.instant, self.shared_shock, self.leak, self.loading]
+        kinds = [self.link | self.instant | self.echo, self.shared_shock, self.leak, self.loading]
         first = 1 + n * n * np.arange(4)
-        self.group = np.select(kinds, [1 + row * n + column, first[1] + a * n + b, first[2] + a * n + b, first[3] + column])
+        self.group = np.select(
+            kinds,
+            [1 + self.target * n + column, first[1] + a * n + b, first[2] + a * n + b, first[3] + column],
+        )
         charges = [0, choice, choice, self.link_price, DRIVER_CHARGE * self.link_price]
         self.charge = np.repeat(charges, [1, n * n, n * n, n * n, self.states])
 
-        #: The loss of the long autoregression itself, and how many parameters that has.
+        #: The loss of the long autoregression itself, and how far above it the truth lies on average. That is
+        #: about its number of parameters; exactly, the mean log determinant of a Wishart matrix.
         self.least_loss = spectrum.samples * (np.linalg.slogdet(spectrum.density)[1].mean() + n)
-        self.moments = n * n * spectrum.order + n * (n + 1) // 2
+        #: The deviance of independent nodes, each with its own spectrum.
+        own = np.log(spectrum.density.diagonal(0, 1, 2).real).sum(axis=1).mean()
+        self.dependence = spectrum.samples * (own + n) - self.least_loss
+        free = np.maximum(spectrum.samples - n * spectrum.order - np.arange(n), 1)
+        self.by_chance = spectrum.samples * np.sum(np.log(spectrum.samples / 2) - special.digamma(free / 2))
 
     def split(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Views of a vector's weights, its variances, and the covariances below Q's diagonal."""
         weights, variances, shared = np.split(values, np.prod(self.shape) + np.array([0, self.shape[1]]))
         return weights.reshape(self.shape), variances, shared
 
-    def between(self, source: int, target: int, lags: np.ndarray | int) -> np.ndarray:
-        """The places of one node's weights on another."""
+    def between(self, source: Any, target: Any, lags: Any) -> np.ndarray:
+        """The places of one node's weights on another; arrays broadcast."""
         return (lags * self.shape[1] + target) * self.states + np.asarray(source)

@@ -22,11 +22,13 @@ def noise_p(numbers: Columns, inputs: Mapping[int, Sequence[int]]) -> float:
         units = inverse @ values
         shocks[node, numbers.rows[seen]] = units[-1]
         fits.append((columns, seen, units, inverse[-1, :-1]))
-    score, variance, lagged = np.zeros(numbers.nodes), np.zeros(numbers.nodes), numbers.holding(shocks)
+    (score, variance), lagged = np.zeros((2, numbers.nodes)), numbers.holding(shocks)
     for columns, seen, units, weights in fits:
-        earlier = lagged.take(columns)[:, seen] * weights[:, None]
+        earlier, sources = lagged.take(columns)[:, seen] * weights[:, None], numbers.node(np.array(columns))
         along = earlier @ units.T
-        score[numbers.node(np.array(columns))] += along[:, -1] * seen.sum()
-        variance[numbers.node(np.array(columns))] += ((earlier**2).sum(axis=1) - (along[:, :-1] ** 2).sum(axis=1)) * seen.sum()
-    z = score[variance > 0] / variance[variance > 0] ** 0.5
-    return float(min(2 * special.ndtr(-abs(z).max(initial=0)) * len(z), special.ndtr(-z.sum() / len(z) ** 0.5))) if len(z) else 1.0
+        score[sources] += along[:, -1] * seen.sum()
+        variance[sources] += ((earlier**2).sum(axis=1) - (along[:, :-1] ** 2).sum(axis=1)) * seen.sum()
+    if not len(z := score[variance > 0] / variance[variance > 0] ** 0.5):
+        return 1.0
+    # One very noisy sensor, or many slightly noisy ones.
+    return float(2 * min(2 * len(z) * special.ndtr(-abs(z).max()), special.ndtr(-z.sum() / len(z) ** 0.5)))

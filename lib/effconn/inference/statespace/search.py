@@ -1,24 +1,52 @@
-"""The search for the best model. The likelihood has many peaks, so each kind of account gets its own start."""
+"""The search for the best model. The likelihood has many peaks, so each kind of tie gets its own start."""
 
-import os
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import linalg
 
 from effconn.inference.statespace.account import Account
 from effconn.inference.statespace.layout import Layout
-from effconn.inference.statespace.stepwise import additions, climb, cost, drivers_of, freeing, prune, without
-from effconn.inference.statespace.whittle import Model, STEPS
+from effconn.inference.statespace.stepwise import (
+    HOPE,
+    additions,
+    climb,
+    cost,
+    drivers_of,
+    freeing,
+    prune,
+    without,
+)
+from effconn.inference.statespace.whittle import Model
 
-FIT = 0.9  # Bentler's (1990) comparative fit index: the share of the dependence between nodes to explain
-O = dict(V=0, pol=1, sh=1)
-O.update(eval(os.environ.get("SS", "{}")))
+TRIAL_ROUNDS = 3
+CLEAR = 1.5  # × a tie's price, which chance seldom reaches
+FIT = 0.9  # the usual least value of the comparative fit index
 
-def show(model):
-    kinds = "own link instant shared_shock leak loading".split()
-    return f"[{STEPS[0]}] cost {cost(model):.0f} disp {model.dispersion:.2f} k {len(drivers_of(model))} R {np.count_nonzero(model.values[model.layout.noise]>.01)} " + " ".join(f"{k} {(getattr(model.layout, k) & model.free).sum()}" for k in kinds)
-def say(name, model):
-    if O['V']: print(name, show(model))
-    return model
+
+def best_account(
+    layout: Layout, allowed: np.ndarray, tick: Callable[[], object]
+) -> tuple[str, Account | None]:
+    """How the search ended, and the best model if it both fits and beats the best one of links alone.
+
+    The fit is judged by Bentler's (1990) index: the share of all the dependence between the nodes that the
+    model explains. A test of exact fit would fail on any long, real recording.
+    """
+    try:
+        start = unlinked(layout)
+        best = best_model(start, allowed, tick)
+        if best.deviance - layout.by_chance > (1 - FIT) * max(layout.dependence - layout.by_chance, 0):
+            return "did not fit", None
+        # Links alone get two starts: from nothing, and from the winner's own.
+        wiring, to_beat = layout.link | layout.own, cost(best) + layout.link_price
+        for plain in (without(best, ~layout.basic & ~wiring), start):
+            if cost(climb(plain, allowed & wiring, to_beat=to_beat)) < to_beat:
+                return "not needed", None
+        return "fitted", Account(best.fitted(20, 0.1))
+    except np.linalg.LinAlgError:  # Some node is all but a function of the others.
+        return "did not fit", None
+
 
 def unlinked(layout: Layout) -> Model:
     """Each node on its last value alone."""
@@ -30,56 +58,81 @@ def unlinked(layout: Layout) -> Model:
     return Model(layout, values, layout.basic).fitted()
 
 
-def best_account(layout: Layout, allowed: np.ndarray) -> tuple[str, Account | None]:
-    """How the search ended, and the best model if it both fits and beats the best one of links alone."""
-    plain, best = best_model(layout, allowed)
-    beyond_chance = [model.deviance - layout.moments for model in (best, climb(unlinked(layout), layout.own))]
-    st=f'{show(best)} cfi {1-beyond_chance[0]/beyond_chance[1]:.2f} gain {cost(plain)-cost(best):.0f}'
-    if beyond_chance[0] > (1 - FIT) * max(beyond_chance[1], 0):
-        return "did not fit "+st, None
-    if cost(best) > cost(plain) - layout.link_price:
-        return "not needed "+st, None
-    return "fitted "+st, Account(best.fitted(20, 0.1))
+def best_model(start: Model, allowed: np.ndarray, tick: Callable[[], object]) -> Model:
+    """The cheapest model that can be found among what is `allowed`. It calls `tick` as it goes."""
+    layout = start.layout
+    links, usual = allowed & layout.link, allowed & ~layout.echo
+    own, ties = layout.own | layout.persistence, layout.instant | layout.shared_shock
+
+    def finished(model: Model, kinds: np.ndarray, **limits: Any) -> Model:
+        tick()
+        return climb(freeing(model, allowed & layout.noise), allowed & (kinds | own), **limits)
+
+    # A wrong account needs very many parameters, so each gets only a trial before the others have run.
+    best = finished(climb(start, links, rounds=2), links, rounds=TRIAL_ROUNDS)
+    # Leaks and drivers would show as clear ties within one sample. A faint tie needs no fresh start.
+    if not len(additions(best, ties, merit=CLEAR)):
+        best = climb(best, links | own)
+        if not len(additions(best, ties, merit=CLEAR)):
+            return climb(best, usual)
+    kinds = [links | allowed & kind for kind in (ties, layout.leak) if (allowed & kind).any()]
+    trials = [(best, links), *((climb(start, kind, rounds=TRIAL_ROUNDS), kind) for kind in kinds)]
+    trials.sort(key=lambda trial: cost(trial[0]))
+    # Echoes lead the search astray where links would do, so they get a turn only if links miss beyond chance.
+    for wiring in (links, links | allowed & layout.echo) if (allowed & layout.loading).any() else ():
+        to_beat = min(cost(best), cost(trials[0][0]))
+        if not len(drivers_of(driven := _driven(start, wiring, to_beat, tick))):
+            break
+        if cost(driven := finished(driven, wiring | layout.loading, to_beat=to_beat)) > to_beat:
+            break
+        best = min(best, _fewer_drivers(climb(driven, usual | wiring), usual | wiring), key=_wary_cost)
+        if best.deviance < layout.by_chance + 3 * (2 * layout.by_chance) ** 0.5:
+            break
+    for model, kind in trials:
+        to_beat = _wary_cost(best)
+        model = finished(climb(model, kind, to_beat=to_beat), kind, to_beat=to_beat)
+        best = min(best, climb(model, usual, to_beat=to_beat), key=_wary_cost)
+    return best
 
 
-def best_model(layout: Layout, allowed: np.ndarray) -> tuple[Model, Model]:
-    """The best model of links alone, and the best of all that is `allowed`."""
-    links, lagged = allowed & layout.link, allowed & (layout.link | layout.own | layout.persistence)
-    same_time = layout.instant | layout.shared_shock * bool(O['sh'])
-    allowed = allowed & (~layout.shared_shock | bool(O['sh']))
-
-    def finished(model: Model, kind: np.ndarray) -> Model:
-        return climb(freeing(model, allowed & layout.noise), lagged | allowed & kind)
-
-    start = unlinked(layout)
-    wired = climb(start, links)
-    plain = say('plain', climb(wired, lagged))
-    best = say('noise', min(plain, finished(wired, lagged), key=cost))
-    if not len(additions(best, same_time)):
-        return plain, best
-    for kind in (same_time, layout.leak):
-        if (allowed & kind).any():
-            best = min(best, say('kind', finished(climb(start, links | allowed & kind), kind)), key=cost)
-    for kind in (layout.artefact, layout.drive):
-        if (allowed & kind).any():
-            best = min(best, say('drv', finished(_driven(wired, links, kind, cost(best)), layout.loading)), key=cost)
-    best = say('best', climb(best, allowed))
-    if O['pol'] and len(drivers_of(best)):
-        dense = (layout.drive | layout.artefact) & np.isin(layout.column, drivers_of(best))
-        best = min(best, say('again', climb(climb(freeing(best, dense), links, dense), allowed)), key=cost)
-    return plain, best
+def _wary_cost(model: Model) -> float:
+    """Drivers can mimic any ties among nodes of like spectra, so they must win by their charge again."""
+    return cost(model) + len(drivers_of(model)) * model.layout.charge[-1]
 
 
-def _driven(model: Model, links: np.ndarray, kind: np.ndarray, to_beat) -> Model:
-    """Add drivers while they help. They load on every node until the links have settled."""
+def _fewer_drivers(model: Model, allowed: np.ndarray) -> Model:
+    """Do without the quietest driver, while the other parts can take its place."""
+    layout = model.layout
+    while len(drivers := drivers_of(model)) > 1:
+        quietest = drivers[(abs(model.gain[:, :, drivers]) ** 2).sum(axis=(0, 1)).argmin()]
+        other = climb(
+            without(model, layout.weight & (layout.column == quietest)),
+            allowed,
+            to_beat=cost(model) + layout.charge[-1],
+        )
+        if _wary_cost(other) > _wary_cost(model):
+            break
+        model = other
+    return model
+
+
+def _driven(model: Model, links: np.ndarray, to_beat: float, tick: Callable[[], object]) -> Model:
+    """Add drivers while they help, each of the kind that does better. They load on every node meanwhile."""
     layout, best = model.layout, model
     for driver in range(layout.nodes, layout.states):
-        model = climb(_with_driver(model, np.flatnonzero(kind & (layout.column == driver))), links, kind)
-        sparse = say('  k', prune(model))
+        tick()
+        loadings = [
+            np.flatnonzero(kind & (layout.column == driver)) for kind in (layout.artefact, layout.drive)
+        ]
+        dense = [
+            climb(_with_driver(model, places), links, layout.loading, rounds=2 * TRIAL_ROUNDS)
+            for places in loadings
+        ]
+        model, sparse = min(((model, prune(model)) for model in dense), key=lambda both: cost(both[1]))
         if cost(sparse) > cost(best):
             break
-        best = sparse
-        if not len(additions(model, layout.instant)):
+        best, gain = sparse, cost(best) - cost(sparse)
+        if cost(best) - HOPE * gain > to_beat or not len(additions(model, layout.instant)):
             break
     return best
 
@@ -99,7 +152,9 @@ def _with_driver(model: Model, places: np.ndarray) -> Model:
         gains = gains.reshape(len(unit), -1) * np.outer(unit, unit)
         (amount,), direction = linalg.eigh(gains, subset_by_index=[len(unit) - 1] * 2)
         values, free, own = model.values.copy(), model.free.copy(), layout.between(driver, driver, 1)
-        values[places] = direction[:, 0] * unit * (max(amount, 0.01) * (1 - memory**2) / phases.shape[1]) ** 0.5
+        values[places] = (
+            direction[:, 0] * unit * (max(amount, 0.01) * (1 - memory**2) / phases.shape[1]) ** 0.5
+        )
         values[own], free[own], free[places] = memory, True, True
         starts.append(Model(layout, values, free).fitted(2))
     return min(starts, key=lambda start: start.deviance).fitted(10)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from effconn.data.columns import Columns
 
@@ -25,7 +24,7 @@ def long_var(columns: Columns) -> Spectrum:
     """The spectrum of an autoregression on every lag of `columns`, whose series are standardised."""
     nodes, order = columns.nodes, columns.max_lag
     covariance, samples = lagged_covariance(columns)
-    slopes = linalg.solve(covariance[nodes:, nodes:], covariance[nodes:, :nodes], assume_a="gen").T
+    slopes = np.linalg.solve(covariance[nodes:, nodes:], covariance[nodes:, :nodes]).T
     shocks = covariance[:nodes, :nodes] - slopes @ covariance[nodes:, :nodes]
     points = 2 * order + 4
     frequencies = (np.arange(points) + 0.5) * np.pi / points
@@ -41,21 +40,21 @@ def lagged_covariance(columns: Columns) -> tuple[np.ndarray, float]:
     Gaps are filled by expectation-maximisation, and wild rows get Huber's weights.
     """
     size = columns.nodes * (columns.max_lag + 1)
-    precision, limit, log_det = np.eye(size), np.inf, np.inf
+    precision, log_det = np.eye(size), np.inf
     seen = 1 - np.isnan(columns.take(np.arange(columns.nodes))).mean()
     for done in range(MOST_PASSES):
-        total, lengths, weights = np.zeros((size, size)), [], []
+        total, weights = np.zeros((size, size)), []
         for values, unknown in _filled(columns, precision):
-            lengths.append(np.einsum("kt,kt->t", values, precision @ values) if done else np.ones(1))
-            weights.append(np.minimum(WILD * (limit or np.median(lengths[0])) / (lengths[-1] + 1e-300), 1))
+            length = np.einsum("kt,kt->t", values, precision @ values) if done else np.ones(values.shape[1])
+            weights.append(np.minimum(WILD * (np.median(length) + RIDGE) / (length + RIDGE), 1))
             values *= weights[-1] ** 0.5
             total += values @ values.T + unknown
-        weight = np.concatenate(weights) if done else np.ones(len(columns.rows))
+        weight = np.concatenate(weights)
         covariance = total / weight.sum() + RIDGE * np.eye(size)
         before, log_det = log_det, np.linalg.slogdet(covariance)[1]
         if done and (seen == 1 or abs(before - log_det) * len(weight) < size):
             break
-        precision, limit = np.linalg.inv(covariance), 0
+        precision = np.linalg.inv(covariance)
     return covariance, seen**2 * weight.sum() ** 2 / (weight @ weight)
 
 

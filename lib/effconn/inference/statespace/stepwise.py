@@ -1,4 +1,4 @@
-"""Adding parameters by Rao's score test and dropping them by Wald's, while the penalised likelihood improves."""
+"""Adding parameters by Rao's score test and dropping them by Wald's, while the cost falls."""
 
 import numpy as np
 from scipy import linalg
@@ -7,6 +7,7 @@ from effconn.inference.statespace.layout import NEAR
 from effconn.inference.statespace.whittle import Model
 
 MOST_ROUNDS = 25
+HOPE = 8  # a climb that is further behind than this many of its last round's gains gives up
 PACE = 0.15  # of a round's best merit. Weaker candidates wait, since they are often its echoes.
 COLLINEAR = 1e-4  # the least share of a candidate's information that is taken to be its own
 
@@ -14,7 +15,7 @@ COLLINEAR = 1e-4  # the least share of a candidate's information that is taken t
 def cost(model: Model) -> float:
     """The deviance plus the prices. Past what chance gives, the deviance counts as a quasi-likelihood's."""
     layout = model.layout
-    fit = min(model.deviance, layout.moments) + layout.moments * np.log(model.dispersion)
+    fit = min(model.deviance, layout.by_chance) + layout.by_chance * np.log(model.dispersion)
     prices = layout.price[model.free].sum() + layout.charge[np.unique(layout.group[model.free])].sum()
     return float(fit + prices + 2 * np.count_nonzero(model.values[layout.noise]))
 
@@ -30,25 +31,42 @@ def freeing(model: Model, places: np.ndarray) -> Model:
 
 
 def without(model: Model, mask: np.ndarray) -> Model:
-    return Model(model.layout, np.where(mask, 0, model.values), model.free & ~mask).fitted()
+    return Model(model.layout, np.where(mask & model.free, 0, model.values), model.free & ~mask).fitted()
 
 
-def climb(model: Model, allowed: np.ndarray, kept: np.ndarray | None = None) -> Model:
-    """Add what is `allowed`, and drop what is not `kept`, until neither helps."""
-    for _ in range(MOST_ROUNDS):
-        before, added = cost(model), additions(model, allowed)
-        other = prune(freeing(model, added) if len(added) else model, kept)
-        model = min(model, other, key=cost)
-        if cost(model) > before - model.layout.link_price / 4:
+def climb(
+    model: Model,
+    allowed: np.ndarray,
+    kept: np.ndarray | None = None,
+    *,
+    rounds: int = MOST_ROUNDS,
+    to_beat: float = np.inf,
+) -> Model:
+    """Add what is `allowed` and drop what is not `kept`, until neither helps, or `to_beat` is out of reach."""
+    most = 2 * model.layout.nodes
+    for _ in range(rounds if np.isfinite(model.deviance) else 0):
+        before, added = model, additions(model, allowed, most)
+        model = min(model, prune(freeing(model, added) if len(added) else model, kept), key=cost)
+        gain = cost(before) - cost(model)
+        if model is not before:
+            before.forget()
+        if gain < model.layout.link_price / 4:
+            if len(added) < 4 or cost(model) > to_beat:
+                break
+            most = len(added) // 4  # So many at once may have led the fit astray.
+        elif not len(added) or cost(model) - HOPE * gain > to_beat:
             break
+    model.forget()
     return model
 
 
-def additions(model: Model, allowed: np.ndarray) -> np.ndarray:
-    """The candidates that would repay their price, chosen one by one on the likelihood's quadratic model."""
+def additions(model: Model, allowed: np.ndarray, most: int = 1, merit: float = 1) -> np.ndarray:
+    """Candidates that would gain `merit` times their price, chosen in turn on the quadratic model of ln L."""
     layout, slope = model.layout, model.slope
     places = np.flatnonzero(allowed & ~model.free & (layout.price > 0))
-    places = places[(layout.column[places] < layout.nodes) | np.isin(layout.column[places], drivers_of(model))]
+    places = places[
+        (layout.column[places] < layout.nodes) | np.isin(layout.column[places], drivers_of(model))
+    ]
     own = slope.own_information(places) + 1e-6
     shortlist = np.argsort(-(slope.score[places] ** 2) / own)[: 200 + 8 * layout.nodes]
     places, own, group = places[shortlist], own[shortlist], layout.group[places[shortlist]]
@@ -56,22 +74,22 @@ def additions(model: Model, allowed: np.ndarray) -> np.ndarray:
 
     known, score = beside_the_rest(model, places)
     left, taken, best = own - (known**2).sum(axis=0), [], 0.0
-    columns = np.empty((min(2 * layout.nodes, len(places)), len(places)))
+    columns = np.empty((min(most, len(places)), len(places)))
     for count in range(len(columns)):
         left = np.maximum(left, COLLINEAR * own)
-        merit = score**2 / left / price / model.dispersion
-        i, best = merit.argmax(), max(best, merit.max())
-        if merit[i] < max(PACE * best, 1):
+        merits = score**2 / left / price / model.dispersion
+        i, best = merits.argmax(), max(best, merits.max())
+        if merits[i] < max(PACE * best, merit):
             break
         shared = slope.information(places[[i]], places)[0] - known[:, i] @ known
         columns[count] = (shared - columns[:count, i] @ columns[:count]) / left[i] ** 0.5
         score, left = score - columns[count] * score[i] / left[i] ** 0.5, left - columns[count] ** 2
         price[i] = np.inf
         taken.append(places[i])
-    # A leak brings its reverse, and a same-time link its next lags. Pruning removes those that are not needed.
+    # A leak brings its reverse, and a same-time link its next lags. Pruning removes the needless.
     added = np.array(taken, np.int64)
     kin = np.isin(layout.group, layout.group[added[layout.instant[added] | layout.leak[added]]])
-    return np.union1d(added, np.flatnonzero(kin & allowed & (layout.lag <= NEAR)))
+    return np.union1d(added, np.flatnonzero(kin & allowed & ~layout.echo & (layout.lag <= NEAR)))
 
 
 def beside_the_rest(model: Model, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -89,6 +107,8 @@ def covariance_of(model: Model) -> np.ndarray:
 
 def prune(model: Model, kept: np.ndarray | None = None) -> Model:
     """Drop the parameters that do not repay their price. If the quadratic model misleads, drop fewer."""
+    if not np.isfinite(model.deviance):
+        return model
     layout, places = model.layout, model.slope.moving
     covariance, estimate, group = covariance_of(model), model.values[places], layout.group[places]
     stays = (layout.price[places] == 0) | layout.persistence[places] & (layout.lag[places] == 1)
@@ -98,11 +118,14 @@ def prune(model: Model, kept: np.ndarray | None = None) -> Model:
     columns = np.empty_like(covariance)
     for count in range(len(places) - stays.sum()):
         price = (layout.price[places] + layout.charge[group] * (members[group] == 1)) * model.dispersion
-        merit = np.where(stays, np.inf, estimate**2 / np.maximum(variance * price, 1e-300))
+        merit = np.where(stays, np.inf, estimate**2 / np.maximum(variance * price, 1e-100))
         if merit[i := merit.argmin()] >= 1:
             break
         columns[count] = (covariance[i] - columns[:count, i] @ columns[:count]) / variance[i] ** 0.5
-        estimate, variance = estimate - columns[count] * estimate[i] / variance[i] ** 0.5, variance - columns[count] ** 2
+        estimate, variance = (
+            estimate - columns[count] * estimate[i] / variance[i] ** 0.5,
+            variance - columns[count] ** 2,
+        )
         stays[i] = True
         members[group[i]] -= 1
         path.append((places[i], estimate))

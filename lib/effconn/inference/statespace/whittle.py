@@ -12,7 +12,6 @@ from effconn.inference.statespace.layout import Layout
 
 RIDGE = 1e-7  # on the information's diagonal, for parameters that the data cannot tell apart
 ILL_CONDITIONED = 1e5  # a sensor's power over its own part: past this the information is mostly rounding
-STEPS=[0]
 
 
 class Model:
@@ -47,19 +46,25 @@ class Model:
     @property
     def dispersion(self) -> float:
         """By how much more than chance the model misses, as a factor of χ² from 1 up."""
-        return max(self.deviance / self.layout.moments, 1)
+        return max(self.deviance / self.layout.by_chance, 1)
 
     @property
     def slope(self) -> "Slope":
         self._slope = self._slope or Slope(self)
         return self._slope
 
-    def fitted(self, steps: int = 6, settled: float = 1.5) -> "Model":
+    def forget(self) -> None:
+        """Free the derivatives, which take most of the memory."""
+        self._slope = None
+
+    def fitted(self, steps: int = 4, settled: float = 3) -> "Model":
         """Fisher scoring with Marquardt's damping, until a step gains less than `settled` in χ²."""
         model, damping = self, 1e-3
         for _ in range(steps if np.isfinite(self.deviance) else 0):
             slope, values, least = model.slope, model.values.copy(), settled * model.dispersion
-            step = linalg.cho_solve((slope.root(damping), True), slope.score[slope.moving], check_finite=False)
+            step = linalg.cho_solve(
+                (slope.root(damping), True), slope.score[slope.moving], check_finite=False
+            )
             if step @ slope.score[slope.moving] < least and damping <= 1e-3:
                 break
             for share in (1, 0.4, 0.1):
@@ -67,9 +72,13 @@ class Model:
                 other = Model(self.layout, values, self.free)
                 if other.deviance < model.deviance:
                     break
-            gain, damping = model.deviance - other.deviance, max(damping / 5, 1e-5) if share == 1 else damping * 10
+            gain, damping = (
+                model.deviance - other.deviance,
+                max(damping / 5, 1e-5) if share == 1 else damping * 10,
+            )
             if gain > 0:
-                model._slope, model = None, other
+                model.forget()
+                model = other
                 if gain < least and share == 1:
                     break
         return model
@@ -79,14 +88,17 @@ class Slope:
     """The gradient of ln L at one model, for every parameter, and Fisher's information for any of them."""
 
     def __init__(self, model: Model) -> None:
-        STEPS[0]+=1
         self.layout = layout = model.layout
         rows, nodes, spectrum = layout.shape[1], layout.nodes, layout.spectrum
         self._scale = spectrum.samples / len(model.density)
         cross = model.power @ model.response.conj().mT
         #: Each row's effect on the sensors, then each column's cross-spectrum with them; and S⁻¹ times those.
-        self.vectors = np.concatenate([model.gain, np.broadcast_to(np.eye(nodes), model.density.shape), cross], 2)
-        self.weighted = np.concatenate([model.precision @ model.gain, model.precision, model.precision @ cross], 2)
+        self.vectors = np.concatenate(
+            [model.gain, np.broadcast_to(np.eye(nodes), model.density.shape), cross], 2
+        )
+        self.weighted = np.concatenate(
+            [model.precision @ model.gain, model.precision, model.precision @ cross], 2
+        )
         #: (Î - S) S⁻¹ u for each row's u.
         self.misfit = (spectrum.density - model.density) @ self.weighted[:, :, :rows]
 

@@ -1,0 +1,71 @@
+"""What imperfect sensors do to a (time, node) series. Each returns a new array."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from effconn._util import checks
+
+SLOW = 0.9  # the lag-1 autocorrelation of a hidden signal
+
+
+def with_noise(
+    series: ArrayLike, level: float = 0.5, *, memory: float = 0, rng: checks.Seed = 0
+) -> np.ndarray:
+    """Add independent noise to each node, with `level` times that node's standard deviation.
+
+    The noise is then level² / (1 + level²) of the variance. `memory` is its lag-1 autocorrelation.
+    """
+    x = _table(series)
+    checks.between("level", level, np.inf)
+    checks.between("memory", memory, 0.999)
+    return x + level * x.std(axis=0) * autocorrelated(_generator(rng, 1).standard_normal(x.shape), memory)
+
+
+def with_artefacts(
+    series: ArrayLike, level: float = 0.8, *, count: int = 1, rng: checks.Seed = 0
+) -> np.ndarray:
+    """Add `count` slow signals to every sensor, as blinks or breathing would.
+
+    Each weight is Gaussian, with `level` times the node's standard deviation.
+    """
+    x, generator = _table(series), _generator(rng, 2)
+    checks.between("level", level, np.inf)
+    checks.whole("count", count)
+    weights = level * x.std(axis=0) * generator.standard_normal((count, x.shape[1]))
+    return x + autocorrelated(generator.standard_normal((len(x), count)), SLOW) @ weights
+
+
+def with_leaks(series: ArrayLike, weight: float = 0.3) -> np.ndarray:
+    """Let each sensor pick up the one before and the one after, with this `weight` in standard deviations."""
+    x = _table(series)
+    checks.between("weight", weight, 0.5)
+    scale = x.std(axis=0)
+    beside = np.pad(x / np.where(scale > 0, scale, 1), ((0, 0), (1, 1)))
+    return x + weight * scale * (beside[:, :-2] + beside[:, 2:])
+
+
+def averaged(series: ArrayLike, width: int = 3) -> np.ndarray:
+    """Keep only the mean of each `width` samples, as a slow sensor or a monthly total does."""
+    x = _table(series)
+    checks.whole("width", width)
+    return x[: len(x) // width * width].reshape(-1, width, x.shape[1]).mean(axis=1)
+
+
+def autocorrelated(shocks: np.ndarray, memory: float) -> np.ndarray:
+    """A stationary AR(1) process down the first axis, with the variance of the shocks."""
+    series = shocks.copy()
+    for t in range(1, len(series) if memory else 0):
+        series[t] = memory * series[t - 1] + (1 - memory**2) ** 0.5 * shocks[t]
+    return series
+
+
+def _generator(rng: checks.Seed, stream: int) -> np.random.Generator:
+    """A stream apart, so that the seed which made a series does not make noise that repeats its shocks."""
+    return np.random.default_rng([checks.seed_of(rng), stream])
+
+
+def _table(series: ArrayLike) -> np.ndarray:
+    x = np.asarray(series, float)
+    if x.ndim != 2 or not x.size or not np.isfinite(x).all():
+        raise ValueError(f"series must be a (time, node) array with no gaps, but its shape is {x.shape}.")
+    return x
