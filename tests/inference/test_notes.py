@@ -22,11 +22,11 @@ def test_well_behaved_data_gets_no_note(seed):
     assert not ec.infer(ec.simulate.boolean_network(400, rng=seed).series, max_lag=1).notes
 
 
-@pytest.mark.parametrize("as_bits", [False, True])
-def test_mixed_sensors_are_named(as_bits):
+@pytest.mark.parametrize("method", [lambda x: ec.infer(x > 0), lambda x: ec.odp(x, order=1)])
+def test_nodes_that_move_together_are_named_where_no_model_can_say_why(method):
     data = noise()
     data[:, 2] += data[:, 0]
-    note = only_note(data > 0 if as_bits else data)
+    (note,) = method(data).notes
     assert note.startswith("0 and 2 move together")
     assert "covariates" in note
 

@@ -70,9 +70,7 @@ class SameTime:
             overall_p,
         )
 
-    def net_of(
-        self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray, oriented: np.ndarray
-    ) -> "SameTime":
+    def net_of(self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray) -> "SameTime":
         """The evidence that is left, given a model of these nodes.
 
         A pair keeps what it has in the model's `correlation` of the nodes' own shocks, or else the χ² that
@@ -82,11 +80,17 @@ class SameTime:
         free = self.free[places]
         left = np.maximum(abs(_weakest(correlation, free)), np.tanh(np.sqrt(unexplained / free)))
         weakest[places] = np.sign(weakest[places]) * np.fmin(abs(weakest[places]), left)
-        known = np.zeros_like(self.oriented)
-        known[places] = oriented & (self.skew[places] > -LEANING)
-        ruled_out = known.T.copy()
-        ruled_out[places] |= (self.skew[places] < -LEANING) & ~oriented
-        return replace(self, correlation=weakest, oriented=known, ruled_out=ruled_out)
+        return replace(self, correlation=weakest)
+
+    def directed(self, oriented: np.ndarray, predicts: np.ndarray) -> "SameTime":
+        """With the directions that a model has `oriented`, unless skew disagrees.
+
+        Skew never gives a direction, since a skewed hidden cause would mimic one. But it can tell against
+        one, in favour of the other way, if that way also `predicts` at some lag.
+        """
+        against = self.skew < -LEANING
+        known = oriented & ~against
+        return replace(self, oriented=known, ruled_out=known.T | against & predicts.T & ~oriented)
 
     @property
     def log_p(self) -> np.ndarray:

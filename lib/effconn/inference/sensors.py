@@ -98,15 +98,17 @@ def review(
     ends = np.searchsorted(nodes, [(claim.source, claim.target) for claim in claims]).reshape(-1, 2)
     places = layout.between(ends[:, 0], ends[:, 1], np.array([claim.lag for claim in claims], np.int64))
     with progress("Sensor model") as bar:
-        status, account = best_account(layout, _allowed(plan, layout, nodes, places), bar.update)
+        status, account = best_account(layout, _allowed(plan, layout, nodes, places), places, bar.update)
     if not account:
         return Review(status, outcomes, same_time)
 
-    same_time = same_time.net_of(nodes, *account.same_time(), account.oriented)
+    (oriented, tied, predicts), among = np.zeros((3, *plan.allowed.shape), bool), np.ix_(nodes, nodes)
+    oriented[among], tied[among] = account.oriented, account.instant | account.instant.T
+    predicts[nodes[ends[:, 0]], nodes[ends[:, 1]]] = True
+    same_time = same_time.net_of(nodes, *account.same_time()).directed(oriented, predicts)
     # A same-time link may be this very link, too fast for the sampling. So it withdraws a direction only if
     # that is ruled out, or is reported in its place.
-    listed, tied = same_time.q <= fdr, np.zeros_like(same_time.oriented)
-    tied[np.ix_(nodes, nodes)] = account.instant | account.instant.T
+    listed = same_time.q <= fdr
     possible = (listed | tied) & ~(listed & same_time.oriented) & ~same_time.ruled_out
     open_ = np.array([not possible[c.source, c.target] and c.target not in bent for c in claims], bool)
     weaker = _retest(plan, account, claims, ends, places, open_, [names[node] for node in nodes])

@@ -15,6 +15,8 @@ class Account:
 
     def __init__(self, model: Model) -> None:
         self.model, self.layout, self.slope = model, model.layout, model.slope
+        # A shock at its lower bound may be one that the data cannot tell from noise, so it stays in doubt.
+        self.slope.move(model.free & (~model.layout.noise | (model.values > 0)))
         self.covariance, layout = covariance_of(model), model.layout
         #: The χ² by which one account of a pair must beat another.
         self.margin = layout.link_price * model.dispersion
@@ -93,13 +95,14 @@ class Account:
         return self.model.density.diagonal(0, 1, 2).real.mean(axis=0)
 
     def noise(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each sensor's share of noise, and its standard error."""
+        """Each sensor's share of noise, and its standard error. Both are NaN if the data cannot tell."""
         places = np.flatnonzero(self.layout.noise)
         own, moves = self.slope.own_information(places), np.isin(places, self.slope.moving)
         spread = 1 / np.maximum(own - (beside_the_rest(self.model, places)[0] ** 2).sum(axis=0), 1e-12)
         spread[moves] = self.covariance.diagonal()[np.searchsorted(self.slope.moving, places[moves])]
         error = np.sqrt(spread * self.model.dispersion) / self.variance
-        return self.model.values[places] / self.variance, np.minimum(error, 1)
+        error[error > 0.5] = np.nan
+        return self.model.values[places] / self.variance + 0 * error, error
 
     def drivers(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each hidden driver, loudest first: its nodes, and its share of their variance."""

@@ -12,6 +12,7 @@ from scipy import special
 from effconn.inference.statespace.spectrum import Spectrum
 
 NEAR = 2  # the lags over which a hidden driver, or an effect faster than the sampling, may be spread
+LEAST_TOLERANCE = 400  # with less, as in a few nodes, structure yet to be found passes for dispersion
 DRIVER_CHARGE = 4  # in links, so that a driver does not replace a few links among its nodes
 
 
@@ -76,6 +77,8 @@ class Layout:
         self.dependence = spectrum.samples * (own + n) - self.least_loss
         free = np.maximum(spectrum.samples - n * spectrum.order - np.arange(n), 1)
         self.by_chance = spectrum.samples * np.sum(np.log(spectrum.samples / 2) - special.digamma(free / 2))
+        #: The deviance past which the search takes the misfit for dispersion, and discounts its gains.
+        self.tolerance = max(self.by_chance, LEAST_TOLERANCE)
 
     def split(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Views of a vector's weights, its variances, and the covariances below Q's diagonal."""

@@ -26,7 +26,7 @@ FIT = 0.9  # the usual least value of the comparative fit index
 
 
 def best_account(
-    layout: Layout, allowed: np.ndarray, tick: Callable[[], object]
+    layout: Layout, allowed: np.ndarray, selected: np.ndarray, tick: Callable[[], object]
 ) -> tuple[str, Account | None]:
     """How the search ended, and the best model if it both fits and beats the best one of links alone.
 
@@ -36,6 +36,11 @@ def best_account(
     try:
         start = unlinked(layout)
         best = best_model(start, allowed, tick)
+        if not best.fits_exactly and layout.tolerance > layout.by_chance:
+            layout.tolerance = layout.by_chance  # So the misfit was real, and much of that model chased it.
+            best = best_model(start, allowed, tick)
+        # The regression's links get a turn all together, since some matter only so.
+        best = min(best, prune(freeing(best, selected)), key=cost)
         if best.deviance - layout.by_chance > (1 - FIT) * max(layout.dependence - layout.by_chance, 0):
             return "did not fit", None
         # Links alone get two starts: from nothing, and from the winner's own.
@@ -86,7 +91,7 @@ def best_model(start: Model, allowed: np.ndarray, tick: Callable[[], object]) ->
         if cost(driven := finished(driven, wiring | layout.loading, to_beat=to_beat)) > to_beat:
             break
         best = min(best, _fewer_drivers(climb(driven, usual | wiring), usual | wiring), key=_wary_cost)
-        if best.deviance < layout.by_chance + 3 * (2 * layout.by_chance) ** 0.5:
+        if best.fits_exactly:
             break
     for model, kind in trials:
         to_beat = _wary_cost(best)

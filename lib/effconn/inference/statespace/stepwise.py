@@ -15,7 +15,7 @@ COLLINEAR = 1e-4  # the least share of a candidate's information that is taken t
 def cost(model: Model) -> float:
     """The deviance plus the prices. Past what chance gives, the deviance counts as a quasi-likelihood's."""
     layout = model.layout
-    fit = min(model.deviance, layout.by_chance) + layout.by_chance * np.log(model.dispersion)
+    fit = model.deviance / model.scale * (1 + np.log(model.scale))
     prices = layout.price[model.free].sum() + layout.charge[np.unique(layout.group[model.free])].sum()
     return float(fit + prices + 2 * np.count_nonzero(model.values[layout.noise]))
 
@@ -42,7 +42,7 @@ def climb(
     rounds: int = MOST_ROUNDS,
     to_beat: float = np.inf,
 ) -> Model:
-    """Add what is `allowed` and drop what is not `kept`, until neither helps, or `to_beat` is out of reach."""
+    """Add what is `allowed` and drop what is not `kept`, until neither helps or `to_beat` is out of reach."""
     most = 2 * model.layout.nodes
     for _ in range(rounds if np.isfinite(model.deviance) else 0):
         before, added = model, additions(model, allowed, most)
@@ -77,7 +77,7 @@ def additions(model: Model, allowed: np.ndarray, most: int = 1, merit: float = 1
     columns = np.empty((min(most, len(places)), len(places)))
     for count in range(len(columns)):
         left = np.maximum(left, COLLINEAR * own)
-        merits = score**2 / left / price / model.dispersion
+        merits = score**2 / left / price / model.scale
         i, best = merits.argmax(), max(best, merits.max())
         if merits[i] < max(PACE * best, merit):
             break
@@ -117,7 +117,7 @@ def prune(model: Model, kept: np.ndarray | None = None) -> Model:
     members, path, variance = np.bincount(group), [], covariance.diagonal().copy()
     columns = np.empty_like(covariance)
     for count in range(len(places) - stays.sum()):
-        price = (layout.price[places] + layout.charge[group] * (members[group] == 1)) * model.dispersion
+        price = (layout.price[places] + layout.charge[group] * (members[group] == 1)) * model.scale
         merit = np.where(stays, np.inf, estimate**2 / np.maximum(variance * price, 1e-100))
         if merit[i := merit.argmin()] >= 1:
             break

@@ -49,6 +49,17 @@ class Model:
         return max(self.deviance / self.layout.by_chance, 1)
 
     @property
+    def scale(self) -> float:
+        """The dispersion by which the search discounts its gains."""
+        return max(self.deviance / self.layout.tolerance, 1)
+
+    @property
+    def fits_exactly(self) -> bool:
+        """Whether the deviance is within three standard deviations of its χ² distribution."""
+        free = self.layout.by_chance - np.count_nonzero(self.values[self.free])
+        return bool(self.deviance < free + 3 * np.sqrt(2 * max(free, 0)))
+
+    @property
     def slope(self) -> "Slope":
         self._slope = self._slope or Slope(self)
         return self._slope
@@ -61,7 +72,7 @@ class Model:
         """Fisher scoring with Marquardt's damping, until a step gains less than `settled` in χ²."""
         model, damping = self, 1e-3
         for _ in range(steps if np.isfinite(self.deviance) else 0):
-            slope, values, least = model.slope, model.values.copy(), settled * model.dispersion
+            slope, values, least = model.slope, model.values.copy(), settled * model.scale
             step = linalg.cho_solve(
                 (slope.root(damping), True), slope.score[slope.moving], check_finite=False
             )
@@ -114,8 +125,11 @@ class Slope:
         _interleave(back.mT @ self.vectors, self._products)
         phases = np.vstack([layout.phases.T, np.full(len(back), 0.5)])  # A variance is half of u u* + u u*.
         self._phases = np.ascontiguousarray(np.stack([phases.real, phases.imag], axis=1))
-        #: The free parameters, less the variances that press on their bound; and their information.
-        self.moving = np.flatnonzero(model.free & ((model.values > layout.lower) | (self.score > 0)))
+        self.move(model.free & ((model.values > layout.lower) | (self.score > 0)))
+
+    def move(self, mask: np.ndarray) -> None:
+        """Set the parameters that vary: at first the free ones, less variances that press on their bound."""
+        self.moving = np.flatnonzero(mask)
         self.curvature = self.information(self.moving)
 
     def information(self, a: np.ndarray, b: np.ndarray | None = None) -> np.ndarray:
