@@ -135,6 +135,14 @@ def test_notebooks_are_copied_but_never_over_a_file(capsys):
     assert "exists already" in capsys.readouterr().err and files() == before
 
 
+def test_same_time_links_are_printed_and_saved(capsys):
+    values = np.random.default_rng(0).normal(size=(400, 2)).cumsum(axis=1)
+    pd.DataFrame(values, columns=["=a", "b"]).to_csv("together.csv", index=False)
+    assert cli.main(["infer", "together.csv", "--out", "found"]) == 0
+    assert "Within one sample: =a — b (q = " in capsys.readouterr().err
+    assert pd.read_csv("found/same_time.csv").iloc[0, :3].tolist() == ["'=a", "b", False]
+
+
 def test_doubtful_pairs_are_printed_and_saved_unless_the_safeguards_are_off(capsys):
     values = np.random.default_rng(0).normal(size=(400, 2)) + 2 * np.sin(np.arange(400)[:, None] / 2 + [1, 0])
     pd.DataFrame(values, columns=["=a", "b"]).to_csv("season.csv", index=False)

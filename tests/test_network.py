@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import effconn as ec
+from effconn.network.result import FINDINGS
 
 NAMES = ["rain", "río", "<b>$5 & $6</b>"]
 FORMAT_1 = Path(__file__).parent / "data" / "network_format_1.json"
@@ -44,7 +45,7 @@ def example(**changes):
 
 
 def assert_same(one, two):
-    for table in ("links", "doubtful", "adjacency", "scores", "decomposition", "trace"):
+    for table in ("links", *FINDINGS, "adjacency", "scores", "decomposition", "trace"):
         pd.testing.assert_frame_equal(getattr(one, table), getattr(two, table), check_exact=True)
     assert (one.names, one.notes, one.settings) == (two.names, two.notes, two.settings)
 
@@ -112,6 +113,23 @@ def test_doubtful_pairs_are_saved_and_shown_as_text(tmp_path):
     assert f"Doubtful: {NAMES[2]} → río. A trend." in repr(network) and "2 more in .doubtful" in repr(network)
     assert NAMES[2] not in network._repr_html_()
     assert not network.adjacency.loc[NAMES[2], "río"]
+
+
+def test_same_time_links_and_the_sensors_are_saved_and_shown_as_text(tmp_path):
+    tie = {"source": NAMES[2], "target": "río", "oriented": False, "samples": 9, "q": 0.01}
+    network = example(
+        same_time=[tie, tie | {"source": "rain", "oriented": True}],
+        noise={"node": NAMES, "share": [0.2, np.nan, 0], "error": [0.01, np.nan, 0.1]},
+        leaks=[{"node": "rain", "sensor": "río", "weight": 0.3}],
+        drivers=[{"driver": 1, "node": "rain", "share": 0.5}],
+    )
+    network.save(tmp_path / "n.json")
+    assert_same(ec.load(tmp_path / "n.json"), network)
+    assert network.same_time.oriented.tolist() == [False, True] and network.noise.share["rain"] == 0.2
+    assert f"{NAMES[2]} — río, rain → río" in repr(network) and NAMES[2] not in network._repr_html_()
+    assert network.adjacency.equals(example().adjacency)
+    with pytest.raises(ValueError, match="same_time names nodes"):
+        example(same_time=[tie | {"target": "nobody"}])
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,28 @@ def legend(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
+def tied(oriented):
+    tie = {"source": "a", "target": "b", "oriented": oriented, "bits": 0.1, "samples": 9}
+    return ec.Network(links=[], same_time=[tie], scores=pd.DataFrame(0.0, [*"abc"], [*"abc"]), settings={})
+
+
+@pytest.mark.parametrize("oriented", [False, True])
+def test_a_same_time_link_is_dotted_or_a_ring_and_has_a_direction_only_if_one_is_known(oriented):
+    graph, matrix = (tied(oriented).plot(kind=kind) for kind in ("graph", "matrix"))
+    assert [line.is_dashed() for line in graph.lines] == [True]
+    assert sum(isinstance(patch, FancyArrowPatch) for patch in graph.patches) == oriented
+    assert {tuple(line.get_xydata()[0]) for line in matrix.lines} == (
+        {(1, 0)} if oriented else {(1, 0), (0, 1)}
+    )
+    assert "within one sample" in legend(graph) and "within one sample" in legend(matrix)
+
+
+def test_a_same_time_link_the_wrong_way_is_false_and_one_of_no_direction_is_a_hit():
+    truth = [[0, 0, 0], [1, 0, 0], [0, 0, 0]]
+    assert legend(tied(True).plot(truth=truth))[:2] == ["false link (1)", "miss (1)"]
+    assert legend(tied(False).plot(truth=truth))[:2] == ["hit (1)", "within one sample"]
+
+
 def test_arrow_points_at_the_target_and_width_follows_bits():
     ax = network(["a", "b", "c"], (0, 1, 1, 0.1, 1), (1, 2, 2, 0.5, -1), (1, 2, 4, 0.1, 1)).plot()
     spots = {text.get_text(): np.array(text.get_position()) for text in ax.texts}

@@ -77,7 +77,9 @@ class SameTime:
         the model leaves `unexplained`.
         """
         places, weakest = np.ix_(nodes, nodes), self.correlation.copy()
-        free = self.free[places]
+        free = np.nan_to_num(
+            self.free[places], nan=self.samples.max()
+        )  # An untested node can be a condition.
         left = np.maximum(abs(_weakest(correlation, free)), np.tanh(np.sqrt(unexplained / free)))
         weakest[places] = np.sign(weakest[places]) * np.fmin(abs(weakest[places]), left)
         return replace(self, correlation=weakest)

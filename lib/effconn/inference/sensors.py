@@ -26,7 +26,7 @@ from effconn.running.targets import progress
 from effconn.significance import any_of, chi_square
 
 SCREEN_LEVEL = 0.005  # for each of two tests: how often a clean recording pays for the model
-MOST_NODES = 300
+MOST_NODES = 200  # the time grows as their cube
 MOST_DRIVERS, NODES_A_DRIVER = 5, 3
 LEAST_ORDER, USUAL_ORDER, MOST_ORDER = 2, 6, 10  # of the long autoregression
 CHEAP_COLUMNS = 150  # nodes × lags, up to which the order may rise to reach a link

@@ -1,7 +1,5 @@
 """What a fitted model says of each pair of nodes, and of the sensors."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import linalg
 
@@ -90,28 +88,22 @@ class Account:
         later = np.maximum(a, b)
         return self._shocks[later * (later - 1) // 2 + np.minimum(a, b)]
 
-    @cached_property
-    def variance(self) -> np.ndarray:
-        return self.model.density.diagonal(0, 1, 2).real.mean(axis=0)
-
     def noise(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each sensor's share of noise, and its standard error. Both are NaN if the data cannot tell."""
+        """Each sensor's variance of noise, and its standard error. Both are NaN if the data cannot tell."""
         places = np.flatnonzero(self.layout.noise)
         own, moves = self.slope.own_information(places), np.isin(places, self.slope.moving)
         spread = 1 / np.maximum(own - (beside_the_rest(self.model, places)[0] ** 2).sum(axis=0), 1e-12)
         spread[moves] = self.covariance.diagonal()[np.searchsorted(self.slope.moving, places[moves])]
-        error = np.sqrt(spread * self.model.dispersion) / self.variance
+        error = np.sqrt(spread * self.model.dispersion)
         error[error > 0.5] = np.nan
-        return self.model.values[places] / self.variance + 0 * error, error
+        return self.model.values[places] + 0 * error, error
 
     def drivers(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each hidden driver, loudest first: its nodes, and its share of their variance."""
-        layout, found = self.layout, []
+        layout, found, power = self.layout, [], self.model.density.diagonal(0, 1, 2).real.sum(axis=0)
         for driver in drivers_of(self.model):
             nodes = np.unique(layout.target[self.model.free & layout.loading & (layout.column == driver)])
-            found.append(
-                (nodes, ((abs(self.model.gain[:, :, driver]) ** 2).mean(axis=0) / self.variance)[nodes])
-            )
+            found.append((nodes, ((abs(self.model.gain[:, :, driver]) ** 2).sum(axis=0) / power)[nodes]))
         return sorted(found, key=lambda driver: -driver[1].sum())
 
     def _pairs(self, kind: np.ndarray) -> np.ndarray:
@@ -129,7 +121,7 @@ class Account:
         """The same-time links that can be neither the reverse, nor a shared shock, nor a leak."""
         oriented = self.instant & ~self.instant.T
         for a, b in zip(*np.nonzero(oriented)):
-            others = self._link(b, a), self.shock(a, b)[None], self._leaks(a, b)
+            others = self._link(b, a), self.shock(a, b)[None], *self._leaks(a, b)[:, None]
             oriented[a, b] = all(self._survives(a, b, instead) for instead in others)
         while True:  # A tie of unknown direction at the source may turn round, so it proves nothing.
             before, loose = oriented.sum(), self.tied & ~oriented & ~oriented.T

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from effconn.inference.statespace.account import Account
+from effconn.inference.statespace.drivers import add_drivers, fewer_drivers, restarted, wary_cost
 from effconn.inference.statespace.layout import Layout
 from effconn.inference.statespace.stepwise import (
-    HOPE,
     additions,
     climb,
     cost,
@@ -80,86 +79,26 @@ def best_model(start: Model, allowed: np.ndarray, tick: Callable[[], object]) ->
         best = climb(best, links | own)
         if not len(additions(best, ties, merit=CLEAR)):
             return climb(best, usual)
-    kinds = [links | allowed & kind for kind in (ties, layout.leak) if (allowed & kind).any()]
+    kinds = [
+        links | allowed & kind
+        for kind in (layout.instant, layout.shared_shock, layout.leak)
+        if (allowed & kind).any()
+    ]
     trials = [(best, links), *((climb(start, kind, rounds=TRIAL_ROUNDS), kind) for kind in kinds)]
     trials.sort(key=lambda trial: cost(trial[0]))
     # Echoes lead the search astray where links would do, so they get a turn only if links miss beyond chance.
     for wiring in (links, links | allowed & layout.echo) if (allowed & layout.loading).any() else ():
         to_beat = min(cost(best), cost(trials[0][0]))
-        if not len(drivers_of(driven := _driven(start, wiring, to_beat, tick))):
+        if not len(drivers_of(driven := add_drivers(start, wiring, to_beat, tick))):
             break
         if cost(driven := finished(driven, wiring | layout.loading, to_beat=to_beat)) > to_beat:
             break
-        best = min(best, _fewer_drivers(climb(driven, usual | wiring), usual | wiring), key=_wary_cost)
+        driven = finished(restarted(driven, start, wiring), wiring | layout.loading)
+        best = min(best, fewer_drivers(climb(driven, usual | wiring), usual | wiring), key=wary_cost)
         if best.fits_exactly:
             break
     for model, kind in trials:
-        to_beat = _wary_cost(best)
+        to_beat = wary_cost(best)
         model = finished(climb(model, kind, to_beat=to_beat), kind, to_beat=to_beat)
-        best = min(best, climb(model, usual, to_beat=to_beat), key=_wary_cost)
+        best = min(best, climb(model, usual, to_beat=to_beat), key=wary_cost)
     return best
-
-
-def _wary_cost(model: Model) -> float:
-    """Drivers can mimic any ties among nodes of like spectra, so they must win by their charge again."""
-    return cost(model) + len(drivers_of(model)) * model.layout.charge[-1]
-
-
-def _fewer_drivers(model: Model, allowed: np.ndarray) -> Model:
-    """Do without the quietest driver, while the other parts can take its place."""
-    layout = model.layout
-    while len(drivers := drivers_of(model)) > 1:
-        quietest = drivers[(abs(model.gain[:, :, drivers]) ** 2).sum(axis=(0, 1)).argmin()]
-        other = climb(
-            without(model, layout.weight & (layout.column == quietest)),
-            allowed,
-            to_beat=cost(model) + layout.charge[-1],
-        )
-        if _wary_cost(other) > _wary_cost(model):
-            break
-        model = other
-    return model
-
-
-def _driven(model: Model, links: np.ndarray, to_beat: float, tick: Callable[[], object]) -> Model:
-    """Add drivers while they help, each of the kind that does better. They load on every node meanwhile."""
-    layout, best = model.layout, model
-    for driver in range(layout.nodes, layout.states):
-        tick()
-        loadings = [
-            np.flatnonzero(kind & (layout.column == driver)) for kind in (layout.artefact, layout.drive)
-        ]
-        dense = [
-            climb(_with_driver(model, places), links, layout.loading, rounds=2 * TRIAL_ROUNDS)
-            for places in loadings
-        ]
-        model, sparse = min(((model, prune(model)) for model in dense), key=lambda both: cost(both[1]))
-        if cost(sparse) > cost(best):
-            break
-        best, gain = sparse, cost(best) - cost(sparse)
-        if cost(best) - HOPE * gain > to_beat or not len(additions(model, layout.instant)):
-            break
-    return best
-
-
-def _with_driver(model: Model, places: np.ndarray) -> Model:
-    """Start a driver on the loadings that the score test favours: a principal component of the misfit."""
-    layout, slope, driver = model.layout, model.slope, model.layout.column[places[0]]
-    rows, phases = np.unique(layout.row[places]), layout.phases[:, np.unique(layout.lag[places])]
-    back = slope.weighted[:, :, rows].conj()
-    excess, size = back.mT @ slope.misfit[:, :, rows], (back * slope.vectors[:, :, rows]).real.sum(axis=1)
-    starts = []
-    for memory in (0, 0.8):
-        power = abs(1 - memory * layout.phases[:, 1]) ** -2
-        power /= power.sum()
-        unit = np.tile((power @ size) ** -0.5, phases.shape[1])
-        gains = np.einsum("f,fl,fm,fij->limj", power, phases.conj(), phases, excess, optimize=True).real
-        gains = gains.reshape(len(unit), -1) * np.outer(unit, unit)
-        (amount,), direction = linalg.eigh(gains, subset_by_index=[len(unit) - 1] * 2)
-        values, free, own = model.values.copy(), model.free.copy(), layout.between(driver, driver, 1)
-        values[places] = (
-            direction[:, 0] * unit * (max(amount, 0.01) * (1 - memory**2) / phases.shape[1]) ** 0.5
-        )
-        values[own], free[own], free[places] = memory, True, True
-        starts.append(Model(layout, values, free).fitted(2))
-    return min(starts, key=lambda start: start.deviance).fitted(10)

@@ -15,7 +15,7 @@ COLLINEAR = 1e-4  # the least share of a candidate's information that is taken t
 def cost(model: Model) -> float:
     """The deviance plus the prices. Past what chance gives, the deviance counts as a quasi-likelihood's."""
     layout = model.layout
-    fit = model.deviance / model.scale * (1 + np.log(model.scale))
+    fit = min(model.deviance, layout.tolerance) + layout.tolerance * np.log(model.scale)
     prices = layout.price[model.free].sum() + layout.charge[np.unique(layout.group[model.free])].sum()
     return float(fit + prices + 2 * np.count_nonzero(model.values[layout.noise]))
 

@@ -1,0 +1,122 @@
+"""The state-space likelihood and its derivatives, against a Kalman filter and finite differences."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from statsmodels.tsa.statespace.simulation_smoother import SimulationSmoother
+
+import effconn as ec
+from effconn.data.columns import Columns
+from effconn.inference.plan import standardised
+from effconn.inference.statespace.layout import Layout
+from effconn.inference.statespace.search import unlinked
+from effconn.inference.statespace.spectrum import lagged_covariance, long_var
+from effconn.inference.statespace.stepwise import freeing
+from effconn.inference.statespace.whittle import Model
+
+NODES, STATES = 3, 4
+KINDS = ["own", "link", "instant", "leak", "echo", "loading", "persistence", "shared_shock", "variance"]
+
+
+def layout_of(series, order=8):
+    return Layout(long_var(Columns(np.ascontiguousarray(series.T), None, order)), STATES - NODES)
+
+
+def random_model(layout, seed):
+    """Some of every kind of parameter, to lag 2."""
+    rng, values = np.random.default_rng(seed), np.zeros(len(layout.lag))
+    free = np.any([getattr(layout, kind) for kind in KINDS], axis=0) & (layout.lag <= 2)
+    values[free] = rng.uniform(-0.15, 0.15, free.sum())
+    weights, variances, _ = layout.split(values)
+    weights[0, STATES:, :NODES] += np.eye(NODES)
+    variances[:] = rng.uniform(0.4, 1, len(variances))
+    variances[STATES:] /= 3
+    return Model(layout, values, free)
+
+
+def as_state_space(model):
+    """The state is the last three values of the nodes and the driver."""
+    weights, variances, _ = model.layout.split(model.values)
+    spread = np.linalg.inv(np.eye(STATES) - weights[0, :STATES])
+    system = SimulationSmoother(NODES, 3 * STATES, k_posdef=STATES)
+    system["transition"] = np.vstack(
+        [spread @ np.hstack(weights[1:4, :STATES]), np.eye(2 * STATES, 3 * STATES)]
+    )
+    system["selection"] = np.vstack([spread, np.zeros((2 * STATES, STATES))])
+    system["state_cov"], system["obs_cov"] = model.shocks, np.diag(variances[STATES:])
+    system["design"] = np.hstack(weights[:3, STATES:])
+    system.initialize_stationary()
+    return system
+
+
+@pytest.fixture(scope="module")
+def layout():
+    return layout_of(np.random.default_rng(0).normal(size=(500, NODES)))
+
+
+def test_the_likelihood_is_a_kalman_filters(layout):
+    truth, rng = as_state_space(random_model(layout, 0)), np.random.default_rng(0)
+    state, series = np.zeros(3 * STATES), rng.multivariate_normal(np.zeros(NODES), truth["obs_cov"], 8000)
+    for row, shock in zip(series, rng.multivariate_normal(np.zeros(STATES), truth["state_cov"], len(series))):
+        state = truth["transition"] @ state + truth["selection"] @ shock
+        row += truth["design"] @ state
+    layout, exact, whittle = layout_of(series), [], []
+    for seed in range(4):
+        model = random_model(layout, seed)
+        system = as_state_space(model)
+        system.bind(series)
+        exact.append(-2 * system.loglike() / len(series))
+        whittle.append(
+            (model.deviance + layout.least_loss) / layout.spectrum.samples + NODES * np.log(2 * np.pi)
+        )
+    assert min(exact[1:]) > exact[0] + 0.1
+    assert whittle == pytest.approx(exact, abs=0.01)
+
+
+@settings(max_examples=5, deadline=None, derandomize=True)
+@given(seed=st.integers(0, 1000))
+def test_the_score_and_the_information_are_finite_differences(layout, seed):
+    model, rng, step = random_model(layout, seed), np.random.default_rng(seed), 1e-6
+    places = np.concatenate(
+        [rng.choice(np.flatnonzero(getattr(layout, kind)), 2) for kind in [*KINDS, "noise"]]
+    )
+    nudges = step * np.eye(len(model.values))[places]
+    pairs = [[Model(layout, model.values + sign * nudge, model.free) for sign in (1, -1)] for nudge in nudges]
+    gradient = [(down.deviance - up.deviance) / (4 * step) for up, down in pairs]
+    assert model.slope.score[places] == pytest.approx(gradient, abs=1e-4)
+
+    changes = np.array([model.precision @ (up.density - down.density) / (2 * step) for up, down in pairs])
+    fisher = (
+        np.einsum("afij,bfji->ab", changes, changes).real * layout.spectrum.samples / 2 / changes.shape[1]
+    )
+    assert model.slope.information(places) == pytest.approx(fisher, abs=1e-4)
+    assert model.slope.information(places[:3], places) == pytest.approx(fisher[:3], abs=1e-4)
+    assert model.slope.own_information(places) == pytest.approx(fisher.diagonal(), abs=1e-4)
+
+
+def test_scoring_recovers_the_memory_and_the_noise_of_a_node():
+    clean = ec.simulate.sparse_network(30_000, nodes=3, inputs=0, memory=0.8, coupling=0).series
+    layout = layout_of(standardised(ec.simulate.with_noise(clean, 0.5).T).T)
+    fit = freeing(unlinked(layout), layout.noise).fitted(30, 0.01)
+    assert fit.values[layout.own & layout.basic] == pytest.approx(0.8, abs=0.015)
+    assert fit.values[layout.noise] == pytest.approx(0.25 / 1.25, abs=0.015)
+
+
+def test_the_truths_deviance_is_what_chance_predicts_even_with_few_rows_for_each_column():
+    excess = []
+    for seed in range(30):
+        layout = Layout(long_var(Columns(np.random.default_rng(seed).normal(size=(10, 250)), None, 4)), 0)
+        start = unlinked(layout)
+        white = Model(layout, np.where(layout.own, 0, np.where(layout.basic, 1, start.values)), start.free)
+        excess.append(white.deviance / layout.by_chance)
+    assert layout.by_chance > 1.1 * (10 * 10 * 4 + 55)
+    assert np.mean(excess) == pytest.approx(1, abs=0.04)
+
+
+def test_gaps_add_no_noise_to_the_covariance():
+    series = standardised(ec.simulate.sparse_network(5000, nodes=3, memory=0.9, coupling=0.05).series.T)
+    gappy = np.where(np.random.default_rng(1).random(series.shape) < 0.15, np.nan, series)
+    (whole, rows), (filled, fewer) = (lagged_covariance(Columns(x, [2000, 3000], 3)) for x in (series, gappy))
+    assert np.linalg.eigvalsh(filled) == pytest.approx(np.linalg.eigvalsh(whole), rel=0.06)
+    assert fewer / rows == pytest.approx(0.85**2, abs=0.02)
