@@ -120,10 +120,12 @@ def _with_ties(
     marks: list[Mark], ties: Sequence[Any], top: float, true: set[tuple[str, str]] | None
 ) -> list[Mark]:
     """Add the same-time links, under the others. One of unknown direction may stand for either."""
-    added, covered = [], set()
+    added, covered, missed = [], set(), {mark[:2] for mark in marks if mark.kind == "miss"}
     for tie in ties:
         pairs = {(tie.source, tie.target), *[(tie.target, tie.source)] * (not tie.oriented)}
-        kind = SAME_TIME if true is None else "hit" if pairs & true else "false link"
+        kind = SAME_TIME  # A true link that a lagged one has already hit counts only once.
+        if true is not None and (pairs & missed or not pairs & true):
+            kind = "hit" if pairs & true else "false link"
         strength = np.clip(tie.bits / top, 0, 1) if top > 0 else 0.3
         added.append(Mark(tie.source, tie.target, kind, KINDS[kind], strength, [], True, tie.oriented))
         covered |= pairs

@@ -74,11 +74,11 @@ def best_model(start: Model, allowed: np.ndarray, tick: Callable[[], object]) ->
 
     # A wrong account needs very many parameters, so each gets only a trial before the others have run.
     best = finished(climb(start, links, rounds=2), links, rounds=TRIAL_ROUNDS)
-    # Leaks and drivers would show as clear ties within one sample. A faint tie needs no fresh start.
+    # Leaks and drivers would show as ties within one sample: clear ones, or several that links have dimmed.
     if not len(additions(best, ties, merit=CLEAR)):
-        best = climb(best, links | own)
-        if not len(additions(best, ties, merit=CLEAR)):
-            return climb(best, usual)
+        best = climb(climb(best, links | own), usual)
+        if len(np.unique(layout.group[best.free & (ties | layout.leak)])) < 2 + layout.nodes // 100:
+            return best
     kinds = [
         links | allowed & kind
         for kind in (layout.instant, layout.shared_shock, layout.leak)
