@@ -131,14 +131,16 @@ def network_of(
         "safeguards": settings.safeguards_used(plan, acted, names),
         "rng": seed,
     }
-    caveats = _notes(study, looks, outcomes, findings, fdr, asked_again=bool(asked), one_lag=max_lag == 1)
+    ties = same_time.table(names, fdr)
+    caveats = notes.why_empty(findings, names, same_time=bool(ties["source"]))
+    caveats += _notes(study, looks, outcomes, findings, fdr, asked_again=bool(asked), one_lag=max_lag == 1)
     caveats += notes.sensors(reviewed, any(finding.links for finding in findings), fdr, names)
     return study.network(
         plan.columns,
         findings,
         choices,
         caveats,
-        same_time=same_time.table(names, fdr),
+        same_time=ties,
         **reviewed.tables(names),
     )
 
@@ -172,7 +174,7 @@ def _notes(
     one_lag: bool,
 ) -> list[str]:
     plan, names = looks[0].plan, study.recording.names
-    caveats = notes.why_empty(findings, names) + notes.untested(study, findings)
+    caveats = notes.untested(study, findings)
     if not asked_again:
         caveats += notes.nonlinear(
             sorted({(s, look.node) for look in looks for s in look.selection.bent}), names

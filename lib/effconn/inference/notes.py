@@ -119,21 +119,22 @@ def little_data(samples: int, tests: int, fdr: float) -> list[str]:
     ]
 
 
-def why_empty(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
+def why_empty(findings: Sequence[Finding], names: Sequence[str], *, same_time: bool = False) -> list[str]:
     if any(finding.links for finding in findings):
         return []
+    none = f"No {'lagged ' * same_time}link is reported"
     if doubts := [doubt for finding in findings for doubt in finding.doubts]:
         rivals = sorted({name for doubt in doubts for name in doubt.rival.split(", ")})
         return [
-            f"No link is reported, because every pair that predicts has another explanation "
+            f"{none}, because every pair that predicts has another explanation "
             f"({listed(rivals)}). They are listed as doubtful."
         ]
     scores = np.array([finding.scores for finding in findings])
     if np.isnan(scores).all():
-        return ["No link is reported, because no pair could be tested."]
+        return [f"{none}, because no pair could be tested."]
     row, source = np.unravel_index(np.nanargmax(scores), scores.shape)
     return [
-        "No link is reported, because no source predicts a target beyond chance, allowing for the number "
+        f"{none}, because no source predicts a target beyond chance, allowing for the number "
         f"tried. The nearest was {_arrows([(int(source), findings[int(row)].target)], names)}."
     ]
 

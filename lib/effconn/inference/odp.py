@@ -110,8 +110,9 @@ def odp(
         elif lost_to := challenged[t].rivals.get(node):
             findings[t].doubts.append(doubt(link, lost_to))
 
-    caveats = notes.why_empty(findings, names) + notes.untested(study, findings)
     same_time = SameTime.of(study, [outcome.errors for outcome in challenged]).table(names, fdr)
+    caveats = notes.why_empty(findings, names, same_time=bool(same_time["source"]))
+    caveats += notes.untested(study, findings)
     caveats += notes.same_time(same_time)
     caveats += notes.nonlinear([(node, t) for t in study.targets for node in challenged[t].bent], names)
     acted = [(t, lost_to) for t in study.targets for lost_to in challenged[t].rivals.values()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,10 @@ class SameTime:
         """From what is left of each target, scaled to length 1 and with 0 for gaps."""
         nodes = len(study.allowed)
         errors = np.zeros((nodes, len(study.recording.values)), np.float32)
-        errors[study.targets] = residuals
+        for target, residual in zip(study.targets, residuals, strict=True):
+            errors[target] = residual
         seen = errors != 0
-        counts, seen = seen.sum(axis=1), seen[:, seen.any(axis=0)]
+        counts, seen = seen.sum(axis=1), seen.compress(seen.any(axis=0), axis=1)
         samples = np.minimum.outer(counts, counts).astype(float)
         if counts[counts > 0].min(initial=len(seen.T)) < 0.95 * len(seen.T):
             samples = (seen.astype(np.float32) @ seen.T.astype(np.float32)).astype(float)
@@ -47,9 +49,7 @@ class SameTime:
         tested = (study.allowed | study.allowed.T) & ~np.eye(nodes, dtype=bool) & (samples > 2 * SPARE)
         free, skew = np.where(tested, samples - 3, np.nan), np.zeros((nodes, nodes))
 
-        hopeful = (
-            q_values(np.where(np.triu(tested), special.chdtrc(1, _chi_square(plain, free)), np.nan)) < HOPEFUL
-        )
+        hopeful = np.triu(_q_values(plain, free) < HOPEFUL)
         memory = _autocorrelations(errors) if hopeful.any() else errors[:, :0]
         for a in np.flatnonzero(hopeful.any(axis=1)):
             b = np.flatnonzero(hopeful[a])
@@ -60,15 +60,8 @@ class SameTime:
         squares = _chi_square(plain, free)[np.triu(tested)]
         any_one = special.chdtrc(1, squares.max(initial=0)) * max(len(squares), 1)
         overall_p = min(special.chdtrc(max(len(squares), 1), squares.sum()), any_one)
-        return cls(
-            _weakest(plain, free),
-            samples,
-            free,
-            skew,
-            np.zeros_like(tested),
-            np.zeros_like(tested),
-            overall_p,
-        )
+        oriented, ruled_out = np.zeros((2, nodes, nodes), bool)
+        return cls(_weakest(plain, free), samples, free, skew, oriented, ruled_out, overall_p)
 
     def net_of(self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray) -> "SameTime":
         """The evidence that is left, given a model of these nodes.
@@ -77,9 +70,8 @@ class SameTime:
         the model leaves `unexplained`.
         """
         places, weakest = np.ix_(nodes, nodes), self.correlation.copy()
-        free = np.nan_to_num(
-            self.free[places], nan=self.samples.max()
-        )  # An untested node can be a condition.
+        # An untested node, such as a covariate, can still be a condition.
+        free = np.nan_to_num(self.free[places], nan=self.samples.max())
         left = np.maximum(abs(_weakest(correlation, free)), np.tanh(np.sqrt(unexplained / free)))
         weakest[places] = np.sign(weakest[places]) * np.fmin(abs(weakest[places]), left)
         return replace(self, correlation=weakest)
@@ -94,15 +86,10 @@ class SameTime:
         known = oriented & ~against
         return replace(self, oriented=known, ruled_out=known.T | against & predicts.T & ~oriented)
 
-    @property
-    def log_p(self) -> np.ndarray:
-        return np.log(2) + special.log_ndtr(-np.sqrt(_chi_square(self.correlation, self.free)))
-
-    @property
+    @cached_property
     def q(self) -> np.ndarray:
         """Benjamini and Hochberg's, among these pairs alone."""
-        above = q_values(np.where(np.tri(len(self.free), dtype=bool), np.nan, np.exp(self.log_p)))
-        return np.fmin(above, above.T)
+        return _q_values(self.correlation, self.free)
 
     def scores(self, fdr: float, lagged_links: int) -> np.ndarray:
         """-log₁₀ p, corrected by a weight, so that chance adds nothing where such links are rare.
@@ -112,22 +99,22 @@ class SameTime:
         if not (found := np.sum(self.q <= fdr) / 2):
             return np.zeros_like(self.free)
         log_weight = np.log(found / (found + lagged_links)) + special.log_ndtr(self.skew)
-        return -any_of(np.nan_to_num(self.log_p), log_weight) / np.log(10) * ~self.ruled_out
+        log_p = np.log(2) + special.log_ndtr(-np.sqrt(_chi_square(self.correlation, self.free)))
+        return -any_of(np.nan_to_num(log_p), log_weight) / np.log(10) * ~self.ruled_out
 
     def table(self, names: Sequence[str], fdr: float) -> dict[str, Any]:
         """The pairs that pass, surest first."""
-        q, log_p = self.q, self.log_p
-        source, target = np.nonzero(
-            (q <= fdr) & ~self.oriented.T & (self.oriented | ~np.tri(len(q), dtype=bool))
-        )
-        order = np.argsort(log_p[source, target], kind="stable")
+        q, is_first = self.q, self.oriented | ~np.tri(len(self.q), dtype=bool)
+        source, target = np.nonzero((q <= fdr) & is_first & ~self.oriented.T)
+        squares = _chi_square(self.correlation[source, target], self.free[source, target])
+        order = np.argsort(-squares, kind="stable")
         pairs = source[order], target[order]
         return {
             "source": [names[node] for node in pairs[0]],
             "target": [names[node] for node in pairs[1]],
             "oriented": self.oriented[pairs],
             "bits": -np.log2(1 - self.correlation[pairs] ** 2) / 2,
-            "p": np.exp(log_p[pairs]),
+            "p": special.chdtrc(1, squares[order]),
             "q": q[pairs],
             "samples": self.samples[pairs],
             "sign": np.sign(self.correlation[pairs]),
@@ -136,6 +123,12 @@ class SameTime:
 
 def _chi_square(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
     return np.arctanh(correlation.clip(-1 + 1e-9, 1 - 1e-9)) ** 2 * free
+
+
+def _q_values(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
+    above, q = np.triu(~np.isnan(free)), np.full(free.shape, np.nan)
+    q[above] = q_values(special.erfc(np.sqrt(_chi_square(correlation[above], free[above]) / 2)))
+    return np.fmin(q, q.T)
 
 
 def _weakest(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
