@@ -156,6 +156,28 @@ def test_what_is_skipped_is_said(monkeypatch):
     assert network.leaks.empty
 
 
+@pytest.mark.parametrize("roles", [{"targets": ["3"]}, {"sources": ["1", "2", "3"]}])
+def test_fewer_sources_or_targets_do_not_switch_the_model_off(roles):
+    truth, x, _ = system(1)
+    plain, network = (ec.infer(with_leaks(x), max_lag=2, safeguards=used, **roles) for used in (OTHERS, True))
+    (hits, false), (kept, left) = counts(truth, plain), counts(truth, network)
+    assert network.settings["sensor_model"] == "fitted" and kept == hits and false > 1 and left <= false // 3
+
+
+def test_a_node_that_the_model_leaves_out_is_named():
+    x = with_leaks(system(1).series)
+    x[:1600, 7] = np.nan
+    assert any("left out 7," in note for note in ec.infer(x, max_lag=2).notes)
+
+
+def test_a_lagged_link_beside_a_tie_of_no_direction_comes_with_a_warning():
+    x = pair([[0.9, 0], [0, 0.2]])
+    x[:, 1] += 0.5 * x[:, 0]
+    network = ec.infer(x)
+    assert network.same_time.oriented.tolist() == [False]
+    assert "0 → 1 also move together" in network.notes[-1]
+
+
 def test_each_part_of_the_model_can_be_left_out():
     x = with_leaks(system(0).series)
     network = ec.infer(x, safeguards=[name for name in SAFEGUARDS if name != "sensor leaks"])

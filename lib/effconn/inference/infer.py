@@ -99,7 +99,7 @@ def network_of(
     job = _Challenge(looks, before.cut(fdr))
     outcomes = for_each_target(job, range(len(looks)), n_jobs=n_jobs, label="Challenges")
 
-    same_time = SameTime.of(study, [outcome.errors for outcome in outcomes[: len(study.targets)]])
+    same_time = SameTime.of(study, _residuals(study, plan, outcomes))
     reviewed = review(looks, outcomes, same_time, job.cut, fdr, recording.names)
     outcomes, same_time = list(reviewed.outcomes), reviewed.same_time
 
@@ -134,7 +134,7 @@ def network_of(
     ties = same_time.table(names, fdr)
     caveats = notes.why_empty(findings, names, same_time=bool(ties["source"]))
     caveats += _notes(study, looks, outcomes, findings, fdr, asked_again=bool(asked), one_lag=max_lag == 1)
-    caveats += notes.sensors(reviewed, any(finding.links for finding in findings), fdr, names)
+    caveats += notes.sensors(reviewed, findings, plan, ties, names)
     return study.network(
         plan.columns,
         findings,
@@ -161,6 +161,16 @@ class _Challenge:
     def __call__(self, row: int) -> Outcome:
         plan, selection, share = self.looks[row]
         return challenge(plan, selection, self.cut + np.log(share))
+
+
+def _residuals(study: Study, plan: Plan, outcomes: Sequence[Outcome]) -> dict[int, np.ndarray]:
+    """Each target's and, in a regression, what its own past leaves of each node that is only a source."""
+    others = (
+        {*range(len(study.allowed) - len(study.covariates))} - {*study.targets} if plan.needs.linear else ()
+    )
+    samples = np.arange(len(plan.age))
+    residuals = {node: plan.residual(node, [*zip(plan.background(node))], samples) for node in others}
+    return residuals | {target: outcome.errors for target, outcome in zip(study.targets, outcomes)}
 
 
 def _notes(

@@ -9,6 +9,7 @@ from scipy import special
 
 from effconn._util.wording import counted, listed
 from effconn.data.columns import Columns
+from effconn.inference.plan import Plan
 from effconn.inference.sensors import MOST_NODES, Review
 from effconn.papers.study import Finding, Study
 
@@ -17,8 +18,9 @@ REMEDY = "Pass known drivers as covariates, unmix the sensors, or sample faster.
 SKIPPED = "The model of the sensors was skipped"
 UNMODELLED = {
     "not tried": REMEDY,
-    "did not fit": f"A linear model of the sensors did not fit, so it had no say. {REMEDY}",
-    "too little data": f"{SKIPPED} for want of samples. Record more, or keep fewer nodes.",
+    "did not fit": "A linear model of the sensors did not fit, so it had no say. Drop any node that is a sum "
+    f"of others, as after an average reference. {REMEDY}",
+    "too little data": f"{SKIPPED} for want of samples. Record more, in long trials, or keep fewer nodes.",
     "too many nodes": f"{SKIPPED}, since it takes at most {MOST_NODES} nodes. Keep fewer to use it.",
 }
 TOO_MANY_PAIRS = (
@@ -27,15 +29,31 @@ TOO_MANY_PAIRS = (
 )
 
 
-def sensors(review: Review, has_links: bool, fdr: float, names: Sequence[str]) -> list[str]:
-    """What the model of the sensors found, or else that there was cause to ask it and it could not say."""
-    if review.account:
-        return _found(review.tables(names))
-    if review.status == "not needed":
-        return []
-    doubt = f"Sensor noise or a hidden driver can make false links. {UNMODELLED[review.status]}"
-    together = same_time(review.same_time.table(names, fdr), UNMODELLED[review.status])
-    return together or [doubt] * (has_links and review.status != "not tried")
+def sensors(
+    review: Review, findings: Sequence[Finding], plan: Plan, ties: dict[str, Any], names: Sequence[str]
+) -> list[str]:
+    """What the model of the sensors found and what it left open, or else why it could not say."""
+    pairs = sorted({(plan.columns.node(link.column), f.target) for f in findings for link in f.links})
+    if review.status in UNMODELLED:
+        doubt = f"Sensor noise or a hidden driver can make false links. {UNMODELLED[review.status]}"
+        together = same_time(ties, UNMODELLED[review.status])
+        return together or [doubt] * (bool(pairs) and review.status != "not tried")
+    said = _found(review.tables(names)) if review.account else []
+    if review.account and (absent := [name for node, name in enumerate(names) if node not in review.nodes]):
+        said.append(
+            f"The model of the sensors left out {listed(absent)}, for words, filtering or gaps. Links to, "
+            "from and around them may still be false."
+        )
+    loose = {
+        frozenset(pair) for *pair, known in zip(ties["source"], ties["target"], ties["oriented"]) if not known
+    }
+    if unsure := [(a, b) for a, b in pairs if frozenset([names[a], names[b]]) in loose]:
+        said.append(
+            f"The ends of {_arrows(unsure, names)} also move together within a sample, in no known "
+            "direction. A hidden cause, a leak or slow sensors can make such a lagged link, so read it as a "
+            "connection."
+        )
+    return said
 
 
 def same_time(table: dict[str, Any], remedy: str = REMEDY) -> list[str]:

@@ -110,7 +110,7 @@ def odp(
         elif lost_to := challenged[t].rivals.get(node):
             findings[t].doubts.append(doubt(link, lost_to))
 
-    same_time = SameTime.of(study, [outcome.errors for outcome in challenged]).table(names, fdr)
+    same_time = SameTime.of(study, {t: o.errors for t, o in zip(study.targets, challenged)}).table(names, fdr)
     caveats = notes.why_empty(findings, names, same_time=bool(same_time["source"]))
     caveats += notes.untested(study, findings)
     caveats += notes.same_time(same_time)

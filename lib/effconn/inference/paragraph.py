@@ -48,11 +48,13 @@ def methods_paragraph(network: Network) -> str:
         sentences.append(f"We allowed for {listed(settings['covariates'])} at lags 0 to {lag}.")
     sentences += [safeguard(name, len(acted)) for name, acted in settings["safeguards"].items()]
     if settings.get("sensor_model") == "fitted":
-        drivers = counted(network.drivers.driver.nunique(), "hidden driver")
+        drivers = counted(len(set(network.drivers.driver)), "hidden driver").replace("0 ", "no ")
         sentences.append(
             f"Links were tested again within a sparse state-space model of {len(network.noise):,} nodes, "
             f"their sensors and {drivers}, fitted by Whittle's likelihood."
         )
+    elif settings.get("sensor_model") in ("did not fit", "too little data", "too many nodes"):
+        sentences.append("Sensor noise, leaks and hidden drivers could not be allowed for.")
     if not settings.get("safeguards_tried", True):
         sentences.append("No other explanation of a link was tried.")
     weighted = len(set(settings.get("lag_weights", []))) > 1

@@ -1,6 +1,6 @@
 """Links within one sample: pairs of nodes whose residuals are correlated, whichever others are held fixed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -33,12 +33,15 @@ class SameTime:
     overall_p: float  # of the hypothesis that no two residuals are correlated
 
     @classmethod
-    def of(cls, study: Study, residuals: Sequence[np.ndarray]) -> "SameTime":
-        """From what is left of each target, scaled to length 1 and with 0 for gaps."""
+    def of(cls, study: Study, residuals: Mapping[int, np.ndarray]) -> "SameTime":
+        """From what is left of some nodes, scaled to length 1 and with 0 for gaps.
+
+        Only pairs of targets are tested. The other nodes serve as conditions, and count in `overall_p`.
+        """
         nodes = len(study.allowed)
         errors = np.zeros((nodes, len(study.recording.values)), np.float32)
-        for target, residual in zip(study.targets, residuals, strict=True):
-            errors[target] = residual
+        for node, residual in residuals.items():
+            errors[node] = residual
         seen = errors != 0
         counts, seen = seen.sum(axis=1), seen.compress(seen.any(axis=0), axis=1)
         samples = np.minimum.outer(counts, counts).astype(float)
@@ -46,8 +49,8 @@ class SameTime:
             samples = (seen.astype(np.float32) @ seen.T.astype(np.float32)).astype(float)
         errors *= np.sqrt(counts)[:, None]
         plain = (errors @ errors.T / np.maximum(samples, 1)).clip(-1 + 1e-9, 1 - 1e-9)
-        tested = (study.allowed | study.allowed.T) & ~np.eye(nodes, dtype=bool) & (samples > 2 * SPARE)
-        free, skew = np.where(tested, samples - 3, np.nan), np.zeros((nodes, nodes))
+        measured = ~np.eye(nodes, dtype=bool) & (samples > 2 * SPARE)
+        free, skew = np.where(measured, samples - 3, np.nan), np.zeros((nodes, nodes))
 
         hopeful = np.triu(_q_values(plain, free) < HOPEFUL)
         memory = _autocorrelations(errors) if hopeful.any() else errors[:, :0]
@@ -57,11 +60,13 @@ class SameTime:
             bartlett = 1 + 2 * memory[b] @ memory[a]
             free[a, b] = free[b, a] = free[a, b] / np.maximum(white, 1) / np.maximum(bartlett, 1)
             skew[a, b], skew[b, a] = z, -z
-        squares = _chi_square(plain, free)[np.triu(tested)]
+        squares = _chi_square(plain, free)[np.triu(measured)]
         any_one = special.chdtrc(1, squares.max(initial=0)) * max(len(squares), 1)
         overall_p = min(special.chdtrc(max(len(squares), 1), squares.sum()), any_one)
         oriented, ruled_out = np.zeros((2, nodes, nodes), bool)
-        return cls(_weakest(plain, free), samples, free, skew, oriented, ruled_out, overall_p)
+        is_target, weakest = np.isin(np.arange(nodes), study.targets), _weakest(plain, free)
+        free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan
+        return cls(weakest, samples, free, skew, oriented, ruled_out, overall_p)
 
     def net_of(self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray) -> "SameTime":
         """The evidence that is left, given a model of these nodes.

@@ -121,11 +121,12 @@ def review(
 
 def _modelled(plan: Plan) -> np.ndarray:
     """The nodes that are numbers, read at every sample."""
-    nodes = range(len(plan.allowed) * plan.needs.linear)
-    seen = 2 * np.isnan(plan.numbers.take(nodes)).sum(axis=1) < len(plan.age)
-    return np.array(
-        [n for n in nodes if seen[n] and not plan.is_state[n] and plan.pasts[n].step == 1], np.int64
-    )
+    if not plan.needs.linear:
+        return np.empty(0, np.int64)
+    nodes = np.arange(len(plan.allowed))
+    counts = (~np.isnan(plan.numbers.series[: len(nodes)])).sum(axis=1)
+    steps = np.array([plan.pasts[node].step for node in nodes])
+    return nodes[(2 * counts > counts.max()) & ~plan.is_state[nodes] & (steps == 1)]
 
 
 def _claims(
@@ -158,14 +159,9 @@ def _shows_noise(plan: Plan, nodes: np.ndarray, claims: Sequence[Claim]) -> bool
 def _lagged(plan: Plan, nodes: np.ndarray, outcomes: Sequence[Outcome], deepest: int) -> Columns | None:
     """The columns of the long autoregression, if there are enough rows for one."""
     lengths, series = plan.numbers.lengths, plan.numbers.take(nodes)
+    wanted = max(min(deepest, MOST_ORDER, CHEAP_COLUMNS / len(nodes)), USUAL_ORDER)
     affordable = max(len(plan.age) / len(nodes) / (ROWS_A_COLUMN + 2), LEAST_ORDER)
-    order = int(
-        min(
-            max(min(deepest, MOST_ORDER, CHEAP_COLUMNS / len(nodes)), USUAL_ORDER),
-            affordable,
-            typical_length(lengths) / 3,
-        )
-    )
+    order = int(min(wanted, affordable, typical_length(lengths) / 3))
     if order < LEAST_ORDER:
         return None
     # The model has no terms for the trials, so those that the other rivals showed to be real are taken out.
@@ -188,9 +184,8 @@ def _allowed(plan: Plan, layout: Layout, nodes: np.ndarray, selected: np.ndarray
     allowed = layout.own | (layout.link | layout.echo) & (layout.lag <= SHORT_LAGS)
     for name in parts.keys() & plan.safeguards:
         allowed |= parts[name]
-    # What the user has ruled out stays out. Nothing is known of the sources of a node that is no target.
-    barred = ~plan.allowed & plan.allowed.any(axis=0)
-    barred[plan.node(np.array(plan.covariates, np.int64))] = False
+    # A forbidden pair is known to be no link. A node that is merely no source, or no target, may have some.
+    barred = ~plan.allowed & np.outer(plan.allowed.any(axis=1), plan.allowed.any(axis=0))
     wiring = layout.link | layout.echo | layout.instant
     allowed[wiring] &= ~barred[nodes[layout.column[wiring]], nodes[layout.target[wiring]]]
     allowed[selected] = True
@@ -206,13 +201,13 @@ def _retest(
     open_: np.ndarray,
     names: Sequence[str],
 ) -> dict[int, dict[Verdict, Verdict]]:
-    """For each look, new verdicts on the `open_` links of which the model explains the greater part."""
+    """For each look, new verdicts on the `open_` links that the model lacks."""
     weaker: dict[int, dict[Verdict, Verdict]] = {}
     present = account.has(places)
     agreed = {claim[:2] for claim, has in zip(claims, present) if has}
     # If the model has the pair only at other lags, it agrees that there is a link.
     disputed = ~account.linked[*ends.T] | np.array([claim[:2] in agreed for claim in claims], bool)
-    if len(absent := np.flatnonzero(open_ & disputed & ~present).tolist()):
+    if absent := np.flatnonzero(open_ & disputed & ~present).tolist():
         for i, left, culprit in zip(
             absent, account.evidence(places[absent]), account.culprits(places[absent])
         ):
@@ -223,8 +218,9 @@ def _retest(
             log_p = float(any_of(np.log(2) + special.log_ndtr(-np.sqrt(left)), log_weight))
             if log_p > verdict.log_p:
                 name, words = _blame(account, culprit, names)
+                subject = "The lagged link" if name == rivals.SAME_TIME else "It"
                 weaker.setdefault(claims[i].row, {})[verdict] = verdict._replace(
-                    log_p=log_p, rivals=(name,), reason=f"It can be explained by {words}."
+                    log_p=log_p, rivals=(name,), reason=f"{subject} can be explained by {words}."
                 )
     return weaker
 

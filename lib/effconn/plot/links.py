@@ -189,7 +189,7 @@ def _legend(
     ]
     if any(mark.same_time for mark in marks):
         look: Any = {"ls": DOTS, "lw": 2} if is_graph else {"ls": "", "marker": "o", "fillstyle": "none"}
-        keys.append(Line2D([], [], label=SAME_TIME, color=KINDS["link" if counted else SAME_TIME], **look))
+        keys.append(Line2D([], [], label=SAME_TIME, color=KINDS[SAME_TIME], **look))
     if top > 0:
         keys += [key(f"{top * share:.2g} bits", KINDS["link"], share) for share in (0.2, 1)]
     place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3 if len(keys) == 3 else 2}

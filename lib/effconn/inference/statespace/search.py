@@ -42,12 +42,15 @@ def best_account(
         best = min(best, prune(freeing(best, selected)), key=cost)
         if best.deviance - layout.by_chance > (1 - FIT) * max(layout.dependence - layout.by_chance, 0):
             return "did not fit", None
+        sensors = layout.noise | layout.leak | layout.loading | layout.instant | layout.shared_shock
+        if not (best := best.fitted(20, 0.1)).values[sensors].any():
+            return "not needed", None
         # Links alone get two starts: from nothing, and from the winner's own.
         wiring, to_beat = layout.link | layout.own, cost(best) + layout.link_price
         for plain in (without(best, ~layout.basic & ~wiring), start):
             if cost(climb(plain, allowed & wiring, to_beat=to_beat)) < to_beat:
                 return "not needed", None
-        return "fitted", Account(best.fitted(20, 0.1))
+        return "fitted", Account(best)
     except np.linalg.LinAlgError:  # Some node is all but a function of the others.
         return "did not fit", None
 
