@@ -440,12 +440,12 @@ fig, axes = plt.subplots(1, 2, figsize=(10.5, 5.6))
 for ax, (title, result) in zip(axes, {"greedy, α = 0.01": published, "infer": careful}.items()):
     result.plot(kind="matrix", ax=ax).set_title(f"{title}: {result.adjacency.sum(axis=None)} links")
 both = published.adjacency & careful.adjacency
-assert both.loc["consumption", ["investment", "unemployment"]].all()
+assert both.loc["consumption", ["investment", "income"]].all()
 assert careful.adjacency.sum(axis=None) < published.adjacency.sum(axis=None)
 plt.show()
 
 # %% [markdown]
-# Each coloured square is a link from its row to its column. The paper's method finds plenty. But it tried 288 lagged candidates at α = 0.01, so about three of its links are expected by luck, and more if the data break the test's assumptions. `infer` keeps fewer. Both agree that **consumption leads**: when households spend more, investment rises and unemployment falls.
+# Each coloured square is a link from its row to its column. The paper's method finds plenty. But it tried 288 lagged candidates at α = 0.01, so about three of its links are expected by luck, and more if the data break the test's assumptions. `infer` keeps fewer. Both agree that **consumption leads**: when households spend more, investment and income rise.
 
 # %%
 careful
@@ -456,13 +456,13 @@ careful
 # %%
 rule = ec.explain(economy, "investment", careful)
 assert 2.5 < rule.coefficient["consumption(t-1)"] < 5
-assert any("move together" in note for note in careful.notes)
+assert len(careful.same_time)
 rule.round(2)
 
 # %% [markdown]
 # An extra 1% of consumption in one quarter foretells several percent more investment in the next. *Foretells* is the word. Households and firms may both be reacting to news that is in none of our nine series, with households the quicker: chapter 1's common cause, with Z unrecorded.
 #
-# The note under the link table points the same way: the regressions' errors, or *residuals*, move together. Much happens *within* a quarter, where no lag can see it. What we have found is an **effective network**, a small set of links that accounts for the recording. It is a good guide to the wiring, and no proof of it.
+# The line under the link table, like the rings in the figure, points the same way. Much happens *within* a quarter, where no lag can see it: chapter 9 is about such links. What we have found is an **effective network**, a small set of links that accounts for the recording. It is a good guide to the wiring, and no proof of it.
 #
 # ## Summary
 #

@@ -461,55 +461,7 @@ rule[rule.index.str.contains("×|²")].round(3)
 # %% [markdown]
 # ## What these rivals can't explain
 #
-# A rival must be something that we can write down as columns. In the next four cases one node helps to predict another, given everything that was recorded, and still there is no wire between them.
-#
-# - **A hidden driver** reaches every node, and is not a function of time. Each node is a clue to it.
-# - **Mixed sensors** each pick up some of the other nodes, as electrodes on a scalp do.
-# - **Measurement noise** blurs the middle of a chain, so that its start says something that the blurred middle does not.
-# - **Slow sampling** lets a signal cross several links between two samples.
-
-
-# %%
-def chain(length=5 * samples, drive=0):
-    """0 → 1 → 2 → 3 → 4."""
-    x = rng.standard_normal((length, 5)) + drive
-    for node in range(5):
-        x[:, node] = remember(x[:, node] + (0.5 * np.roll(x[:, node - 1], 1) if node else 0), 0.5)
-    return x
-
-
-CHAIN, driver = np.eye(5, k=1, dtype=bool), remember(rng.standard_normal((5 * samples, 1)), 0.9)
-imperfect = {
-    "none": lambda: ec.infer(chain()),
-    "hidden driver": lambda: ec.infer(chain(drive=driver * rng.uniform(0.5, 1, 5))),
-    "mixed sensors": lambda: ec.infer(chain() @ (np.eye(5) + rng.uniform(0, 0.5, (5, 5)))),
-    "measurement noise": lambda: ec.infer(chain() + rng.standard_normal((5 * samples, 5))),
-    "slow sampling": lambda: ec.infer(chain(15 * samples)[::3]),
-    "driver as covariate": lambda: ec.infer(chain(drive=driver * rng.uniform(0.5, 1, 5)), covariates=driver),
-}
-
-
-# %%
-def grade(network):
-    warned = any("move together" in note for note in network.notes)
-    ranked = ec.evaluate.auc(CHAIN, network.scores)
-    return judge(network.adjacency.to_numpy(), CHAIN) | {"AUC of the scores": ranked, "a note warns": warned}
-
-
-few = range(max(runs // 3, 1))
-table = pd.DataFrame({name: pd.DataFrame(grade(f()) for _ in few).mean() for name, f in imperfect.items()}).T
-expect(
-    table.false.iloc[[0, 5]].max() < 0.1
-    and table.false.iloc[1:5].min() > 0.12
-    and table.iloc[:, 2].min() > 0.8
-)
-expect(table["a note warns"].round().tolist() == [0, 1, 1, 0, 1, 0])
-table.round(2)
-
-# %% [markdown]
-# In the four middle rows the rate of 5% is broken. The ranking survives better: the **AUC** is the chance that a true link outscores a false one, and it stays high. When in doubt, trust the strongest links most.
-#
-# Three of the four leave a trace. The residuals of different nodes should be independent, and there they are not, which `infer` says in the network's `notes`. Measurement noise leaves no such trace, so you have to know your instruments. The last row shows one remedy: a driver that you did record can be passed as `covariates`.
+# Each rival so far was something that we could write down as columns. A noisy sensor is not, and nor is a driver that nobody recorded. They too make one node predict another with no wire between them. For those, `infer` has a rival of another kind, a model of the sensors, which is the subject of [chapter 9](09_what_the_sensors_add.ipynb).
 #
 # ## Effective is not causal
 #
@@ -550,20 +502,22 @@ for name, phase in {
 print("A steady wave is the same thing as a season, so no method can tell them apart. Vary its timing.")
 
 # %% [markdown]
-# **3. Is a stable link a true one?** `ec.stability` reruns `infer` on random parts of a recording, and gives the share of the runs that report each link. Apply it to a long chain with measurement noise. Are the false links the unstable ones?
+# **3. Is a stable link a true one?** `ec.stability` reruns `infer` on random parts of a recording, and gives the share of the runs that report each link. Apply it to a chain of five nodes of which only every third sample was kept, so that a signal can cross two links in one step. Are the false links the unstable ones?
 
 # %% tags=["hide-cell", "solution"]
-noisy = chain(50 * samples) + rng.standard_normal((50 * samples, 5))
-stable = ec.stability(noisy, runs=3, max_lag=3).to_numpy()
-print(f"Lowest among true links: {stable[CHAIN].min():.1f}. Highest among false: {stable[~CHAIN].max():.1f}.")
-expect(stable[~CHAIN].max() == 1)
+chain = rng.standard_normal((60 * samples, 5))
+for node in range(5):
+    chain[:, node] = remember(chain[:, node] + (0.5 * np.roll(chain[:, node - 1], 1) if node else 0), 0.5)
+stable, wired = ec.stability(chain[::3], runs=3, max_lag=3).to_numpy(), np.eye(5, k=1, dtype=bool)
+print(f"Lowest among true links: {stable[wired].min():.1f}. Highest among false: {stable[~wired].max():.1f}.")
+expect(stable[~wired].max() == 1)
 print("Stability tells you about luck. An error that is built into the recording comes back every time.")
 
 # %% [markdown]
 # **4. Which safeguard does the work?** On the trap with holidays, try `infer` with no safeguards, with only `"shared volatility"`, and with only `"shared events"`.
 
 # %% tags=["hide-cell", "solution"]
-holidays = [TRAPS["holidays"]() for _ in few]
+holidays = [TRAPS["holidays"]() for _ in range(max(runs // 3, 1))]
 for used in (False, ["shared volatility"], ["shared events"]):
     rates = pd.DataFrame(judge(ec.infer(x, safeguards=used).adjacency.to_numpy()) for x in holidays).mean()
     print(f"{used}: found {rates.found:.2f}, false {rates.false:.2f}")

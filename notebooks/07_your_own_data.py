@@ -197,19 +197,49 @@ else:
 pairs = int(network.adjacency.sum().sum())
 finding = f"{counted(pairs, 'link') if pairs else 'No link'} passed"
 finding += f", of {counted(network.scores.count().sum(), 'source-target pair')} tested."
-if pairs:
+if pairs or len(network.same_time):
     say(finding, "In a graph, arrows run from source to target. In a matrix, they run from row to column.")
     network.plot()
     plt.show()
 else:
     say(f"{finding} That does not show the nodes to be unconnected.")
-    say(
-        "An effect can be too weak for a record of this length, faster than a sample, or slower than the longest lag."
-    )
+    say("An effect can be too weak for a record of this length, or slower than the longest lag.")
 
 # %% [markdown]
 # A link says that the source's past improves the prediction of the target, beyond the target's own past and its other sources. It does not say that changing the source would change the target. Something unrecorded may drive both.
 #
+# ## Links within one sample
+#
+# An effect that is faster than the sampling shows as a correlation between what the past failed to predict in two nodes. These pairs are tested apart from the others, at the same false discovery rate. A row has a direction only if it says oriented, and one that doesn't may also have an unrecorded cause.
+
+# %%
+if len(same_time := network.same_time):
+    show(same_time.assign(sign=same_time.sign.map({1: "together", -1: "opposite"})), first=8)
+else:
+    say("No pair is linked within one sample.")
+
+# %% [markdown]
+# ## Sensors and hidden drivers
+#
+# Noise in a sensor, a leak between sensors or an unrecorded driver can make false links. If the data shows signs of them, a model of the sensors is fitted, and it has a say on the links if it fits well. A share is of the node's variance.
+
+# %%
+VERDICTS = {
+    "not needed": "The data showed no need for this model.",
+    "not tried": "This model was not tried. It needs a regression on unfiltered numbers, and its safeguards.",
+    "did not fit": "This model did not fit, so it had no say.",
+    "too little data": "There are too few samples for a model of so many nodes.",
+    "too many nodes": "There are too many nodes for this model.",
+    "fitted": "This model fitted, and the links allow for it.",
+}
+say(VERDICTS[settings["sensor_model"]])
+parts = {"Noise": network.noise.reset_index(), "Leaks": network.leaks, "Hidden drivers": network.drivers}
+for title, table in parts.items():
+    if len(table):
+        say(f"{title}:")
+        show(table, first=8)
+
+# %% [markdown]
 # ## Doubtful pairs
 #
 # These pairs would have been reported, had no other explanation been tried. The source does predict the target, but something else does about as well, and the source adds too little to it. If you know that the explanation is not a nuisance but the signal, name the other safeguards in `safeguards`.
@@ -230,7 +260,7 @@ else:
 say(*network.notes or ["The checks found nothing to warn of."])
 
 # %% [markdown] tags=["notebook-only"]
-# **In the example** there are too many linked nodes for a graph, so we get a matrix. A few rows, such as RFpol's, hold many of the links. Before we announce a hub, look at the note. A **residual** is the part of a node's value that the past failed to predict, and over a hundred pairs of nodes have residuals that move together. So much is happening *within* one scan, where no lag can see it. A region whose signal merely responds a little sooner to some shared activity would look just like a hub.
+# **In the example** there are too many linked nodes for a graph, so we get a matrix. A few rows, such as RFpol's, hold many of the links. Before we announce a hub, look at the note and at the rings, which are the links within one scan. There are over a dozen, many between the same region on the left and on the right, and the record is too short for a model of what lies behind them. A region whose signal merely responds a little sooner to some shared activity would look just like a hub.
 
 # %% [markdown]
 # ## The links, and how stable they are
@@ -379,6 +409,7 @@ named = [
 say(
     f"{counted(len(network.names), 'node')}, {counted(len(recording.values), 'sample')}. "
     f"{finding} {steadiness * bool(runs)}",
+    f"{counted(len(same_time), 'pair')} linked within one sample." * bool(len(same_time)),
     f"{counted(len(doubtful), 'more pair')} lost to another explanation." * bool(len(doubtful)),
     f"{'Most stable first' if runs else 'Clearest first'}: {listed(named, 3)}." * bool(pairs),
     "Read the section Notes before you rely on this." * bool(network.notes),
@@ -395,7 +426,7 @@ plain = ec.infer(scans)
 
 assert scans.shape == (250, 31) and plain.adjacency.sum(axis=1).idxmax() == "RFpol"
 assert plain.decomposition.storage.mean() > plain.decomposition.transfer.mean()
-assert any("move together" in note for note in plain.notes)
+assert plain.settings["sensor_model"] == "too little data" and len(plain.same_time) >= 12
 if plain.to_json() == network.to_json() and len(runs) == 20:
     assert 0 < firm < pairs / 2
 
@@ -462,6 +493,6 @@ with TemporaryDirectory() as folder:
 # ## References
 #
 # - The example is `data/fmri_timeseries.csv` in the `nitime` package.
-# - Chapter 6 measures each safeguard, and shows what none of them can cure.
+# - Chapter 6 measures each safeguard. Chapter 9 does so for the model of the sensors, and shows what nothing can cure.
 #
 # Previous: [6. Links that are not there](06_false_links.ipynb) · Next: [8. Speed and scale](08_speed_and_scale.ipynb)

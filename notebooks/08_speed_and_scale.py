@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 8. Speed and scale
 #
-# Previous: [7. Your own data](07_your_own_data.ipynb) · Back to the start: [1. Where does the next value come from?](01_te_decomposition.ipynb)
+# Previous: [7. Your own data](07_your_own_data.ipynb) · Next: [9. What the sensors add](09_what_the_sensors_add.ipynb)
 #
 # A thousand nodes at five lags make five million possible links, and each needs a regression of its own. At a millisecond apiece, one round of the search would take over an hour. **How large a network can you afford?**
 #
@@ -196,21 +196,19 @@ for course, row in seconds.iterrows():
 #
 # If your data is linear, steady and long for its number of nodes, a VAR does nearly as well. It stops being an option when the nodes times the lags approach the samples, because it has as many weights to fit.
 #
-# Tigramite answers questions that this library doesn't ask. Its PCMCI+ looks for links that act *within* one sample, and other variants allow for hidden drivers. Here two nodes drive a third with no delay at all:
+# Tigramite's PCMCI+ also looks for links that act *within* one sample, and is bolder about their direction. Here two nodes drive a third with no delay at all:
 
 # %%
 x = rng.standard_normal((samples, 3))
 x[:, 2] += x[:, 0] + x[:, 1]
 graph = PCMCI(DataFrame(x), parcorr.ParCorr()).run_pcmciplus(tau_max=1, pc_alpha=0.01)["graph"]
 network = ec.infer(x, fdr=0.01)
-print(
-    f"PCMCI+: 0 {graph[0, 2, 0]} 2 and 1 {graph[1, 2, 0]} 2\ninfer: {len(network.links)} links.",
-    *network.notes,
-)
-expect(graph[0, 2, 0] == graph[1, 2, 0] == "-->" and network.links.empty)
+print(f"PCMCI+: 0 {graph[0, 2, 0]} 2 and 1 {graph[1, 2, 0]} 2")
+expect(graph[0, 2, 0] == graph[1, 2, 0] == "-->" and network.same_time.oriented.tolist() == [False, False])
+network.same_time[["source", "target", "oriented"]]
 
 # %% [markdown]
-# Transfer entropy needs a delay. `infer` can say that the nodes move together, and no more.
+# Both find the two pairs, and PCMCI+ also gets their directions. It does so by assuming that there is no hidden cause. `infer` does not assume that, and here a hidden cause for each pair would fit just as well. [Chapter 9](09_what_the_sensors_add.ipynb) races the two on imperfect sensors.
 #
 # ## How the cost grows
 #
