@@ -81,7 +81,7 @@ def test_inputs_that_matter_only_together():
     data = chain()
     twin = data.a + 0.05 * data.d
     twins = pd.DataFrame({"a": data.a, "t": twin, "x": chain(seed=1).d + 10 * (data.a - twin).shift()})
-    assert found(twins, safeguards=False) == {"ax1", "tx1"}
+    assert found(twins) == {"ax1", "tx1"}
     bits = np.random.default_rng(0).integers(2, size=(400, 5))
     bits[2:, 2] = bits[1:-1, 0] ^ bits[:-2, 1] ^ (bits[2:, 2] & bits[2:, 3] & bits[2:, 4])
     assert found(bits) == {"021", "122"}

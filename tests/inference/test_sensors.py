@@ -104,6 +104,14 @@ def test_weak_true_feedback_stays(noise):
     assert network.adjacency.iloc[1, 0] and network.adjacency.iloc[0, 1]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_inputs_that_cancel_are_not_taken_for_a_sensor_that_picks_one_up(seed):
+    x = np.random.default_rng(seed).normal(size=(1000, 4))
+    x[:, 1] = x[:, 0] + 0.2 * x[:, 1]
+    x[1:, 2] += 2 * (x[:-1, 0] - x[:-1, 1])
+    assert ec.infer(x, max_lag=2).adjacency.iloc[:2, 2].all()
+
+
 def test_the_standard_errors_of_the_noise_are_honest():
     z = []
     for seed in range(8):

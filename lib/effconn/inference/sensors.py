@@ -102,8 +102,10 @@ def review(
     if not account:
         return Review(status, outcomes, same_time)
 
-    (oriented, tied, predicts), among = np.zeros((3, *plan.allowed.shape), bool), np.ix_(nodes, nodes)
+    (oriented, tied, loose, predicts), among = np.zeros((4, *plan.allowed.shape), bool), np.ix_(nodes, nodes)
     oriented[among], tied[among] = account.oriented, account.instant | account.instant.T
+    loose[among] = account.tied & ~(account.leaking | account.oriented | account.oriented.T)
+    cancelling = _cancelling(claims, np.sign(same_time.correlation) * loose)
     predicts[nodes[ends[:, 0]], nodes[ends[:, 1]]] = True
     same_time = same_time.net_of(nodes, *account.same_time()).directed(oriented, predicts)
     # A same-time link may be this very link, too fast for the sampling. So it withdraws a direction only if
@@ -111,6 +113,7 @@ def review(
     listed = same_time.q <= fdr
     possible = (listed | tied) & ~(listed & same_time.oriented) & ~same_time.ruled_out
     open_ = np.array([not possible[c.source, c.target] and c.target not in bent for c in claims], bool)
+    open_ &= ~cancelling
     weaker = _retest(plan, account, claims, ends, places, open_, [names[node] for node in nodes])
     outcomes = [
         _with(look, outcome, weaker.get(row, {}), cut)
@@ -190,6 +193,25 @@ def _allowed(plan: Plan, layout: Layout, nodes: np.ndarray, selected: np.ndarray
     allowed[wiring] &= ~barred[nodes[layout.column[wiring]], nodes[layout.target[wiring]]]
     allowed[selected] = True
     return allowed
+
+
+def _cancelling(claims: Sequence[Claim], ties: np.ndarray) -> np.ndarray:
+    """Which links offset another source's, where a tie of unknown kind and of this sign joins the two.
+
+    Such a tie can make a source a proxy, which adds to the other. But to cancel the other, a real input does
+    just as well as a sensor that picks it up.
+    """
+    strongest = {(claim.source, claim.target): claim for claim in reversed(claims)}
+    inputs: dict[tuple[int, int], list[Claim]] = {}
+    for claim in strongest.values():
+        inputs.setdefault((claim.target, claim.lag), []).append(claim)
+    offset = {
+        a
+        for sources in inputs.values()
+        for a in sources
+        if any(a.verdict.link.sign * b.verdict.link.sign * ties[a.source, b.source] < 0 for b in sources)
+    }
+    return np.array([claim in offset for claim in claims], bool)
 
 
 def _retest(

@@ -26,7 +26,8 @@ class Account:
         #: Whether the model has a lagged link.
         self.linked = self._pairs(layout.link | layout.echo)
         #: Whether the tie can only be a leak: it is mutual and of one sign, and no link does as well.
-        self.leaking = self.leak & (self.mixing * self.mixing.T > 0)
+        #: It must also be under half power, or else it is arbitrary which sensor belongs to which node.
+        self.leaking = self.leak & (self.mixing * self.mixing.T > 0) & (self.mixing**2 < 0.5)
         for source, target in zip(*np.nonzero(self.leaking)):
             self.leaking[source, target] = self._survives(source, target, self._link(source, target))
         self.leaking &= self.leaking.T
