@@ -361,7 +361,7 @@ print(f"The same {len(there.links)} links, to the last digit.")
 #
 # ## Summary
 #
-# - `infer` matches or beats PCMCI on these networks, in a small part of the time. A VAR is quicker still on small linear ones, and tigramite also finds links with no delay.
+# - `infer` matches or beats PCMCI on these networks, in a small part of the time. A VAR is quicker still on small linear ones, and tigramite orients more links with no delay.
 # - The speed comes from asking about all the candidates at once: one covariance matrix, tables drawn directly, shared neighbours.
 # - The first call compiles. After that, targets spread over cores or a cluster without changing the result.
 #

@@ -431,7 +431,7 @@ expect((false.infer[4:7] > false["PCMCI+"][4:7]).all() and false.infer.iloc[7] <
 pd.concat({"found": found, "false": false}, axis=1).round(2)
 
 # %% [markdown]
-# Above the line the model applies. With noise or a hidden driver, `infer` reports far fewer false links than either peer, and it loses almost no true ones. Same-time links are PCMCI+'s own ground, and there it does at least as well.
+# Above the line the model applies. With noise or a hidden driver, `infer` reports far fewer false links than either peer, and it loses almost no true ones. Eight networks flatter it: among thirty, it misses a few drivers, and about a tenth of that row's reports are false. Same-time links are PCMCI+'s own ground, and there it does at least as well.
 #
 # Below the line, the first three faults make false links that the model can't explain, and **PCMCI+ makes fewer of them**. But the model does little harm: nearly all the true links are still found. The filters, which are mild ones, do `infer` little damage.
 #
