@@ -356,7 +356,7 @@ def with_blinks(length, level=0.8):
     return seen_through(lambda x: with_artefacts(x, level, rng=rng), length)
 
 
-lengths = [samples // 10, samples // 3, 2 * samples]
+lengths = [max(samples // 10, 60), samples // 3, 2 * samples]
 by_length = sweep(lengths, with_blinks, "samples", xscale="log")
 expect(by_length[:2, 1, -1].min() > 0.25 and by_length[2, 1, -1] < 0.1 and by_length[2, 0, -1] > 0.95)
 
