@@ -59,7 +59,10 @@ def test_the_error_is_the_larger_of_the_textbooks_and_newey_and_wests(spread):
     rng = np.random.default_rng(0)
     x = rng.standard_normal(1000)
     y = x + rng.standard_normal(1000) * (abs(x) if spread else 1 / (1 + abs(x)))
-    fit, model = Regression.of(np.array([np.ones(1000), x, y]), 1, 1000), sm.OLS(y, sm.add_constant(x))
+    fit, model = (
+        Regression.of(np.array([np.ones(1000), x, y]), 1000).slopes(-1),
+        sm.OLS(y, sm.add_constant(x)),
+    )
     theirs = (
         model.fit(cov_type="HAC", cov_kwds={"maxlags": 9, "use_correction": True}) if spread else model.fit()
     )

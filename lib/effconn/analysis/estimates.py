@@ -11,11 +11,11 @@ from effconn.analysis.design import Contrast, net_of_rivals
 from effconn.data.columns import Columns
 from effconn.estimators.states import joint_states
 from effconn.inference.contest import SPARE, Contest
-from effconn.inference.effects import needs_instruments, regression
+from effconn.inference.effects import needs_instruments, slopes
 from effconn.inference.estimated import table_of
 from effconn.inference.fit import Fit
 from effconn.linear.blocks import less_block_fits, less_means
-from effconn.linear.slopes import Regression, standard_error
+from effconn.linear.slopes import Regression, Slopes, standard_error
 from effconn.significance import Question, Surrogates
 
 ROWS_A_TERM, FEWEST_ROWS = 5, 40  # in a unit, so that each of its halves can be fitted: conventions
@@ -54,9 +54,9 @@ def coefficients(contest: Contest, item: np.ndarray, count: int, contrasts: Sequ
     first = len(contest.background)
     chosen = [[first + contest.terms.index(term) for term in contrast.terms] for contrast in contrasts]
     fewest, estimates = fewest_rows(contest), np.full((2, count, len(contrasts)), np.nan)
-    fits: Iterable[tuple[slice, Regression, np.ndarray]]
+    fits: Iterable[tuple[slice, Slopes, np.ndarray]]
     if needs_instruments(contest) and len(item) < fewest * contest.trials:  # too short to be halved
-        fits = [(slice(None), fit := regression(contest), fit.weights)]
+        fits = [(slice(None), fit := slopes(contest), fit.weights)]
     else:
         fits = _jackknifed(contest, merged(np.bincount(item, minlength=count), fewest)[item])
     for rows, fit, unbiased in fits:
@@ -78,7 +78,7 @@ def coefficients(contest: Contest, item: np.ndarray, count: int, contrasts: Sequ
     return Estimates(*estimates)
 
 
-def _jackknifed(contest: Contest, unit: np.ndarray) -> Iterator[tuple[slice, Regression, np.ndarray]]:
+def _jackknifed(contest: Contest, unit: np.ndarray) -> Iterator[tuple[slice, Slopes, np.ndarray]]:
     """Each unit's rows, its regression, and weights that lack its bias.
 
     A regression on n lagged rows has a bias of about 1 / n, which a mean of many keeps while its error
@@ -89,14 +89,14 @@ def _jackknifed(contest: Contest, unit: np.ndarray) -> Iterator[tuple[slice, Reg
     edges, basis = _edges(block), np.vstack([np.ones(len(unit)), contest.in_trials])
     halved = np.r_[np.column_stack([edges[:-1], (edges[:-1] + edges[1:]) // 2]).ravel(), len(unit)]
     is_late = np.repeat(np.arange(len(halved) - 1) % 2, np.diff(halved)) == 1
-    values, wanted = net_of_rivals(contest), len(contest.lagged) - 1
+    values = net_of_rivals(contest)
     whole, halves = (less_block_fits(values, basis, bounds) for bounds in (edges, halved))
     for start, stop in pairwise(_edges(unit)):
         rows, late = slice(start, stop), is_late[start:stop]
-        fit = Regression.of(whole[:, rows], wanted, len(late) * contest.free / len(unit) - 1)
+        fit = Regression.of(whole[:, rows], len(late) * contest.free / len(unit) - 1).slopes()
         unbiased = 2 * fit.weights
         for half in (~late, late):
-            unbiased[:, half] -= Regression.of(halves[:, rows][:, half], wanted, 0).weights / 2
+            unbiased[:, half] -= Regression.of(halves[:, rows][:, half], 0).slopes().weights / 2
         yield rows, fit, unbiased
 
 

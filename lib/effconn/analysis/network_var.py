@@ -12,10 +12,10 @@ from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.estimators import Gaussian
 from effconn.inference.angles import refuse_angles
-from effconn.inference.effects import regression
+from effconn.inference.effects import slopes
 from effconn.inference.plan import Plan
 from effconn.inference.rivals import SAFEGUARDS
-from effconn.linear.slopes import Regression
+from effconn.linear.slopes import Slopes
 from effconn.network import Network
 from effconn.network.display import step_in
 from effconn.papers.nodes import Names, with_covariates
@@ -32,7 +32,7 @@ class Equation(NamedTuple):
     sources: np.ndarray
     lags: np.ndarray
     rows: np.ndarray
-    fit: Regression
+    fit: Slopes
     coefficients: np.ndarray
 
 
@@ -106,7 +106,7 @@ class NetworkVAR:
         ]
         contest = design.regression_of(plan, target, list(zip(terms)))
         columns = np.array([*contest.background, *contest.terms]).ravel()
-        fit = regression(contest)
+        fit = slopes(contest)
         if fit.free < 1:
             raise ValueError(f"Too few samples to fit the {len(columns)} coefficients of {name}. Give more.")
         is_node = plan.columns.node(columns) < len(self.names)

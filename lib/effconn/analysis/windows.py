@@ -215,7 +215,9 @@ class _TestWindows:
         spans = np.searchsorted(whole.age[order], [self.starts, self.starts + self.width]).T
         for start, (first, last) in zip(self.starts.tolist(), spans):
             contest, effects = window(np.sort(order[first:last])), Effects.unknown(len(plan.allowed))
-            is_testable = last - first >= FEWEST_ROWS / 2 and contest.free >= len(contest.lagged) + SPARE
+            is_testable = (
+                last - first >= FEWEST_ROWS / 2 and contest.free > len(whole.background) + len(terms) + SPARE
+            )
             if is_testable and plan.needs.linear and target == node:
                 effects = net_effects(contest).times(plan.in_data_units(target))
             for source, own in claims.items():
@@ -265,7 +267,7 @@ class _Window:
             # The trials' means would bias so many rows, so they stay in sight of the test that allows for it.
             return part.but(shared=whole.shared[:, kept], in_trials=ones, by_age=whole.by_age)
         part.spent = round(len(kept) * (1 - (whole.free - len(whole.shared) + 1) / len(whole.rows)))
-        part.lagged = self.values[:, kept]
+        part.table = np.vstack([ones, self.values[:, kept]])
         return part
 
 

@@ -73,10 +73,10 @@ class Columns:
         lag, node = np.divmod(np.asarray(columns, np.int64), self.nodes)
         return node * self.series.shape[1] - lag
 
-    def take(self, columns: Ids, rows: Any = slice(None)) -> np.ndarray:
+    def take(self, columns: Ids, rows: Any = slice(None), out: np.ndarray | None = None) -> np.ndarray:
         """The values of these columns, (column, row), with NaN for gaps. `rows` must ascend."""
         places = np.ascontiguousarray(self.rows[rows])
-        values = np.empty((len(columns), len(places)), self.series.dtype)
+        values = np.empty((len(columns), len(places)), self.series.dtype) if out is None else out
         _take(self.series, np.array(columns, np.int64), places, values)
         return values
 
@@ -84,7 +84,7 @@ class Columns:
         """These columns on the rows where none has a gap, and a mask of those rows."""
         values = self.take(columns)
         kept = ~np.isnan(values).any(axis=0)
-        return (values if kept.all() else values[:, kept]), kept
+        return (values if kept.all() else values.compress(kept, axis=1)), kept
 
     def holding(self, series: np.ndarray) -> "Columns":
         """The same layout over a transformed copy of `series`."""

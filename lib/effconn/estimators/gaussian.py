@@ -196,7 +196,10 @@ class GaussianRound:
 
     def entropy(self) -> float:
         """The differential entropy ½ log₂ (2πe variance). It depends on the target's unit."""
-        fits = self._fit(np.empty((1, 0), np.int64))
+        return self.entropy_with(np.empty(0, np.int64))
+
+    def entropy_with(self, group: np.ndarray) -> float:
+        fits = self._fit(group[None])
         if not (samples := fits.samples.item()):
             return np.nan
         scale = self.model.scale[self.model.columns.node(self.basis[-1])]
@@ -242,7 +245,7 @@ class GaussianRound:
             return self._fit(groups)
         fits = GroupFits._make(rows := model.fit(model.plain, self._basis, groups))
         is_exact = model.lost[node(groups)].max(axis=1) > FEW_GAPS
-        is_exact[np.argsort(fits.unexplained, kind="stable")[:SHORTLIST]] = True
+        is_exact[fits.unexplained.argpartition(SHORTLIST)[:SHORTLIST]] = True
         rows[:, is_exact] = self._fit(groups[is_exact])
         # A filled gap in a condition leaves some of its effect to others, which must not outrank the exact.
         least = fits.unexplained[is_exact].min() ** OUTRANKED
@@ -256,9 +259,8 @@ class GaussianRound:
             fits[:, ~gappy] = self._from_products(groups[~gappy])
         if gappy.any():
             basis, kept = columns.complete(self.basis)
-            basis, offsets = np.ascontiguousarray(basis), columns.offsets(groups[gappy])
-            flat = columns.series.ravel()
-            fits[:, gappy] = fit_around_gaps(basis, basis @ basis.T, flat, offsets, columns.rows[kept])
+            flat, offsets = columns.series.ravel(), columns.offsets(groups[gappy])
+            fits[:, gappy] = fit_around_gaps(basis, flat, offsets, columns.rows[kept])
         return fits
 
     def _from_products(self, groups: np.ndarray) -> np.ndarray:

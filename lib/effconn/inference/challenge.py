@@ -43,10 +43,10 @@ class Outcome:
 
 def challenge(plan: Plan, selection: Selection, cut: float) -> Outcome:
     """Challenge the nodes whose ln p is at most `cut`."""
-    referee = Referee(Contest.of(plan, selection.target, selection.background, selection.terms))
     passing = (selection.pair_log_p <= cut).nonzero()[0].tolist()
-    retests = _Retests(selection, passing)
-    verdicts = {node: retests(referee.contest, node) for node in passing}
+    spare = [selection.claims_of(node)[0].term for node in passing if node not in selection.claims]
+    referee = Referee(Contest.of(plan, selection.target, selection.background, selection.terms, spare))
+    verdicts = {node: _retested(referee.contest, selection, node) for node in passing}
     unrivalled = {node: min(own, key=lambda verdict: verdict.robust_log_p) for node, own in verdicts.items()}
     # A link that a few large swings explain needs no other rival.
     standing = [n for n in passing if min(unrivalled[n].robust_log_p, best_of(verdicts[n]).log_p) <= cut]
@@ -89,7 +89,6 @@ def _in_turn(referee: Referee, selection: Selection, nodes: Sequence[int]) -> di
     The strongest goes first, so that it never meets a rival that only a weaker one must.
     """
     plan, verdicts, log_p = referee.contest.plan, {}, selection.pair_log_p
-    retests = _Retests(selection, nodes)
     for node in sorted(nodes, key=lambda node: log_p[node]):
         claims = selection.claims_of(node)
         link = list(dict.fromkeys(claim.term for claim in claims))
@@ -97,30 +96,20 @@ def _in_turn(referee: Referee, selection: Selection, nodes: Sequence[int]) -> di
         own, gain = referee, 0 if plan.needs.linear else chi_square(min(claim.log_p for claim in claims))
         if node in selection.claims:
             own.admit(given, link, gain)
-        # An unselected term is not in the contest, and joins it only if a rival might have a say.
-        elif plan.remembers[node] or referee.best_bid(given, []):
+        # An unselected term meets its rivals apart, so that they have no say on the others.
+        elif referee.contest.has(link[0]) or plan.remembers[node] or referee.best_bid(given, []):
             own = referee.among([*given, *link])
             own.admit(given, link, gain)
         if own.contest.is_contested:
-            verdicts[node] = retests(own.contest, node)
+            verdicts[node] = _retested(own.contest, selection, node)
     return verdicts
 
 
-class _Retests:
-    """Verdicts on some nodes of a selection. Those that the search passed over share one wider contest."""
-
-    def __init__(self, selection: Selection, nodes: Sequence[int]) -> None:
-        self.selection = selection
-        self.wider: Contest | None = None
-        self.passed_over = [selection.claims_of(n)[0].term for n in nodes if n not in selection.claims]
-
-    def __call__(self, contest: Contest, node: int) -> list[Verdict]:
-        selection, claims = self.selection, self.selection.claims_of(node)
-        if (term := claims[0].term) not in contest.terms:
-            if not self.wider or self.wider.narrower is not contest:
-                self.wider = contest.widened(self.passed_over)
-            contest = self.wider if term in self.wider.terms else contest.with_terms([*selection.terms, term])
-        return [retest(contest, claim, selected=node in selection.claims) for claim in claims]
+def _retested(contest: Contest, selection: Selection, node: int) -> list[Verdict]:
+    claims = selection.claims_of(node)
+    if not contest.has(claims[0].term):
+        contest = contest.with_terms([*selection.terms, claims[0].term])
+    return [retest(contest, claim, selected=node in selection.claims) for claim in claims]
 
 
 def _after_sampling(contest: Contest, node: int, verdicts: list[Verdict]) -> list[Verdict]:

@@ -1,26 +1,24 @@
 """One target's regression, in which rivals compete with the sources. The data is never changed.
 
 Its `table` has a row for each of: the rivals' shared terms, from the constant on; the background, which is
-the target's own past and any covariates; the terms under test; and last the target. Terms with a coefficient
-in each block of samples have no row. Their fit is taken out of every row, which gives the same regression
-(Frisch and Waugh, 1933).
+the target's own past and any covariates; the terms under test; any spare ones; and last the target. Terms
+with a coefficient in each block of samples have no row. Their fit is taken out of every row, which gives the
+same regression (Frisch and Waugh, 1933).
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from effconn.inference.plan import Plan, Term
-from effconn.linear.blocks import less_block_fits, less_means
+from effconn.linear.blocks import less_means, subtract_block_fits
 from effconn.linear.cholesky import ROUGH, whitening
-from effconn.linear.slopes import Regression
+from effconn.linear.slopes import Regression, Slopes
 
-BY_ROW = "lagged", "trial", "age", "bounds"  # what stays worked out when a rival is admitted
+BY_ROW = "trial", "age", "bounds"  # what stays worked out when a rival is admitted
 SPARE = 5  # the fewest degrees of freedom that a regression may leave; with fewer, t has no fourth moment
 
 
@@ -51,34 +49,37 @@ class Contest:
     admitted: tuple[str, ...] = ()
     is_part: bool = False  # whether its rows or terms are not the search's, whose tests then don't apply
     spent: int = 0  # the degrees of freedom that went to rivals which were fitted elsewhere
-    narrower: "Contest | None" = field(default=None, init=False)  # the one that it was `widened` from
+    spare: Sequence[Term] = ()  # in the table, so that their tests share its work, but not in the regression
     memo: dict[Any, Any] = field(default_factory=dict, init=False)  # for what others work out from it
 
     @classmethod
-    def of(cls, plan: Plan, target: int, background: Sequence[int], terms: Sequence[Term]) -> "Contest":
-        (rows,) = plan.is_row(target).nonzero()
+    def of(
+        cls,
+        plan: Plan,
+        target: int,
+        background: Sequence[int],
+        terms: Sequence[Term],
+        spare: Sequence[Term] = (),
+    ) -> "Contest":
+        """Of the `spare` terms it keeps those that would cost it no rows, and bring it no long memory."""
+        known: list[Term] = [*zip(background)]
+        (rows,) = (plan.is_row(target) & plan.is_complete([*known, *terms, (target,)])).nonzero()
         ones = np.ones((1, len(rows)))
         trial_means = ones if plan.granted else ones[:0]
-        empty = cls(plan, target, [*zip(background)], [], rows, ones, trial_means, admitted=plan.granted)
-        return empty.with_terms(terms)
+        contest = cls(plan, target, known, list(terms), rows, ones, trial_means, admitted=plan.granted)
+        contest.spare = [
+            term
+            for term in spare
+            if plan.is_complete([term], rows).all() and (contest.remembers or not plan.any_remembers([term]))
+        ]
+        return contest
 
     def with_terms(self, terms: Sequence[Term]) -> "Contest":
         """The same rivals among other terms."""
-        values = self.plan.values([*self.background, *terms, (self.target,)], self.rows)
-        (seen,) = (~np.isnan(values.sum(axis=0))).nonzero()
-        # Often only the first rows are lost, and a slice copies nothing.
-        is_run = len(seen) and seen[-1] - seen[0] == len(seen) - 1
-        kept = slice(seen[0], seen[-1] + 1) if is_run else seen
-        other = self.only(kept)
-        other.terms, other.lagged = list(terms), values[:, kept] if is_run else values.take(seen, axis=1)
+        is_kept = self.plan.is_complete([*self.background, *terms, (self.target,)], self.rows)
+        other = self.only(slice(None) if is_kept.all() else is_kept)
+        other.terms, other.spare = list(terms), ()
         return other
-
-    def widened(self, terms: Sequence[Term]) -> "Contest":
-        """With those of these further terms that cost it no rows, so that their tests can share the work."""
-        free = list(compress(terms, ~np.isnan(self.plan.values(terms, self.rows).sum(axis=1))))
-        wider = self.with_terms([*self.terms, *free])
-        wider.narrower = self
-        return wider
 
     def only(self, kept: np.ndarray | slice) -> "Contest":
         """The same terms and rivals, fitted to some of the rows."""
@@ -88,15 +89,12 @@ class Contest:
         """A copy with other values in some fields, and with nothing yet worked out from them."""
         return Contest(*[changes.get(name, getattr(self, name)) for name in self.__match_args__])
 
-    def bare(self, *, with_terms: bool = False) -> "Contest":
-        """The same rows and rivals, with only two of the target's lags, and perhaps the other terms."""
+    def bare(self) -> "Contest":
+        """The same rows and rivals, with no terms but two of the target's lags."""
         first, everything = len(self.shared), [*self.background, *self.terms]
-        own = [place - first for place in self.own_lags(self.places(self.terms))]
-        others = [i for i in range(len(self.background), len(everything)) if with_terms and i not in own]
-        if len(own[:2] + others) == len(everything) and with_terms:
-            return self
-        other = self.but(background=[everything[i] for i in own[:2]], terms=[everything[i] for i in others])
-        kept = [*range(first), *(first + i for i in own[:2] + others), len(self.table) - 1]
+        own = self.own_lags(self.places(self.terms))[:2]
+        other = self.but(background=[everything[place - first] for place in own], terms=[], spare=())
+        kept = [*range(first), *own, len(self.table) - 1]
         other.table = self.table.take(kept, axis=0)
         other.gram = self.gram.take(kept, axis=0).take(kept, axis=1)
         return other
@@ -116,8 +114,8 @@ class Contest:
 
     @cached_property
     def lagged(self) -> np.ndarray:
-        """The background, the terms and then the target, (term, row)."""
-        return self.plan.values([*self.background, *self.terms, (self.target,)], self.rows)
+        """The background, the terms, the spare ones and then the target, (term, row)."""
+        return self.plan.values([*self.background, *self.terms, *self.spare, (self.target,)], self.rows)
 
     @cached_property
     def trial(self) -> np.ndarray:
@@ -141,8 +139,7 @@ class Contest:
     @property
     def remembers(self) -> bool:
         """Whether the target, or the node of any term, has a long memory."""
-        columns = [self.target, *(column for term in self.terms for column in term)]
-        return any(self.plan.remembers[self.plan.columns.node(column)] for column in columns)
+        return self.plan.any_remembers([(self.target,), *self.terms])
 
     @property
     def trials(self) -> int:
@@ -157,7 +154,11 @@ class Contest:
     @cached_property
     def table(self) -> np.ndarray:
         """The shared terms and then the `lagged` ones, less the blocks' fits."""
-        return self.absorb(np.concatenate([self.shared, self.lagged]))
+        first, terms = len(self.shared), [*self.background, *self.terms, *self.spare, (self.target,)]
+        table = np.empty((first + len(terms), len(self.rows)))
+        table[:first] = self.shared
+        self.plan.values(terms, self.rows, out=table[first:])
+        return self.absorb(table)
 
     @cached_property
     def gram(self) -> np.ndarray:
@@ -165,42 +166,50 @@ class Contest:
 
     @cached_property
     def regression(self) -> Regression:
-        """The target on all the terms, with weights for those of the background and then for the others."""
-        wanted = len(self.background) + len(self.terms)
-        return Regression.among(self.table, self.gram, list(range(len(self.table) - 1)), wanted, self.free)
+        """The target on the rivals, the background and the terms."""
+        return self.regression_on(self.places(self.terms))
 
-    def regression_of(self, term: Term, given: Sequence[Term]) -> Regression:
-        """The target on the rivals, the background and these terms, with the weights of the one alone."""
-        # Most claims are one term given the rest, so one regression serves them all.
-        if len(given) + 1 == len(self.terms) and not math.isnan(self.regression.weights[:, 0].sum()):
-            place = len(self.background) + self.terms.index(term)
-            return self.regression._replace(weights=self.regression.weights[place : place + 1])
-        return Regression.among(self.table, self.gram, self.places([*given, term]), 1, self.free)
+    def regression_on(self, places: Sequence[int]) -> Regression:
+        return Regression.among(self.table, self.gram, places, self.free)
+
+    def is_whole(self, places: Sequence[int]) -> bool:
+        """Whether these rows of `table` are those of `regression`, in any order, as most claims' are."""
+        return len(places) == max(places) + 1 == len(self.shared) + len(self.background) + len(self.terms)
+
+    def slope(self, places: Sequence[int]) -> Slopes:
+        """That of the last of these rows of `table`, in the target's regression on them all."""
+        if self.is_whole(places) and self.regression.is_determined(len(self.shared)):
+            return self.regression.one(places[-1])
+        return self.regression_on(places).slopes(-1)
 
     @cached_property
-    def shrinkage(self) -> np.ndarray:
-        """1 / √(1 - leverage) of each sample under all the terms, relative to that of an average one."""
-        units = whitening(self.gram[:-1, :-1], ROUGH * len(self.rows)).dot(self.table[:-1])
-        left = np.maximum(1 - np.einsum("kt,kt->t", units, units), 1e-6)
-        return np.sqrt(left.sum() / len(left) / left)
+    def leverage(self) -> np.ndarray:
+        """Each sample's weight in its own fit, under `regression`."""
+        weights = self.regression.weights
+        return np.einsum("kt,kt->t", weights, self.table[: len(weights)])
 
     def whitened(self, values: np.ndarray) -> np.ndarray:
         """Orthonormal rows that span these."""
         return whitening(values @ values.T, ROUGH * len(self.rows)) @ values
 
     def absorb(self, values: np.ndarray) -> np.ndarray:
-        """What the blocks' coefficients leave of these rows: exact for equal trials, and close otherwise."""
-        values = less_means(values, self.age) if self.by_age else values
-        return less_block_fits(values, self.in_trials, self.bounds) if len(self.in_trials) else values
+        """Take the blocks' fits out of these rows, in place: exactly for equal trials, or else nearly."""
+        if self.by_age:
+            values[:] = less_means(values, self.age)
+        if len(self.in_trials):
+            subtract_block_fits(values, self.in_trials, self.bounds)
+        return values
+
+    def has(self, term: Term) -> bool:
+        return term in self.terms or term in self.spare
 
     def places(self, terms: Sequence[Term]) -> list[int]:
         """The rows of `table` that hold the rivals' terms, the background and then these terms."""
-        first = len(self.shared) + len(self.background)
-        return [*range(first), *(first + self.terms.index(term) for term in terms)]
+        first, place = len(self.shared) + len(self.background), [*self.terms, *self.spare].index
+        return [*range(first), *[first + place(term) for term in terms]]
 
     def own_lags(self, places: list[int]) -> list[int]:
         """Which of these rows of `table` are lags of the target."""
-        terms, node = [*self.background, *self.terms], self.plan.columns.node
-        first = len(self.shared)
-        lagged = [(i, terms[place - first]) for i, place in enumerate(places) if place >= first]
-        return [i for i, term in lagged if len(term) == 1 and node(term[0]) == self.target]
+        terms, nodes = enumerate([*self.background, *self.terms], len(self.shared)), self.plan.columns.nodes
+        own = {place for place, term in terms if len(term) == 1 and term[0] % nodes == self.target}
+        return [i for i, place in enumerate(places) if place in own]

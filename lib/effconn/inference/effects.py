@@ -1,7 +1,6 @@
 """How much each source moves a target: the sum of its lags' coefficients, with a standard error."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from effconn.inference.rivals import baselines
 from effconn.inference.select import Selection, nodes_in
 from effconn.inference.tables import SEARCH_LEVEL
 from effconn.linear.cholesky import COLLINEAR, ROUGH
-from effconn.linear.slopes import Effects, Regression, standard_error
+from effconn.linear.slopes import Effects, Regression, Slopes, standard_error
 from effconn.papers.findings import effects_of
 
 
@@ -52,10 +51,13 @@ def needs_instruments(contest: Contest) -> bool:
 
 
 def regression(contest: Contest) -> Regression:
+    """The contest's, without any bias from the trials' means."""
+    return baselines.instrumented(contest) if needs_instruments(contest) else contest.regression
+
+
+def slopes(contest: Contest) -> Slopes:
     """The coefficients of the background and then of the terms, net of the rivals."""
-    if needs_instruments(contest):
-        return baselines.instrumented(contest, contest.terms, len(contest.lagged) - 1)
-    return contest.regression
+    return regression(contest).slopes(len(contest.shared))
 
 
 def net_effects(contest: Contest) -> Effects:
@@ -63,12 +65,10 @@ def net_effects(contest: Contest) -> Effects:
     plan, terms = contest.plan, contest.terms
     effects, lags = Effects.unknown(len(plan.allowed)), lags_of(plan, contest.target, terms)
     if lags and len(contest.rows):
-        fit, first = regression(contest), len(contest.background)
-        weights = np.array(
-            [reduce(np.add, (fit.weights[first + terms.index(t)] for t in own)) for own in lags.values()]
-        )
-        errors = standard_error(weights[:, None], fit.residual[None], fit.free)
-        effects.put(list(lags), weights.dot(fit.target), errors)
+        first = len(contest.shared) + len(contest.background)
+        fit = regression(contest).sums([[first + terms.index(term) for term in own] for own in lags.values()])
+        errors = standard_error(fit.weights[:, None], fit.residual[None], fit.free)
+        effects.put(list(lags), fit.weights.dot(fit.target), errors)
     return effects
 
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +22,6 @@ LOOSE, STRICT = 0.1, 0.002
 MOST_PERSISTENT = 0.9  # past this Nickell's formula, which is for stationary series, grows without bound
 
 
-class Left(NamedTuple):
-    """What some terms leave of a target."""
-
-    squares: float
-    free: int
-
-
 class _Part(NamedTuple):
     """The first so many terms of an offer."""
 
@@ -34,6 +29,7 @@ class _Part(NamedTuple):
     added: int  # degrees of freedom
     size: int
     penalty: float
+    unexplained: float
 
 
 class Steps:
@@ -45,13 +41,11 @@ class Steps:
         self.factor = factor_of(gram.take(self.order, axis=0).take(self.order, axis=1), ROUGH * self.samples)
         #: The target's product with each term, once that is net of the earlier ones and of length 1.
         self.effects, self.is_new = self.factor[-1, :-1], self.factor.diagonal()[:-1] > 0
-        self.whole = Left(gram.item(target, target), free)
-
-    def left(self, terms: int) -> Left:
-        """After the first so many."""
-        squares = self.whole.squares - float(self.effects[:terms].dot(self.effects[:terms]))
-        free = self.whole.free - np.count_nonzero(self.is_new[:terms])
-        return Left(max(squares, COLLINEAR * max(self.samples, 1)), int(free))
+        floor, whole = COLLINEAR * max(self.samples, 1), gram.item(target, target)
+        left = accumulate((self.effects * self.effects).tolist(), sub, initial=whole)
+        #: What is left after each number of terms, from none: the target's squares, and degrees of freedom.
+        self.squares = [squares if squares > floor else floor for squares in left]
+        self.free = list(accumulate(self.is_new.tolist(), sub, initial=free))
 
     @cached_property
     def inverse(self) -> np.ndarray:
@@ -78,13 +72,13 @@ class Fit:
     @property
     def free(self) -> int:
         """The degrees of freedom that the conditions leave."""
-        return self.steps.left(self.known).free
+        return self.steps.free[self.known]
 
     @cached_property
     def gain(self) -> float:
         """Twice the log likelihood that the link gains beyond chance."""
-        without, after = self.steps.left(self.known), self.steps.left(len(self.places))
-        return without.free * math.log(without.squares / after.squares) - (without.free - after.free)
+        squares, free = self.steps.squares, self.steps.free
+        return self.free * math.log(squares[self.known] / squares[-1]) - (self.free - free[-1])
 
     @cached_property
     def residual(self) -> np.ndarray:
@@ -96,41 +90,38 @@ class Fit:
         """Orthonormal rows that span the conditions."""
         return self._combined(self.steps.inverse[: self.known])
 
-    def gain_of(self, offer: Offer, level: float | None = None) -> tuple[float, Offer]:
+    def gain_of(
+        self, offer: Offer, level: float | None = None, least: float = -np.inf
+    ) -> tuple[float, Offer]:
         """The same gain for a rival in the link's place, less its penalty; and the part of it that is best.
 
         The gain is n ln (s² before / s² after), for unbiased variances s² and n degrees of freedom. A part
         must pass an F test, with Bonferroni's correction for its search, and the best is by Akaike's (1974)
-        criterion. What it gains here goes towards its penalty in the next fit.
+        criterion. What it gains here goes towards its penalty in the next fit. If no part could gain the
+        `least`, none is tested.
         """
         if offer.presumed:
             return np.inf, offer
         gram, free = _with_offer(self.contest, offer)
         known = len(self.places) if offer.beside else self.known
         offered = range(len(self.contest.gram), len(gram))
-        steps, before = (
-            Steps(self.contest, gram, [*self.places[:known], *offered], free),
-            self.steps.left(known),
-        )
+        steps = Steps(self.contest, gram, [*self.places[:known], *offered], free)
+        squares, free = self.steps.squares[known], self.steps.free[known]
         sizes = [0] if offer.blocks else offer.sizes or [len(offer.basis)]
         penalties = offer.penalty if isinstance(offer.penalty, np.ndarray) else [offer.penalty] * len(sizes)
-        log_level = math.log(level or (LOOSE if self.contest.plan.needs.linear else STRICT))
         parts = []
         for size, penalty in zip(sizes, penalties):
-            after = steps.left(known + size)
-            if not SPARE <= after.free < before.free:
-                continue
-            added, unexplained = before.free - after.free, min(after.squares / before.squares, 1)
-            gain = before.free * math.log(after.free / before.free / unexplained)
-            gain -= self._gain_by_persistence(offer, steps, known, size, added) if offer.curve else 0
-            log_p = float(log_f_tail(unexplained, added, after.free))
-            if level:  # Then it must be beyond chance even after that discount.
-                log_p = max(log_p, float(log_chi_square_tail(max(gain + added, 0), added)))
-            if log_p + penalty / 2 <= log_level:
-                parts.append(_Part(float(gain - penalty), added, size, penalty))
-        if not parts:
+            if SPARE <= (left := steps.free[known + size]) < free:
+                unexplained = min(steps.squares[known + size] / squares, 1)
+                gain = free * math.log(left / free / unexplained) - float(penalty)
+                parts.append(_Part(gain, free - left, size, penalty, unexplained))
+        if not any(part.gain >= least for part in parts):
             return -np.inf, offer
-        gain, added, size, penalty = max(parts, key=lambda part: part.gain - part.added)
+        parts = self._less_persistence(parts, offer, steps, known) if offer.curve else parts
+        parts.sort(key=lambda part: part.added - part.gain)
+        if not (best := next((part for part in parts if self._passes(part, free, level)), None)):
+            return -np.inf, offer
+        gain, added, size, penalty, _ = best
         if offer.blocks:
             # Means that are beyond doubt are not charged for their number. Curves are: they fit any rhythm.
             means = added * (len(offer.basis) == 1)
@@ -138,22 +129,33 @@ class Fit:
         basis = offer.basis[:size][steps.is_new[known : known + size]]
         return gain, offer._replace(basis=basis, penalty=max(penalty - gain, 0), sizes=())
 
-    def _gain_by_persistence(self, offer: Offer, steps: Steps, known: int, size: int, added: int) -> float:
-        """What curves gain on a target that only remembers its past, with weights that add up to φ.
+    def _passes(self, part: _Part, free: int, level: float | None) -> bool:
+        log_p = float(log_f_tail(part.unexplained, part.added, free - part.added))
+        if level:  # Then it must be beyond chance even after the discount for persistence.
+            chi_square = max(part.gain + part.penalty + part.added, 0)
+            log_p = max(log_p, float(log_chi_square_tail(chi_square, part.added)))
+        level = level or (LOOSE if self.contest.plan.needs.linear else STRICT)
+        return log_p + part.penalty / 2 <= math.log(level)
+
+    def _less_persistence(self, parts: list[_Part], offer: Offer, steps: Steps, known: int) -> list[_Part]:
+        """Less what curves gain on a target that only remembers its past, with weights that add up to φ.
 
         Each gains `WALK_GAIN` × φ⁴, a smooth step from a white series to a random walk. Terms in every
         trial also bias those weights, which is itself a gain (Nickell, 1981). For k such terms and n rows it
         is k² / n × (lags + (1 + φ) / (1 - φ)).
         """
-        own = self.contest.own_lags(self.places[:known])
-        coefficients = steps.coefficients(known + size).tolist()
-        persistence = min(max(sum(coefficients[i] for i in own), 0), 1)
-        gain: float = WALK_GAIN * persistence**4 * added
-        if offer.blocks == "trial" and len(offer.basis) > 1:
-            before, after = self.samples - self.contest.free, self.samples - steps.whole.free
-            persistence = min(persistence, MOST_PERSISTENT)
-            gain += (after**2 - before**2) / self.samples * (len(own) + (1 + persistence) / (1 - persistence))
-        return gain
+        own, net = self.contest.own_lags(self.places[:known]), []
+        sums = [0.0, *(steps.effects * steps.inverse.take(own, axis=1).sum(axis=1)).cumsum().tolist()]
+        for part in parts:
+            persistence = min(max(sums[known + part.size], 0), 1)
+            gain = WALK_GAIN * persistence**4 * part.added
+            if offer.blocks == "trial" and len(offer.basis) > 1:
+                before, after = self.samples - self.contest.free, self.samples - steps.free[0]
+                persistence = min(persistence, MOST_PERSISTENT)
+                bias = len(own) + (1 + persistence) / (1 - persistence)
+                gain += (after**2 - before**2) / self.samples * bias
+            net.append(_Part(part.gain - gain, *part[1:]))
+        return net
 
     def _combined(self, weights: np.ndarray) -> np.ndarray:
         spread = np.zeros((len(self.contest.table), *weights.shape[:-1]))
@@ -170,13 +172,21 @@ def _with_offer(contest: Contest, offer: Offer) -> tuple[np.ndarray, int]:
         elif offer.blocks == "trial":
             gram = contest.gram - block_fit_products(contest.table, other.in_trials, contest.bounds)
         else:
-            new, old = contest.absorb(offer.basis), len(contest.gram)
-            gram = np.empty((old + len(new),) * 2)
-            gram[:old, :old], gram[old:, old:], gram[old:, :old] = (
-                contest.gram,
-                new @ new.T,
-                new @ contest.table.T,
-            )
-            gram[:old, old:] = gram[old:, :old].T
+            gram = _bordered(contest, offer.basis)
         contest.memo[key] = gram, other.free, offer  # The offer is kept so that no other can take its id.
     return contest.memo[key][:2]
+
+
+def _bordered(contest: Contest, new: np.ndarray) -> np.ndarray:
+    """The table is net of the trials' fits, so only the new terms' products with each other need be."""
+    new = contest.absorb(new.copy()) if contest.by_age else new
+    gram, old = np.empty((len(contest.gram) + len(new),) * 2), len(contest.gram)
+    gram[:old, :old], gram[old:, old:], gram[old:, :old] = (
+        contest.gram,
+        new.dot(new.T),
+        new.dot(contest.table.T),
+    )
+    gram[:old, old:] = gram[old:, :old].T
+    if len(contest.in_trials) and not contest.by_age:
+        gram[old:, old:] -= block_fit_products(new, contest.in_trials, contest.bounds)
+    return gram

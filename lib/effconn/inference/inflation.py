@@ -40,9 +40,11 @@ class Inflation(NamedTuple):
 
 def inflations_of(contest: Contest) -> list[Inflation]:
     """Those that can affect this target."""
-    plan = contest.plan
-    allowed = [k for k in INFLATIONS if k.name in plan.safeguards and not (k.needs_fit and plan.needs.states)]
-    return [kind for kind in allowed if not kind.needs_colour or colours_of(contest)]
+    if Inflation not in contest.memo:
+        names, has_states = contest.plan.safeguards, contest.plan.needs.states
+        allowed = [kind for kind in INFLATIONS if kind.name in names and not (kind.needs_fit and has_states)]
+        contest.memo[Inflation] = [kind for kind in allowed if not kind.needs_colour or colours_of(contest)]
+    return contest.memo[Inflation]
 
 
 def inflation_factors(residuals: Residuals) -> dict[str, float]:
@@ -60,9 +62,7 @@ def volatility(residuals: Residuals) -> float:
     if its z then passes with room to spare, as Student's t on the number of rows that carry the source.
     """
     x, y, samples = residuals.source[0], residuals.target[0], residuals.source.shape[1]
-    xy, xx, x_fourth, null_variance, fitted_variance = _sums(
-        x, y, residuals.error[0], residuals.contest.shrinkage
-    )
+    xy, xx, x_fourth, null_variance, fitted_variance = _sums(x, y, residuals.error[0], residuals.leverage)
 
     def likelihood_ratio(r_square: float) -> float:
         return -samples * math.log1p(-min(r_square, 1 - COLLINEAR))
@@ -107,15 +107,15 @@ def random_walk(residuals: Residuals) -> float:
 
 
 @compiled
-def _sums(x: np.ndarray, y: np.ndarray, error: np.ndarray, shrinkage: np.ndarray) -> tuple[float, ...]:
-    """Of xy, x² and x⁴; and of (xy)² and (x · error)², each with its residual's shrinkage undone."""
-    xy = xx = x_fourth = of_target = of_error = 1e-300
+def _sums(x: np.ndarray, y: np.ndarray, error: np.ndarray, leverage: np.ndarray) -> tuple[float, ...]:
+    """Of xy, x² and x⁴; and of (xy)² and (x · error)², each over 1 - leverage relative to its mean."""
+    xy = xx = x_fourth = of_target = of_error = total = 1e-300
     for t in range(len(x)):
-        source, target = x[t], y[t]
-        null, fitted = source * target * shrinkage[t], source * error[t] * shrinkage[t]
-        xy, xx, x_fourth = xy + source * target, xx + source * source, x_fourth + (source * source) ** 2.0
-        of_target, of_error = of_target + null * null, of_error + fitted * fitted
-    return xy, xx, x_fourth, of_target, of_error
+        square, left = x[t] * x[t], 1 - leverage[t] if leverage[t] < 1 - 1e-6 else 1e-6
+        xy, xx, x_fourth, total = xy + x[t] * y[t], xx + square, x_fourth + square * square, total + left
+        weight = square / left
+        of_target, of_error = of_target + weight * y[t] * y[t], of_error + weight * error[t] * error[t]
+    return xy, xx, x_fourth, of_target * total / len(x), of_error * total / len(x)
 
 
 VOLATILITY = Inflation("shared volatility", "a few large swings that coincide", volatility)

@@ -57,6 +57,7 @@ class Plan:
         self.when = study.when
 
         series, numbers = self._read(recording, one_each)
+        self._has_gaps = np.isnan(numbers.sum(axis=1)).tolist()
         self._fix_lags(study, numbers, max_lag, like or recording, rows)
         self.columns = Columns(series, recording.lengths, self.max_lag, self.own_reach)
         self.numbers = Columns(numbers, recording.lengths, 0, self.columns.reach).on_every_sample()
@@ -199,9 +200,22 @@ class Plan:
         """The column of the same node and lag on its first channel, which is how results name it."""
         return int(self.columns.at(self.node(column), self.columns.lag(column)))
 
-    def values(self, terms: Sequence[Term], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def is_complete(self, terms: Sequence[Term], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """For each of these samples, whether all the terms have a value."""
+        columns, nodes = [column for term in terms for column in term], self.columns.nodes
+        if gappy := [column for column in columns if self._has_gaps[column % nodes]]:
+            return ~np.isnan(self.numbers.take([*gappy, max(columns)], rows).sum(axis=0))
+        return self.age[rows] >= max(columns) // nodes
+
+    def any_remembers(self, terms: Sequence[Term]) -> bool:
+        nodes = self.columns.nodes
+        return any(self.remembers[column % nodes] for term in terms for column in term)
+
+    def values(
+        self, terms: Sequence[Term], rows: np.ndarray | slice = slice(None), out: np.ndarray | None = None
+    ) -> np.ndarray:
         """The `numbers` of these terms, (term, sample), with NaN for a gap."""
-        values = self.numbers.take([term[0] for term in terms], rows)
+        values = self.numbers.take([term[0] for term in terms], rows, out)
         if products := [i for i, term in enumerate(terms) if len(term) > 1]:
             others = self.numbers.take([terms[i][1] for i in products], rows)
             values[products] = values[products].clip(-CLIP, CLIP) * others.clip(-CLIP, CLIP)

@@ -45,6 +45,8 @@ class Referee:
     def among(self, terms: Sequence[Term]) -> "Referee":
         """One for other terms. The offers stand, if they were for the same rows and none were spared."""
         other = copy(self)
+        if all(map(self.contest.has, terms)):
+            return other
         other.contest = self.contest.with_terms(terms)
         is_same = len(other.contest.rows) == len(self.contest.rows) and {*self.contest.terms} <= {*terms}
         if not is_same or self._entrants(other.contest) != self._entrants(self.contest):
@@ -64,8 +66,9 @@ class Referee:
         if not self.offers():
             return None
         fit = Fit(self.contest, given, link)
-        bids = [Bid(*fit.gain_of(offer, self.level), name) for name, offer in self.offers()]
-        bids = [bid for bid in bids if self._has_a_say(fit, gain, bid.gain, bid.offer)]
+        least = COMPARABLE * max(fit.gain, gain, self.least)
+        bids = [Bid(*fit.gain_of(offer, self.level, least), name) for name, offer in self.offers()]
+        bids = [bid for bid in bids if bid.gain >= least and not _imitates(fit, bid)]
         # Akaike's penalty, so that a line beats the staircase that imitates it.
         return max(bids, key=lambda bid: bid.gain - len(bid.offer.basis), default=None)
 
@@ -75,22 +78,20 @@ class Referee:
         colours = colours_of(contest, self.level) if any(rival.shows_in for rival in rivals) else set()
         return [rival for rival in rivals if not rival.shows_in or colours.intersection(rival.shows_in)]
 
-    def _has_a_say(self, fit: Fit, link_gain: float, gain: float, offer: Offer) -> bool:
-        if gain < COMPARABLE * max(fit.gain, link_gain, self.least):
-            return False
-        if not offer.curve or gain >= (1 - COMPARABLE) * fit.gain:
-            return True
-        # A curve can imitate a piece of any smooth source. A piece of the true cause also adds to its proxy.
-        return fit.gain_of(offer._replace(beside=True, penalty=0, curve=False))[0] > 0
-
     def offers(self) -> list[tuple[str, Offer]]:
         """What the rivals would add. They see the target given two own lags, where nothing hides them."""
         if self._offers is None:
             rivals, self._offers = self._entrants(self.contest), []
             if rivals and (fit := Fit(self.contest.bare(), [])).free >= SPARE:
                 for rival in rivals:
-                    bids = map(fit.gain_of, rival.offers(fit) if rival.offers else ())
-                    self._offers += [
-                        (rival.name, part) for gain, part in bids if gain >= COMPARABLE * self.least
-                    ]
+                    for offer in rival.offers(fit) if rival.offers else ():
+                        gain, part = fit.gain_of(offer, least=COMPARABLE * self.least)
+                        self._offers += [(rival.name, part)] * (gain >= COMPARABLE * self.least)
         return self._offers
+
+
+def _imitates(fit: Fit, bid: Bid) -> bool:
+    """A curve can imitate a piece of any smooth source. A piece of the true cause also adds to its proxy."""
+    if not bid.offer.curve or bid.gain >= (1 - COMPARABLE) * fit.gain:
+        return False
+    return fit.gain_of(bid.offer._replace(beside=True, penalty=0, curve=False), least=0)[0] <= 0

@@ -33,6 +33,12 @@ class Residuals:
     error: np.ndarray  # what the link leaves too; or `target` itself, where that cannot be told
     explained: float  # the share of the target's squares that goes with the source; NaN if either is 0
     degrees: int = 1  # of the link's test
+    is_spare: bool = False  # whether the contest's own regression lacks the source
+
+    @property
+    def leverage(self) -> np.ndarray:
+        """Each sample's weight in its own fit, with the link."""
+        return self.contest.leverage + self.source[0] ** 2 if self.is_spare else self.contest.leverage
 
     @cached_property
     def power(self) -> Power:
@@ -60,14 +66,15 @@ class Partial(NamedTuple):
 
 def of_regression(fit: Fit) -> Partial:
     """A coefficient's weights are what the other terms leave of its source (Frisch and Waugh, 1933)."""
-    weights, target, error, free = fit.contest.regression_of(fit.link[0], fit.given)
-    source = weights * (1 / math.sqrt(weights[0].dot(weights[0])))
-    effect, floor = float(source[0].dot(target)), COLLINEAR * fit.samples
+    contest = fit.contest
+    weights, target, error, free = contest.slope(fit.places)
+    source = weights * (1 / math.sqrt(np.vdot(weights, weights)))
+    effect, floor = source.dot(target).item(), COLLINEAR * fit.samples
     left = max(float(error.dot(error)), floor)
     explained = effect**2 / (effect**2 + left) if effect**2 > floor or left > floor else np.nan
-    return Partial(
-        Residuals(fit.contest, source, error + effect * source, error[None], explained), effect, free
-    )
+    is_spare = fit.link[0] in contest.spare
+    residuals = Residuals(contest, source, error + effect * source, error[None], explained, 1, is_spare)
+    return Partial(residuals, effect, free)
 
 
 def residuals_of(fit: Fit) -> Residuals:

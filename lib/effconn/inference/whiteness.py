@@ -29,25 +29,23 @@ def colours_of(contest: Contest, level: float | None = None) -> set[str]:
 
     The terms could hide a colour only if it is strong, and then some node has a long memory.
     """
-    failed = {name for name, p in zip(Whiteness._fields, _whiteness(contest)) if p <= (level or WHITE_LEVEL)}
-    # What differs from trial to trial may show in any of them.
-    return set(Whiteness._fields) if failed and contest.trials > 1 else failed
-
-
-def _whiteness(contest: Contest) -> Whiteness:
-    if Whiteness not in contest.memo:
-        contest.memo[Whiteness] = _of_residual(contest)
-    return contest.memo[Whiteness]
+    if (key := (Whiteness, level)) not in contest.memo:
+        tests = zip(Whiteness._fields, _of_residual(contest))
+        failed = {name for name, p in tests if p <= (level or WHITE_LEVEL)}
+        # What differs from trial to trial may show in any of them.
+        contest.memo[key] = set(Whiteness._fields) if failed and contest.trials > 1 else failed
+    return contest.memo[key]
 
 
 def _of_residual(contest: Contest) -> Whiteness:
     if set(contest.admitted) - {TRIAL_MEANS} or len(contest.rows) < FEWEST_TO_TELL or contest.remembers:
         return Whiteness()
-    if contest.narrower:  # Terms that the search passed over hardly change the residual.
-        return _whiteness(contest.narrower)
-    *_, residual, free = contest.bare(with_terms=True).regression
-    if free < SPARE:
+    every = contest.places(contest.terms)
+    deeper = contest.own_lags(every)[2:]
+    fit = contest.regression_on([i for i in every if i not in deeper]) if deeper else contest.regression
+    if fit.free < SPARE:
         return Whiteness()
+    residual = fit.residual
     places = (contest.rows - contest.rows.item(0)) // contest.plan.pasts[contest.target].step
     return whiteness(residual, places, _centring(residual, contest) if contest.trials > 1 else None)
 

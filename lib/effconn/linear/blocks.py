@@ -8,10 +8,15 @@ from effconn.linear.cholesky import whitening
 
 def less_block_fits(values: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Each row of `values` less its fit by the rows of `basis`, fitted anew between successive `bounds`."""
-    rest, basis = np.array(values, float, order="C"), np.ascontiguousarray(basis, float)
-    weights = _whitenings(basis, bounds)
-    _subtract(rest, weights.mT @ (weights @ _products(basis, rest, bounds, False)), basis, bounds)
+    subtract_block_fits(rest := np.array(values, float, order="C"), basis, bounds)
     return rest
+
+
+def subtract_block_fits(values: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> None:
+    """The same in place."""
+    basis = np.ascontiguousarray(basis, float)
+    weights = _whitenings(basis, bounds)
+    _subtract(values, weights.mT @ (weights @ _products(basis, values, bounds, False)), basis, bounds)
 
 
 def block_fit_products(values: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -44,69 +44,71 @@ class Products(NamedTuple):
     deep: np.ndarray  # its rows for any further columns
     cut: np.ndarray
 
-    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """For each row of columns in `a` and the same row in `b`, a matrix."""
-        products = np.empty((len(a), a.shape[1], b.shape[1]))
-        _gather(*self, a, b, products)
-        return products
-
 
 def fit_groups(products: Products, samples: int, basis: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """`GroupFits` as rows. The `basis` is one row: the conditions and then the target."""
-    count, size = groups.shape
-    factor, rows = products.between(basis, basis), products.between(basis, groups.reshape(1, -1))
-    _factor(factor, samples)
-    _solve(factor, rows)
+    (count, size), width, (gram, squares, deep, cut) = groups.shape, basis.size, products
+    factor, rows = np.empty((1, width, width)), np.empty((1, width, count * size))
     rest, fits = np.zeros((count, size + 2, size + 2)), np.empty((FIGURES, count))
-    known = _given(factor, rows, products.between(groups, groups), rest)
+    _gather(gram, squares, deep, cut, basis, basis, factor)
+    _gather(gram, squares, deep, cut, basis, groups.reshape(1, -1), rows)
+    _gather(gram, squares, deep, cut, groups, groups, rest)
+    _factor(factor, samples)
+    _solve(factor, rows, False)
+    known = _given(factor, rows, rest)
     _factor(rest, samples)
     _summarise(rest, size, samples, samples - 1 - known, fits)
     return fits
 
 
+def fit_around_gaps(basis: np.ndarray, flat: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """As `fit_groups`, but each group loses its own rows, so its products come from the data.
+
+    `basis` holds values with no gap. Member m of group g is `flat[offsets[g, m] + rows]`.
+    """
+    values = np.zeros((len(basis) + offsets.shape[1] + 2, len(rows)))
+    values[0], values[1 : len(basis)], values[-1] = 1, basis[:-1], basis[-1]
+    return _fit_each(values, values.dot(values.T), flat, offsets, rows)
+
+
 @compiled
-def fit_around_gaps(
-    basis: np.ndarray, gram: np.ndarray, flat: np.ndarray, offsets: np.ndarray, rows: np.ndarray
+def _fit_each(
+    values: np.ndarray, gram: np.ndarray, flat: np.ndarray, offsets: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
-    """As `fit_groups`, but each group loses its own rows, so its products come from the data."""
-    known, size = len(basis) - 1, offsets.shape[1]
-    width = len(basis) + size
-    values, raw, basis_sums = np.empty((width, len(rows))), np.zeros((width, width)), basis.sum(axis=1)
-    values[: known + 1] = basis
-    fits, sums, row = np.zeros((FIGURES, len(offsets))), np.zeros(width), np.empty(known + 1)
-    fit = np.empty((FIGURES, 1))
-    position = np.concatenate((np.arange(known), np.array([width]), known + np.arange(size)))
+    """The `values` are as `_summarise` orders them, from a constant on. Their `gram` lacks the members."""
+    (width, length), size = values.shape, offsets.shape[1]
+    first = width - 2 - size
+    fits, fit = np.empty((FIGURES, len(offsets))), np.empty((FIGURES, 1))
+    products, lost, totals = np.empty((1, width, width)), np.empty(length, np.uint64), np.empty(length)
     for g in range(len(offsets)):
-        raw[: known + 1, : known + 1], sums[: known + 1], samples = gram, basis_sums, len(rows)
-        for r in range(len(rows)):
-            total = 0.0
-            for m in range(size):
-                values[known + 1 + m, r] = flat[offsets[g, m] + rows[r]]
-                total += values[known + 1 + m, r]
-            if np.isnan(total):
-                samples -= 1
-                values[known + 1 :, r] = 0
-                for i in range(known + 1):
-                    row[i] = basis[i, r]
-                    sums[i] -= row[i]
-                    for j in range(i + 1):
-                        raw[i, j] -= row[i] * row[j]
-        for i in range(known + 1, width):
-            sums[i] = values[i].sum()
-            for j in range(i + 1):
-                total = 0.0
-                for r in range(len(rows)):
-                    total += values[i, r] * values[j, r]
-                raw[i, j] = total
-        products = np.zeros((1, width + 1, width + 1))
+        totals[:], gaps = 0, 0
+        for m in range(size):
+            for r in range(length):
+                values[first + m, r] = value = flat[np.uint64(offsets[g, m] + rows[r])]
+                totals[r] += value
+        for r in range(length):
+            lost[np.uint64(gaps)] = r
+            gaps += totals[r] != totals[r]
+        for i in range(width):
+            is_member = first <= i < width - 2
+            for k in range(gaps if is_member else 0):
+                values[i, lost[k]] = 0
         for i in range(width):
             for j in range(i + 1):
-                a, b = max(position[i], position[j]), min(position[i], position[j])
-                products[0, a, b] = raw[i, j] - sums[i] * sums[j] / max(samples, 1)
-        products[0, width - 1, known : known + size] = 1
-        _factor(products, samples)
-        _summarise(products, size, samples, samples - 1, fit)
-        fits[:, g] = fit[:, 0]
+                total = 0.0
+                if i == width - 2 or j == width - 2:
+                    total += first <= j < i == width - 2
+                elif first <= i < width - 2 or first <= j < width - 2:
+                    for r in range(length):
+                        total += values[i, r] * values[j, r]
+                else:
+                    for k in range(gaps):
+                        total -= values[i, lost[k]] * values[j, lost[k]]
+                products[0, i, j] = gram[i, j] + total
+        _factor(products, length - gaps)
+        _summarise(products, size, length - gaps, length - gaps, fit)
+        for figure in range(FIGURES):
+            fits[figure, g] = fit[figure, 0]
     return fits
 
 
@@ -123,15 +125,18 @@ def factor_of(gram: np.ndarray, samples: int) -> np.ndarray:
 def inverse_of(factor: np.ndarray) -> np.ndarray:
     """Row i makes column i, less its fit by those before, a unit. A collinear column gets a row of zeros."""
     factors = factor if factor.ndim > 2 else factor[None]
-    inverses, size = np.zeros(factors.shape), factor.shape[-1]
-    inverses.reshape(len(factors), size * size)[:, :: size + 1] = 1
-    _solve(factors, inverses)
-    return inverses.reshape(factor.shape)
+    _solve(factors, inverses := np.zeros(factors.shape), True)
+    return inverses if factor.ndim > 2 else inverses[0]
 
 
 def whitening(gram: np.ndarray, samples: int) -> np.ndarray:
     """The weights that make some columns orthonormal, each in turn."""
     return inverse_of(factor_of(gram, samples))
+
+
+def repeats_in(triangle: np.ndarray) -> list[int]:
+    """The collinear columns of a factor, or of its inverse."""
+    return [column for column, pivot in enumerate(triangle.diagonal().tolist()) if not pivot]
 
 
 @compiled
@@ -150,10 +155,12 @@ def _factor(matrices: np.ndarray, samples: int) -> None:
 
 
 @compiled
-def _solve(factors: np.ndarray, matrices: np.ndarray) -> None:
+def _solve(factors: np.ndarray, matrices: np.ndarray, plus_identity: bool) -> None:
     """Replace each matrix by its factor's inverse times it, by forward substitution."""
     for g in range(len(factors)):
         for j in range(matrices.shape[1]):
+            if plus_identity:
+                matrices[g, j, j] += 1
             for m in range(j):
                 weight = factors[g, j, m]
                 for c in range(matrices.shape[2]):
@@ -173,10 +180,11 @@ def _gather(
     right: np.ndarray,
     products: np.ndarray,
 ) -> None:
+    """For each row of columns in `left` and the same row in `right`, the start of a matrix of `products`."""
     shared = len(gram)
     for g in range(len(products)):
-        for i in range(products.shape[1]):
-            for j in range(products.shape[2]):
+        for i in range(left.shape[1]):
+            for j in range(right.shape[1]):
                 a, b = left[g, i], right[g, j]
                 if a < shared and b < shared:
                     total = squares[a] if a == b else gram[a, b]
@@ -191,12 +199,12 @@ def _gather(
 
 
 @compiled
-def _given(factor: np.ndarray, rows: np.ndarray, own: np.ndarray, rest: np.ndarray) -> int:
-    """What the conditions leave of each group's products, as `_summarise` orders them; and their rank.
+def _given(factor: np.ndarray, rows: np.ndarray, rest: np.ndarray) -> int:
+    """Turn each group's products in `rest` into what the conditions leave, in the order of `_summarise`.
 
-    `rows` extend the factor of the basis to the members, whose products with each other are `own`.
+    `rows` extend the factor of the basis to the members. Returns the rank of the conditions.
     """
-    known, size, rank = factor.shape[1] - 1, own.shape[1], 0
+    known, size, rank = factor.shape[1] - 1, rest.shape[1] - 2, 0
     length = factor[0, known, known]
     for j in range(known):
         rank += factor[0, j, j] > 0
@@ -205,7 +213,7 @@ def _given(factor: np.ndarray, rows: np.ndarray, own: np.ndarray, rest: np.ndarr
         for a in range(size):
             rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[0, known, g * size + a] * length
             for b in range(a + 1):
-                total = own[g, a, b]
+                total = rest[g, a, b]
                 for j in range(known):
                     total -= rows[0, j, g * size + a] * rows[0, j, g * size + b]
                 rest[g, a, b] = total
@@ -241,7 +249,7 @@ def explained(gram: np.ndarray, products: np.ndarray, samples: int) -> np.ndarra
     """bᵀ G⁻¹ b = |L⁻¹ b|², for each column b of `products`. Any leading axes of the two are stacks."""
     along = np.array(products, float, order="C")
     stack = along.reshape(math.prod(gram.shape[:-2]), *along.shape[-2:])
-    _solve(factor_of(gram.reshape(len(stack), *gram.shape[-2:]), samples), stack)
+    _solve(factor_of(gram.reshape(len(stack), *gram.shape[-2:]), samples), stack, False)
     return np.einsum("...ab,...ab->...b", along, along)
 
 

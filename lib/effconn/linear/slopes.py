@@ -1,11 +1,14 @@
 """Coefficients with robust standard errors, for effects, bands and comparisons."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from effconn._util.compiled import compiled
-from effconn.linear.cholesky import ROUGH, whitening
+from effconn.linear.cholesky import ROUGH, repeats_in, whitening
 
 
 class Effects(NamedTuple):
@@ -28,38 +31,73 @@ class Effects(NamedTuple):
         return Effects(self.effect * units, self.error * units)
 
 
-class Regression(NamedTuple):
-    """Least squares, in a form that gives any sum of coefficients its standard error."""
+class Slopes(NamedTuple):
+    """Some terms of a `Regression`, in a form that gives any sum of coefficients its standard error."""
 
-    weights: np.ndarray  # (term, row): a coefficient is its row times the target; NaN if undetermined
+    weights: np.ndarray  # (term, sample): a coefficient is its row times the target; NaN if undetermined
+    target: np.ndarray
+    residual: np.ndarray
+    free: float
+
+
+@dataclass
+class Regression:
+    """Least squares. Each term's weights are a mixture of the rows of `table`, made when they are wanted."""
+
+    mixtures: np.ndarray  # (term, row of `table`); 0 for a term that is a combination of those before it
+    repeats: list[int]  # such terms
+    table: np.ndarray
     target: np.ndarray
     residual: np.ndarray
     free: float  # the residual's degrees of freedom
 
     @classmethod
-    def of(cls, table: np.ndarray, wanted: int, free: float) -> "Regression":
-        """Regress the last row of `table` on the others, and keep the weights of the last `wanted` terms.
+    def of(cls, table: np.ndarray, free: float) -> "Regression":
+        """Regress the last row of `table` on the others.
 
-        `free` is the number of rows, less what has been fitted to them already.
+        `free` is the number of samples, less what has been fitted to them already.
         """
-        return cls.among(table, table.dot(table.T), list(range(len(table) - 1)), wanted, free)
+        return cls.among(table, table.dot(table.T), range(len(table) - 1), free)
 
     @classmethod
-    def among(
-        cls, table: np.ndarray, gram: np.ndarray, terms: list[int], wanted: int, free: float
-    ) -> "Regression":
+    def among(cls, table: np.ndarray, gram: np.ndarray, terms: Sequence[int], free: float) -> "Regression":
         """The same on some of the rows as `terms`, given the products of all."""
         order = np.array(terms, np.int64)
         products = gram.take(order, axis=0)
         inverse = whitening(products.take(order, axis=1), ROUGH * table.shape[1])
-        precision, is_new = inverse.T.dot(inverse), inverse.diagonal() > 0
-        # Each row of weights, and then the residual, is a mixture of the table's rows.
-        mixtures = np.zeros((len(table), wanted + 1))
-        mixtures[order, -1], mixtures[-1, -1] = -inverse.dot(products[:, -1]).dot(inverse), 1
-        precision[~is_new] = np.nan
-        mixtures[order, :-1] = precision[len(order) - wanted :].T
-        rows = mixtures.T.dot(table)
-        return cls(rows[:-1], table[-1], rows[-1], free - np.count_nonzero(is_new))
+        mixtures, repeats = np.zeros((len(order), len(table))), repeats_in(inverse)
+        mixtures[:, order] = inverse.T.dot(inverse)
+        left = -products[:, -1].dot(mixtures)
+        left[-1] = 1
+        return cls(mixtures, repeats, table, table[-1], left.dot(table), free - len(order) + len(repeats))
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Of all the terms, which is quicker than one by one."""
+        return self.mixtures.dot(self.table)
+
+    def is_determined(self, first: int) -> bool:
+        """Whether all the terms from the `first` on are."""
+        return not self.repeats or self.repeats[-1] < first
+
+    def slopes(self, first: int = 0) -> Slopes:
+        """Of the terms from the `first` on."""
+        return self.sums([[term] for term in range(len(self.mixtures))[first:]])
+
+    def sums(self, groups: Sequence[Sequence[int]]) -> Slopes:
+        """Of the sum of each group of terms."""
+        picks = np.zeros((len(groups), len(self.mixtures)))
+        for row, group in enumerate(groups):
+            for term in group:
+                picks[row, term] = 1
+        weights = picks.dot(self.mixtures).dot(self.table)
+        if self.repeats:
+            weights[picks[:, self.repeats].any(axis=1)] = np.nan
+        return Slopes(weights, self.target, self.residual, self.free)
+
+    def one(self, term: int) -> Slopes:
+        """Of a term that is determined, and that is one of many to be asked for."""
+        return Slopes(self.weights[term : term + 1], self.target, self.residual, self.free)
 
 
 def standard_error(weights: np.ndarray, residuals: np.ndarray, free: float) -> np.ndarray:

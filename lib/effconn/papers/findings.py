@@ -55,11 +55,17 @@ class Finding:
 
 def decomposition(model: Model, target: int, stored: list[int], sources: list[int]) -> Decomposition:
     """With the storage in the `stored` columns, and the transfer from `sources`."""
-    informed = model.given(target, stored + sources)
     # All three estimates use the same rows: those on which none of these columns has a gap.
-    transfer = float(model.given(target, stored).bits(np.array([sources]))[0][0]) if sources else 0.0
-    known = float(model.given(target, []).bits(np.array([stored + sources]))[0][0]) if stored else transfer
-    left = informed.entropy() if hasattr(informed, "entropy") else np.nan
+    alone, every = model.given(target, []), np.array(stored + sources, np.int64)
+    known = float(alone.bits(every[None])[0][0]) if len(every) else 0.0
+    transfer = known if sources else 0.0
+    if stored and sources:
+        transfer = float(model.given(target, stored).bits(every[None, len(stored) :])[0][0])
+    if hasattr(alone, "entropy_with"):
+        left = alone.entropy_with(every)
+    else:
+        informed = model.given(target, stored + sources)
+        left = informed.entropy() if hasattr(informed, "entropy") else np.nan
     storage = max(known - transfer, 0.0)
     return Decomposition(storage + transfer + left, storage, transfer, left)
 

@@ -11,10 +11,9 @@ from effconn.inference.channels import TRIAL_MEANS
 from effconn.inference.contest import SPARE, Contest, Offer
 from effconn.inference.fit import Fit
 from effconn.inference.levels import SHORTEST, WITHIN
-from effconn.inference.plan import Term
 from effconn.inference.rivals.rival import Rival
 from effconn.linear.blocks import less_means
-from effconn.linear.cholesky import ROUGH, whitening
+from effconn.linear.cholesky import ROUGH, repeats_in, whitening
 from effconn.linear.slopes import Regression
 
 SHORT_MEMORY = 3.4  # samples: 1 / (1 - φ) at φ² = ½, past which a node is said to remember
@@ -57,81 +56,104 @@ def biases(contest: Contest, share: float = 1) -> bool:
 
 def instrumented_log_p(fit: Fit) -> float:
     """ln p of the link without that bias."""
-    # Most claims are one term of a set given the rest, so one regression serves them all.
-    weights, target, residual, _ = instrumented(fit.contest, [*fit.given, *fit.link], 1)
-    z = abs(weights[0].dot(target)) / (np.linalg.norm(weights[0] * residual) + 1e-300)
-    return float(log_chi_square_tail(np.nan_to_num(min(z, 1e6)) ** 2))
+    contest = fit.contest
+    if contest.is_whole(fit.places) and instrumented(contest).is_determined(len(contest.shared)):
+        (weights,), target, residual, _ = instrumented(contest).one(fit.places[-1])
+    else:
+        (weights,), target, residual, _ = _instruments(contest).regression(fit.places).slopes(-1)
+    scores = weights * residual
+    z = abs(float(weights.dot(target))) / (math.sqrt(scores.dot(scores)) + 1e-300)
+    return 0.0 if math.isnan(z) else float(log_chi_square_tail(min(z, 1e6) ** 2))
 
 
-def instrumented(contest: Contest, terms: Sequence[Term], wanted: int) -> Regression:
-    """The regression on the background and these terms without that bias, with weights for the last few."""
+def instrumented(contest: Contest) -> Regression:
+    """The contest's regression without that bias."""
+    if Regression not in contest.memo:
+        contest.memo[Regression] = _instruments(contest).regression(contest.places(contest.terms))
+    return contest.memo[Regression]
+
+
+def _instruments(contest: Contest) -> "Instruments":
     if Instruments not in contest.memo:
         contest.memo[Instruments] = Instruments(contest)
-    return contest.memo[Instruments].regression([place - 1 for place in contest.places(terms)[1:]], wanted)
+    return contest.memo[Instruments]
 
 
 class Instruments:
     """Arellano and Bover (1995): if a row is centred on its trial's later rows, earlier ones are instruments.
 
-    The terms are numbered as in the contest's table, less its constant.
+    It leaves out any curves in the trials, whose fit would bring the bias back.
     """
 
     def __init__(self, contest: Contest) -> None:
-        values, bounds = np.vstack([contest.shared[1:], contest.lagged]), contest.bounds
-        values = less_means(values, contest.age) if contest.by_age else values
-        self.forward, instruments = np.empty((2, *values.shape))
-        _deviations(values, bounds, self.forward, instruments)
-        instruments, count, trials = instruments[:-1], len(contest.rows), len(bounds) - 1
-        if (
-            length := count / max(trials, 1)
-        ) < SHORTEST:  # Then the levels matter too, and most at a trial's start.
-            is_first, is_last = np.zeros((2, count), bool)
-            is_first[bounds[:-1]] = is_last[bounds[1:] - 1] = True
-            instruments = np.vstack([values[:-1] * is_first, values[:-1] * ~is_first, instruments]) * ~is_last
-        elif not contest.remembers and not biases(contest, SHORT_MEMORY * math.log(length) / length):
+        bounds, count = contest.bounds, len(contest.rows)
+        self.rows, length = count - (len(bounds) - 1), count / max(len(bounds) - 1, 1)
+        is_long = length >= SHORTEST and not contest.remembers
+        if is_long and not biases(contest, SHORT_MEMORY * math.log(length) / length):
             # Centred values are stronger instruments, and keep only memory × ln m / m of the bias.
-            instruments = values[:-1] if contest.plan.granted else less_means(values[:-1], contest.trial)
-        self.instruments, self.rows = instruments, count - trials
-        self.gram, self.products = instruments.dot(instruments.T), instruments.dot(self.forward.T)
+            centred = contest.but(in_trials=contest.shared[:1]) if len(contest.in_trials) > 1 else contest
+            values = self.instruments = centred.table
+            self.gram = centred.gram
+        else:
+            values = contest.but(in_trials=contest.shared[:0]).table
+            self.instruments = _less_earlier(values, bounds, np.empty(values.shape))
+            if length < SHORTEST:  # Then the levels matter too, and most at a trial's start.
+                is_first, is_last = np.zeros((2, count), bool)
+                is_first[bounds[:-1]] = is_last[bounds[1:] - 1] = True
+                self.instruments = np.vstack([values * is_first, values * ~is_first, self.instruments])
+                self.instruments *= ~is_last
+                self.instruments[:: len(values)] = 0  # The constant has no coefficient here.
+            self.gram = self.instruments.dot(self.instruments.T)
+        self.forward = _less_later(values, bounds, np.empty(values.shape))
+        self.products = self.instruments.dot(self.forward.T)
 
-    def regression(self, terms: list[int], wanted: int) -> Regression:
-        """Two stages: each term's fit by the instruments, and then the target's by those fits."""
-        target, each = self.forward[-1], len(self.forward) - 1
-        own = np.add.outer(np.arange(0, len(self.instruments), max(each, 1)), terms).ravel().astype(np.int64)
-        if self.rows < 2 * len(own):  # So many instruments would fit the terms' errors too.
-            return Regression(np.full((wanted, len(target)), np.nan), target, target, self.rows - len(terms))
-        first = whitening(self.gram[np.ix_(own, own)], ROUGH * self.rows)
-        loadings = first.dot(self.products[own])
-        second = whitening(loadings[:, terms].T.dot(loadings[:, terms]), ROUGH * self.rows)
-        mixtures, coefficients = np.zeros((len(terms), len(self.instruments))), np.zeros(each + 1)
-        mixtures[:, own] = second.T @ second @ loadings[:, terms].T @ first
-        coefficients[terms], coefficients[-1] = -mixtures.dot(self.products[:, -1]), 1
-        mixtures[second.diagonal() == 0] = np.nan
-        weights = mixtures[len(terms) - wanted :].dot(self.instruments)
-        return Regression(weights, target, coefficients.dot(self.forward), self.rows - len(terms))
+    def regression(self, places: Sequence[int]) -> Regression:
+        """Two stages: the fit of these rows of the table by their instruments, and the target's by those."""
+        target, count, terms = self.forward[-1], len(self.instruments), np.array(places, np.int64)
+        own = np.add.outer(np.arange(0, count, len(self.forward)), terms).ravel()
+        mixtures, left = np.zeros((len(terms), count)), np.zeros(len(self.forward))
+        free, each = self.rows - len(terms) + 1, len(own) // len(terms)
+        if self.rows < 2 * (len(own) - each):  # So many instruments would fit the terms' errors too.
+            return Regression(mixtures, [*range(len(terms))], self.instruments, target, target, free)
+        first = whitening(self.gram.take(own, axis=0).take(own, axis=1), ROUGH * self.rows)
+        loadings = first.dot(self.products.take(own, axis=0).take(terms, axis=1))
+        second = whitening(loadings.T.dot(loadings), ROUGH * self.rows)
+        mixtures[:, own] = second.T.dot(second).dot(loadings.T).dot(first)
+        left[terms], left[-1] = -mixtures.dot(self.products[:, -1]), 1
+        return Regression(
+            mixtures, repeats_in(second), self.instruments, target, left.dot(self.forward), free
+        )
 
 
 @compiled
-def _deviations(values: np.ndarray, bounds: np.ndarray, forward: np.ndarray, backward: np.ndarray) -> None:
-    """Each value less the mean of its trial's later ones, at the same variance; and less that of the earlier.
-
-    The second lacks the trial's level and any later shock, so it is always a valid instrument.
-    """
-    longest = 0
-    for trial in range(len(bounds) - 1):
-        longest = max(longest, bounds[trial + 1] - bounds[trial])
-    shares, scales = np.zeros(longest), np.zeros(longest)
-    for count in range(1, longest):
-        shares[count], scales[count] = 1 / count, np.sqrt(count / (count + 1))
+def _less_later(values: np.ndarray, bounds: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Each value less the mean of its trial's later ones, at the same variance; 0 for the last."""
+    later = np.arange(np.diff(bounds).max() if len(bounds) > 1 else 0)
+    scales, shares = np.sqrt(later / (later + 1)), 1 / np.maximum(later, 1)
     for i in range(len(values)):
         for trial in range(len(bounds) - 1):
-            start, stop = bounds[trial], bounds[trial + 1]
-            earlier, total = 0.0, values[i, start:stop].sum()
+            total, last = 0.0, bounds[trial + 1] - 1
+            for count in range(last + 1 - bounds[trial]):
+                value = values[i, np.uint64(last - count)]
+                out[i, np.uint64(last - count)] = (value - total * shares[count]) * scales[count]
+                total += value
+    return out
+
+
+@compiled
+def _less_earlier(values: np.ndarray, bounds: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Each value less the mean of its trial's earlier ones; 0 for the first and the last.
+
+    It lacks the trial's level and any later shock, so it is always a valid instrument.
+    """
+    for i in range(len(values)):
+        for trial in range(len(bounds) - 1):
+            total, start, stop = 0.0, bounds[trial], bounds[trial + 1]
             for t in range(start, stop):
-                value, before, after = values[i, np.uint64(t)], np.uint64(t - start), np.uint64(stop - 1 - t)
-                forward[i, np.uint64(t)] = (value - (total - earlier - value) * shares[after]) * scales[after]
-                backward[i, np.uint64(t)] = value - earlier * shares[before] if before and after else 0.0
-                earlier += value
+                value = values[i, np.uint64(t)]
+                out[i, np.uint64(t)] = value - total / (t - start) if start < t < stop - 1 else 0.0
+                total += value
+    return out
 
 
 BASELINES = Rival(TRIAL_MEANS, "each trial's own level", offers, applies)
