@@ -91,15 +91,15 @@ class Search:
         (significant,) = passes(log_p, level).nonzero()
         if not len(significant):
             best = bits.argmax()
-            self._record("stop", groups[best], bits[best], log_p[best], level)
+            self._record("stop", groups[best].tolist(), bits[best], log_p[best], level)
             return False
         best = significant[bits[significant].argmax()]
         if (top := bits.argmax()) != best and bits[top] > bits[best]:
-            self._record("reject", groups[top], bits[top], log_p[top], level)
-        self._record("add", groups[best], bits[best], log_p[best], level)
+            self._record("reject", groups[top].tolist(), bits[top], log_p[top], level)
+        self._record("add", added := groups[best].tolist(), bits[best], log_p[best], level)
         if size == 1:  # Pruning will ask for it again.
-            self._shares[groups.item(best), frozenset(self.selected)] = bits.item(best), log_p.item(best)
-        self.selected += groups[best].tolist()
+            self._shares[added[0], frozenset(self.selected)] = bits.item(best), log_p.item(best)
+        self.selected += added
         return True
 
     def prune(self) -> None:
@@ -182,4 +182,4 @@ class Search:
         return self.given([]).round.bits(np.sort(sets))[0] if sets and sets[0] else np.zeros(len(sets))
 
     def _record(self, move: str, group: Iterable[int], bits: float, log_p: float, level: float) -> None:
-        self.trace.append(Step(move, tuple(map(int, group)), float(bits), float(log_p), level))
+        self.trace.append(Step(move, tuple(group), float(bits), float(log_p), level))

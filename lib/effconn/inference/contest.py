@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from effconn.inference.plan import Plan, Term
-from effconn.linear.blocks import less_means, subtract_block_fits
+from effconn.linear.blocks import subtract_block_fits, subtract_means
 from effconn.linear.cholesky import ROUGH, whitening
 from effconn.linear.slopes import Regression, Slopes
 
@@ -106,8 +106,8 @@ class Contest:
         if offer.blocks == "age":
             other.by_age = True
         elif offer.blocks == "trial":
-            is_new = [not any(np.array_equal(row, old) for old in self.in_trials) for row in offer.basis]
-            other.in_trials = np.vstack([self.in_trials, offer.basis[is_new]])
+            new = [row for row in offer.basis if not any(_are_equal(row, old) for old in self.in_trials)]
+            other.in_trials = np.array([*self.in_trials, *new])
         else:
             other.shared = np.vstack([self.shared, offer.basis])
         return other
@@ -195,7 +195,7 @@ class Contest:
     def absorb(self, values: np.ndarray) -> np.ndarray:
         """Take the blocks' fits out of these rows, in place: exactly for equal trials, or else nearly."""
         if self.by_age:
-            values[:] = less_means(values, self.age)
+            subtract_means(values, self.age)
         if len(self.in_trials):
             subtract_block_fits(values, self.in_trials, self.bounds)
         return values
@@ -213,3 +213,8 @@ class Contest:
         terms, nodes = enumerate([*self.background, *self.terms], len(self.shared)), self.plan.columns.nodes
         own = {place for place, term in terms if len(term) == 1 and term[0] % nodes == self.target}
         return [i for i, place in enumerate(places) if place in own]
+
+
+def _are_equal(a: np.ndarray, b: np.ndarray) -> bool:
+    """The last values nearly always tell, at no cost."""
+    return np.array_equal(a[-1:], b[-1:]) and np.array_equal(a, b)

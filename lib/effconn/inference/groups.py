@@ -41,11 +41,16 @@ def affordable_groups(
     return {}, "none"
 
 
-def among(groups: Groups, columns: np.ndarray, count: int) -> Groups:
-    """The groups whose members are all among these columns, of so many. A size with none is left out."""
-    is_among = np.bincount(columns, minlength=count).astype(bool)
-    kept = {size: own.compress(reduce(and_, is_among[own.T]), axis=0) for size, own in groups.items()}
-    return {size: own for size, own in kept.items() if len(own)}
+def among(groups: np.ndarray, columns: np.ndarray, count: int) -> np.ndarray:
+    """The groups whose members are all among these columns, of so many."""
+    is_among = np.zeros(count, bool)
+    is_among[columns] = True
+    return groups.compress(reduce(and_, is_among[groups.T]), axis=0)
+
+
+def all_among(groups: Groups, columns: np.ndarray, count: int) -> Groups:
+    """The same for every size. One with none is left out."""
+    return {size: kept for size, own in groups.items() if len(kept := among(own, columns, count))}
 
 
 def _correlated(numbers: Columns, columns: np.ndarray) -> np.ndarray:

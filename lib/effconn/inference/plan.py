@@ -160,8 +160,9 @@ class Plan:
             return []
         order, step, _ = self.pasts[target]
         siblings = [c for c in self._channels_of[self.channels[target].node] if c != target]
-        own = [self.columns.at(target, step * lag) for lag in range(1, order + 1)]
-        return own + [self.columns.at(channel, step) for channel in siblings] + self.covariates
+        stride = self.columns.at(0, step)
+        own = range(target + stride, target + stride * (order + 1), stride)
+        return [*own, *(channel + stride for channel in siblings), *self.covariates]
 
     def sources(self, target: int) -> np.ndarray:
         """The channels of the other nodes that may act on this one."""
@@ -193,12 +194,13 @@ class Plan:
 
     def node(self, column: Any) -> Any:
         """The study's node that a column reads."""
-        channel = self.columns.node(column)
-        return self.channels[channel].node if isinstance(channel, int) else self.owner[channel]
+        channel = column % len(self.channels)
+        return self.owner[channel] if isinstance(channel, np.ndarray) else self.channels[channel].node
 
     def plain(self, column: int) -> int:
         """The column of the same node and lag on its first channel, which is how results name it."""
-        return int(self.columns.at(self.node(column), self.columns.lag(column)))
+        channel = column % len(self.channels)
+        return int(column - channel + self.channels[channel].node)
 
     def is_complete(self, terms: Sequence[Term], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """For each of these samples, whether all the terms have a value."""
@@ -235,7 +237,7 @@ class Plan:
         """What least squares on these terms leaves of a channel, scaled to length 1, with 0 for gaps."""
         values = self.values([(target,), *terms, (target,)], samples)
         values[0] = 1
-        lost = np.flatnonzero(np.isnan(values.sum(axis=0)) | ~self.is_row(target)[samples])
+        (lost,) = (~(self.is_complete([*terms, (target,)], samples) & self.is_row(target)[samples])).nonzero()
         values[:, lost] = 0
         return whitening(values.dot(values.T), len(samples) - len(lost))[-1].dot(values)
 

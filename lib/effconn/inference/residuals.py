@@ -93,11 +93,12 @@ def residuals_of(fit: Fit) -> Residuals:
 def leftover(contest: Contest) -> np.ndarray:
     """What all the terms leave of the target on every sample, scaled to length 1, with 0 for gaps."""
     errors = np.zeros(len(contest.plan.age), np.float32)
-    if contest.regression.free >= SPARE:
-        left = contest.regression.residual
-        if contest.plan.needs.states:
-            conditions = table_of(Fit(contest, contest.terms))[1:]
-            left = less_means(contest.lagged[-1:], joint_states(conditions))[0]
-        errors[contest.rows] = left
+    if not contest.plan.needs.states:
+        errors[contest.rows] = contest.regression.residual * (contest.regression.free >= SPARE)
+    elif (fit := Fit(contest, contest.terms)).known + SPARE <= contest.free:
+        strata = joint_states(table_of(fit)[1:])
+        errors[contest.rows] = less_means(contest.plan.numbers.take([contest.target], contest.rows), strata)[
+            0
+        ]
     squares = errors.dot(errors)
     return errors / np.sqrt(squares) if squares > ROUGH * COLLINEAR * len(errors) else 0 * errors

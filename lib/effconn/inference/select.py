@@ -1,8 +1,10 @@
 """Step 2 of `infer`: search for one target's sources, and weigh every pair given the others."""
 
 import math
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from effconn.inference.plan import Plan, Term
 from effconn.inference.tables import SEARCH_LEVEL, Table, short_table, whole_table
 from effconn.running.targets import target_rng
 from effconn.search import Search, Step
-from effconn.significance import Question, Test, analytic, any_of, make_test
+from effconn.significance import Question, Test, analytic, any_of, log_p_among, make_test
 
 GROUP_SHARE = 0.2  # of the error rate, for groups, which are a second chance for a false link; a convention
 MOST_PRODUCTS = 160  # that one target may try; a budget of time
@@ -109,7 +111,7 @@ def _search_products(plan: Plan, selection: Selection) -> None:
 def nodes_in(plan: Plan, term: Term, target: int) -> set[int]:
     """The sources that a term is evidence for."""
     node = plan.channels[target].node
-    return {int(n) for n in map(plan.node, term) if n != node and plan.allowed[n, node]}
+    return {n for n in map(plan.node, term) if n != node and plan.allowed.item(n, node)}
 
 
 def search(plan: Plan, table: Table, selection: Selection) -> None:
@@ -119,8 +121,8 @@ def search(plan: Plan, table: Table, selection: Selection) -> None:
     test = _Weighted(plan, table, target, sources)
 
     def groups(free: np.ndarray, size: int) -> np.ndarray:
-        own = {size: table.groups[size]} if size in table.groups else {}
-        return among(own, free, len(table.log_weights)).get(size, np.empty((0, size), np.int64))
+        own = table.groups.get(size)
+        return np.empty((0, size), np.int64) if own is None else among(own, free, len(table.log_weights))
 
     found = Search(
         table.model,
@@ -154,53 +156,53 @@ class _Weighted:
         # All the groups together get as much of the error rate as all the single sources do.
         self.group_weight = math.log(min(sources / max(sum(map(len, table.groups.values())), 1), 1))
 
-    def plain(self, question: Question, *rest: Any) -> np.ndarray:
-        return (analytic if hasattr(question.round, "log_p") else self.drawn)(question, *rest)
-
     @cached_property
     def drawn(self) -> Test:
         plan = self.plan
         return make_test("analytic", plan.estimator, self.table.columns, target_rng(plan.seed, self.target))
 
-    def log_weights(self, groups: np.ndarray) -> np.ndarray:
-        if groups.shape[1] > 1:
-            return np.full(len(groups), self.group_weight)
-        return self.table.log_weights[groups[:, 0]]
-
     def __call__(self, question: Question, groups: np.ndarray, bits: Any, samples: Any, level: float) -> Any:
-        weights = self.log_weights(groups)
-        loosest = level * math.exp(weights.item(weights.argmax()))
-        return self.plain(question, groups, bits, samples, loosest) - weights
+        log_weights = self.table.log_weights
+        weights = (
+            log_weights[groups.ravel()] if groups.shape[1] == 1 else np.full(len(groups), self.group_weight)
+        )
+        if hasattr(question.round, "log_p"):
+            return analytic(question, groups, bits, samples, level, weights) - weights
+        return self.drawn(question, groups, bits, samples, level * math.exp(weights.max())) - weights
 
     def unweighted(self, step: Step) -> Step:
         """A step with its own p and level, and with the plan's columns for the table's numbers."""
         weight = self.group_weight if len(step.group) > 1 else self.table.log_weights.item(step.group)
-        group = [self.plan.plain(column) for number in step.group for column in self.table.term(number)]
-        return Step(step.move, tuple(group), step.bits, step.log_p + weight, step.level * math.exp(weight))
+        group = tuple(map(self.plan.plain, chain.from_iterable(map(self.table.term, step.group))))
+        return Step(step.move, group, step.bits, step.log_p + weight, step.level * math.exp(weight))
 
 
 def _weigh_unselected(plan: Plan, table: Table, found: Search, test: _Weighted, selection: Selection) -> None:
     """Each node's most telling column, given all that was selected."""
     question, numbers = found.given(found.selected), found.unselected(table.candidates)
-    lagged = table.lagged[numbers]
-    if not len(numbers := numbers[lagged >= 0]):
+    if not len(numbers := numbers[table.lagged[numbers] >= 0]):
         return
-    lagged = lagged[lagged >= 0]
-    bits, samples = question.round.bits(numbers[:, None])
-    is_tested, weights = samples > len(question.conditions) + FEWEST_TO_TEST, table.log_weights[numbers]
+    groups, lagged, weights = numbers[:, None], table.lagged[numbers], table.log_weights[numbers]
+    bits, samples = question.round.bits(groups)
     # The likelihood ratio is 2^(samples × bits), and the weight acts as its prior.
     log_odds = math.log(2) * bits * samples + weights
-    order = np.where(is_tested, -log_odds, np.inf).argsort(kind="stable")
+    log_odds[samples <= len(question.conditions) + FEWEST_TO_TEST] = -np.inf
     if not len(selection.shortlist):
-        _, length, _ = sorted([(SHORTLIST_WORK / len(table.columns.rows)) ** 0.5, *SHORTLIST_RANGE])
-        selection.shortlist = lagged[order[: int(length)]]
-    # The best comes last, and so it is the one that stays.
-    order, best = order[: np.count_nonzero(is_tested)][::-1], np.full(len(plan.allowed), -1)
-    best[plan.node(lagged[order])] = order
-    best[plan.owner[selection.target]] = -1
-    if len(nodes := (best >= 0).nonzero()[0]):
-        best = best[nodes]
-        log_p = test.plain(question, numbers[best, None], bits[best], samples[best], 1.0)
+        _, length, _ = sorted([int((SHORTLIST_WORK / len(table.columns.rows)) ** 0.5), *SHORTLIST_RANGE])
+        selection.shortlist = (
+            lagged[(-log_odds).argpartition(length)[:length]] if len(lagged) > length else lagged
+        )
+    nodes, top = plan.node(lagged), np.full(len(plan.allowed), -sys.float_info.max)
+    top[plan.channels[selection.target].node] = np.inf
+    np.maximum.at(top, nodes, log_odds)
+    ties, best = (log_odds == top[nodes]).nonzero()[0][::-1], np.full(len(top), -1)
+    best[nodes[ties]] = ties  # Of equals, the first is the one that stays.
+    if len(best := best[best >= 0]):
+        if hasattr(question.round, "log_p"):
+            log_p = log_p_among(question.round, groups, best)
+        else:
+            log_p = test.drawn(question, groups[best], bits[best], samples[best], 1.0)
+        nodes = nodes[best]
         selection.log_p[nodes] = np.fmin(log_p, 0.0) * (bits[best] > 0)
         selection.best[nodes], selection.log_weight[nodes] = lagged[best], weights[best]
 

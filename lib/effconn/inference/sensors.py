@@ -22,7 +22,7 @@ from effconn.inference.statespace.solution import Solution
 from effconn.inference.statespace.specification import Specification
 from effconn.inference.statespace.spectrum import long_var
 from effconn.inference.tables import term_weight
-from effconn.linear.blocks import less_means
+from effconn.linear.blocks import subtract_means
 from effconn.running.progress import progress
 from effconn.significance import any_of
 
@@ -181,11 +181,10 @@ def _lagged(plan: Plan, nodes: np.ndarray, outcomes: Sequence[Outcome], deepest:
     if order < LEAST_ORDER:
         return None
     # The model has no terms for the trials, so those that the other rivals showed to be real are taken out.
-    admitted, gaps = set().union(*(outcome.rivals for outcome in outcomes)), np.isnan(series)
+    admitted = set().union(*(outcome.rivals for outcome in outcomes))
     for rival, labels in [(rivals.BASELINES, plan.trial), (rivals.EVOKED, plan.age)]:
         if rival.name in admitted:
-            for row, seen in zip(series, ~gaps):
-                row[seen] = less_means(row[None, seen], labels[seen])[0]
+            subtract_means(series, labels)
     columns = Columns(series, lengths, order)
     if plan.when is not None:  # The model has no constant, and the chosen rows have their own level.
         columns = columns.only(plan.when[columns.samples()])

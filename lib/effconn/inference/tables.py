@@ -8,7 +8,7 @@ import numpy as np
 
 from effconn.data.columns import Columns
 from effconn.estimators import Model
-from effconn.inference.groups import Groups, among
+from effconn.inference.groups import Groups, all_among
 from effconn.inference.plan import Plan, Term
 
 SEARCH_LEVEL = 0.05  # the chance that a round of the search admits a false condition; a convention
@@ -41,7 +41,7 @@ def whole_table(plan: Plan, target: int) -> Table:
     )
     log_weights = column_weights(plan, target)
     lagged = np.arange(len(log_weights))
-    groups = among(plan.groups, candidates, len(log_weights))
+    groups = all_among(plan.groups, candidates, len(log_weights))
     return Table(columns, model, target, background, candidates, groups, _alone, lagged, log_weights)
 
 
@@ -53,7 +53,9 @@ def short_table(
     lagged = np.array([term[0] if len(term) == 1 else -1 for term in terms])
     number = np.full(plan.columns.at(0, plan.max_lag + 1), -1)
     number[lagged[lagged >= 0]] = first + np.flatnonzero(lagged >= 0)
-    groups = {size: number[own] for size, own in among(plan.groups, lagged[lagged >= 0], len(number)).items()}
+    groups = {
+        size: number[own] for size, own in all_among(plan.groups, lagged[lagged >= 0], len(number)).items()
+    }
     weights, share = column_weights(plan, target), product_share(plan)
     log_weights = [min(weights[term[0]], weights[term[-1]]) + share * (len(term) - 1) for term in terms]
     return Table(

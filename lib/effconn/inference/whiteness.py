@@ -46,7 +46,8 @@ def _of_residual(contest: Contest) -> Whiteness:
     if fit.free < SPARE:
         return Whiteness()
     residual = fit.residual
-    places = (contest.rows - contest.rows.item(0)) // contest.plan.pasts[contest.target].step
+    places, step = contest.rows - contest.rows.item(0), contest.plan.pasts[contest.target].step
+    places = places // step if step > 1 else places
     return whiteness(residual, places, _centring(residual, contest) if contest.trials > 1 else None)
 
 
@@ -63,15 +64,16 @@ def _centring(residual: np.ndarray, contest: Contest) -> np.ndarray:
 
 def whiteness(series: np.ndarray, places: np.ndarray, expected: np.ndarray | None = None) -> Whiteness:
     """Of a series with values at these places. White noise is `expected` to have some autocorrelation."""
-    laid, samples = np.zeros(fft.next_fast_len(2 * places.item(-1) + 2, real=True), np.float32), len(series)
+    span, samples = places.item(-1) + 1, len(series)
+    laid = np.zeros(fft.next_fast_len(2 * span, real=True), np.float32)
     laid[places] = series / math.sqrt(series.dot(series) + 1e-300)
-    power = abs(fft.rfft(laid)) ** 2
+    power = abs(np.fft.rfft(laid)) ** 2
     # Each power is exponential with mean 1, and so a sum of k is a gamma variable.
     line = samples * math.exp(-power.item(power.argmax()))
     # The padding gives each independent frequency two points.
     bands = POOLS[: max(samples.bit_length() - 3, 0)]
     slow = special.gammaincc(bands, power[1 : 2 * POOLS[-1] + 1].cumsum()[2 * bands - 1] / 2).tolist()
-    correlations = fft.irfft(power)[1 : min(LAGS, samples // 3) + 1]
+    correlations = np.correlate(laid[1 : span + min(LAGS, samples // 3)], laid[:span])
     if expected is not None:
         correlations = correlations - expected[: len(correlations)]
     memory = special.chdtrc(len(correlations), samples * float(correlations.dot(correlations)))

@@ -27,19 +27,37 @@ def block_fit_products(values: np.ndarray, basis: np.ndarray, bounds: np.ndarray
 
 
 def less_means(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each row of `values` less its mean over the samples that share a label."""
-    return values - _means(values, labels)[0].take(labels, axis=1)
+    """Each row of `values` less its mean over the samples that share a label. Gaps are left out, and stay."""
+    subtract_means(rest := np.array(values, float, order="C"), labels)
+    return rest
+
+
+def subtract_means(values: np.ndarray, labels: np.ndarray) -> None:
+    """The same in place."""
+    for row, means in zip(values, means_by(values, labels)):
+        row -= means.take(labels)
 
 
 def mean_products(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """As `block_fit_products`, for those means."""
-    means, sizes = _means(values, labels)
-    return (means * sizes).dot(means.T)
+    """As `block_fit_products`, for the means of values with no gap."""
+    means = means_by(values, labels)
+    return (means * np.bincount(labels)).dot(means.T)
 
 
-def _means(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    sizes = np.maximum(np.bincount(labels), 1)
-    return np.reshape([np.bincount(labels, row) for row in values], (len(values), len(sizes))) / sizes, sizes
+def means_by(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(row, label), gaps aside; 0 if there is no value."""
+    sums, counts = np.zeros((2, len(values), labels.item(labels.argmax()) + 1 if len(labels) else 0))
+    _add_up(np.ascontiguousarray(values, float), labels.astype(np.int64, copy=False), sums, counts)
+    return sums / np.maximum(counts, 1)
+
+
+@compiled
+def _add_up(values: np.ndarray, labels: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(len(values)):
+        for t in range(len(labels)):
+            if values[i, t] == values[i, t]:
+                sums[i, np.uint64(labels[t])] += values[i, t]
+                counts[i, np.uint64(labels[t])] += 1
 
 
 def _whitenings(basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -109,7 +109,9 @@ def standard_error(weights: np.ndarray, residuals: np.ndarray, free: float) -> n
     rows = residuals.shape[1]
     if free < 1:
         return np.full(len(weights), np.nan)
-    plain = np.einsum("eab,ab->e", weights @ weights.mT, residuals.dot(residuals.T)) / rows
+    plain = (weights @ weights.mT).reshape(-1, len(residuals) ** 2).dot(
+        residuals.dot(residuals.T).ravel()
+    ) / rows
     scores = weights[:, 0] * residuals if len(residuals) == 1 else np.einsum("eat,at->et", weights, residuals)
     run = round(rows ** (1 / 3))
     robust = [squared_runs(row, run) / run for row in scores]  # Such squares give Bartlett's weights.

@@ -1,5 +1,6 @@
 """Which nodes take part in a study: covariates join them, and those that carry nothing are left out."""
 
+import math
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -61,17 +62,16 @@ def uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str
     earlier: dict[tuple[int, int], str] = {}
     within_trial = np.ones(len(recording.values) - 1, bool)
     within_trial[np.cumsum(recording.lengths)[:-1] - 1] = False
-    for name, series, role in zip(recording.names, recording.values.T, roles):
-        low, high = np.fmin.reduce(series), np.fmax.reduce(series)
-        steps = np.diff(series)[within_trial]
-        steps = steps[~np.isnan(steps)]
-        if np.isnan(low):
+    values = recording.values.T
+    lows, highs = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    for name, series, role, low, high in zip(recording.names, values, roles, lows.tolist(), highs.tolist()):
+        if math.isnan(low):
             reason = "no values"
         elif high - low <= CONSTANT * abs(high):
             reason = "constant"
         elif not role:
             continue
-        elif len(steps) >= FEWEST_STEPS and np.ptp(steps) <= EQUAL_STEPS * (high - low):
+        elif _has_equal_steps(series, within_trial, EQUAL_STEPS * (high - low)):
             reason = "a counter or a trial's label, not a signal"
         else:
             # Equal after scaling to [0, 1] either way up, so that °C and °F are one node.
@@ -83,3 +83,12 @@ def uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str
             reason = f"the same series as {first}"
         reasons.setdefault(reason, []).append(name)
     return reasons
+
+
+def _has_equal_steps(series: np.ndarray, within_trial: np.ndarray, tolerance: float) -> bool:
+    first, second, third = series[:3].tolist()
+    if within_trial[0] and within_trial[1] and abs(first + third - 2 * second) > 2 * tolerance:
+        return False  # Only a shortcut: the start settles it for most signals.
+    steps = np.diff(series)[within_trial]
+    steps = steps[~np.isnan(steps)]
+    return len(steps) >= FEWEST_STEPS and np.ptp(steps) <= tolerance

@@ -1,5 +1,6 @@
 """What every method starts from and ends with: the nodes and pairs to test, and the Network."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -134,7 +135,7 @@ class Study:
                 doubtful.append((source, target, lag, link.bits, link.p, rival, reason))
             for number, (move, group, bits, log_p, level) in enumerate(finding.trace, 1):
                 lagged = [(names[columns.node(column)], columns.lag(column)) for column in group]
-                trace += [(target, number, move, *source, bits, np.exp(log_p), level) for source in lagged]
+                trace += [(target, number, move, *source, bits, math.exp(log_p), level) for source in lagged]
             if finding.decomposition:
                 parts[target] = finding.decomposition
         return Network(

@@ -23,6 +23,7 @@ __all__ = [
     "analytic",
     "any_of",
     "check_surrogate",
+    "log_p_among",
     "make_test",
     "passes",
     "q_values",
@@ -35,22 +36,40 @@ SURROGATES = ["shuffle", "rotate", "within", "analytic"]
 
 
 def analytic(
-    question: Question, groups: np.ndarray, bits: np.ndarray, samples: np.ndarray, level: float
+    question: Question,
+    groups: np.ndarray,
+    bits: np.ndarray,
+    samples: np.ndarray,
+    level: float,
+    log_weights: np.ndarray | None = None,
 ) -> Any:
-    """The estimator's own null distribution. A group that has no chance of passing gets NaN."""
+    """The estimator's own null distribution. A group that has no chance of being chosen gets NaN.
+
+    With `log_weights`, each group must pass the level times its weight.
+    """
+    round_ = question.round
     if len(groups) == 1 or level > LOOSE_LEVEL:
-        return question.round.log_p(groups)
+        return round_.log_p(groups)
+    log_p, top = bits + np.nan, int(bits.argmax())
+    log_p[top : top + 1] = log_p_among(round_, groups, slice(top, top + 1))
+    log_level = math.log(level) + (np.zeros(len(groups)) if log_weights is None else log_weights)
+    if log_p.item(top) <= log_level.item(top):
+        return log_p
     # The likelihood ratio is 2^(samples × bits). To pass a strict level, it must be well above 1 / √level.
-    promising = samples * bits >= -0.5 * math.log2(level)
-    if hasattr(question.round, "least_log_p"):
-        promising &= question.round.least_log_p(groups) <= math.log(LEEWAY * level)
-    promising[bits.argmax()] = True
-    log_p = bits + np.nan
-    if hasattr(question.round, "log_p_among"):
-        log_p[promising] = question.round.log_p_among(groups, promising)
-    else:
-        log_p[promising] = question.round.log_p(groups.compress(promising, axis=0))
+    promising = samples * bits * -math.log(4) <= log_level
+    if hasattr(round_, "least_log_p"):
+        promising &= round_.least_log_p(groups) <= log_level + math.log(LEEWAY)
+    promising[top] = False
+    if len(chosen := promising.nonzero()[0]):
+        log_p[chosen] = log_p_among(round_, groups, chosen)
     return log_p
+
+
+def log_p_among(round_: Any, groups: np.ndarray, chosen: np.ndarray | slice) -> Any:
+    """ln p of some of the groups whose bits were just asked for, by the estimator's own null."""
+    return (
+        round_.log_p_among(groups, chosen) if hasattr(round_, "log_p_among") else round_.log_p(groups[chosen])
+    )
 
 
 def check_surrogate(surrogate: Surrogate) -> None:

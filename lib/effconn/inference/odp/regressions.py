@@ -1,5 +1,6 @@
 """`odp` on measurements: least squares, bootstrap copies, and the rivals of `infer`."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,14 +10,15 @@ from effconn import estimators
 from effconn._util import checks
 from effconn.inference import notes, rivals
 from effconn.inference.contest import Contest
+from effconn.inference.fit import Fit
 from effconn.inference.odp.bootstrap import WildBootstrap
 from effconn.inference.odp.evidence import SourceFits
 from effconn.inference.odp.targets import Challenged, TargetFits
-from effconn.inference.plan import Plan
+from effconn.inference.plan import Plan, Term
 from effconn.inference.products import laid_ahead, nonlinear_sources
 from effconn.inference.referee import Referee
 from effconn.inference.residuals import leftover
-from effconn.inference.retest import best_of, retest
+from effconn.inference.retest import retest
 from effconn.inference.same_time import SameTime
 from effconn.inference.select import Claim
 from effconn.inference.settings import safeguards_used
@@ -84,8 +86,9 @@ def _challenge(
     """The last job for each target. Where a rival has a say, some lag must also pass beside it."""
     target, p, lost_to = targets[t], all_p[t].copy(), {}
     columns = target.conditions()[len(target.past) :]
-    selected: list[tuple[int, ...]] = list(zip(columns))
+    selected: list[Term] = list(zip(columns))
     passing = sorted(np.flatnonzero(would_pass[t]).tolist(), key=p.__getitem__)
+    cut = all_p[would_pass].max(initial=0)
     # Sources that cost no rows share one contest, and so the rivals' offers.
     whole = [node for node in passing if not plan.columns.has_gaps[node]]
     terms = list(dict.fromkeys([*selected, *zip(plan.columns.lags(whole, 1, plan.max_lag).tolist())]))
@@ -96,12 +99,21 @@ def _challenge(
         own = referee if node in whole else Referee(referee.contest.with_terms(given + lags))
         own.admit(given, lags)
         if own.contest.admitted:
-            claims = [Claim(lag, tuple(given), np.log(p[node] + 1e-300), -np.log(len(lags))) for lag in lags]
-            verdict = best_of([retest(own.contest, claim) for claim in claims])
-            p[node], lost_to[node] = max(p[node], np.exp(verdict.log_p)), (own.contest.admitted, "")
+            p[node] = max(p[node], _best_lag_p(own.contest, given, lags, p[node], cut))
+            lost_to[node] = own.contest.admitted, ""
             referee = own if own is referee else Referee(own.contest.with_terms(terms))
     ahead = laid_ahead(plan, t, [*zip(target.past), *selected])
     effects = each_given_the_rest(plan.bound[1][1], plan.bound[1][0], t, target.past, columns, plan.max_lag)
     effects = effects.times(plan.spread / plan.spread[t] * plan.in_data_units(t))
     errors = leftover(referee.contest.with_terms(selected))
     return Challenged(p, lost_to, effects, (errors, nonlinear_sources(plan, t, ahead)))
+
+
+def _best_lag_p(contest: Contest, given: list[Term], lags: Sequence[Term], p: float, cut: float) -> float:
+    """The p of a source's best lag beside the rivals. They are tried strongest first, until one passes."""
+    best = 1.0
+    for lag in sorted(lags, key=lambda lag: -Fit(contest, given, [lag]).gain):
+        claim = Claim(lag, tuple(given), math.log(p + 1e-300), -math.log(len(lags)))
+        if (best := min(best, math.exp(retest(contest, claim).log_p))) <= cut:
+            break
+    return best

@@ -16,23 +16,28 @@ def noise_p(numbers: Columns, inputs: Mapping[int, Sequence[int]]) -> float:
     weight of the opposite sign in every node that it feeds, itself included. This pools the score tests of
     those weights: z = Σ b · score / √(Σ b² · information) for each source, over its coefficients b.
     """
-    shocks, fits = np.zeros_like(numbers.series), []
-    for node, columns in inputs.items():
-        values = numbers.take([*columns, node])
+
+    def complete(node: int) -> tuple[np.ndarray, np.ndarray]:
+        """The inputs and the node, with 0 on the rows that have a gap; and those rows."""
+        values = numbers.take([*inputs[node], node])
         (lost,) = np.isnan(values.sum(axis=0)).nonzero()
         values[:, lost] = 0
-        inverse = whitening(values.dot(values.T), values.shape[1] - len(lost))
-        units = inverse.dot(values)
-        shocks[node, numbers.rows] = units[-1]
-        fits.append((columns, lost, units, inverse[-1, :-1] * (values.shape[1] - len(lost)) ** 0.5))
+        return values, lost
+
+    shocks, inverses = np.zeros_like(numbers.series), {}
+    for node in inputs:
+        values, lost = complete(node)
+        inverses[node] = whitening(values.dot(values.T), values.shape[1] - len(lost))
+        shocks[node, numbers.rows] = inverses[node][-1].dot(values)
     (score, variance), lagged = np.zeros((2, numbers.nodes)), numbers.holding(shocks)
-    for columns, lost, units, weights in fits:
-        earlier, sources = lagged.take(columns), numbers.node(np.array(columns))
+    for node, inverse in inverses.items():
+        (values, lost), earlier = complete(node), lagged.take(inputs[node])
         earlier[:, lost] = 0
-        along = earlier.dot(units.T)
+        along, sources = earlier.dot(values.T).dot(inverse.T), numbers.node(np.array(inputs[node]))
+        weights, samples = inverse[-1, :-1], values.shape[1] - len(lost)
         left = np.vecdot(earlier, earlier) - np.vecdot(along[:, :-1], along[:, :-1])
-        score[sources] += weights * along[:, -1] * (earlier.shape[1] - len(lost)) ** 0.5
-        variance[sources] += weights**2 * left
+        score[sources] += weights * along[:, -1] * samples
+        variance[sources] += weights**2 * left * samples
     if not len(z := score[variance > 0] / variance[variance > 0] ** 0.5):
         return 1.0
     # One very noisy sensor, or many slightly noisy ones.
