@@ -64,6 +64,7 @@ class Search:
         self.single_level = level(max(len(self.candidates), 1))
         self.selected: list[int] = []  # step 1
         self.trace: list[Step] = []
+        self._free: tuple[np.ndarray, list[int], np.ndarray] = self.candidates, [], self.candidates
         self._questions: dict[frozenset[int], Question] = {}
         self._shares: dict[tuple[int, frozenset[int]], tuple[float, float]] = {}
 
@@ -161,9 +162,14 @@ class Search:
         return self._shares[source, rest]
 
     def unselected(self, candidates: np.ndarray) -> np.ndarray:
-        for source in self.selected:
-            candidates = candidates[candidates != source]
-        return candidates
+        """Each round asks again, usually with one more source selected."""
+        known, taken, free = self._free
+        if candidates is not known or taken != self.selected[: len(taken)]:
+            taken, free = [], candidates
+        for source in self.selected[len(taken) :]:
+            free = free[free != source]
+        self._free = candidates, self.selected.copy(), free
+        return free
 
     def _best_move(self, current: list[int], moved: set[int]) -> tuple[list[int], float] | None:
         """The most informative set, one add, drop or swap away, in which all sources are significant."""

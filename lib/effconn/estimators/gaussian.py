@@ -12,8 +12,11 @@ from effconn.data.columns import Columns
 from effconn.estimators.protocol import Needs
 from effconn.estimators.tails import log_f_tail
 from effconn.linear.cholesky import (
+    BITS,
     COLLINEAR,
+    F_TEST,
     FIGURES,
+    SAMPLES,
     GroupFits,
     Products,
     explained,
@@ -134,11 +137,11 @@ class GaussianRound:
     def __init__(self, model: GaussianModel, basis: list[int]) -> None:
         self.model, self.basis = model, basis
         self._basis = np.array([basis], np.int64)
-        self._fits: dict[tuple[int, bytes], GroupFits] = {}
+        self._fits: dict[tuple[int, bytes], np.ndarray] = {}
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        fits = self._screened(groups) if self._is_screened(groups) else self._fit(groups)
-        return 0.0 - 0.5 * np.log2(fits.unexplained), fits.samples.astype(np.int64)
+        rows = self._screened(groups) if self._is_screened(groups) else self._rows(groups)
+        return rows[BITS], rows[SAMPLES].astype(np.int64)
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The F test."""
@@ -147,8 +150,10 @@ class GaussianRound:
     def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
         if self._is_screened(groups):
             groups, chosen = groups[chosen], slice(None)
-        fits = self._fit(groups)
-        return log_f_tail(fits.unexplained[chosen], fits.added[chosen], fits.free[chosen])
+        figures = self._rows(groups)[F_TEST, chosen]
+        if figures.shape[1] == 1:  # Plain numbers take half the time.
+            return np.array([log_f_tail(*figures.ravel().tolist())])
+        return log_f_tail(figures[0], figures[1], figures[2])
 
     def degrees(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the F test: the members that are no combination of earlier columns, and the samples to spare."""
@@ -199,11 +204,11 @@ class GaussianRound:
         return self.entropy_with(np.empty(0, np.int64))
 
     def entropy_with(self, group: np.ndarray) -> float:
-        fits = self._fit(group[None])
-        if not (samples := fits.samples.item()):
+        fit = GroupFits._make(self._rows(group[None]).ravel().tolist())
+        if not fit.samples:
             return np.nan
         scale = self.model.scale[self.model.columns.node(self.basis[-1])]
-        variance = fits.squares.item() / samples * scale**2
+        variance = fit.squares / fit.samples * scale**2
         return math.log2(2 * math.pi * math.e * variance) / 2 if variance else -math.inf
 
     def local(self, group: np.ndarray) -> np.ndarray:
@@ -228,29 +233,33 @@ class GaussianRound:
         return local
 
     def _fit(self, groups: np.ndarray) -> GroupFits:
-        """Bits, p and sign all ask for the same one."""
-        if (key := (len(groups), groups.tobytes())) not in self._fits:
+        return GroupFits._make(self._rows(groups))
+
+    def _rows(self, groups: np.ndarray) -> np.ndarray:
+        """`GroupFits` in one array. Bits, p and sign all ask for the same."""
+        if (rows := self._fits.get(key := (len(groups), groups.tobytes()))) is None:
             fit = self._from_products if self.model.is_whole else self._around_gaps
-            self._fits[key] = GroupFits._make(fit(groups))
-        return self._fits[key]
+            rows = self._fits[key] = fit(groups)
+        return rows
 
     def _is_screened(self, groups: np.ndarray) -> bool:
         return self.model.screens and len(groups) > 2 * SHORTLIST
 
-    def _screened(self, groups: np.ndarray) -> GroupFits:
-        """As `_fit` for the best groups, and those with many gaps. For the rest, gaps count as average."""
+    def _screened(self, groups: np.ndarray) -> np.ndarray:
+        """As `_rows` for the best groups, and those with many gaps. For the rest, gaps count as average."""
         model, node = self.model, self.model.columns.node
         is_deep = max(*self.basis, groups.max()) >= len(model.gram)
         if is_deep or model.lost[node(self._basis)].sum() > FEW_GAPS_IN_BASIS:
-            return self._fit(groups)
-        fits = GroupFits._make(rows := model.fit(model.plain, self._basis, groups))
+            return self._rows(groups)
+        rows = model.fit(model.plain, self._basis, groups)
         is_exact = model.lost[node(groups)].max(axis=1) > FEW_GAPS
-        is_exact[fits.unexplained.argpartition(SHORTLIST)[:SHORTLIST]] = True
-        rows[:, is_exact] = self._fit(groups[is_exact])
+        is_exact[rows[BITS].argpartition(-SHORTLIST)[-SHORTLIST:]] = True
+        (chosen,) = is_exact.nonzero()
+        exact = self._rows(groups[chosen])
         # A filled gap in a condition leaves some of its effect to others, which must not outrank the exact.
-        least = fits.unexplained[is_exact].min() ** OUTRANKED
-        np.maximum(fits.unexplained, least, out=fits.unexplained, where=~is_exact)
-        return fits
+        np.minimum(rows[BITS], OUTRANKED * exact[BITS].max(), out=rows[BITS])
+        rows[:, chosen] = exact
+        return rows
 
     def _around_gaps(self, groups: np.ndarray) -> np.ndarray:
         columns, fits = self.model.columns, np.empty((FIGURES, len(groups)))

@@ -173,15 +173,17 @@ def _distances(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _is_wild(series: np.ndarray) -> bool:
+    """Whether the furthest value is over `WILD` times as far from the median as most are."""
     far = _distances(series)[1]
-    return bool(far.max() > WILD * _middle(far))
+    return bool(np.count_nonzero(far < far.max() / WILD) > len(far) // 2)
 
 
 def _far_off_value(series: np.ndarray) -> float:
     """The one value, such as -999, that is wild when no other is, and recurs or lies far past the rest."""
-    values, far = _distances(series)
-    if far.max() <= (limit := WILD * _middle(far)):
+    if not _is_wild(series):
         return np.nan
+    values, far = _distances(series)
+    limit = WILD * _middle(far)
     is_extreme = values == values[far.argmax()]
     others = far[~is_extreme].max()
     stands_alone = others <= limit and (
@@ -195,7 +197,7 @@ def _calls_for_logs(series: np.ndarray, lengths: tuple[int, ...]) -> bool:
 
     The gain for each sample is ln (error variance of the values / that of the logs) - 2 mean ln value.
     """
-    if not np.nanmin(series) > 0:
+    if not np.fmin.reduce(series) > 0:
         return False
     logs = np.log(series) - np.log(np.nanmax(series))
     memory = autoregressions(np.array([np.exp(logs), logs]), lengths, 2)

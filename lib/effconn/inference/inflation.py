@@ -68,8 +68,8 @@ def volatility(residuals: Residuals) -> float:
         return -samples * math.log1p(-min(r_square, 1 - COLLINEAR))
 
     robust, carrying_rows = likelihood_ratio(xy**2 / null_variance / samples), xx**2 / x_fourth
-    if robust > MARGIN**2 and carrying_rows > 2:  # Else that t could not win, or has no mean.
-        t = abs(xy) / fitted_variance**0.5 / MARGIN
+    t = abs(xy) / fitted_variance**0.5 / MARGIN
+    if MARGIN**2 < robust < t**2 and carrying_rows > 2:  # Else that t could not win, or has no mean.
         robust = max(robust, chi_square(math.log(2) + log_t_tail(t, carrying_rows - 1)))
     # The variance of (xy)² is 9 - 1 for bell curves.
     return likelihood_ratio(residuals.explained) / (robust + 1e-300) - (8 / samples) ** 0.5

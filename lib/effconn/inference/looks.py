@@ -27,7 +27,7 @@ class Look(NamedTuple):
 
     @property
     def node(self) -> int:
-        return int(self.plan.owner[self.selection.target])
+        return self.plan.channels[self.selection.target].node
 
 
 def look(plan: Plan, targets: Sequence[int], **running: Any) -> list[Look]:

@@ -147,11 +147,9 @@ def short_runs(study: Study, max_lag: int) -> list[str]:
 
 
 def untested(study: Study, findings: Sequence[Finding], cause: str = "Gaps") -> list[str]:
-    pairs = [
-        (s, f.target)
-        for f in findings
-        for s in study.sources(f.target)[np.isnan(f.scores[study.sources(f.target)])]
-    ]
+    targets = [finding.target for finding in findings]
+    is_untested = np.isnan([finding.scores for finding in findings]) & study.allowed.T[targets]
+    pairs = [(s, targets[row]) for row, s in np.argwhere(is_untested).tolist() if s != targets[row]]
     if not pairs:
         return []
     return [

@@ -179,7 +179,7 @@ class _Weighted:
 
 def _weigh_unselected(plan: Plan, table: Table, found: Search, test: _Weighted, selection: Selection) -> None:
     """Each node's most telling column, given all that was selected."""
-    question, numbers = found.given(found.selected), found.unselected(table.candidates)
+    question, numbers = found.given(found.selected), found.unselected(found.candidates)
     if not len(numbers := numbers[table.lagged[numbers] >= 0]):
         return
     groups, lagged, weights = numbers[:, None], table.lagged[numbers], table.log_weights[numbers]

@@ -35,19 +35,19 @@ def shared_shifts(numbers: Columns) -> Shifts:
     series = numbers.take(np.arange(numbers.nodes))
     series[np.isnan(series)] = 0
     samples = series.shape[1]
-    sums = np.zeros((samples + 1, len(series)), np.float32)
-    sums[1:] = series.cumsum(axis=1).T
+    sums = np.zeros((len(series), samples + 1), np.float32)
+    sums[:, 1:] = series.cumsum(axis=1)
     changes = np.diff(series)
     counts = np.arange(1, samples, dtype=np.float32)
 
     def best_cut(start: int, stop: int) -> Cut:
         before = counts[: stop - start - 1]
-        share = before / (stop - start)
-        excess = sums[start + 1 : stop] - sums[start]
-        excess -= share[:, None] * (sums[stop] - sums[start])
-        merit = np.einsum("tc,tc->t", excess, excess) / (before * (1 - share))
+        share, first = before / (stop - start), sums[:, start, None]
+        excess = sums[:, start + 1 : stop] - first
+        excess -= (sums[:, stop, None] - first) * share
+        merit = np.square(excess, out=excess).sum(axis=0) / (before * (1 - share))
         cut = int(merit.argmax())
-        return Cut(merit.item(cut), start + 1 + cut, start, stop, excess[cut] ** 2)
+        return Cut(merit.item(cut), start + 1 + cut, start, stop, excess[:, cut].copy())
 
     # Half the mean squared change is the noise's variance, whatever the shifts.
     by_chance = special.chdtri(len(series), 1 / samples) * np.vdot(changes, changes) / changes.size / 2

@@ -67,7 +67,7 @@ def whiteness(series: np.ndarray, places: np.ndarray, expected: np.ndarray | Non
     span, samples = places.item(-1) + 1, len(series)
     laid = np.zeros(fft.next_fast_len(2 * span, real=True), np.float32)
     laid[places] = series / math.sqrt(series.dot(series) + 1e-300)
-    power = abs(np.fft.rfft(laid)) ** 2
+    power = abs(fft.rfft(laid)) ** 2
     # Each power is exponential with mean 1, and so a sum of k is a gamma variable.
     line = samples * math.exp(-power.item(power.argmax()))
     # The padding gives each independent frequency two points.

@@ -23,17 +23,19 @@ ROUGH = 1000  # times that, among terms that may repeat each other many times ov
 class GroupFits(NamedTuple):
     """Regressions of a target on fixed conditions and, in turn, each group. Each has an entry for a group."""
 
-    unexplained: np.ndarray  # the squares that are left with the group, over those without it
+    bits: np.ndarray  # -½ log₂ unexplained
     samples: np.ndarray
-    squares: np.ndarray  # those that are left with it
+    unexplained: np.ndarray  # the squares that are left with the group, over those without it
     added: np.ndarray  # its members that are no combination of earlier columns
     free: np.ndarray  # the degrees of freedom that remain
+    squares: np.ndarray  # those that are left with it
     first: np.ndarray  # has the sign of the first member's coefficient
     total: np.ndarray  # the sum of the members' coefficients
     variance: np.ndarray  # of that sum, over the residual's
 
 
 FIGURES = len(GroupFits._fields)
+BITS, SAMPLES, F_TEST = 0, 1, slice(2, 5)  # the rows that every round of a search reads
 
 
 class Products(NamedTuple):
@@ -240,9 +242,10 @@ def _summarise(factors: np.ndarray, size: int, samples: int, free: int, fits: np
         left = factors[g, last, last] * factors[g, last, last]
         is_measured = spare > 1 and explained + left > 2 * floor
         left = left if left > floor else floor
-        fits[0, g] = left / (left + explained) if is_measured else 1.0
-        fits[1, g], fits[2, g], fits[3, g], fits[4, g] = samples, left, added, spare
-        fits[5, g], fits[6, g], fits[7, g] = factors[g, last, first], total, variance
+        unexplained = left / (left + explained) if is_measured else 1.0
+        fits[0, g], fits[1, g], fits[2, g] = 0.0 - 0.5 * math.log2(unexplained), samples, unexplained
+        fits[3, g], fits[4, g], fits[5, g] = added, spare, left
+        fits[6, g], fits[7, g], fits[8, g] = factors[g, last, first], total, variance
 
 
 def explained(gram: np.ndarray, products: np.ndarray, samples: int) -> np.ndarray:

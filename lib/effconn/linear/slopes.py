@@ -19,7 +19,8 @@ class Effects(NamedTuple):
 
     @classmethod
     def unknown(cls, sources: int) -> "Effects":
-        return cls(*np.full((2, sources), np.nan))
+        effect = np.zeros(sources) + np.nan
+        return cls(effect, effect.copy())
 
     def at(self, sources: Any) -> "Effects":
         return Effects(self.effect[sources], self.error[sources])

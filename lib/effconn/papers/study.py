@@ -121,7 +121,7 @@ class Study:
         place = {name: i for i, name in enumerate(self.names)}
         places = [place[name] for name in names if name in place]
         scores, *effects = matrices = np.full((3, len(self.names), len(self.names)), np.nan)
-        links, doubtful, trace, parts = [], [], [], {}
+        links, doubtful, trace, parts = [], [], [], []
         for finding in findings:
             target = names[finding.target]
             scores[places, place[target]] = finding.scores[: len(places)]
@@ -134,16 +134,17 @@ class Study:
                 source, lag = names[columns.node(link.column)], columns.lag(link.column)
                 doubtful.append((source, target, lag, link.bits, link.p, rival, reason))
             for number, (move, group, bits, log_p, level) in enumerate(finding.trace, 1):
-                lagged = [(names[columns.node(column)], columns.lag(column)) for column in group]
-                trace += [(target, number, move, *source, bits, math.exp(log_p), level) for source in lagged]
+                for column in group:
+                    lag, node = divmod(column, columns.nodes)
+                    trace.append((target, number, move, names[node], lag, bits, math.exp(log_p), level))
             if finding.decomposition:
-                parts[target] = finding.decomposition
+                parts.append((target, *finding.decomposition))
         return Network(
             links=dict(zip(LINKS, zip(*links))),
             doubtful=dict(zip(DOUBTFUL, zip(*doubtful))),
-            scores=pd.DataFrame(scores, index=self.names, columns=self.names),
+            scores=pd.DataFrame(scores, index := pd.Index(self.names), index),
             effects=effects,
-            decomposition=pd.DataFrame(parts.values(), list(parts), list(Decomposition._fields)),
+            decomposition=dict(zip(["target", *Decomposition._fields], zip(*parts))),
             trace=dict(zip(TRACE, zip(*trace))),
             notes=[*self.notes, *notes],
             settings={**settings, **self.size()},
