@@ -14,11 +14,11 @@ from effconn.estimators.tails import deflate
 from effconn.inference.contest import Contest, Offer
 from effconn.inference.fit import Fit
 from effconn.inference.inflation import inflation_factors
+from effconn.inference.instruments import instrumented_log_p
 from effconn.inference.plan import Plan
 from effconn.inference.referee import Referee
 from effconn.inference.residuals import residuals_of
 from effconn.inference.rivals import WORDS
-from effconn.inference.rivals.baselines import instrumented_log_p
 from effconn.inference.rivals.cycles import sharpest_line, tuned
 from effconn.inference.whiteness import whiteness
 from effconn.papers.study import Study

@@ -6,8 +6,8 @@ import numpy as np
 
 from effconn.inference.contest import Contest
 from effconn.inference.fit import Fit
+from effconn.inference.instruments import biases, instrumented
 from effconn.inference.plan import Plan, Term
-from effconn.inference.rivals import baselines
 from effconn.inference.select import Selection, nodes_in
 from effconn.inference.tables import SEARCH_LEVEL
 from effconn.linear.cholesky import COLLINEAR, ROUGH
@@ -47,12 +47,12 @@ def lags_of(plan: Plan, target: int, terms: Sequence[Term]) -> dict[int, list[Te
 
 def needs_instruments(contest: Contest) -> bool:
     """Whether the trials' means would bias the coefficients. Instruments cannot stand in for their curves."""
-    return len(contest.in_trials) == 1 and baselines.biases(contest)
+    return len(contest.in_trials) == 1 and biases(contest)
 
 
 def regression(contest: Contest) -> Regression:
     """The contest's, without any bias from the trials' means."""
-    return baselines.instrumented(contest) if needs_instruments(contest) else contest.regression
+    return instrumented(contest) if needs_instruments(contest) else contest.regression
 
 
 def slopes(contest: Contest) -> Slopes:

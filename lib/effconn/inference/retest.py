@@ -11,6 +11,7 @@ from effconn.inference.contest import SPARE, Contest
 from effconn.inference.estimated import estimated
 from effconn.inference.fit import Fit
 from effconn.inference.inflation import MEMORY, VOLATILITY, inflation_factors, inflations_of
+from effconn.inference.instruments import biases, instrumented_log_p
 from effconn.inference.plan import Term
 from effconn.inference.residuals import Residuals, of_regression, residuals_of
 from effconn.inference.rivals import baselines
@@ -55,11 +56,11 @@ def retest(contest: Contest, claim: Claim, *, selected: bool = True) -> Verdict:
     losses = {name: _ratio(claim.log_p, log_p) for name in contest.admitted} | factors
     log_p = deflate(log_p, math.prod(factors.values()), residuals.degrees if residuals else 1)
 
-    if plan.needs.linear and baselines.biases(contest):
+    if plan.needs.linear and biases(contest):
         # That test has White's variance already. It has no curves in the trials, so both must pass beside
         # any.
         others = math.prod(factor for name, factor in factors.items() if name != VOLATILITY.name)
-        unbiased = deflate(baselines.instrumented_log_p(fit), others)
+        unbiased = deflate(instrumented_log_p(fit), others)
         log_p = max(unbiased, log_p) if len(contest.in_trials) > 1 else unbiased
         losses[baselines.BASELINES.name] = _ratio(claim.log_p, log_p)
     elif log_p > BEYOND_DOUBT and _needs_rotating(fit, selected):

@@ -1,0 +1,101 @@
+"""Regressions without the bias that comes of centring each trial."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from effconn.estimators.tails import log_chi_square_tail
+from effconn.inference.contest import Contest
+from effconn.inference.fit import Fit
+from effconn.inference.levels import SHORTEST
+from effconn.linear.cholesky import ROUGH, repeats_in, whitening
+from effconn.linear.slopes import Regression
+
+SHORT_MEMORY = 3.4  # samples: 1 / (1 - φ) at φ² = ½, past which a node is said to remember
+
+
+def biases(contest: Contest, share: float = 1) -> bool:
+    """Nickell (1981): centring m rows shifts a correlation by about 1 / m, against an error of 1 / √rows.
+
+    This says whether a `share` of that shift is over half of the error.
+    """
+    return bool(len(contest.in_trials)) and 2 * share * contest.trials > len(contest.rows) ** 0.5
+
+
+def instrumented_log_p(fit: Fit) -> float:
+    """ln p of the link without that bias."""
+    contest = fit.contest
+    if contest.is_whole(fit.places) and instrumented(contest).is_determined(len(contest.shared)):
+        (weights,), target, residual, _ = instrumented(contest).one(fit.places[-1])
+    else:
+        (weights,), target, residual, _ = _instruments(contest).regression(fit.places).slopes(-1)
+    scores = weights * residual
+    z = abs(float(weights.dot(target))) / (math.sqrt(scores.dot(scores)) + 1e-300)
+    return 0.0 if math.isnan(z) else float(log_chi_square_tail(min(z, 1e6) ** 2))
+
+
+def instrumented(contest: Contest) -> Regression:
+    """The contest's regression without that bias."""
+    if Regression not in contest.memo:
+        contest.memo[Regression] = _instruments(contest).regression(contest.places(contest.terms))
+    return contest.memo[Regression]
+
+
+def _instruments(contest: Contest) -> "Instruments":
+    if Instruments not in contest.memo:
+        contest.memo[Instruments] = Instruments(contest)
+    return contest.memo[Instruments]
+
+
+class Instruments:
+    """Arellano and Bover (1995): if a row is centred on its trial's later rows, earlier ones are instruments.
+
+    It leaves out any curves in the trials, whose fit would bring the bias back.
+    """
+
+    def __init__(self, contest: Contest) -> None:
+        centred = contest.but(in_trials=contest.shared[:1]) if len(contest.in_trials) > 1 else contest
+        values, sizes, count = centred.table, np.diff(contest.bounds), len(contest.rows)
+        self.rows, length = count - len(sizes), count / max(len(sizes), 1)
+        before = np.arange(count) - contest.bounds[:-1].repeat(sizes)
+        after = sizes.repeat(sizes) - 1 - before
+        # A trial's values add up to 0, so this starts anew in each, and is minus the sum of the later ones.
+        so_far = values.cumsum(axis=1)
+
+        is_long = length >= SHORTEST and not contest.remembers
+        if is_long and not biases(contest, SHORT_MEMORY * math.log(length) / length):
+            # Centred values are stronger instruments, and keep only memory × ln m / m of the bias.
+            self.instruments, self.gram = values, centred.gram
+        else:
+            # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
+            instruments = (values - (so_far - values) / before.clip(1)) * (before > 0)
+            if length < SHORTEST:  # Then the levels matter too, and most at a trial's start.
+                levels = contest.but(in_trials=contest.shared[:0]).table
+                levels[0] = 0  # The constant has no coefficient here.
+                instruments = np.vstack([levels * (before == 0), levels * (before > 0), instruments])
+            self.instruments = instruments * (after > 0)
+            self.gram = self.instruments.dot(self.instruments.T)
+
+        #: Each value less the mean of the later ones, at the same variance.
+        self.forward = np.multiply(so_far, 1 / after.clip(1), out=so_far)
+        self.forward += values
+        self.forward *= np.sqrt(after / (after + 1))
+        self.products = self.instruments.dot(self.forward.T)
+
+    def regression(self, places: Sequence[int]) -> Regression:
+        """Two stages: the fit of these rows of the table by their instruments, and the target's by those."""
+        target, count, terms = self.forward[-1], len(self.instruments), np.array(places, np.int64)
+        own = np.add.outer(np.arange(0, count, len(self.forward)), terms).ravel()
+        mixtures, left = np.zeros((len(terms), count)), np.zeros(len(self.forward))
+        free, each = self.rows - len(terms) + 1, len(own) // len(terms)
+        if self.rows < 2 * (len(own) - each):  # So many instruments would fit the terms' errors too.
+            return Regression(mixtures, [*range(len(terms))], self.instruments, target, target, free)
+        first = whitening(self.gram.take(own, axis=0).take(own, axis=1), ROUGH * self.rows)
+        loadings = first.dot(self.products.take(own, axis=0).take(terms, axis=1))
+        second = whitening(loadings.T.dot(loadings), ROUGH * self.rows)
+        mixtures[:, own] = second.T.dot(second).dot(loadings.T).dot(first)
+        left[terms], left[-1] = -mixtures.dot(self.products[:, -1]), 1
+        return Regression(
+            mixtures, repeats_in(second), self.instruments, target, left.dot(self.forward), free
+        )
