@@ -78,9 +78,9 @@ def test_a_rival_has_a_say_only_if_it_explains_about_as_much_as_the_link(strengt
 
 def test_the_quick_look_passes_white_noise_and_little_else():
     time, white = np.arange(500), noise(200, 500)
-    assert 0.8 < np.mean([min(whiteness(x, time)) > 0.03 for x in white]) < 0.98
+    assert 0.8 < np.mean([min(whiteness(x, time, len(time))) > 0.03 for x in white]) < 0.98
     for colour in (0.5 * np.sin(time), time / 500 - 0.5, 0.3 * np.roll(white, 12, axis=1)):
-        assert np.mean([min(whiteness(x, time)) > 0.03 for x in white + colour]) < 0.1
+        assert np.mean([min(whiteness(x, time, len(time))) > 0.03 for x in white + colour]) < 0.1
 
 
 def test_a_line_is_found_between_the_bins():

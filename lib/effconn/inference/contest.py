@@ -9,6 +9,7 @@ same regression (Frisch and Waugh, 1933).
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from effconn.linear.blocks import subtract_block_fits, subtract_means
 from effconn.linear.cholesky import ROUGH, whitening
 from effconn.linear.slopes import Regression, Slopes
 
-BY_ROW = "trial", "age", "bounds"  # what stays worked out when a rival is admitted
+BY_ROW = "trial", "age", "bounds", "times"  # what stays worked out when a rival is admitted
 SPARE = 5  # the fewest degrees of freedom that a regression may leave; with fewer, t has no fourth moment
 
 
@@ -106,11 +107,14 @@ class Contest:
         if offer.blocks == "age":
             other.by_age = True
         elif offer.blocks == "trial":
-            new = [row for row in offer.basis if not any(_are_equal(row, old) for old in self.in_trials)]
-            other.in_trials = np.array([*self.in_trials, *new])
+            other.in_trials = np.array([*self.in_trials, *compress(offer.basis, self.lacks(offer.basis))])
         else:
             other.shared = np.vstack([self.shared, offer.basis])
         return other
+
+    def lacks(self, curves: np.ndarray) -> list[bool]:
+        """Whether each of these is not yet among `in_trials`."""
+        return [not any(_are_equal(curve, old) for old in self.in_trials) for curve in curves]
 
     @cached_property
     def lagged(self) -> np.ndarray:
@@ -131,6 +135,15 @@ class Contest:
         starts = (self.trial[1:] != self.trial[:-1]).nonzero()[0] + 1
         return np.concatenate([[0], starts, [len(self.rows)]]) if len(self.rows) else np.zeros(1, np.int64)
 
+    @cached_property
+    def times(self) -> tuple[np.ndarray | slice, int]:
+        """Each row's time from the first, in units of their spacing; and the time that they span."""
+        if self.rows.item(-1) - self.rows.item(0) < len(self.rows):
+            return slice(len(self.rows)), len(self.rows)
+        times = self.rows - self.rows[0]
+        times = times if np.diff(times).min() == 1 else times // np.gcd.reduce(times)
+        return times, times.item(-1) + 1
+
     @property
     def is_contested(self) -> bool:
         """Whether it holds a rival that the search did not."""
@@ -148,8 +161,12 @@ class Contest:
     @cached_property
     def free(self) -> int:
         """The rows, less one for each of the blocks' coefficients."""
-        ages = np.count_nonzero(np.bincount(self.age)) - bool(len(self.in_trials)) if self.by_age else 0
-        return int(len(self.rows) - len(self.in_trials) * self.trials - ages - self.spent)
+        return self.free_with(len(self.in_trials), self.by_age)
+
+    def free_with(self, in_trials: int, by_age: bool) -> int:
+        """The same if there were so many terms in each trial, and perhaps a mean for each age."""
+        ages = np.count_nonzero(np.bincount(self.age)) - bool(in_trials) if by_age else 0
+        return int(len(self.rows) - in_trials * self.trials - ages - self.spent)
 
     @cached_property
     def table(self) -> np.ndarray:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress, cycle
 from operator import sub
 from typing import NamedTuple
 
@@ -13,23 +13,13 @@ from effconn.estimators.tails import log_chi_square_tail, log_f_tail
 from effconn.inference.contest import SPARE, Contest, Offer
 from effconn.inference.plan import Term
 from effconn.linear.autoregression import WALK_GAIN
-from effconn.linear.blocks import block_fit_products, mean_products
+from effconn.linear.blocks import block_fit_products, mean_products, nested_fit_products
 from effconn.linear.cholesky import COLLINEAR, ROUGH, factor_of, inverse_of
 
 # Conventions for the level that a rival must pass. A needless condition costs a regression one degree of
 # freedom, but it splits the samples of any other estimator.
 LOOSE, STRICT = 0.1, 0.002
 MOST_PERSISTENT = 0.9  # past this Nickell's formula, which is for stationary series, grows without bound
-
-
-class _Part(NamedTuple):
-    """The first so many terms of an offer."""
-
-    gain: float
-    added: int  # degrees of freedom
-    size: int
-    penalty: float
-    unexplained: float
 
 
 class Steps:
@@ -55,6 +45,18 @@ class Steps:
     def coefficients(self, terms: int) -> np.ndarray:
         """In the regression on the first so many; 0 for the others."""
         return self.effects[:terms].dot(self.inverse[:terms])
+
+
+class _Part(NamedTuple):
+    """The first so many terms of an offer, which end the first `terms` of these `steps`."""
+
+    size: int
+    steps: Steps
+    terms: int
+    added: int  # degrees of freedom
+    unexplained: float
+    penalty: float
+    gain: float
 
 
 class Fit:
@@ -102,42 +104,49 @@ class Fit:
         """
         if offer.presumed:
             return np.inf, offer
-        gram, free = _with_offer(self.contest, offer)
         known = len(self.places) if offer.beside else self.known
-        offered = range(len(self.contest.gram), len(gram))
-        steps = Steps(self.contest, gram, [*self.places[:known], *offered], free)
-        squares, free = self.steps.squares[known], self.steps.free[known]
-        sizes = [0] if offer.blocks else offer.sizes or [len(offer.basis)]
-        penalties = offer.penalty if isinstance(offer.penalty, np.ndarray) else [offer.penalty] * len(sizes)
-        parts = []
-        for size, penalty in zip(sizes, penalties):
-            if SPARE <= (left := steps.free[known + size]) < free:
-                unexplained = min(steps.squares[known + size] / squares, 1)
-                gain = free * math.log(left / free / unexplained) - float(penalty)
-                parts.append(_Part(gain, free - left, size, penalty, unexplained))
+        parts = self._parts(offer, known)
         if not any(part.gain >= least for part in parts):
             return -np.inf, offer
-        parts = self._less_persistence(parts, offer, steps, known) if offer.curve else parts
-        parts.sort(key=lambda part: part.added - part.gain)
-        if not (best := next((part for part in parts if self._passes(part, free, level)), None)):
+        parts = self._less_persistence(parts, offer, known) if offer.curve else parts
+        parts.sort(key=lambda part: (part.size if offer.blocks else part.added) - part.gain)
+        if not (best := next((part for part in parts if self._passes(part, level)), None)):
             return -np.inf, offer
-        gain, added, size, penalty, _ = best
+        size, steps, terms, added, _, penalty, gain = best
         if offer.blocks:
             # Means that are beyond doubt are not charged for their number. Curves are: they fit any rhythm.
-            means = added * (len(offer.basis) == 1)
-            return gain, offer._replace(penalty=penalty - min(max(gain - means, 0), means))
-        basis = offer.basis[:size][steps.is_new[known : known + size]]
-        return gain, offer._replace(basis=basis, penalty=max(penalty - gain, 0), sizes=())
+            means, basis = added * (size == 1), offer.basis[:size] if offer.sizes else offer.basis
+            penalty -= min(max(gain - means, 0), means)
+        else:
+            basis, penalty = offer.basis[:size][steps.is_new[known:terms]], max(penalty - gain, 0)
+        return gain, offer._replace(basis=basis, penalty=penalty, sizes=())
 
-    def _passes(self, part: _Part, free: int, level: float | None) -> bool:
-        log_p = float(log_f_tail(part.unexplained, part.added, free - part.added))
+    def _parts(self, offer: Offer, known: int) -> list[_Part]:
+        """Those that add something to the first `known` terms, and leave enough to spare."""
+        contest, sizes, parts = self.contest, offer.sizes or [len(offer.basis)], []
+        penalties = offer.penalty if isinstance(offer.penalty, np.ndarray) else [offer.penalty] * len(sizes)
+        fits = [
+            Steps(contest, gram, [*self.places[:known], *range(len(contest.gram), len(gram))], free)
+            for gram, free in _with_offer(contest, offer, sizes)
+        ]
+        squares, free = self.steps.squares[known], self.steps.free[known]
+        for size, penalty, steps in zip(sizes, map(float, penalties), cycle(fits)):
+            terms = known if offer.blocks else known + size
+            if SPARE <= (left := steps.free[terms]) < free:
+                unexplained = min(steps.squares[terms] / squares, 1)
+                gain = free * math.log(left / free / unexplained) - penalty
+                parts.append(_Part(size, steps, terms, free - left, unexplained, penalty, gain))
+        return parts
+
+    def _passes(self, part: _Part, level: float | None) -> bool:
+        log_p = float(log_f_tail(part.unexplained, part.added, part.steps.free[part.terms]))
         if level:  # Then it must be beyond chance even after the discount for persistence.
             chi_square = max(part.gain + part.penalty + part.added, 0)
             log_p = max(log_p, float(log_chi_square_tail(chi_square, part.added)))
         level = level or (LOOSE if self.contest.plan.needs.linear else STRICT)
         return log_p + part.penalty / 2 <= math.log(level)
 
-    def _less_persistence(self, parts: list[_Part], offer: Offer, steps: Steps, known: int) -> list[_Part]:
+    def _less_persistence(self, parts: list[_Part], offer: Offer, known: int) -> list[_Part]:
         """Less what curves gain on a target that only remembers its past, with weights that add up to φ.
 
         Each gains `WALK_GAIN` × φ⁴, a smooth step from a white series to a random walk. Terms in every
@@ -145,16 +154,15 @@ class Fit:
         is k² / n × (lags + (1 + φ) / (1 - φ)).
         """
         own, net = self.contest.own_lags(self.places[:known]), []
-        sums = [0.0, *(steps.effects * steps.inverse.take(own, axis=1).sum(axis=1)).cumsum().tolist()]
         for part in parts:
-            persistence = min(max(sums[known + part.size], 0), 1)
-            gain = WALK_GAIN * persistence**4 * part.added
-            if offer.blocks == "trial" and len(offer.basis) > 1:
-                before, after = self.samples - self.contest.free, self.samples - steps.free[0]
+            persistence = min(max(sum(part.steps.coefficients(part.terms).take(own).tolist()), 0), 1)
+            gain: float = WALK_GAIN * persistence**4 * part.added
+            if offer.blocks == "trial" and part.size > 1:
+                before, after = self.samples - self.contest.free, self.samples - part.steps.free[0]
                 persistence = min(persistence, MOST_PERSISTENT)
                 bias = len(own) + (1 + persistence) / (1 - persistence)
                 gain += (after**2 - before**2) / self.samples * bias
-            net.append(_Part(part.gain - gain, *part[1:]))
+            net.append(part._replace(gain=part.gain - gain))
         return net
 
     def _combined(self, weights: np.ndarray) -> np.ndarray:
@@ -163,18 +171,27 @@ class Fit:
         return spread.T.dot(self.contest.table)
 
 
-def _with_offer(contest: Contest, offer: Offer) -> tuple[np.ndarray, int]:
-    """The products of the contest's table and then the offer's terms, and the freedom that blocks leave."""
+def _with_offer(contest: Contest, offer: Offer, sizes: Sequence[int]) -> list[tuple[np.ndarray, int]]:
+    """The products of the contest's table and then the offer's terms, and the freedom that blocks leave.
+
+    Terms in each trial change the table itself, so they have an entry for each size.
+    """
     if (key := id(offer.basis)) not in contest.memo:
-        other = contest.admitting("", offer) if offer.blocks else contest
-        if offer.blocks == "age":
+        if offer.blocks == "trial":
+            lacks = contest.lacks(offer.basis)
+            basis = np.array([*contest.in_trials, *compress(offer.basis, lacks)])
+            counts = [len(contest.in_trials) + sum(lacks[:size]) for size in sizes]
+            taken = nested_fit_products(contest.table, basis, contest.bounds, counts)
+            fits = [
+                (contest.gram - own, contest.free_with(n, contest.by_age)) for own, n in zip(taken, counts)
+            ]
+        elif offer.blocks == "age":
             gram = contest.gram - mean_products(contest.table, contest.age)
-        elif offer.blocks == "trial":
-            gram = contest.gram - block_fit_products(contest.table, other.in_trials, contest.bounds)
+            fits = [(gram, contest.free_with(len(contest.in_trials), True))]
         else:
-            gram = _bordered(contest, offer.basis)
-        contest.memo[key] = gram, other.free, offer  # The offer is kept so that no other can take its id.
-    return contest.memo[key][:2]
+            fits = [(_bordered(contest, offer.basis), contest.free)]
+        contest.memo[key] = fits, offer  # The offer is kept so that no other can take its id.
+    return contest.memo[key][0]
 
 
 def _bordered(contest: Contest, new: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from effconn.estimators.tails import log_chi_square_tail
 from effconn.inference.contest import Contest
 from effconn.inference.fit import Fit
 from effconn.inference.levels import SHORTEST
+from effconn.linear.blocks import running_sums
 from effconn.linear.cholesky import ROUGH, repeats_in, whitening
 from effconn.linear.slopes import Regression
 
@@ -61,7 +62,7 @@ class Instruments:
         before = np.arange(count) - contest.bounds[:-1].repeat(sizes)
         after = sizes.repeat(sizes) - 1 - before
         # A trial's values add up to 0, so this starts anew in each, and is minus the sum of the later ones.
-        so_far = values.cumsum(axis=1)
+        so_far = running_sums(values)
 
         is_long = length >= SHORTEST and not contest.remembers
         if is_long and not biases(contest, SHORT_MEMORY * math.log(length) / length):

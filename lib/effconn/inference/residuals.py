@@ -42,12 +42,9 @@ class Residuals:
 
     @cached_property
     def power(self) -> Power:
-        """Lost samples are zeros, so that time stays true. Its unit is the spacing of the rows."""
-        rows, split, count = self.contest.rows, len(self.source), len(self.source) + len(self.error)
-        places: np.ndarray | slice = slice(span := rows.item(-1) - rows.item(0) + 1)
-        if span > len(rows):
-            places = (rows - rows[0]) // np.gcd.reduce(rows - rows[0])
-            span = places.item(-1) + 1
+        """Lost samples are zeros, so that time stays true."""
+        (places, span), split = self.contest.times, len(self.source)
+        count = split + len(self.error)
         # The transform takes four rows at once for little more than the price of one.
         laid = np.zeros((max(count, 4), fft.next_fast_len(span, real=True)), np.float32)
         laid[:split, places], laid[split:count, places] = self.source, self.error

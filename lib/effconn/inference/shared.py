@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from effconn.data.columns import Columns
+from effconn.linear.blocks import running_sums
 
 MOST_SHIFTS = 32  # a budget of time
 SAMPLES_A_SHIFT = 24  # the fewest; a convention, so that steps cannot trace a signal
@@ -36,7 +37,7 @@ def shared_shifts(numbers: Columns) -> Shifts:
     series[np.isnan(series)] = 0
     samples = series.shape[1]
     sums = np.zeros((len(series), samples + 1), np.float32)
-    sums[:, 1:] = series.cumsum(axis=1)
+    sums[:, 1:] = running_sums(series)
     changes = np.diff(series)
     counts = np.arange(1, samples, dtype=np.float32)
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, special
 
-from effconn.inference.channels import TRIAL_MEANS
 from effconn.inference.contest import SPARE, Contest
 
 FEWEST_TO_TELL = 300  # samples, ten for each lag; in fewer, a rival that matters can pass for white noise
@@ -38,7 +37,8 @@ def colours_of(contest: Contest, level: float | None = None) -> set[str]:
 
 
 def _of_residual(contest: Contest) -> Whiteness:
-    if set(contest.admitted) - {TRIAL_MEANS} or len(contest.rows) < FEWEST_TO_TELL or contest.remembers:
+    has_curves = len(contest.shared) > 1 or len(contest.in_trials) > 1  # They cut holes in the spectrum.
+    if has_curves or len(contest.rows) < FEWEST_TO_TELL or contest.remembers:
         return Whiteness()
     every = contest.places(contest.terms)
     deeper = contest.own_lags(every)[2:]
@@ -46,9 +46,7 @@ def _of_residual(contest: Contest) -> Whiteness:
     if fit.free < SPARE:
         return Whiteness()
     residual = fit.residual
-    places, step = contest.rows - contest.rows.item(0), contest.plan.pasts[contest.target].step
-    places = places // step if step > 1 else places
-    return whiteness(residual, places, _centring(residual, contest) if contest.trials > 1 else None)
+    return whiteness(residual, *contest.times, _centring(residual, contest) if contest.trials > 1 else None)
 
 
 def _centring(residual: np.ndarray, contest: Contest) -> np.ndarray:
@@ -62,11 +60,12 @@ def _centring(residual: np.ndarray, contest: Contest) -> np.ndarray:
     return -max(len(sizes) - 1 - left, 0) / len(residual) * overlap.clip(0)
 
 
-def whiteness(series: np.ndarray, places: np.ndarray, expected: np.ndarray | None = None) -> Whiteness:
-    """Of a series with values at these places. White noise is `expected` to have some autocorrelation."""
-    span, samples = places.item(-1) + 1, len(series)
-    laid = np.zeros(fft.next_fast_len(2 * span, real=True), np.float32)
-    laid[places] = series / math.sqrt(series.dot(series) + 1e-300)
+def whiteness(
+    series: np.ndarray, times: np.ndarray | slice, span: int, expected: np.ndarray | None = None
+) -> Whiteness:
+    """Of a series with values at these times of a `span`. White noise has the `expected` autocorrelation."""
+    laid, samples = np.zeros(fft.next_fast_len(2 * span, real=True), np.float32), len(series)
+    laid[times] = series / math.sqrt(series.dot(series) + 1e-300)
     power = abs(fft.rfft(laid)) ** 2
     # Each power is exponential with mean 1, and so a sum of k is a gamma variable.
     line = samples * math.exp(-power.item(power.argmax()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,7 +91,10 @@ class Regression:
         for row, group in enumerate(groups):
             for term in group:
                 picks[row, term] = 1
-        weights = picks.dot(self.mixtures).dot(self.table)
+        if "weights" in vars(self):  # They have been made already.
+            weights = np.array([reduce(np.add, [self.weights[term] for term in group]) for group in groups])
+        else:
+            weights = picks.dot(self.mixtures).dot(self.table)
         if self.repeats:
             weights[picks[:, self.repeats].any(axis=1)] = np.nan
         return Slopes(weights, self.target, self.residual, self.free)
@@ -110,9 +113,7 @@ def standard_error(weights: np.ndarray, residuals: np.ndarray, free: float) -> n
     rows = residuals.shape[1]
     if free < 1:
         return np.full(len(weights), np.nan)
-    plain = (weights @ weights.mT).reshape(-1, len(residuals) ** 2).dot(
-        residuals.dot(residuals.T).ravel()
-    ) / rows
+    plain = np.einsum("eab,ab->e", weights @ weights.mT, residuals.dot(residuals.T)) / rows
     scores = weights[:, 0] * residuals if len(residuals) == 1 else np.einsum("eat,at->et", weights, residuals)
     run = round(rows ** (1 / 3))
     robust = [squared_runs(row, run) / run for row in scores]  # Such squares give Bartlett's weights.

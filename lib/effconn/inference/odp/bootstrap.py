@@ -42,7 +42,7 @@ class WildBootstrap:
         for node, order in enumerate(own_orders):
             weights, deviation = _autoregression(columns.complete(columns.lags([node], 0, order))[0])
             series = columns.series[node] / (deviation or 1)
-            is_kept = rng.integers(2, size=(copies, len(series)))
+            is_kept = rng.integers(2, size=(len(series), copies), dtype=bool)
             self.series[0, node] = series
             self.series[1:, node] = _flip_innovations(series, weights, is_kept).T
         lags = columns.offsets(columns.lags(range(columns.nodes), 1, columns.max_lag))
@@ -64,7 +64,7 @@ class WildBootstrap:
         self.is_long = len(columns.rows) > len(values)
         kept = self.values if self.is_long else self.values[:0]
         self.gram = kept @ kept.T
-        parts = [(_squares(lags), _times(lags, kept)) for lags in chain([self.recorded], self._copies())]
+        parts = [(_long_squares(lags), _times(lags, kept)) for lags in chain([self.recorded], self._copies())]
         self.squares, self.products = map(np.concatenate, zip(*parts))
 
     def fit(self, target: int, conditions: list[int], *, copies: bool = False) -> SourceFits:
@@ -125,6 +125,11 @@ def _squares(rows: np.ndarray) -> np.ndarray:
     return rows @ rows.swapaxes(-1, -2)
 
 
+def _long_squares(rows: np.ndarray) -> np.ndarray:
+    """The same for a few long rows, which it is quicker to take in pairs."""
+    return np.vecdot(rows[..., None, :], rows[..., None, :, :])
+
+
 def _times(lags: np.ndarray, values: np.ndarray) -> np.ndarray:
     """In one product of matrices, which is much quicker than a stack of small ones."""
     return (lags.reshape(-1, lags.shape[-1]) @ values.T).reshape(*lags.shape[:-1], len(values))
@@ -149,7 +154,7 @@ def _autoregression(values: np.ndarray) -> tuple[np.ndarray, float]:
 @compiled
 def _flip_innovations(series: np.ndarray, weights: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
     """(time, copy). After a gap there is no past to predict from, so the first few values share one sign."""
-    count, order = len(is_kept), len(weights)
+    count, order = is_kept.shape[1], len(weights)
     copies, gap = np.full((len(series), count), np.nan), 0
     for t in range(order, len(series)):
         innovation, gap = series[t], t if np.isnan(series[t]) else gap
@@ -157,7 +162,7 @@ def _flip_innovations(series: np.ndarray, weights: np.ndarray, is_kept: np.ndarr
             innovation -= weights[j] * series[t - 1 - j]
         is_start = np.isnan(innovation)
         for c in range(count):
-            sign = 2 * is_kept[c, gap if is_start else t] - 1
+            sign = 1.0 if is_kept[gap if is_start else t, c] else -1.0
             copies[t, c] = sign * (series[t] if is_start else innovation)
         for j in range(0 if is_start else order):
             for c in range(count):

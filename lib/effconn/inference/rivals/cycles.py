@@ -46,13 +46,9 @@ def offers(fit: Fit) -> Iterator[Offer]:
         best = int(np.argmin([_squares_left(rest.dot(rest.T)) for rest in rests]))
         table, waves = rests[best], np.vstack([waves, options[best]])
     sizes = np.arange(2, len(waves) + 1, 2)  # Each line has two terms, and was the best of `length`.
-    if contest.trials > 1:
-        yield from (
-            Offer(waves[:size], "trial", size * np.log(length), curve=True)
-            for size in {*sizes[:1], *sizes[-1:]}
-        )
-    elif len(waves):
-        yield Offer(waves, penalty=sizes * np.log(length), sizes=sizes.tolist(), curve=True)
+    if len(waves):
+        blocks = "trial" if contest.trials > 1 else None
+        yield Offer(waves, blocks, sizes * np.log(length), sizes.tolist(), curve=True)
 
 
 def sharpest_line(series: np.ndarray, age: np.ndarray, bounds: np.ndarray, length: int) -> float:

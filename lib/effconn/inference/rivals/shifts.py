@@ -7,6 +7,7 @@ import numpy as np
 from effconn.inference.contest import Offer
 from effconn.inference.fit import Fit
 from effconn.inference.rivals.rival import Rival
+from effconn.linear.blocks import running_sums
 
 
 def offers(fit: Fit) -> Iterator[Offer]:
@@ -16,7 +17,7 @@ def offers(fit: Fit) -> Iterator[Offer]:
     """
     before = np.arange(1.0, fit.samples + 1)
     # A step explains (Σ residual before it)² over its squares that the conditions do not already hold.
-    new = before - (np.cumsum(fit.conditions, axis=1) ** 2).sum(axis=0)
+    new = before - (running_sums(fit.conditions) ** 2).sum(axis=0)
     merit = np.cumsum(fit.residual) ** 2 / np.maximum(new, 1)
     yield Offer((before <= merit.argmax() + 1)[None] * 1.0, penalty=2 * np.log(fit.samples), curve=True)
     contest = fit.contest

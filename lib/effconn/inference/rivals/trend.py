@@ -21,8 +21,8 @@ def offers(fit: Fit) -> Iterator[Offer]:
     if contest.trials > 1:
         time = 2 * (contest.age + 0.5) / contest.plan.numbers.lengths[contest.trial] - 1
         sizes = [d + 1 for d in DEGREES[:-1] if (d + 1) * SAMPLES_A_TERM * contest.trials <= fit.samples]
-        curves = _polynomials(time, max(sizes, default=1) - 1)
-        yield from (Offer(curves[:size], "trial", curve=True) for size in sizes)
+        if sizes:
+            yield Offer(_polynomials(time, sizes[-1] - 1), "trial", sizes=sizes, curve=True)
 
 
 def _polynomials(time: np.ndarray, degree: int) -> np.ndarray:
