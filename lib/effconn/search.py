@@ -23,6 +23,14 @@ class Step(NamedTuple):
     level: float
 
 
+class Share(NamedTuple):
+    """What one source adds to the others."""
+
+    bits: float
+    log_p: float
+    samples: int
+
+
 def check_groups(candidates: int, largest: int) -> None:
     """Refuse if there are too many groups of any size up to the `largest`."""
     for size in range(2, min(largest, candidates) + 1):
@@ -66,7 +74,7 @@ class Search:
         self.trace: list[Step] = []
         self._free: tuple[np.ndarray, list[int], np.ndarray] = self.candidates, [], self.candidates
         self._questions: dict[frozenset[int], Question] = {}
-        self._shares: dict[tuple[int, frozenset[int]], tuple[float, float]] = {}
+        self._shares: dict[tuple[int, frozenset[int]], Share] = {}
 
     def run(self, max_group: int = 1, prune: bool = False, kernighan_lin: bool = False) -> "Search":
         self.grow(self.candidates, max_group)
@@ -88,7 +96,7 @@ class Search:
         if not len(groups):
             return False
         level = self.single_level if size == 1 else self.level(len(groups))
-        bits, log_p = self.ask(self.selected, groups, level)
+        bits, log_p, samples = self.ask(self.selected, groups, level)
         (significant,) = passes(log_p, level).nonzero()
         if not len(significant):
             best = bits.argmax()
@@ -99,7 +107,8 @@ class Search:
             self._record("reject", groups[top].tolist(), bits[top], log_p[top], level)
         self._record("add", added := groups[best].tolist(), bits[best], log_p[best], level)
         if size == 1:  # Pruning will ask for it again.
-            self._shares[added[0], frozenset(self.selected)] = bits.item(best), log_p.item(best)
+            share = Share(bits.item(best), log_p.item(best), samples.item(best))
+            self._shares[added[0], frozenset(self.selected)] = share
         self.selected += added
         return True
 
@@ -107,16 +116,14 @@ class Search:
         """Step 6: while some source is not significant given the others, drop only the weakest such one."""
         while True:
             shares = {source: self.share(source, self.selected) for source in reversed(self.selected)}
-            failing = [
-                source for source, (_, log_p) in shares.items() if not passes(log_p, self.single_level)
-            ]
+            failing = [source for source, own in shares.items() if not passes(own.log_p, self.single_level)]
             if not failing:
                 break
-            weakest = min(failing, key=lambda source: shares[source][0])
-            self._record("drop", [weakest], *shares[weakest], self.single_level)
+            weakest = min(failing, key=lambda source: shares[source].bits)
+            self._record("drop", [weakest], *shares[weakest][:2], self.single_level)
             self.selected.remove(weakest)
         for source in self.selected:
-            self._record("keep", [source], *shares[source], self.single_level)
+            self._record("keep", [source], *shares[source][:2], self.single_level)
 
     def kernighan_lin_pass(self) -> bool:
         """Walk by best moves, downhill too, moving each source once; go to the best set met on the way.
@@ -134,7 +141,7 @@ class Search:
                 best, most = current, bits
         for move_name, chosen, other in [("swap out", self.selected, best), ("swap in", best, self.selected)]:
             for source in (source for source in chosen if source not in other):
-                self._record(move_name, [source], *self.share(source, chosen), self.single_level)
+                self._record(move_name, [source], *self.share(source, chosen)[:2], self.single_level)
         improved, self.selected = best is not self.selected, best
         return improved
 
@@ -147,18 +154,18 @@ class Search:
             )
         return self._questions[key]
 
-    def ask(self, sources: Iterable[int], groups: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """Bits and ln p of each group, given the background and these sources."""
+    def ask(self, sources: Iterable[int], groups: np.ndarray, level: float) -> tuple[np.ndarray, ...]:
+        """Bits, ln p and samples of each group, given the background and these sources."""
         question = self.given(sources)
         bits, samples = question.round.bits(groups)
-        return bits, self.test(question, groups, bits, samples, level)
+        return bits, self.test(question, groups, bits, samples, level), samples
 
-    def share(self, source: int, sources: Iterable[int]) -> tuple[float, float]:
-        """Bits and ln p of one source, given the rest of `sources`."""
+    def share(self, source: int, sources: Iterable[int]) -> Share:
+        """That of one source, given the rest of `sources`."""
         rest = frozenset(sources) - {source}
         if (source, rest) not in self._shares:
-            bits, log_p = self.ask(rest, np.array([[source]]), self.single_level)
-            self._shares[source, rest] = bits.item(), log_p.item()
+            bits, log_p, samples = self.ask(rest, np.array([[source]]), self.single_level)
+            self._shares[source, rest] = Share(bits.item(), log_p.item(), samples.item())
         return self._shares[source, rest]
 
     def unselected(self, candidates: np.ndarray) -> np.ndarray:
@@ -179,7 +186,7 @@ class Search:
         options = adds + swaps + drops
         bits = np.concatenate([self._collective(sets) for sets in (adds, swaps, drops)])
         for i in np.argsort(-bits, kind="stable"):
-            if all(passes(self.share(s, options[i])[1], self.single_level) for s in reversed(options[i])):
+            if all(passes(self.share(s, options[i]).log_p, self.single_level) for s in reversed(options[i])):
                 return options[i], bits[i]
         return None
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.linalg import block_diag
 
-from effconn.linear.blocks import block_fit_products, less_block_fits, less_means, mean_products
+from effconn.linear.blocks import Blocks, less_means, mean_products
 from effconn.linear.cholesky import whitening
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
@@ -17,7 +17,9 @@ def test_blocks_are_least_squares_on_a_block_diagonal_design(lengths, terms):
     values, basis = rng.normal(size=(2, bounds[-1])), rng.normal(size=(terms, bounds[-1]))
     design = block_diag(*np.split(basis.T, bounds[1:-1]))
     expected = values.T - design @ np.linalg.lstsq(design, values.T)[0]
-    assert_allclose(less_block_fits(values, np.vstack([basis, basis[:1]]), bounds), expected.T, atol=1e-9)
+    assert_allclose(
+        Blocks(np.vstack([basis, basis[:1]]), bounds).subtract(values.copy()), expected.T, atol=1e-9
+    )
 
 
 def test_means_are_those_of_each_label():
@@ -41,8 +43,8 @@ def test_the_products_of_fits_are_what_taking_them_out_removes():
     )
     for rest, products in [
         (
-            less_block_fits(values, basis, np.array(bounds)),
-            block_fit_products(values, basis, np.array(bounds)),
+            Blocks(basis, np.array(bounds)).subtract(values.copy()),
+            Blocks(basis, np.array(bounds)).products(values),
         ),
         (less_means(values, labels), mean_products(values, labels)),
     ]:

@@ -14,7 +14,7 @@ from effconn.inference.contest import SPARE, Contest
 from effconn.inference.effects import needs_instruments, slopes
 from effconn.inference.estimated import table_of
 from effconn.inference.fit import Fit
-from effconn.linear.blocks import less_block_fits, less_means
+from effconn.linear.blocks import Blocks, less_means
 from effconn.linear.slopes import Regression, Slopes, standard_error
 from effconn.significance import Question, Surrogates
 
@@ -90,7 +90,7 @@ def _jackknifed(contest: Contest, unit: np.ndarray) -> Iterator[tuple[slice, Slo
     halved = np.r_[np.column_stack([edges[:-1], (edges[:-1] + edges[1:]) // 2]).ravel(), len(unit)]
     is_late = np.repeat(np.arange(len(halved) - 1) % 2, np.diff(halved)) == 1
     values = net_of_rivals(contest)
-    whole, halves = (less_block_fits(values, basis, bounds) for bounds in (edges, halved))
+    whole, halves = (Blocks(basis, bounds).subtract(values.copy()) for bounds in (edges, halved))
     for start, stop in pairwise(_edges(unit)):
         rows, late = slice(start, stop), is_late[start:stop]
         fit = Regression.of(whole[:, rows], len(late) * contest.free / len(unit) - 1).slopes()

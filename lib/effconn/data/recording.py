@@ -206,7 +206,7 @@ def _contents(data: Data, options: Options) -> Contents:
 
 
 def _kind(series: np.ndarray) -> str:
-    for part in (series[:100], series):  # Only a shortcut: the start settles it for most measurements.
-        if (count := len(np.unique(part[~np.isnan(part)]))) > FEW_VALUES:
-            return "continuous"
-    return "ordered" if count > 2 else "categorical"
+    start = {value for value in series[: 2 * FEW_VALUES].tolist() if value == value}
+    # Only a shortcut: the start settles it for most measurements.
+    count = len(start) if len(start) > FEW_VALUES else len(np.unique(series[~np.isnan(series)]))
+    return "continuous" if count > FEW_VALUES else "ordered" if count > 2 else "categorical"

@@ -14,7 +14,8 @@ WELL_FILLED = 20  # a convention, four times the textbook's, since the p-values 
 NEGLIGIBLE = 1e-9  # nats that are only rounding
 SPARSE_MARGIN = 10  # a convention: with no sure degree of freedom, the floor for ln p is -G / 2 less this
 # Conventions for finding a saddlepoint. Even by halving alone, so many steps use all the digits.
-MOST_TILT, MOST_STEPS, CONVERGED = 100.0, 60, 1e-6
+MOST_TILT, MOST_STEPS, CONVERGED = 100.0, 60, 1e-4
+UNLIKELY = -30  # ln of an outcome's chance beside the likeliest, under which it changes no digit that matters
 FAR_Z = 30  # short of 38, where the normal's tail underflows; there φ(z) / z is right to 1 / z²
 
 
@@ -238,8 +239,11 @@ def _cumulants(
         for i in range(bounds[part], bounds[part + 1]):
             top = max(top, log_chances[i] + tilt * values[i])
         for i in range(bounds[part], bounds[part + 1]):
-            weight = math.exp(log_chances[i] + tilt * values[i] - top)
-            mass, first, second = mass + weight, first + weight * values[i], second + weight * values[i] ** 2
+            log_weight = log_chances[i] + tilt * values[i] - top
+            if log_weight > UNLIKELY:
+                weight = math.exp(log_weight)
+                mass, first = mass + weight, first + weight * values[i]
+                second += weight * values[i] ** 2
         log_moment, mean = log_moment + top + math.log(mass), mean + first / mass
         variance += second / mass - (first / mass) ** 2
     return log_moment, mean, variance

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -109,6 +110,14 @@ class _TableScores(NamedTuple):
     log_p: np.ndarray  # or only a rough floor for it
 
 
+class _Counted(NamedTuple):
+    """The groups that were last asked about."""
+
+    key: tuple[tuple[int, ...], bytes]
+    rough: _TableScores
+    tables: np.ndarray | None  # if one batch holds them all
+
+
 class DiscreteModel:
     def __init__(self, columns: Columns, codes: np.ndarray, needs: Needs) -> None:
         self.columns, self.codes, self.needs = columns, codes.ravel(), needs
@@ -139,19 +148,25 @@ class DiscreteRound:
         self.model = model
         sorting = _tables.sort_rows(model.codes, *model.locate([target, *conditions]), model.columns.rows)
         self.places, self.cells, self.strata = sorting
-        self._latest: tuple[Any, Any] = None, None
+        self._latest: _Counted | None = None
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        nats, samples, _ = self._rough(groups)
+        nats, samples, _ = self._count(groups).rough
         return nats / math.log(2), samples
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The tail of the null that permutes the source within each state of the conditions."""
-        return self._score(self._tables_of(groups), with_p=True).log_p
+        return self.log_p_among(groups, slice(None))
+
+    def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
+        latest = self._latest
+        if latest and latest.tables is not None and latest.key == (groups.shape, groups.tobytes()):
+            return self._score([latest.tables[chosen]], with_p=True).log_p
+        return self._score(self._tables_of(groups[chosen]), with_p=True).log_p
 
     def least_log_p(self, groups: np.ndarray) -> np.ndarray:
         """About the least that ln p can be, at no cost after `bits`."""
-        return self._rough(groups).log_p
+        return self._count(groups).rough.log_p
 
     def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
         if surrogate != "rotate":
@@ -179,7 +194,7 @@ class DiscreteRound:
         in_time = in_time[states[in_time] >= 0]
         rotated = np.full((len(shifts), len(states)), -1, np.int32)
         rotated[:, in_time] = sliding_window_view(np.tile(states[in_time], 2), len(in_time))[-1 - shifts]
-        nats, samples, _ = self._score(self._counted(self._as_nodes(rotated)), with_p=False)
+        nats, samples, _ = self._score(self._in_batches(self._as_nodes(rotated)), with_p=False)
         return nats / math.log(2), samples
 
     def entropy(self) -> float:
@@ -227,12 +242,14 @@ class DiscreteRound:
         offsets = length * np.arange(count)[:, None]
         return _Encoded(states.ravel(), offsets, np.full((count, 1), alphabet), np.arange(length))
 
-    def _rough(self, groups: np.ndarray) -> _TableScores:
-        if self._latest[0] != (key := (groups.shape, groups.tobytes())):
-            self._latest = key, self._score(self._tables_of(groups), with_p=False)
-        return self._latest[1]
+    def _count(self, groups: np.ndarray) -> _Counted:
+        if not self._latest or self._latest.key != (groups.shape, groups.tobytes()):
+            first = next(batches := self._tables_of(groups))
+            rough, kept = self._score(chain([first], batches), with_p=False), len(first) == len(groups)
+            self._latest = _Counted((groups.shape, groups.tobytes()), rough, first if kept else None)
+        return self._latest
 
-    def _tables_of(self, groups: np.ndarray) -> Iterable[np.ndarray]:
+    def _tables_of(self, groups: np.ndarray) -> Iterator[np.ndarray]:
         """In batches. Many columns of bits, or pairs of them, are counted side by side."""
         model, (count, size) = self.model, groups.shape
         if model.by_time is not None and 0 < size <= 2 and count:
@@ -244,9 +261,9 @@ class DiscreteRound:
                     _tables.count_bits(model.by_time, nodes, columns, part, self.places, self.cells)
                     for part in parts
                 )
-        return self._counted(self._encode(groups))
+        return self._in_batches(self._encode(groups))
 
-    def _counted(self, encoded: _Encoded) -> Iterator[np.ndarray]:
+    def _in_batches(self, encoded: _Encoded) -> Iterator[np.ndarray]:
         codes, offsets, alphabets, places = encoded
         step = self._batch(int(alphabets.prod(axis=1).max())) if len(offsets) > 1 else 1
         for start in range(0, max(len(offsets), 1), step):

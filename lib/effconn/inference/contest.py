@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from effconn.inference.plan import Plan, Term
-from effconn.linear.blocks import subtract_block_fits, subtract_means
+from effconn.linear.blocks import Blocks, subtract_means
 from effconn.linear.cholesky import ROUGH, whitening
 from effconn.linear.slopes import Regression, Slopes
 
@@ -96,6 +96,7 @@ class Contest:
         own = self.own_lags(self.places(self.terms))[:2]
         other = self.but(background=[everything[place - first] for place in own], terms=[], spare=())
         kept = [*range(first), *own, len(self.table) - 1]
+        vars(other).update({name: own for name, own in vars(self).items() if name in (*BY_ROW, "blocks")})
         other.table = self.table.take(kept, axis=0)
         other.gram = self.gram.take(kept, axis=0).take(kept, axis=1)
         return other
@@ -143,6 +144,10 @@ class Contest:
         times = self.rows - self.rows[0]
         times = times if np.diff(times).min() == 1 else times // np.gcd.reduce(times)
         return times, times.item(-1) + 1
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self.in_trials, self.bounds)
 
     @property
     def is_contested(self) -> bool:
@@ -214,7 +219,7 @@ class Contest:
         if self.by_age:
             subtract_means(values, self.age)
         if len(self.in_trials):
-            subtract_block_fits(values, self.in_trials, self.bounds)
+            self.blocks.subtract(values)
         return values
 
     def has(self, term: Term) -> bool:

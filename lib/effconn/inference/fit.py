@@ -13,7 +13,7 @@ from effconn.estimators.tails import log_chi_square_tail, log_f_tail
 from effconn.inference.contest import SPARE, Contest, Offer
 from effconn.inference.plan import Term
 from effconn.linear.autoregression import WALK_GAIN
-from effconn.linear.blocks import block_fit_products, mean_products, nested_fit_products
+from effconn.linear.blocks import Blocks, mean_products
 from effconn.linear.cholesky import COLLINEAR, ROUGH, factor_of, inverse_of
 
 # Conventions for the level that a rival must pass. A needless condition costs a regression one degree of
@@ -181,7 +181,7 @@ def _with_offer(contest: Contest, offer: Offer, sizes: Sequence[int]) -> list[tu
             lacks = contest.lacks(offer.basis)
             basis = np.array([*contest.in_trials, *compress(offer.basis, lacks)])
             counts = [len(contest.in_trials) + sum(lacks[:size]) for size in sizes]
-            taken = nested_fit_products(contest.table, basis, contest.bounds, counts)
+            taken = Blocks(basis, contest.bounds).nested_products(contest.table, counts)
             fits = [
                 (contest.gram - own, contest.free_with(n, contest.by_age)) for own, n in zip(taken, counts)
             ]
@@ -205,5 +205,5 @@ def _bordered(contest: Contest, new: np.ndarray) -> np.ndarray:
     )
     gram[:old, old:] = gram[old:, :old].T
     if len(contest.in_trials) and not contest.by_age:
-        gram[old:, old:] -= block_fit_products(new, contest.in_trials, contest.bounds)
+        gram[old:, old:] -= contest.blocks.products(new)
     return gram

@@ -47,7 +47,8 @@ class Residuals:
         count = split + len(self.error)
         # The transform takes four rows at once for little more than the price of one.
         laid = np.zeros((max(count, 4), fft.next_fast_len(span, real=True)), np.float32)
-        laid[:split, places], laid[split:count, places] = self.source, self.error
+        for row, values in zip(laid, [*self.source, *self.error]):
+            row[places] = values
         power = np.square(abs(fft.rfft(laid)[:count, 1:]), dtype=float)
         power = np.add.reduceat(power, [0, split]) if count > 2 else power
         return Power(*power / (power.sum(axis=1, keepdims=True) + 1e-300))

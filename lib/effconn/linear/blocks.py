@@ -8,31 +8,30 @@ from effconn._util.compiled import compiled
 from effconn.linear.cholesky import whitening
 
 
-def less_block_fits(values: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Each row of `values` less its fit by the rows of `basis`, fitted anew between successive `bounds`."""
-    subtract_block_fits(rest := np.array(values, float, order="C"), basis, bounds)
-    return rest
+class Blocks:
+    """Fits by the rows of a `basis`, made anew between successive `bounds`."""
 
+    def __init__(self, basis: np.ndarray, bounds: np.ndarray) -> None:
+        self.basis, self.bounds = np.ascontiguousarray(basis, float), bounds
+        products = _products(self.basis, self.basis, bounds, True)
+        self.weights = whitening(products, basis.shape[1] // max(len(bounds) - 1, 1))
 
-def subtract_block_fits(values: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> None:
-    """The same in place."""
-    basis = np.ascontiguousarray(basis, float)
-    weights = _whitenings(basis, bounds)
-    _subtract(values, weights.mT @ (weights @ _products(basis, values, bounds, False)), basis, bounds)
+    def subtract(self, values: np.ndarray) -> np.ndarray:
+        """Take each row's fit from it, in place."""
+        _subtract(values, self.weights.mT @ self._along(values), self.basis, self.bounds)
+        return values
 
+    def products(self, values: np.ndarray) -> np.ndarray:
+        """Those of the fits with each other, which is what they take from the products of `values`."""
+        return self.nested_products(values, [len(self.basis)])[0]
 
-def block_fit_products(values: np.ndarray, basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """The products of those fits with each other, which is what they take from the products of `values`."""
-    return nested_fit_products(values, basis, bounds, [len(basis)])[0]
+    def nested_products(self, values: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
+        """The same for the first so many rows of the basis, at each of these sizes."""
+        along = self._along(np.ascontiguousarray(values, float))
+        return [(part := along[:, :size].reshape(-1, len(values))).T.dot(part) for size in sizes]
 
-
-def nested_fit_products(
-    values: np.ndarray, basis: np.ndarray, bounds: np.ndarray, sizes: Sequence[int]
-) -> list[np.ndarray]:
-    """The same for the first so many rows of `basis`, at each of these sizes."""
-    values, basis = np.ascontiguousarray(values, float), np.ascontiguousarray(basis, float)
-    along = _whitenings(basis, bounds) @ _products(basis, values, bounds, False)
-    return [(part := along[:, :size].reshape(-1, len(values))).T.dot(part) for size in sizes]
+    def _along(self, values: np.ndarray) -> np.ndarray:
+        return self.weights @ _products(self.basis, values, self.bounds, False)
 
 
 def less_means(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -48,7 +47,7 @@ def subtract_means(values: np.ndarray, labels: np.ndarray) -> None:
 
 
 def mean_products(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """As `block_fit_products`, for the means of values with no gap."""
+    """As `Blocks.products`, for the means of values with no gap."""
     means = means_by(values, labels)
     return (means * np.bincount(labels)).dot(means.T)
 
@@ -81,10 +80,6 @@ def _add_up(values: np.ndarray, labels: np.ndarray, sums: np.ndarray, counts: np
             if values[i, t] == values[i, t]:
                 sums[i, np.uint64(labels[t])] += values[i, t]
                 counts[i, np.uint64(labels[t])] += 1
-
-
-def _whitenings(basis: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    return whitening(_products(basis, basis, bounds, True), basis.shape[1] // max(len(bounds) - 1, 1))
 
 
 @compiled

@@ -10,7 +10,7 @@ from effconn.inference.contest import Offer
 from effconn.inference.fit import Fit
 from effconn.inference.lags import typical_length
 from effconn.inference.rivals.rival import Rival
-from effconn.linear.blocks import block_fit_products, less_block_fits
+from effconn.linear.blocks import Blocks
 from effconn.linear.cholesky import factor_of, whitening
 
 PADDING = 4  # points of the spectrum for each independent frequency, so that a peak loses at most 5%
@@ -42,7 +42,7 @@ def offers(fit: Fit) -> Iterator[Offer]:
         lines = filter(None, (sharpest_line(series, *layout) for series in seen_in))
         if not (options := [_waves(tuned(line, table, *layout), contest.age) for line in lines]):
             break
-        rests = [less_block_fits(table, option, bounds) for option in options]
+        rests = [Blocks(option, bounds).subtract(table.copy()) for option in options]
         best = int(np.argmin([_squares_left(rest.dot(rest.T)) for rest in rests]))
         table, waves = rests[best], np.vstack([waves, options[best]])
     sizes = np.arange(2, len(waves) + 1, 2)  # Each line has two terms, and was the best of `length`.
@@ -75,7 +75,7 @@ def tuned(frequency: float, table: np.ndarray, age: np.ndarray, bounds: np.ndarr
     gram = table.dot(table.T)
 
     def squares_left(frequency: float) -> float:
-        return _squares_left(gram - block_fit_products(table, _waves(frequency, age), bounds))
+        return _squares_left(gram - Blocks(_waves(frequency, age), bounds).products(table))
 
     for reach in np.array(REACHES) / length:
         before, middle, after = (squares_left(frequency + by) for by in (-reach, 0, reach))
