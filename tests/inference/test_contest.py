@@ -54,7 +54,7 @@ def test_a_fit_given_a_rival_is_least_squares_with_its_terms(blocks):
     assert (fit.gain, fit.free) == pytest.approx(
         (null.df_resid * np.log(null.ssr / full.ssr) - 1, null.df_resid)
     )
-    assert_allclose(fit.contest.slope(fit.places).residual * data[:, :, 0].std(), full.resid, atol=1e-9)
+    assert_allclose(fit.contest.regression.residual * data[:, :, 0].std(), full.resid, atol=1e-9)
     assert_allclose(fit.residual * data[:, :, 0].std(), null.resid, atol=1e-9)
 
 

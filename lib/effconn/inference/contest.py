@@ -17,7 +17,7 @@ import numpy as np
 from effconn.inference.plan import Plan, Term
 from effconn.linear.blocks import Blocks, subtract_means
 from effconn.linear.cholesky import ROUGH, whitening
-from effconn.linear.slopes import Regression, Slopes
+from effconn.linear.slopes import Regression
 
 BY_ROW = "trial", "age", "bounds", "times"  # what stays worked out when a rival is admitted
 SPARE = 5  # the fewest degrees of freedom that a regression may leave; with fewer, t has no fourth moment
@@ -51,6 +51,7 @@ class Contest:
     is_part: bool = False  # whether its rows or terms are not the search's, whose tests then don't apply
     spent: int = 0  # the degrees of freedom that went to rivals which were fitted elsewhere
     spare: Sequence[Term] = ()  # in the table, so that their tests share its work, but not in the regression
+    means_only: "Contest | None" = field(default=None, init=False)  # the same less its curves in the trials
     memo: dict[Any, Any] = field(default_factory=dict, init=False)  # for what others work out from it
 
     @classmethod
@@ -108,6 +109,7 @@ class Contest:
         if offer.blocks == "age":
             other.by_age = True
         elif offer.blocks == "trial":
+            other.means_only = self if len(self.in_trials) == 1 else self.means_only
             other.in_trials = np.array([*self.in_trials, *compress(offer.basis, self.lacks(offer.basis))])
         else:
             other.shared = np.vstack([self.shared, offer.basis])
@@ -197,12 +199,6 @@ class Contest:
     def is_whole(self, places: Sequence[int]) -> bool:
         """Whether these rows of `table` are those of `regression`, in any order, as most claims' are."""
         return len(places) == max(places) + 1 == len(self.shared) + len(self.background) + len(self.terms)
-
-    def slope(self, places: Sequence[int]) -> Slopes:
-        """That of the last of these rows of `table`, in the target's regression on them all."""
-        if self.is_whole(places) and self.regression.is_determined(len(self.shared)):
-            return self.regression.one(places[-1])
-        return self.regression_on(places).slopes(-1)
 
     @cached_property
     def leverage(self) -> np.ndarray:

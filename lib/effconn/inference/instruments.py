@@ -26,7 +26,7 @@ def biases(contest: Contest, share: float = 1) -> bool:
 
 def instrumented_log_p(fit: Fit) -> float:
     """ln p of the link without that bias."""
-    contest = fit.contest
+    contest = _without_curves(fit.contest)
     if contest.is_whole(fit.places) and instrumented(contest).is_determined(len(contest.shared)):
         (weights,), target, residual, _ = instrumented(contest).one(fit.places[-1])
     else:
@@ -37,10 +37,17 @@ def instrumented_log_p(fit: Fit) -> float:
 
 
 def instrumented(contest: Contest) -> Regression:
-    """The contest's regression without that bias."""
+    """The regression, without that bias, of a contest that has a mean in each trial and no curve."""
     if Regression not in contest.memo:
         contest.memo[Regression] = _instruments(contest).regression(contest.places(contest.terms))
     return contest.memo[Regression]
+
+
+def _without_curves(contest: Contest) -> Contest:
+    """The fit of curves in each trial would bring the bias back."""
+    if len(contest.in_trials) > 1 and not contest.means_only:
+        contest.means_only = contest.but(in_trials=contest.shared[:1])
+    return contest.means_only or contest
 
 
 def _instruments(contest: Contest) -> "Instruments":
@@ -50,14 +57,10 @@ def _instruments(contest: Contest) -> "Instruments":
 
 
 class Instruments:
-    """Arellano and Bover (1995): if a row is centred on its trial's later rows, earlier ones are instruments.
-
-    It leaves out any curves in the trials, whose fit would bring the bias back.
-    """
+    """Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments."""
 
     def __init__(self, contest: Contest) -> None:
-        centred = contest.but(in_trials=contest.shared[:1]) if len(contest.in_trials) > 1 else contest
-        values, sizes, count = centred.table, np.diff(contest.bounds), len(contest.rows)
+        values, sizes, count = contest.table, np.diff(contest.bounds), len(contest.rows)
         self.rows, length = count - len(sizes), count / max(len(sizes), 1)
         before = np.arange(count) - contest.bounds[:-1].repeat(sizes)
         after = sizes.repeat(sizes) - 1 - before
@@ -67,7 +70,7 @@ class Instruments:
         is_long = length >= SHORTEST and not contest.remembers
         if is_long and not biases(contest, SHORT_MEMORY * math.log(length) / length):
             # Centred values are stronger instruments, and keep only memory × ln m / m of the bias.
-            self.instruments, self.gram = values, centred.gram
+            self.instruments, self.gram = values, contest.gram
         else:
             # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
             instruments = (values - (so_far - values) / before.clip(1)) * (before > 0)

@@ -1,6 +1,7 @@
 """What a link's conditions leave of its source and its target, in the forms that its retest needs."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class Residuals:
     explained: float  # the share of the target's squares that goes with the source; NaN if either is 0
     degrees: int = 1  # of the link's test
     is_spare: bool = False  # whether the contest's own regression lacks the source
+    place: int | None = None  # the source's in that regression, if these are its residuals
 
     @property
     def leverage(self) -> np.ndarray:
@@ -42,16 +44,26 @@ class Residuals:
 
     @cached_property
     def power(self) -> Power:
-        """Lost samples are zeros, so that time stays true."""
-        (places, span), split = self.contest.times, len(self.source)
-        count = split + len(self.error)
-        # The transform takes four rows at once for little more than the price of one.
-        laid = np.zeros((max(count, 4), fft.next_fast_len(span, real=True)), np.float32)
-        for row, values in zip(laid, [*self.source, *self.error]):
-            row[places] = values
-        power = np.square(abs(fft.rfft(laid)[:count, 1:]), dtype=float)
-        power = np.add.reduceat(power, [0, split]) if count > 2 else power
-        return Power(*power / (power.sum(axis=1, keepdims=True) + 1e-300))
+        contest = self.contest
+        if self.place is None:
+            power = _power(contest, [*self.source, *self.error])
+            source, error = power[: len(self.source)].sum(axis=0), power[len(self.source) :].sum(axis=0)
+        else:
+            first = len(contest.shared) + len(contest.background)
+            if Power not in contest.memo:  # Most of the terms will ask, and together they cost far less.
+                contest.memo[Power] = _power(contest, [*contest.regression.weights[first:], *self.error])
+            source, error = contest.memo[Power][[self.place - first, -1]]
+        return Power(source / (source.sum() + 1e-300), error / (error.sum() + 1e-300))
+
+
+def _power(contest: Contest, series: Sequence[np.ndarray]) -> np.ndarray:
+    """Of each series on the contest's rows. Lost samples are zeros, so that time stays true."""
+    times, span = contest.times
+    # The transform takes four rows at once for little more than the price of one.
+    laid = np.zeros((math.ceil(len(series) / 4) * 4, fft.next_fast_len(span, real=True)), np.float32)
+    for row, values in zip(laid, series):
+        row[times] = values
+    return np.square(abs(fft.rfft(laid)[: len(series), 1:]), dtype=float)
 
 
 class Partial(NamedTuple):
@@ -65,13 +77,17 @@ class Partial(NamedTuple):
 def of_regression(fit: Fit) -> Partial:
     """A coefficient's weights are what the other terms leave of its source (Frisch and Waugh, 1933)."""
     contest = fit.contest
-    weights, target, error, free = contest.slope(fit.places)
+    is_shared = contest.is_whole(fit.places) and contest.regression.is_determined(len(contest.shared))
+    weights, target, error, free = (
+        contest.regression.one(fit.places[-1]) if is_shared else contest.regression_on(fit.places).slopes(-1)
+    )
     source = weights * (1 / math.sqrt(np.vdot(weights, weights)))
     effect, floor = source.dot(target).item(), COLLINEAR * fit.samples
     left = max(float(error.dot(error)), floor)
     explained = effect**2 / (effect**2 + left) if effect**2 > floor or left > floor else np.nan
-    is_spare = fit.link[0] in contest.spare
-    residuals = Residuals(contest, source, error + effect * source, error[None], explained, 1, is_spare)
+    residuals = Residuals(contest, source, error + effect * source, error[None], explained)
+    residuals.is_spare = fit.link[0] in contest.spare
+    residuals.place = fit.places[-1] if is_shared else None
     return Partial(residuals, effect, free)
 
 

@@ -13,7 +13,8 @@ from effconn.inference.rivals.rival import Rival
 from effconn.linear.blocks import Blocks
 from effconn.linear.cholesky import factor_of, whitening
 
-PADDING = 4  # points of the spectrum for each independent frequency, so that a peak loses at most 5%
+PADDING = 4  # points of the spectrum for each independent frequency
+GRID_LOSS = 0.05  # of a line's power, at most, midway between two such points: (π / 8)² / 3
 NEIGHBOURS = 30  # the frequencies on each side that a line must stand above; they fix the level to a sixth
 LINE_LEVEL = 0.15  # for Fisher's (1929) test of a peak: lenient, since the line is tested again as a rival
 MOST_LINES = 12  # a budget of time
@@ -77,8 +78,13 @@ def tuned(frequency: float, table: np.ndarray, age: np.ndarray, bounds: np.ndarr
     def squares_left(frequency: float) -> float:
         return _squares_left(gram - Blocks(_waves(frequency, age), bounds).products(table))
 
-    for reach in np.array(REACHES) / length:
-        before, middle, after = (squares_left(frequency + by) for by in (-reach, 0, reach))
+    middle, degrees = squares_left(frequency), 2 * (len(bounds) - 1)
+    gain = len(age) * (1 - middle / (_squares_left(gram) + 1e-300)) - degrees
+    if GRID_LOSS * gain < math.sqrt(degrees):  # Less is at stake than the gain varies by chance.
+        return frequency
+    for step, reach in enumerate(np.array(REACHES) / length):
+        before, after = squares_left(frequency - reach), squares_left(frequency + reach)
+        middle = squares_left(frequency) if step else middle
         if (curvature := before + after - 2 * middle) <= 0:
             frequency += reach * np.sign(before - after)
             continue
