@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from effconn.data.columns import STRETCH
 from effconn.estimators.tails import log_chi_square_tail
 from effconn.inference.contest import Contest
 from effconn.inference.fit import Fit
@@ -28,7 +29,7 @@ def instrumented_log_p(fit: Fit) -> float:
     """ln p of the link without that bias."""
     contest = _without_curves(fit.contest)
     if contest.is_whole(fit.places) and instrumented(contest).is_determined(len(contest.shared)):
-        (weights,), target, residual, _ = instrumented(contest).one(fit.places[-1])
+        (weights,), target, residual, _ = instrumented(contest).sums([fit.places[-1:]])
     else:
         (weights,), target, residual, _ = _instruments(contest).regression(fit.places).slopes(-1)
     scores = weights * residual
@@ -63,9 +64,8 @@ class Instruments:
         values, sizes, count = contest.table, np.diff(contest.bounds), len(contest.rows)
         self.rows, length = count - len(sizes), count / max(len(sizes), 1)
         before = np.arange(count) - contest.bounds[:-1].repeat(sizes)
-        after = sizes.repeat(sizes) - 1 - before
-        # A trial's values add up to 0, so this starts anew in each, and is minus the sum of the later ones.
-        so_far = running_sums(values)
+        self.values, after = values, sizes.repeat(sizes) - 1 - before
+        self.shares, self.scales = 1 / after.clip(1), np.sqrt(after / (after + 1))
 
         is_long = length >= SHORTEST and not contest.remembers
         if is_long and not biases(contest, SHORT_MEMORY * math.log(length) / length):
@@ -73,7 +73,7 @@ class Instruments:
             self.instruments, self.gram = values, contest.gram
         else:
             # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
-            instruments = (values - (so_far - values) / before.clip(1)) * (before > 0)
+            instruments = (values - (running_sums(values) - values) / before.clip(1)) * (before > 0)
             if length < SHORTEST:  # Then the levels matter too, and most at a trial's start.
                 levels = contest.but(in_trials=contest.shared[:0]).table
                 levels[0] = 0  # The constant has no coefficient here.
@@ -81,17 +81,29 @@ class Instruments:
             self.instruments = instruments * (after > 0)
             self.gram = self.instruments.dot(self.instruments.T)
 
-        #: Each value less the mean of the later ones, at the same variance.
-        self.forward = np.multiply(so_far, 1 / after.clip(1), out=so_far)
-        self.forward += values
-        self.forward *= np.sqrt(after / (after + 1))
-        self.products = self.instruments.dot(self.forward.T)
+        # A few trials at a time stay in the processor's cache.
+        starts = contest.bounds[: -1 : max(int(STRETCH / max(length, 1)), 1)]
+        self.products = np.zeros((len(self.instruments), len(values)))
+        for part in map(slice, starts, [*starts[1:], count]):
+            self.products += self.instruments[:, part] @ self._less_later(values[:, part], part).T
+        self.target = self._less_later(values[-1:])[0]
+
+    def _less_later(self, values: np.ndarray, part: slice = slice(None)) -> np.ndarray:
+        """Each value less the mean of its trial's later ones, at the same variance.
+
+        A trial's values add up to 0. So a running sum starts anew in each, and is minus that of the rest.
+        """
+        forward = running_sums(values)
+        forward *= self.shares[part]
+        forward += values
+        forward *= self.scales[part]
+        return forward
 
     def regression(self, places: Sequence[int]) -> Regression:
         """Two stages: the fit of these rows of the table by their instruments, and the target's by those."""
-        target, count, terms = self.forward[-1], len(self.instruments), np.array(places, np.int64)
-        own = np.add.outer(np.arange(0, count, len(self.forward)), terms).ravel()
-        mixtures, left = np.zeros((len(terms), count)), np.zeros(len(self.forward))
+        target, count, terms = self.target, len(self.instruments), np.array(places, np.int64)
+        own = np.add.outer(np.arange(0, count, len(self.values)), terms).ravel()
+        mixtures, left = np.zeros((len(terms), count)), np.zeros(len(self.values))
         free, each = self.rows - len(terms) + 1, len(own) // len(terms)
         if self.rows < 2 * (len(own) - each):  # So many instruments would fit the terms' errors too.
             return Regression(mixtures, [*range(len(terms))], self.instruments, target, target, free)
@@ -101,5 +113,10 @@ class Instruments:
         mixtures[:, own] = second.T.dot(second).dot(loadings.T).dot(first)
         left[terms], left[-1] = -mixtures.dot(self.products[:, -1]), 1
         return Regression(
-            mixtures, repeats_in(second), self.instruments, target, left.dot(self.forward), free
+            mixtures,
+            repeats_in(second),
+            self.instruments,
+            target,
+            self._less_later(left[None].dot(self.values))[0],
+            free,
         )
