@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from effconn.data.columns import Columns
-from effconn.estimators.tails import chi_square, log_chi_square_tail
 from effconn.inference import rivals
 from effconn.inference.challenge import Outcome, weakened
 from effconn.inference.lags import OWN_SHARE, typical_length
@@ -16,15 +15,14 @@ from effconn.inference.plan import Plan
 from effconn.inference.referee import COMPARABLE
 from effconn.inference.retest import Verdict
 from effconn.inference.same_time import SameTime
+from effconn.inference.sensor_retest import LaggedLink, retest_far, retest_near
 from effconn.inference.statespace.screen import noise_p
 from effconn.inference.statespace.search import Status, best_solution
 from effconn.inference.statespace.solution import Solution
 from effconn.inference.statespace.specification import Specification
 from effconn.inference.statespace.spectrum import long_var
-from effconn.inference.tables import term_weight
 from effconn.linear.blocks import subtract_means
 from effconn.running.progress import progress
-from effconn.significance import any_of
 
 # Budgets of time.
 SCREEN_LEVEL = 0.005  # for each of two tests: how often a clean recording pays for the model
@@ -36,16 +34,6 @@ SHORT_LAGS = 3  # the model may add any link up to this lag, and past it only th
 
 NODES_A_DRIVER = 3  # A factor needs three indicators to be identified.
 ROWS_A_COLUMN = 4  # the fewest for the long autoregression: a convention
-
-
-class LaggedLink(NamedTuple):
-    """A lagged link that has passed so far. `source` and `target` are the study's nodes."""
-
-    row: int  # of its look
-    source: int
-    target: int
-    lag: int
-    verdict: Verdict
 
 
 @dataclass
@@ -98,6 +86,7 @@ def review(
         return Review(Status.TOO_LITTLE_DATA, outcomes, same_time)
 
     spec = Specification(long_var(columns), min(len(nodes) // NODES_A_DRIVER, MOST_DRIVERS))
+    far = [link for link in links if link.lag > columns.max_lag and link.target not in nonlinear]
     links = [link for link in links if link.lag <= columns.max_lag]
     ends = np.searchsorted(nodes, [(link.source, link.target) for link in links]).reshape(-1, 2)
     places = spec.between(ends[:, 0], ends[:, 1], np.array([link.lag for link in links], np.int64))
@@ -108,7 +97,9 @@ def review(
 
     same_time, testable = _net_of(solution, same_time, nodes, links, fdr)
     testable &= np.array([link.target not in nonlinear for link in links], bool)
-    weaker = _retest(plan, solution, links, ends, places, testable, [names[node] for node in nodes])
+    weaker = retest_near(plan, solution, links, ends, places, testable, [names[node] for node in nodes])
+    for link, verdict in retest_far(plan, solution, columns, far, nodes):
+        weaker.setdefault(link.row, {})[link.verdict] = verdict
     outcomes = [
         _with(look, outcome, weaker.get(row, {}), cut)
         for row, (look, outcome) in enumerate(zip(looks, outcomes))
@@ -227,50 +218,6 @@ def _cancelling(links: Sequence[LaggedLink], ties: np.ndarray) -> np.ndarray:
         if any(a.verdict.link.sign * b.verdict.link.sign * ties[a.source, b.source] < 0 for b in sources)
     }
     return np.array([link in offset for link in links], bool)
-
-
-def _retest(
-    plan: Plan,
-    solution: Solution,
-    links: Sequence[LaggedLink],
-    ends: np.ndarray,
-    places: np.ndarray,
-    testable: np.ndarray,
-    names: Sequence[str],
-) -> dict[int, dict[Verdict, Verdict]]:
-    """For each look, new verdicts on the `testable` links that the model lacks."""
-    weaker: dict[int, dict[Verdict, Verdict]] = {}
-    present = solution.has(places)
-    agreed = {link[:2] for link, has in zip(links, present) if has}
-    # If the model has the pair only at other lags, it agrees that there is a link.
-    disputed = ~solution.linked[*ends.T] | np.array([link[:2] in agreed for link in links], bool)
-    if absent := np.flatnonzero(testable & disputed & ~present).tolist():
-        indices = solution.modification_indices(places[absent])
-        for i, left, parameter in zip(absent, indices, solution.most_biasing(places[absent])):
-            verdict, log_weight = links[i].verdict, term_weight(plan, links[i].target, links[i].verdict.term)
-            # The model's own misfit excuses only a link of whose χ² it has explained over half.
-            if 2 * left < chi_square(verdict.log_p + log_weight):
-                left /= solution.model.dispersion
-            log_p = float(any_of(log_chi_square_tail(left), log_weight))
-            if log_p > verdict.log_p:
-                name, words = _rival_of(solution, parameter, names)
-                subject = "The lagged link" if name == rivals.SAME_TIME else "It"
-                weaker.setdefault(links[i].row, {})[verdict] = verdict._replace(
-                    log_p=log_p, rivals=(name,), reason=f"{subject} can be explained by {words}."
-                )
-    return weaker
-
-
-def _rival_of(solution: Solution, place: int, names: Sequence[str]) -> tuple[str, str]:
-    """The name of the rival that this parameter belongs to, and its words."""
-    spec, a, b = solution.spec, *sorted([solution.spec.column[place], solution.spec.target[place]])
-    if spec.noise[place]:
-        return rivals.NOISE, f"noise in the sensor of {names[a]}"
-    if spec.variance[place]:
-        return rivals.DRIVERS, "a hidden driver"
-    if solution.leaking[a, b]:
-        return rivals.LEAKS, f"a leak between the sensors of {names[a]} and {names[b]}"
-    return rivals.SAME_TIME, f"a link within one sample between {names[a]} and {names[b]}"
 
 
 def _with(look: Look, outcome: Outcome, weaker: dict[Verdict, Verdict], cut: float) -> Outcome:
