@@ -14,12 +14,14 @@ from effconn.estimators.tails import deflate
 from effconn.inference.contest import Contest, Offer
 from effconn.inference.fit import Fit
 from effconn.inference.inflation import inflation_factors
-from effconn.inference.instruments import instrumented_log_p
+from effconn.inference.instruments import instrumented, instrumented_log_p
 from effconn.inference.plan import Plan
 from effconn.inference.referee import Referee
 from effconn.inference.residuals import residuals_of
+from effconn.inference.retest import retest
 from effconn.inference.rivals import WORDS
 from effconn.inference.rivals.cycles import sharpest_line, tuned
+from effconn.inference.select import Claim
 from effconn.inference.whiteness import whiteness
 from effconn.papers.study import Study
 from effconn.significance import any_of
@@ -149,3 +151,42 @@ def test_any_of_is_sidaks_formula_even_where_p_underflows(log_p, weight):
     tiny = log_p < -50
     expected = log_p - np.log(weight) if tiny else np.log(-np.expm1(np.log1p(-np.exp(log_p)) / weight))
     assert any_of(log_p, np.log(weight)) == pytest.approx(expected, abs=1e-8)
+
+
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(st.lists(st.lists(st.integers(0, 11), min_size=1, max_size=2), min_size=1, max_size=3), st.booleans())
+def test_the_complete_rows_are_those_on_which_every_term_has_a_value(terms, has_blank):
+    data = noise(3, 40, 3)
+    data[np.random.default_rng(0).random((3, 40)) < 0.1, 1] = np.nan
+    data[1, 10 : 10 + 12 * has_blank] = np.nan
+    plan = Plan(Study(data), ec.Gaussian(), 3, [], 0)
+    assert plan.is_complete(terms).tolist() == (~np.isnan(plan.values(terms)).any(axis=0)).tolist()
+
+
+@pytest.mark.parametrize("centred", [False, True])
+def test_a_spare_term_gets_the_verdict_that_it_would_in_a_contest_of_its_own(centred):
+    data = noise(60, 40, 3) * np.exp(noise(60, 40, 1, seed=1) / 2)
+    data[:, 1:, 0] += 0.1 * data[:, :-1, 1:].sum(axis=2)
+    plan = Plan(Study(data), ec.Gaussian(), 2, list(WORDS), 0)
+    own, first, second, deeper = 3, (4,), (5,), (8,)
+    shared = Contest.of(plan, 0, [own], [first], [second, deeper])
+    assert shared.spare == [second]  # The deeper lag would cost a row of each trial.
+    contests = [shared, shared.with_terms([first, second])]
+    if centred:
+        contests = [c.admitting("trial baselines", Offer(np.ones((1, 60 * 39)), "trial")) for c in contests]
+    spare, alone = (retest(c, Claim(second, (first,), -9.0, -1.0)) for c in contests)
+    assert spare.log_p < -3
+    assert (*spare[1:3], spare.link.bits) == pytest.approx((*alone[1:3], alone.link.bits))
+
+
+def test_instruments_in_long_trials_are_two_stage_least_squares_on_forward_deviations():
+    data = noise(70, 101, 2) + 0.2 * noise(70, 1, 2, seed=1)
+    centred = contest(data).admitting("trial baselines", Offer(np.ones((1, 7000)), "trial"))
+    rows = centred.lagged.reshape(3, 70, 100)
+    later = np.arange(99, 0, -1)
+    forward = np.stack([rows[..., t] - rows[..., t + 1 :].mean(axis=2) for t in range(99)], axis=2)
+    forward = (forward * np.sqrt(later / (later + 1))).reshape(3, -1)
+    instruments = (rows - rows.mean(axis=2, keepdims=True))[:2, :, :99].reshape(2, -1)
+    expected = np.linalg.solve(instruments @ forward[:2].T, instruments @ forward[2])
+    slopes = instrumented(centred).slopes(1)
+    assert_allclose(slopes.weights @ slopes.target, expected)

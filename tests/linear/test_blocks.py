@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.linalg import block_diag
 
-from effconn.linear.blocks import Blocks, less_means, mean_products
+from effconn.linear.blocks import Blocks, less_means, mean_products, running_sums
 from effconn.linear.cholesky import whitening
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
@@ -49,3 +49,20 @@ def test_the_products_of_fits_are_what_taking_them_out_removes():
         (less_means(values, labels), mean_products(values, labels)),
     ]:
         assert_allclose(values @ values.T - products, rest @ rest.T, atol=1e-9)
+
+
+def test_gaps_are_left_out_of_means_and_stay():
+    values, labels = np.array([[1.0, np.nan, 3, np.nan]]), np.array([0, 0, 0, 1])
+    assert_allclose(less_means(values, labels), [[-1, np.nan, 1, np.nan]])
+
+
+def test_nested_products_are_those_of_each_shorter_basis():
+    rng, bounds = np.random.default_rng(0), np.array([0, 2, 15, 40])
+    values, basis = rng.normal(size=(3, 40)), rng.normal(size=(4, 40))
+    for size, products in zip([1, 3, 4], Blocks(basis, bounds).nested_products(values, [1, 3, 4])):
+        assert_allclose(products, Blocks(basis[:size], bounds).products(values), atol=1e-9)
+
+
+def test_running_sums_are_numpys():
+    values = np.random.default_rng(0).normal(size=(50, 3)).T
+    assert_allclose(running_sums(values), values.cumsum(axis=1), atol=1e-12)

@@ -93,19 +93,25 @@ def readings_of(
         level, is_levelled = levelled(series, lengths)
         series = level if is_levelled else series
 
-    # Ranks change no information, but they do bend a straight line. So a regression gets both.
-    rows = list(series)
-    for node, main in enumerate(channels[: len(own)] if "ranks" in safeguards and not needs.states else ()):
-        if recording.kinds[node] != "continuous" or main.is_angle or not _is_wild(rows[node]):
+    readings = Readings(channels, series, np.array(units), is_levelled)
+    return _with_ranks(readings, recording, needs, one_each) if "ranks" in safeguards else readings
+
+
+def _with_ranks(readings: Readings, recording: Recording, needs: Needs, one_each: bool) -> Readings:
+    """For nodes with wild values. Ranks change no information, but bend a line, so a regression gets both."""
+    channels, rows, units = list(readings.channels), list(readings.series), readings.units.tolist()
+    for node, (main, kind) in enumerate(zip(readings.channels, recording.kinds)):
+        if needs.states or kind != "continuous" or main.is_angle or not _is_wild(rows[node]):
             continue
         ranks = _normal_scores(rows[node])
-        if needs.linear and _carries_on(rows[node], ranks, lengths):
+        if needs.linear and _carries_on(rows[node], ranks, recording.lengths):
             continue
         unit = units[node] * _middle(_distances(rows[node])[1]) / special.ndtri(0.75) or np.nan
         place = slice(len(rows), None) if needs.linear and not one_each else slice(node, node + 1)
         channels[place], rows[place], units[place] = [main._replace(form="ranks")], [ranks], [unit]
-    is_same = len(rows) == len(series) and all(c.form != "ranks" for c in channels)
-    return Readings(channels, series if is_same else np.array(rows), np.array(units), is_levelled)
+    if all(channel.form != "ranks" for channel in channels):
+        return readings
+    return readings._replace(channels=channels, series=np.array(rows), units=np.array(units))
 
 
 def _channels(

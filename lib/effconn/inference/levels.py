@@ -12,7 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from effconn.data.columns import trial_and_age
 from effconn.linear.autoregression import CLEAR, WALK_GAIN, autoregressions
+from effconn.linear.blocks import less_means, means_by
 
 # All are conventions.
 SHORTEST = 30  # samples in the typical trial; in fewer, its mean and its spread are mostly its dynamics
@@ -41,28 +43,31 @@ def levelled(series: np.ndarray, lengths: Sequence[int]) -> Levelled:
     ratios = (pooled.variance[:, 2] + 1e-300) / (within.variance[:, 2] + 1e-300)
     of_levels, of_scales = np.median(np.log(ratios) - by_chance), np.log(np.average(variances, weights=sizes))
     least = CLEAR / sizes.sum()
-    # A persistent node follows its level with one lag, and so gains little however large that is.
-    is_mostly_level = np.median(within.variance[:, 0] / (pooled.variance[:, 0] + 1e-300)) < WITHIN
-    is_called_for = is_mostly_level or of_levels > max(LOUD, least) or of_scales > max(UNEVEN, least)
+    is_loud = of_levels > max(LOUD, least) or of_scales > max(UNEVEN, least)
+    is_called_for = is_loud or is_mostly_level(within.variance[:, 0], pooled.variance[:, 0])
     return Levelled(centred / np.sqrt(variances).repeat(sizes), bool(is_called_for))
 
 
+def is_mostly_level(within: np.ndarray, whole: np.ndarray) -> bool:
+    """From some nodes' variances within the trials and in all: whether the typical one is.
+
+    One lag then follows the level, so the means gain little. Yet a node that it drives reveals them.
+    """
+    return bool(np.median(within / (whole + 1e-300)) < WITHIN)
+
+
 def less_levels(series: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    starts, seen = sizes.cumsum() - sizes, ~np.isnan(series)
     # Measured from its trial's largest value a constant is exactly 0, which its mean would not give.
-    centred = series - np.fmax.reduceat(series, starts, axis=1).repeat(sizes, axis=1)
-    counts = np.add.reduceat(seen, starts, axis=1, dtype=np.int64)
-    means = np.add.reduceat(np.where(seen, centred, 0), starts, axis=1) / np.maximum(counts, 1)
-    return centred - means.repeat(sizes, axis=1)
+    largest = np.fmax.reduceat(series, sizes.cumsum() - sizes, axis=1)
+    return less_means(series - largest.repeat(sizes, axis=1), trial_and_age(sizes)[0])
 
 
 def _relative_variances(centred: np.ndarray, memory: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Of each trial's shocks, x(t) - memory · x(t - 1): the median over nodes, with a geometric mean of 1."""
-    starts, shocks = sizes.cumsum() - sizes, np.full(centred.shape, np.nan)
+    (trial, age), shocks = trial_and_age(sizes), np.full(centred.shape, np.nan)
     shocks[:, 1:] = centred[:, 1:] - memory[:, None] * centred[:, :-1]
-    shocks[:, starts] = np.nan
-    counts = np.add.reduceat(seen := ~np.isnan(shocks), starts, axis=1, dtype=np.int64)
-    squares = np.add.reduceat(np.where(seen, shocks**2, 0), starts, axis=1) / np.maximum(counts, 1)
+    shocks[:, age == 0] = np.nan
+    squares = means_by(shocks**2, trial)
     logs = pd.DataFrame(np.log(np.where(squares > 0, squares, np.nan)))  # A dead sensor has no say.
     variances = np.exp(logs.sub(logs.mean(axis=1), axis=0).median().fillna(0).to_numpy())
     variances = (sizes * variances + PRIOR) / (sizes + PRIOR)

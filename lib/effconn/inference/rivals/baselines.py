@@ -7,27 +7,25 @@ import numpy as np
 from effconn.inference.channels import TRIAL_MEANS
 from effconn.inference.contest import SPARE, Contest, Offer
 from effconn.inference.fit import Fit
-from effconn.inference.levels import WITHIN
+from effconn.inference.levels import is_mostly_level
 from effconn.inference.rivals.rival import Rival
 from effconn.linear.blocks import less_means
 
 
 def offers(fit: Fit) -> Iterator[Offer]:
     """A mean for each trial."""
-    # With one row a trial the means would explain everything. If the target persists at all, they may.
     contest = fit.contest
-    presumed = _persists(contest) if fit.free - contest.trials < SPARE else _is_mostly_level(contest)
+    # With one row a trial the means would explain everything. If the target persists at all, they may.
+    if fit.free - contest.trials < SPARE:
+        presumed = _persists(contest)
+    else:
+        target = contest.table[-1:]
+        presumed = is_mostly_level(less_means(target, contest.trial).var(axis=1), target.var(axis=1))
     yield Offer(np.ones((1, fit.samples)), "trial", curve=True, presumed=presumed)
 
 
 def applies(contest: Contest) -> bool:
     return contest.trials > 1 and not len(contest.in_trials)
-
-
-def _is_mostly_level(contest: Contest) -> bool:
-    """Then one lag follows the level and the means gain little, yet a node that it drives reveals them."""
-    target = contest.table[-1:] - contest.table[-1].mean()
-    return bool(np.var(less_means(target, contest.trial)) < WITHIN * np.var(target))
 
 
 def _persists(contest: Contest) -> bool:
