@@ -200,3 +200,31 @@ def test_the_model_works_beside_words_covariates_and_chosen_targets():
     found = network.adjacency.to_numpy()[:8, 2:8]
     assert network.settings["sensor_model"] == "fitted" and "word" not in network.noise.index
     assert (found != truth[:, 2:]).sum() <= 2
+
+
+def slow_chains(nodes, seed):
+    """Chains of four slow nodes behind noisy sensors. Distant ancestors predict, at lags of 10 to 20."""
+    x, truth = np.random.default_rng(seed).normal(size=(6000, nodes)), np.eye(nodes, k=1, dtype=bool)
+    truth[:, ::4] = False
+    for node in range(nodes):
+        x[:, node] = signal.lfilter([1], [1, -0.85], x[:, node] + 0.5 * np.roll(x @ truth[:, node], 3))
+    return truth, with_noise(x, 0.5, rng=seed)
+
+
+def test_noise_on_slow_nodes_makes_no_links_at_far_lags():
+    cases = [slow_chains(16, seed) for seed in range(4)]
+    true, false = sum(counts(truth, ec.infer(x)) for truth, x in cases)
+    assert true >= 46
+    assert false <= 5
+
+
+def test_past_the_models_order_a_true_link_stays_and_stand_ins_go(monkeypatch):
+    monkeypatch.setattr(sensors, "MOST_COLUMNS", 0)
+    truth, x = slow_chains(16, 0)
+    x[25:, 4] += 0.3 * x[:-25, 15] * x[:, 4].std() / x[:, 15].std()
+    network = ec.infer(x)
+    assert network.links.query("source == '15' and target == '4'").lag.tolist() == [25]
+    far = network.doubtful.query("lag > 6")
+    assert len(far) >= 2
+    assert set(far.rival) == {"sensor noise"}
+    assert not truth[far.source.astype(int), far.target.astype(int)].any()

@@ -28,8 +28,8 @@ from effconn.running.progress import progress
 SCREEN_LEVEL = 0.005  # for each of two tests: how often a clean recording pays for the model
 MOST_NODES = 200  # the time grows as their cube
 MOST_DRIVERS = 5
-LEAST_ORDER, USUAL_ORDER, MOST_ORDER = 2, 6, 10  # of the long autoregression
-CHEAP_COLUMNS = 150  # nodes × lags, up to which the order may rise to reach a link
+LEAST_ORDER, USUAL_ORDER = 2, 6  # of the long autoregression
+COLUMNS_A_LINK, MOST_COLUMNS = 150, 600  # nodes × lags, up to which its order may rise to reach further links
 SHORT_LAGS = 3  # the model may add any link up to this lag, and past it only those that were selected
 
 NODES_A_DRIVER = 3  # A factor needs three indicators to be identified.
@@ -82,7 +82,7 @@ def review(
         return Review(Status.NOT_NEEDED, outcomes, same_time)
     if 2 * len(nonlinear) > len(nodes):  # A linear model cannot speak for a network that is mostly not.
         return Review(Status.DID_NOT_FIT, outcomes, same_time)
-    if not (columns := _lagged(plan, nodes, outcomes, max((link.lag for link in links), default=0))):
+    if not (columns := _lagged(plan, nodes, outcomes, [link.lag for link in links])):
         return Review(Status.TOO_LITTLE_DATA, outcomes, same_time)
 
     spec = Specification(long_var(columns), min(len(nodes) // NODES_A_DRIVER, MOST_DRIVERS))
@@ -162,10 +162,16 @@ def _shows_noise(plan: Plan, nodes: np.ndarray, links: Sequence[LaggedLink]) -> 
     return noise_p(plan.chosen, inputs) < SCREEN_LEVEL
 
 
-def _lagged(plan: Plan, nodes: np.ndarray, outcomes: Sequence[Outcome], deepest: int) -> Columns | None:
-    """The columns of the long autoregression, if there are enough rows for one."""
+def _lagged(
+    plan: Plan, nodes: np.ndarray, outcomes: Sequence[Outcome], lags: Sequence[int]
+) -> Columns | None:
+    """The columns of the long autoregression, if there are enough rows for one.
+
+    It tries to reach the links' `lags`. One far link may be chance, but noise on slow nodes makes many.
+    """
     lengths, series = plan.numbers.lengths, plan.numbers.take(nodes)
-    wanted = max(min(deepest, MOST_ORDER, CHEAP_COLUMNS / len(nodes)), USUAL_ORDER)
+    budget = min(COLUMNS_A_LINK * sum(lag > USUAL_ORDER for lag in lags), MOST_COLUMNS)
+    wanted = max(min(max(lags, default=0), budget / len(nodes)), USUAL_ORDER)
     # Two spare rows a column allow for those that gaps and the starts of trials take.
     affordable = max(len(plan.chosen.rows) / len(nodes) / (ROWS_A_COLUMN + 2), LEAST_ORDER)
     order = int(min(wanted, affordable, typical_length(lengths) * OWN_SHARE))
