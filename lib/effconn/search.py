@@ -23,7 +23,7 @@ class Step(NamedTuple):
     level: float
 
 
-class Share(NamedTuple):
+class Contribution(NamedTuple):
     """What one source adds to the others."""
 
     bits: float
@@ -74,7 +74,7 @@ class Search:
         self.trace: list[Step] = []
         self._free: tuple[np.ndarray, list[int], np.ndarray] = self.candidates, [], self.candidates
         self._questions: dict[frozenset[int], Question] = {}
-        self._shares: dict[tuple[int, frozenset[int]], Share] = {}
+        self._shares: dict[tuple[int, frozenset[int]], Contribution] = {}
 
     def run(self, max_group: int = 1, prune: bool = False, kernighan_lin: bool = False) -> "Search":
         self.grow(self.candidates, max_group)
@@ -107,7 +107,7 @@ class Search:
             self._record("reject", groups[top].tolist(), bits[top], log_p[top], level)
         self._record("add", added := groups[best].tolist(), bits[best], log_p[best], level)
         if size == 1:  # Pruning will ask for it again.
-            share = Share(bits.item(best), log_p.item(best), samples.item(best))
+            share = Contribution(bits.item(best), log_p.item(best), samples.item(best))
             self._shares[added[0], frozenset(self.selected)] = share
         self.selected += added
         return True
@@ -160,12 +160,12 @@ class Search:
         bits, samples = question.round.bits(groups)
         return bits, self.test(question, groups, bits, samples, level), samples
 
-    def share(self, source: int, sources: Iterable[int]) -> Share:
+    def share(self, source: int, sources: Iterable[int]) -> Contribution:
         """That of one source, given the rest of `sources`."""
         rest = frozenset(sources) - {source}
         if (source, rest) not in self._shares:
             bits, log_p, samples = self.ask(rest, np.array([[source]]), self.single_level)
-            self._shares[source, rest] = Share(bits.item(), log_p.item(), samples.item())
+            self._shares[source, rest] = Contribution(bits.item(), log_p.item(), samples.item())
         return self._shares[source, rest]
 
     def unselected(self, candidates: np.ndarray) -> np.ndarray:

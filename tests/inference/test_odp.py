@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter, sosfilt
 
 import effconn as ec
 from effconn.evaluate import auc, errors
@@ -158,3 +158,9 @@ def test_the_number_of_cores_changes_nothing():
 def test_refusals(series, options, cause):
     with pytest.raises(ValueError, match=cause):
         ec.odp(series, **{"order": 3, **options})
+
+
+def test_the_copies_of_very_smooth_nodes_do_not_explode():
+    series = sparse_network(800, nodes=4, max_lag=2).series
+    smooth = sosfilt(butter(6, 0.2, output="sos"), series, axis=0)
+    assert np.isfinite(ec.odp(smooth, order=2).scores.to_numpy()).sum() == 12

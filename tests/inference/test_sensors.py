@@ -218,13 +218,20 @@ def test_noise_on_slow_nodes_makes_no_links_at_far_lags():
     assert false <= 5
 
 
-def test_past_the_models_order_a_true_link_stays_and_stand_ins_go(monkeypatch):
+def test_past_the_models_order_stand_ins_lose_to_the_near_lags(monkeypatch):
     monkeypatch.setattr(sensors, "MOST_COLUMNS", 0)
-    truth, x = slow_chains(16, 0)
-    x[25:, 4] += 0.3 * x[:-25, 15] * x[:, 4].std() / x[:, 15].std()
-    network = ec.infer(x)
-    assert network.links.query("source == '15' and target == '4'").lag.tolist() == [25]
-    far = network.doubtful.query("lag > 6")
-    assert len(far) >= 2
-    assert set(far.rival) == {"sensor noise"}
-    assert not truth[far.source.astype(int), far.target.astype(int)].any()
+    lost = 0
+    for truth, x in (slow_chains(16, seed) for seed in range(3)):
+        far = ec.infer(x).doubtful.query("lag > 6 and rival == 'sensor noise'")
+        assert not truth[far.source.astype(int), far.target.astype(int)].any()
+        lost += len(far)
+    assert lost >= 3
+
+
+def test_two_far_lags_of_one_source_do_not_hide_each_other(monkeypatch):
+    monkeypatch.setattr(sensors, "MOST_COLUMNS", 0)
+    x = system(0, 6000).series.copy()
+    x[21:, 1] += 0.5 * (x[1:-20, 0] + x[:-21, 0])
+    network = ec.infer(with_noise(x, 0.5))
+    assert network.settings["sensor_model"] == "fitted"
+    assert {20, 21} <= set(network.links.query("source == '0' and target == '1'").lag)

@@ -141,7 +141,7 @@ class GaussianRound:
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = self._screened(groups) if self._is_screened(groups) else self._rows(groups)
-        return rows[BITS], rows[SAMPLES].astype(np.int64)
+        return rows[BITS].copy(), rows[SAMPLES].astype(np.int64)
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The F test."""

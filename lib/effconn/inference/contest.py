@@ -17,8 +17,9 @@ import numpy as np
 from effconn.inference.plan import Plan, Term
 from effconn.linear.blocks import Blocks, subtract_means
 from effconn.linear.cholesky import ROUGH, whitening
-from effconn.linear.slopes import Regression
+from effconn.linear.slopes import Regression, Slopes
 
+AGE_MEANS = "evoked response"  # the rival that gives each time within the trial a mean
 BY_ROW = "trial", "age", "bounds", "times"  # what stays worked out when a rival is admitted
 SPARE = 5  # the fewest degrees of freedom that a regression may leave; with fewer, t has no fourth moment
 
@@ -119,10 +120,14 @@ class Contest:
         """Whether each of these is not yet among `in_trials`."""
         return [not any(_are_equal(curve, old) for old in self.in_trials) for curve in curves]
 
+    @property
+    def lagged_terms(self) -> list[Term]:
+        return [*self.background, *self.terms, *self.spare, (self.target,)]
+
     @cached_property
     def lagged(self) -> np.ndarray:
-        """The background, the terms, the spare ones and then the target, (term, row)."""
-        return self.plan.values([*self.background, *self.terms, *self.spare, (self.target,)], self.rows)
+        """The values of those, (term, row)."""
+        return self.plan.values(self.lagged_terms, self.rows)
 
     @cached_property
     def trial(self) -> np.ndarray:
@@ -143,8 +148,8 @@ class Contest:
         """Each row's time from the first, in units of their spacing; and the time that they span."""
         if self.rows.item(-1) - self.rows.item(0) < len(self.rows):
             return slice(len(self.rows)), len(self.rows)
-        times = self.rows - self.rows[0]
-        times = times if np.diff(times).min() == 1 else times // np.gcd.reduce(times)
+        times = (self.rows - self.rows[0]) // self.plan.pasts[self.target].step
+        times = times if np.diff(times).min() <= 1 else times // np.gcd.reduce(times)
         return times, times.item(-1) + 1
 
     @cached_property
@@ -178,7 +183,7 @@ class Contest:
     @cached_property
     def table(self) -> np.ndarray:
         """The shared terms and then the `lagged` ones, less the blocks' fits."""
-        first, terms = len(self.shared), [*self.background, *self.terms, *self.spare, (self.target,)]
+        first, terms = len(self.shared), self.lagged_terms
         table = np.empty((first + len(terms), len(self.rows)))
         table[:first] = self.shared
         self.plan.values(terms, self.rows, out=table[first:])
@@ -193,6 +198,11 @@ class Contest:
         """The target on the rivals, the background and the terms."""
         return self.regression_on(self.places(self.terms))
 
+    @cached_property
+    def slopes(self) -> Slopes:
+        """Of the terms in that regression."""
+        return self.regression.slopes(len(self.shared) + len(self.background))
+
     def regression_on(self, places: Sequence[int]) -> Regression:
         return Regression.among(self.table, self.gram, places, self.free)
 
@@ -203,8 +213,9 @@ class Contest:
     @cached_property
     def leverage(self) -> np.ndarray:
         """Each sample's weight in its own fit, under `regression`."""
-        weights = self.regression.weights
-        return np.einsum("kt,kt->t", weights, self.table[: len(weights)])
+        count = len(self.shared) + len(self.background) + len(self.terms)
+        units = whitening(self.gram[:count, :count], ROUGH * len(self.rows)).dot(self.table[:count])
+        return np.einsum("kt,kt->t", units, units)
 
     def whitened(self, values: np.ndarray) -> np.ndarray:
         """Orthonormal rows that span these."""

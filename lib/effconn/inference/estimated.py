@@ -16,8 +16,8 @@ def estimated(fit: Fit, claim: Claim, *, rotate: bool = False) -> tuple[float, L
     contest, plan, (source,) = fit.contest, fit.contest.plan, claim.term
     columns, model = plan.bound[1]
     is_new = contest.admitted or contest.is_part
-    if claim.share and plan.needs.states and not (is_new or rotate):  # States have no sign to ask for.
-        return claim.log_p, Link(source, claim.share.bits, np.nan, claim.share.samples)
+    if claim.measured and plan.needs.states and not (is_new or rotate):  # States have no sign to ask for.
+        return claim.log_p, Link(source, claim.measured.bits, np.nan, claim.measured.samples)
     target, tested, *conditions = contest.target, source, *(column for (column,) in claim.given)
     if is_new:
         columns = Columns(table_of(fit))

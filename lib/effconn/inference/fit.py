@@ -176,7 +176,7 @@ def _with_offer(contest: Contest, offer: Offer, sizes: Sequence[int]) -> list[tu
 
     Terms in each trial change the table itself, so they have an entry for each size.
     """
-    if (key := id(offer.basis)) not in contest.memo:
+    if (key := (id(offer.basis), offer.blocks and tuple(sizes))) not in contest.memo:
         if offer.blocks == "trial":
             lacks = contest.lacks(offer.basis)
             basis = np.array([*contest.in_trials, *compress(offer.basis, lacks)])

@@ -44,9 +44,10 @@ class Referee:
 
     def among(self, terms: Sequence[Term]) -> "Referee":
         """One for other terms. The offers stand, if they were for the same rows and none were spared."""
-        other = copy(self)
         if all(map(self.contest.has, terms)):
-            return other
+            self.offers()  # Once, for all such copies.
+            return copy(self)
+        other = copy(self)
         other.contest = self.contest.with_terms(terms)
         is_same = len(other.contest.rows) == len(self.contest.rows) and {*self.contest.terms} <= {*terms}
         if not is_same or self._entrants(other.contest) != self._entrants(self.contest):

@@ -35,7 +35,7 @@ class Residuals:
     explained: float  # the share of the target's squares that goes with the source; NaN if either is 0
     degrees: int = 1  # of the link's test
     is_spare: bool = False  # whether the contest's own regression lacks the source
-    place: int | None = None  # the source's in that regression, if these are its residuals
+    place: int | None = None  # the source's among its terms, if these are that regression's residuals
 
     @property
     def leverage(self) -> np.ndarray:
@@ -49,10 +49,9 @@ class Residuals:
             power = _power(contest, [*self.source, *self.error])
             source, error = power[: len(self.source)].sum(axis=0), power[len(self.source) :].sum(axis=0)
         else:
-            first = len(contest.shared) + len(contest.background)
             if Power not in contest.memo:  # Most of the terms will ask, and together they cost far less.
-                contest.memo[Power] = _power(contest, [*contest.regression.weights[first:], *self.error])
-            source, error = contest.memo[Power][[self.place - first, -1]]
+                contest.memo[Power] = _power(contest, [*contest.slopes.weights, *self.error])
+            source, error = contest.memo[Power][[self.place, -1]]
         return Power(source / (source.sum() + 1e-300), error / (error.sum() + 1e-300))
 
 
@@ -77,17 +76,18 @@ class Partial(NamedTuple):
 def of_regression(fit: Fit) -> Partial:
     """A coefficient's weights are what the other terms leave of its source (Frisch and Waugh, 1933)."""
     contest = fit.contest
-    is_shared = contest.is_whole(fit.places) and contest.regression.is_determined(len(contest.shared))
-    weights, target, error, free = (
-        contest.regression.one(fit.places[-1]) if is_shared else contest.regression_on(fit.places).slopes(-1)
-    )
+    place = None
+    if contest.is_whole(fit.places) and contest.regression.is_determined(len(contest.shared)):
+        place, (weights, target, error, free) = contest.terms.index(fit.link[0]), contest.slopes
+        weights = weights[place : place + 1]
+    else:
+        weights, target, error, free = contest.regression_on(fit.places).slopes(-1)
     source = weights * (1 / math.sqrt(np.vdot(weights, weights)))
     effect, floor = source.dot(target).item(), COLLINEAR * fit.samples
     left = max(float(error.dot(error)), floor)
     explained = effect**2 / (effect**2 + left) if effect**2 > floor or left > floor else np.nan
     residuals = Residuals(contest, source, error + effect * source, error[None], explained)
-    residuals.is_spare = fit.link[0] in contest.spare
-    residuals.place = fit.places[-1] if is_shared else None
+    residuals.is_spare, residuals.place = fit.link[0] in contest.spare, place
     return Partial(residuals, effect, free)
 
 

@@ -14,7 +14,7 @@ from effconn.inference.groups import among
 from effconn.inference.plan import Plan, Term
 from effconn.inference.tables import SEARCH_LEVEL, Table, short_table, whole_table
 from effconn.running.targets import target_rng
-from effconn.search import Search, Share, Step
+from effconn.search import Contribution, Search, Step
 from effconn.significance import Question, Test, analytic, any_of, log_p_among, make_test
 
 GROUP_SHARE = 0.2  # of the error rate, for groups, which are a second chance for a false link; a convention
@@ -31,7 +31,7 @@ class Claim(NamedTuple):
     given: tuple[Term, ...]
     log_p: float
     log_weight: float  # the share of its pair's error rate that it may use
-    share: Share | None = None  # as the search measured it, if it was selected
+    measured: Contribution | None = None  # by the search, if it was selected
 
     @property
     def log_rate(self) -> float:
@@ -195,7 +195,7 @@ def _weigh_unselected(plan: Plan, table: Table, found: Search, test: _Weighted, 
         )
     nodes, top = plan.node(lagged), np.full(len(plan.allowed), -sys.float_info.max)
     top[plan.channels[selection.target].node] = np.inf
-    np.maximum.at(top, nodes, log_odds)
+    np.fmax.at(top, nodes, log_odds)
     ties, best = (log_odds == top[nodes]).nonzero()[0][::-1], np.full(len(top), -1)
     best[nodes[ties]] = ties  # Of equals, the first is the one that stays.
     if len(best := best[best >= 0]):
@@ -217,15 +217,15 @@ def _claims(table: Table, found: Search, test: _Weighted, numbers: list[int]) ->
 
     def claim(number: int, without: list[int]) -> Claim:
         rest = [n for n in found.selected if n not in without]
-        weight, share = table.log_weights.item(number), found.share(number, rest)
-        log_p = min(share.log_p + weight, 0.0)
+        weight, own = table.log_weights.item(number), found.share(number, rest)
+        log_p = min(own.log_p + weight, 0.0)
         for step in found.trace:
             if step.move == "add" and len(step.group) > 1 and number in step.group:
                 # It came in with the best of many groups, so it answers for the partners that were tried.
                 outside = [n for n in rest if n not in step.group]
                 _, (joint,), _ = found.ask(outside, np.array([step.group]), 1.0)
                 weight = min(weight, log_p - joint - np.log(len(step.group) / GROUP_SHARE))
-        return Claim(table.term(number), tuple(map(table.term, rest)), log_p, weight, share)
+        return Claim(table.term(number), tuple(map(table.term, rest)), log_p, weight, own)
 
     claims = sorted((claim(number, [number]) for number in numbers), key=lambda claim: claim.log_rate)
     if len(numbers) > 1:

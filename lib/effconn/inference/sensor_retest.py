@@ -65,6 +65,7 @@ def retest_far(
 
     Under noise or a driver, all the nodes' recent values are clues to a target's state, and a far lag can
     stand in for many faint ones. So it must pass beside every `near` lag of the other nodes too.
+    Gaps count as average, since few rows would have so many lags whole.
     """
     has_noise = solution.model.values[solution.spec.noise].any()
     if not links or not (has_noise or solution.drivers()):
@@ -77,10 +78,11 @@ def retest_far(
     place = {node: i for i, node in enumerate(nodes.tolist())}
     for link in links:
         source, target = place[link.source], place[link.target]
+        others = [own for own in links if own.target == link.target and own.source != link.source]
         given = [
             *columns.lags(np.delete(np.arange(len(nodes)), source), 1, near.max_lag).tolist(),
             *columns.lags([target], near.max_lag + 1, plan.pasts[link.target].order).tolist(),
-            *(columns.at(place[o.source], o.lag) for o in links if o.target == link.target and o is not link),
+            *(columns.at(place[other.source], other.lag) for other in others),
         ]
         (log_p,) = model.given(target, given).log_p(np.array([[columns.at(source, link.lag)]]))
         log_p = float(any_of(log_p, term_weight(plan, link.target, link.verdict.term)))

@@ -82,7 +82,7 @@ def review(
         return Review(Status.NOT_NEEDED, outcomes, same_time)
     if 2 * len(nonlinear) > len(nodes):  # A linear model cannot speak for a network that is mostly not.
         return Review(Status.DID_NOT_FIT, outcomes, same_time)
-    if not (columns := _lagged(plan, nodes, outcomes, [link.lag for link in links])):
+    if not (columns := _lagged(plan, nodes, outcomes, links)):
         return Review(Status.TOO_LITTLE_DATA, outcomes, same_time)
 
     spec = Specification(long_var(columns), min(len(nodes) // NODES_A_DRIVER, MOST_DRIVERS))
@@ -163,15 +163,19 @@ def _shows_noise(plan: Plan, nodes: np.ndarray, links: Sequence[LaggedLink]) -> 
 
 
 def _lagged(
-    plan: Plan, nodes: np.ndarray, outcomes: Sequence[Outcome], lags: Sequence[int]
+    plan: Plan, nodes: np.ndarray, outcomes: Sequence[Outcome], links: Sequence[LaggedLink]
 ) -> Columns | None:
     """The columns of the long autoregression, if there are enough rows for one.
 
-    It tries to reach the links' `lags`. One far link may be chance, but noise on slow nodes makes many.
+    It tries to reach the `links`. One far link may be chance, but noise on slow nodes makes many.
     """
     lengths, series = plan.numbers.lengths, plan.numbers.take(nodes)
-    budget = min(COLUMNS_A_LINK * sum(lag > USUAL_ORDER for lag in lags), MOST_COLUMNS)
-    wanted = max(min(max(lags, default=0), budget / len(nodes)), USUAL_ORDER)
+    far = {(link.source, link.target) for link in links if link.lag > USUAL_ORDER}
+    budget, deepest = (
+        min(COLUMNS_A_LINK * len(far), MOST_COLUMNS),
+        max((link.lag for link in links), default=0),
+    )
+    wanted = max(min(deepest, budget / len(nodes)), USUAL_ORDER)
     # Two spare rows a column allow for those that gaps and the starts of trials take.
     affordable = max(len(plan.chosen.rows) / len(nodes) / (ROWS_A_COLUMN + 2), LEAST_ORDER)
     order = int(min(wanted, affordable, typical_length(lengths) * OWN_SHARE))

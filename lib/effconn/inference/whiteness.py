@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, special
 
-from effconn.inference.contest import SPARE, Contest
+from effconn.inference.channels import TRIAL_MEANS
+from effconn.inference.contest import AGE_MEANS, SPARE, Contest
 
 FEWEST_TO_TELL = 300  # samples, ten for each lag; in fewer, a rival that matters can pass for white noise
 LAGS = 30  # of the residual's autocorrelation: as far as the rival `own past` reaches
@@ -37,7 +38,7 @@ def colours_of(contest: Contest, level: float | None = None) -> set[str]:
 
 
 def _of_residual(contest: Contest) -> Whiteness:
-    has_curves = len(contest.shared) > 1 or len(contest.in_trials) > 1  # They cut holes in the spectrum.
+    has_curves = set(contest.admitted) - {TRIAL_MEANS, AGE_MEANS}  # Unlike means, they dent the spectrum.
     if has_curves or len(contest.rows) < FEWEST_TO_TELL or contest.remembers:
         return Whiteness()
     every = contest.places(contest.terms)

@@ -1,8 +1,6 @@
 """Coefficients with robust standard errors, for effects, bands and comparisons."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,8 +39,7 @@ class Slopes(NamedTuple):
     free: float
 
 
-@dataclass
-class Regression:
+class Regression(NamedTuple):
     """Least squares. Each term's weights are a mixture of the rows of `table`, made when they are wanted."""
 
     mixtures: np.ndarray  # (term, row of `table`); 0 for a term that is a combination of those before it
@@ -68,14 +65,10 @@ class Regression:
         inverse = whitening(products.take(order, axis=1), ROUGH * table.shape[1])
         mixtures, repeats = np.zeros((len(order), len(table))), repeats_in(inverse)
         mixtures[:, order] = inverse.T.dot(inverse)
-        left = -products[:, -1].dot(mixtures)
-        left[-1] = 1
+        left = np.zeros(len(table))
+        # One factor at a time: on smooth series, their product would leave the residual all rounding.
+        left[order], left[-1] = -inverse.dot(products[:, -1]).dot(inverse), 1
         return cls(mixtures, repeats, table, table[-1], left.dot(table), free - len(order) + len(repeats))
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """Of all the terms, which is quicker than one by one."""
-        return self.mixtures.dot(self.table)
 
     def is_determined(self, first: int) -> bool:
         """Whether all the terms from the `first` on are."""
@@ -83,7 +76,7 @@ class Regression:
 
     def slopes(self, first: int = 0) -> Slopes:
         """Of the terms from the `first` on."""
-        return self.sums([[term] for term in range(len(self.mixtures))[first:]])
+        return self._of_picks(np.eye(len(self.mixtures))[first:])
 
     def sums(self, groups: Sequence[Sequence[int]]) -> Slopes:
         """Of the sum of each group of terms."""
@@ -91,17 +84,13 @@ class Regression:
         for row, group in enumerate(groups):
             for term in group:
                 picks[row, term] = 1
-        if "weights" in vars(self):  # They have been made already.
-            weights = np.array([reduce(np.add, [self.weights[term] for term in group]) for group in groups])
-        else:
-            weights = picks.dot(self.mixtures).dot(self.table)
+        return self._of_picks(picks)
+
+    def _of_picks(self, picks: np.ndarray) -> Slopes:
+        weights = picks.dot(self.mixtures).dot(self.table)
         if self.repeats:
             weights[picks[:, self.repeats].any(axis=1)] = np.nan
         return Slopes(weights, self.target, self.residual, self.free)
-
-    def one(self, term: int) -> Slopes:
-        """Of a term that is determined, and that is one of many to be asked for."""
-        return Slopes(self.weights[term : term + 1], self.target, self.residual, self.free)
 
 
 def standard_error(weights: np.ndarray, residuals: np.ndarray, free: float) -> np.ndarray:

@@ -139,7 +139,7 @@ def _autoregression(values: np.ndarray) -> tuple[np.ndarray, float]:
     """The weights that predict the first row from the rest, and the standard deviation of the errors.
 
     Least squares underrates persistence. So unless the test of Dickey and Fuller (1979) rules out a unit
-    root, the weights are refitted to add up to 1.
+    root, the weights are refitted to add up to 1. If they would make a copy explode, the roots are shrunk.
     """
     now, past = values[0], values[1:]
     units = whitening(past @ past.T, len(now))
@@ -148,6 +148,8 @@ def _autoregression(values: np.ndarray) -> tuple[np.ndarray, float]:
     deviation = np.linalg.norm(now - weights @ past) / np.sqrt(max(len(now) - len(past), 1))
     if 0 < 1 - weights.sum() < DICKEY_FULLER * deviation * np.sqrt(max(inverse.sum(), 0)):
         weights += (1 - weights.sum()) * inverse.sum(axis=1) / inverse.sum()
+    if abs(weights).sum() > 1:  # Else no root can lie outside the unit circle.
+        weights /= max(abs(np.roots([1, *-weights])).max(), 1) ** np.arange(1, len(weights) + 1)
     return weights, float(deviation)
 
 

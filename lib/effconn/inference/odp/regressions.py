@@ -88,7 +88,6 @@ def _challenge(
     columns = target.conditions()[len(target.past) :]
     selected: list[Term] = list(zip(columns))
     passing = sorted(np.flatnonzero(would_pass[t]).tolist(), key=p.__getitem__)
-    cut = all_p[would_pass].max(initial=0)
     # Sources that cost no rows share one contest, and so the rivals' offers.
     whole = [node for node in passing if not plan.columns.has_gaps[node]]
     terms = list(dict.fromkeys([*selected, *zip(plan.columns.lags(whole, 1, plan.max_lag).tolist())]))
@@ -99,7 +98,7 @@ def _challenge(
         own = referee if node in whole else Referee(referee.contest.with_terms(given + lags))
         own.admit(given, lags)
         if own.contest.admitted:
-            p[node] = max(p[node], _best_lag_p(own.contest, given, lags, p[node], cut))
+            p[node] = _beside_rivals(own.contest, given, lags, p[node])
             lost_to[node] = own.contest.admitted, ""
             referee = own if own is referee else Referee(own.contest.with_terms(terms))
     ahead = laid_ahead(plan, t, [*zip(target.past), *selected])
@@ -109,11 +108,11 @@ def _challenge(
     return Challenged(p, lost_to, effects, (errors, nonlinear_sources(plan, t, ahead)))
 
 
-def _best_lag_p(contest: Contest, given: list[Term], lags: Sequence[Term], p: float, cut: float) -> float:
-    """The p of a source's best lag beside the rivals. They are tried strongest first, until one passes."""
+def _beside_rivals(contest: Contest, given: list[Term], lags: Sequence[Term], p: float) -> float:
+    """The larger of a source's p, and that of its best lag beside the rivals. One lag often settles it."""
     best = 1.0
     for lag in sorted(lags, key=lambda lag: -Fit(contest, given, [lag]).gain):
         claim = Claim(lag, tuple(given), math.log(p + 1e-300), -math.log(len(lags)))
-        if (best := min(best, math.exp(retest(contest, claim).log_p))) <= cut:
-            break
+        if (best := min(best, math.exp(retest(contest, claim).log_p))) <= p:
+            return p
     return best

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from effconn.inference.contest import Contest, Offer
+from effconn.inference.contest import AGE_MEANS, Contest, Offer
 from effconn.inference.fit import Fit
 from effconn.inference.rivals.rival import Rival
 
@@ -18,4 +18,4 @@ def applies(contest: Contest) -> bool:
     return contest.trials > 1 and not contest.by_age
 
 
-EVOKED = Rival("evoked response", "a time course that the trials share", offers, applies)
+EVOKED = Rival(AGE_MEANS, "a time course that the trials share", offers, applies)
