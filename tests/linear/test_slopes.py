@@ -18,8 +18,8 @@ def test_a_sum_of_coefficients_is_least_squares_unless_one_is_undetermined():
 
 
 def test_the_residual_of_a_very_smooth_series_is_not_rounding():
-    series = signal.sosfilt(signal.butter(4, 0.1, output="sos"), np.random.default_rng(0).normal(size=3000))
-    table = np.lib.stride_tricks.sliding_window_view(series / series.std(), 13).T[::-1].copy()
+    series = signal.sosfilt(signal.butter(8, 0.1, output="sos"), np.random.default_rng(0).normal(size=3000))
+    table = np.lib.stride_tricks.sliding_window_view(series / series.std(), 12).T[::-1].copy()
     table = np.roll(table, -1, axis=0)  # The present goes last.
     fit = Regression.of(table, table.shape[1])
     kept = np.delete(table[:-1], fit.repeats, axis=0)

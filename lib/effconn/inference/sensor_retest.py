@@ -64,7 +64,7 @@ def retest_far(
     """Weaker verdicts on links past the model's order, which it cannot test itself.
 
     Under noise or a driver, all the nodes' recent values are clues to a target's state, and a far lag can
-    stand in for many faint ones. So it must pass beside every `near` lag of the other nodes too.
+    stand in for many faint ones. So it must pass beside every `near` lag too.
     Gaps count as average, since few rows would have so many lags whole.
     """
     has_noise = solution.model.values[solution.spec.noise].any()
@@ -80,7 +80,7 @@ def retest_far(
         source, target = place[link.source], place[link.target]
         others = [own for own in links if own.target == link.target and own.source != link.source]
         given = [
-            *columns.lags(np.delete(np.arange(len(nodes)), source), 1, near.max_lag).tolist(),
+            *columns.lags(range(len(nodes)), 1, near.max_lag).tolist(),
             *columns.lags([target], near.max_lag + 1, plan.pasts[link.target].order).tolist(),
             *(columns.at(place[other.source], other.lag) for other in others),
         ]
