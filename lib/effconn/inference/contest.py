@@ -79,6 +79,8 @@ class Contest:
 
     def with_terms(self, terms: Sequence[Term]) -> "Contest":
         """The same rivals among other terms."""
+        if terms == self.terms:
+            return self
         is_kept = self.plan.is_complete([*self.background, *terms, (self.target,)], self.rows)
         other = self.only(slice(None) if is_kept.all() else is_kept)
         other.terms, other.spare = list(terms), ()

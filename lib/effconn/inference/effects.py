@@ -82,7 +82,7 @@ def all_effects(contest: Contest, selection: Selection) -> Effects:
     if not plan.needs.linear or target >= len(plan.allowed):
         return Effects.unknown(len(plan.allowed))
     terms, nearest = straightened(plan, target, selection.terms), plan.pasts[target].nearest
-    contest = contest if terms == contest.terms else contest.with_terms(terms)
+    contest = contest.with_terms(terms)
     effects, is_other = net_effects(contest), ~np.isnan(selection.log_p)
     is_other[list(selection.claims)] = False
     (others,) = is_other.nonzero()

@@ -91,8 +91,12 @@ def _challenge(
     # Sources that cost no rows share one contest, and so the rivals' offers.
     whole = [node for node in passing if not plan.columns.has_gaps[node]]
     terms = list(dict.fromkeys([*selected, *zip(plan.columns.lags(whole, 1, plan.max_lag).tolist())]))
-    referee = Referee(Contest.of(plan, t, target.past, terms))
+    referee = Referee(Contest.of(plan, t, target.past, selected))
     for node in passing:
+        if node in whole:
+            if not (referee.contest.admitted or referee.offers() or plan.remembers[node]):
+                continue
+            referee = referee.among(terms)
         given = [term for term in selected if plan.node(term[0]) != node]
         lags = list(zip(plan.columns.lags([node], 1, plan.max_lag).tolist()))
         own = referee if node in whole else Referee(referee.contest.with_terms(given + lags))
