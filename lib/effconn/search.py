@@ -86,8 +86,9 @@ class Search:
 
     def grow(self, candidates: np.ndarray, max_group: int = 1) -> None:
         """Steps 4 and 5: add single sources while any passes; failing that try pairs, then triplets, ..."""
-        while any(self.add_best(candidates, size) for size in range(1, max_group + 1)):
-            pass
+        size = 1
+        while size <= max_group:
+            size = 1 if self.add_best(candidates, size) else size + 1
 
     def add_best(self, candidates: np.ndarray, size: int) -> bool:
         """Steps 2 and 3: score every group, and add the most informative one that is significant."""

@@ -181,7 +181,7 @@ def _distances(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _is_wild(series: np.ndarray) -> bool:
     """Whether the furthest value is over `WILD` times as far from the median as most are."""
     far = _distances(series)[1]
-    return bool(np.count_nonzero(far < far.max() / WILD) > len(far) // 2)
+    return bool(np.count_nonzero(far < far.item(far.argmax()) / WILD) > len(far) // 2)
 
 
 def _far_off_value(series: np.ndarray) -> float:

@@ -4,15 +4,15 @@ Each is a score test with White's (1980) variance, z² = (Σ f r)² / Σ (f r)²
 and the residual r. Whatever passes is then tested properly.
 """
 
-import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from effconn._util.compiled import compiled
 from effconn.data.columns import Columns
-from effconn.estimators.tails import log_chi_square_tail
 
 CLIP = 4  # standard deviations; past this a product would be all outlier
 # Budgets of time: channels × samples that are looked at, if that is over the fewest samples;
@@ -92,11 +92,16 @@ class Screen:
         if found := _large(weighted, slid, least):
             yield Promising(np.take(chosen, found.a), np.take(chosen, found.b), found.z_square)
 
-    def log_p_of_shape(self, ahead: np.ndarray) -> np.ndarray:
-        """For each channel: ln p if the residual's mean is equal in all its quantile bins, at any lag."""
+    def shaped(self, ahead: np.ndarray, level: float) -> np.ndarray:
+        """The channels over whose quantile bins the residual's mean differs, at some lag, by a χ² test."""
         largest = np.zeros(self.numbers.nodes)
         _largest_by_bins(ahead, self.ascending, self.ends, largest)
-        return log_chi_square_tail(largest, BINS - 1) + math.log(len(ahead))
+        return (largest > _critical(level / len(ahead))).nonzero()[0]
+
+
+@cache
+def _critical(level: float) -> float:
+    return float(special.chdtri(BINS - 1, level))
 
 
 def _large(weighted: np.ndarray, factors: np.ndarray, least: float) -> Promising | None:

@@ -66,6 +66,5 @@ def couplings(plan: Plan, target: int, background: Sequence[Term]) -> list[Term]
 
 def nonlinear_sources(plan: Plan, target: int, ahead: np.ndarray) -> list[int]:
     """The nodes on whose level the mean of the target's residual still depends, by Bonferroni's rule."""
-    log_level = math.log(NONLINEAR_LEVEL / len(plan.allowed) ** 2)
-    (channels,) = (plan.screen.log_p_of_shape(ahead) < log_level).nonzero()
+    channels = plan.screen.shaped(ahead, NONLINEAR_LEVEL / len(plan.allowed) ** 2)
     return plan.owner[np.intersect1d(channels, plan.sources(target))].tolist() if len(channels) else []

@@ -102,8 +102,12 @@ def standard_error(weights: np.ndarray, residuals: np.ndarray, free: float) -> n
     rows = residuals.shape[1]
     if free < 1:
         return np.full(len(weights), np.nan)
-    plain = np.einsum("eab,ab->e", weights @ weights.mT, residuals.dot(residuals.T)) / rows
-    scores = weights[:, 0] * residuals if len(residuals) == 1 else np.einsum("eat,at->et", weights, residuals)
+    if len(residuals) == 1:  # The usual case, in half the time.
+        own, residual = weights[:, 0], residuals[0]
+        plain, scores = np.vecdot(own, own) * (residual.dot(residual) / rows), own * residual
+    else:
+        plain = np.einsum("eab,ab->e", weights @ weights.mT, residuals.dot(residuals.T)) / rows
+        scores = np.einsum("eat,at->et", weights, residuals)
     run = round(rows ** (1 / 3))
     robust = [squared_runs(row, run) / run for row in scores]  # Such squares give Bartlett's weights.
     return np.sqrt(np.maximum(plain, robust) * (rows / free))

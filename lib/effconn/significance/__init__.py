@@ -52,9 +52,9 @@ def analytic(
         return round_.log_p(groups)
     log_p, top = bits + np.nan, int(bits.argmax())
     log_p[top : top + 1] = log_p_among(round_, groups, slice(top, top + 1))
-    log_level = math.log(level) + (np.zeros(len(groups)) if log_weights is None else log_weights)
-    if log_p.item(top) <= log_level.item(top):
+    if log_p.item(top) <= math.log(level) + (0 if log_weights is None else log_weights.item(top)):
         return log_p
+    log_level = math.log(level) + (0 if log_weights is None else log_weights)
     # The likelihood ratio is 2^(samples × bits). To pass a strict level, it must be well above 1 / √level.
     promising = samples * bits * -math.log(4) <= log_level
     if hasattr(round_, "least_log_p"):

@@ -16,24 +16,19 @@ def noise_p(numbers: Columns, inputs: Mapping[int, Sequence[int]]) -> float:
     weight of the opposite sign in every node that it feeds, itself included. This pools the score tests of
     those weights: z = Σ b · score / √(Σ b² · information) for each source, over its coefficients b.
     """
-
-    def complete(node: int) -> tuple[np.ndarray, np.ndarray]:
-        """The inputs and the node, with 0 on the rows that have a gap; and those rows."""
-        values = numbers.take([*inputs[node], node])
+    shocks, fits = np.zeros_like(numbers.series), []
+    for node, columns in inputs.items():
+        values = numbers.take([*columns, node])
         (lost,) = np.isnan(values.sum(axis=0)).nonzero()
         values[:, lost] = 0
-        return values, lost
-
-    shocks, inverses = np.zeros_like(numbers.series), {}
-    for node in inputs:
-        values, lost = complete(node)
-        inverses[node] = whitening(values.dot(values.T), values.shape[1] - len(lost))
-        shocks[node, numbers.rows] = inverses[node][-1].dot(values)
+        inverse = whitening(values.dot(values.T), values.shape[1] - len(lost))
+        shocks[node, numbers.rows] = inverse[-1].dot(values)
+        fits.append((node, columns, lost, inverse))
     (score, variance), lagged = np.zeros((2, numbers.nodes)), numbers.holding(shocks)
-    for node, inverse in inverses.items():
-        (values, lost), earlier = complete(node), lagged.take(inputs[node])
-        earlier[:, lost] = 0
-        along, sources = earlier.dot(values.T).dot(inverse.T), numbers.node(np.array(inputs[node]))
+    for node, columns, lost, inverse in fits:
+        values, earlier = numbers.take([*columns, node]), lagged.take(columns)
+        values[:, lost] = earlier[:, lost] = 0
+        along, sources = earlier.dot(values.T).dot(inverse.T), numbers.node(np.array(columns))
         weights, samples = inverse[-1, :-1], values.shape[1] - len(lost)
         left = np.vecdot(earlier, earlier) - np.vecdot(along[:, :-1], along[:, :-1])
         score[sources] += weights * along[:, -1] * samples
