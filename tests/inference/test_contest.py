@@ -85,6 +85,16 @@ def test_the_quick_look_passes_white_noise_and_little_else():
         assert np.mean([min(whiteness(x, time, len(time))) > 0.03 for x in white + colour]) < 0.1
 
 
+def test_the_quick_look_sees_a_faint_line_with_its_own_phase_in_each_trial():
+    white, phases = noise(200, 40, 50), np.random.default_rng(1).uniform(0, 7, (200, 40, 1))
+    plain, humming = (
+        np.mean([whiteness(x.ravel(), slice(2000), 2000, 40).line < 0.05 for x in data])
+        for data in (white, white + 0.35 * np.sin(0.9 * np.arange(50) + phases))
+    )
+    assert 0.01 < plain < 0.1
+    assert humming > 0.9
+
+
 def test_a_line_is_found_between_the_bins():
     time = np.arange(1000)
     series = noise(1000) + 2 * np.cos(2 * np.pi * 0.12345 * time)

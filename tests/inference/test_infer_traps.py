@@ -146,3 +146,27 @@ def test_a_narrower_filter_does_not_turn_a_link_round(bands):
     network = ec.infer(np.stack(nodes, axis=-1)[:, 100:-100])
     assert not network.adjacency.loc["1", "0"]
     assert network.doubtful.query("source == '1'").rival.tolist() == ["unequal filters"]
+
+
+IN_TRIALS = {
+    "slopes": lambda time, rng: rng.normal(size=(60, 1, 1)) * time / 80,
+    "bends": lambda time, rng: (
+        rng.normal(size=(60, 1, 1)) * np.sin(time / 25 + rng.uniform(0, 7, (60, 1, 1)))
+    ),
+    "evoked and hum": lambda time, rng: (
+        2 * np.exp(-(((time - 40 - 3 * np.arange(4)) / 8) ** 2))
+        + 0.6 * np.sin(0.9 * time + rng.uniform(0, 7, (60, 1, 1)) + np.arange(4))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", IN_TRIALS)
+def test_sources_cannot_hide_what_the_nodes_share_within_trials(name):
+    false = 0
+    for rng in map(np.random.default_rng, range(5)):
+        x = signal.lfilter([1], [1, -0.5], rng.normal(size=(60, 140, 4)), axis=1)
+        x[:, 1:, 1] += 0.15 * x[:, :-1, 0]
+        links = ec.infer(x[:, 20:] + IN_TRIALS[name](np.arange(120)[:, None], rng)).adjacency.to_numpy()
+        assert links[0, 1]
+        false += links.sum() - 1
+    assert false <= 1

@@ -43,14 +43,14 @@ class Referee:
         self._offers: list[tuple[str, Offer]] | None = None
 
     def among(self, terms: Sequence[Term]) -> "Referee":
-        """One for other terms. The offers stand, if they were for the same rows and none were spared."""
+        """One for other terms. The offers stand, if the rows are the same and no long memory comes in."""
         if all(map(self.contest.has, terms)):
             self.offers()  # Once, for all such copies.
             return copy(self)
         other = copy(self)
         other.contest = self.contest.with_terms(terms)
         is_same = len(other.contest.rows) == len(self.contest.rows) and {*self.contest.terms} <= {*terms}
-        if not is_same or self._entrants(other.contest) != self._entrants(self.contest):
+        if not is_same or other.contest.remembers != self.contest.remembers:
             other._offers = None
         return other
 
