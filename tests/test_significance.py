@@ -139,9 +139,15 @@ def test_the_analytic_shortcut_skips_no_candidate_that_would_pass(estimator, lev
     series = (rng.random((3000, 30)) < rng.random((3000, 1))) * 1.0
     series[:2] = rng.integers(2, size=(2, 30))
     question, groups = question_of(estimator, Columns(series), [1]), np.arange(2, 3000)[:, None]
-    quick = analytic(question, groups, *question.round.bits(groups), level)
+    bits, samples = question.round.bits(groups)
+    exact, top = question.round.log_p(groups), bits.argmax()
+    assert analytic(question, groups, bits, samples, level)[top] == pytest.approx(exact[top])
+
+    # If the group with most bits passes, no other is needed. With too small a weight it fails.
+    log_weights = np.where(np.arange(len(groups)) == top, -1000, np.log(rng.choice([1, 0.3], len(groups))))
+    quick = analytic(question, groups, bits, samples, level, log_weights)
     assert np.isnan(quick).any() == (level <= 0.1)
-    assert_array_equal(passes(quick, level), passes(question.round.log_p(groups), level))
+    assert_array_equal(passes(quick - log_weights, level), passes(exact - log_weights, level))
 
 
 @pytest.mark.parametrize(
