@@ -35,6 +35,7 @@ import effconn as ec
 from effconn._util.wording import listed, number_of
 from effconn.data.names import as_names
 from effconn.inference.paragraph import safeguard
+from effconn.network.display import verdict
 from effconn.writing import write_csv
 
 ec.plot.use_style()
@@ -162,6 +163,17 @@ if acted:
     show(pd.DataFrame(acted, columns=["safeguard", "what was done", "at these nodes"]))
 else:
     say("No safeguard needed to act.")
+
+# %% [markdown]
+# ## Can the error rate be believed?
+#
+# The false discovery rate is a promise, and it rests on assumptions. Each was checked on this recording. Where one fails, more of the links may be false than was promised, and the evidence ends with what to do. A check can miss a fault, above all in a short record.
+
+# %%
+if len(assumptions := network.assumptions):
+    show(assumptions.assign(holds=assumptions.holds.map({True: "yes", False: "no"})), first=len(assumptions))
+else:
+    say("No assumption was checked with these options.")
 
 # %% [markdown]
 # ## The network
@@ -352,6 +364,7 @@ named = [
     for link in links.drop_duplicates(["source", "target"]).itertuples()
 ]
 say(
+    *verdict(assumptions, settings),
     f"{number_of(len(network.names), 'node')}, {number_of(len(recording.values), 'sample')}. "
     f"{finding} {steadiness * bool(runs)}",
     f"{number_of(len(same_time), 'pair')} linked within one sample." * bool(len(same_time)),

@@ -56,6 +56,21 @@ def test_options_reach_the_library(capsys, options, found):
     assert ("=x" in capsys.readouterr().out) == found
 
 
+def test_the_verdict_comes_first_and_is_written(capsys, monkeypatch):
+    failure = {"assumption": "Long lags", "holds": False, "evidence": "=x\x1b[2J is slow. Raise max_lag."}
+    scores = pd.DataFrame(0.0, ["=x"], ["=x"])
+    network = ec.Network(links=[], scores=scores, assumptions=[failure], settings={"fdr": 0.05})
+    monkeypatch.setattr(ec, "infer", lambda _: network)
+    monkeypatch.setattr("effconn.cli.output._for_a_paper", lambda _: (b"", b""))
+    monkeypatch.setattr(sys, "stderr", sys.stdout)
+    assert cli.main(["infer", "data.csv", "--out", "out"]) == 0
+    verdict, reason, links = capsys.readouterr().out.splitlines()[-4:-1]
+    assert "5% cannot be relied on" in verdict and links == "No links were found."
+    assert reason == "- Long lags: =x\\x1b[2J is slow. Raise --max-lag."
+    written = pd.read_csv("out/assumptions.csv").to_dict("records")
+    assert written == [failure | {"evidence": "'" + failure["evidence"]}]
+
+
 def test_every_option_of_the_library_has_a_flag():
     for function, flags in (
         (ec.read, set(cli.flags.READING)),

@@ -15,6 +15,7 @@ OF_NETWORK = (
     "effects.csv",
     "same_time.csv",
     "doubtful.csv",
+    "assumptions.csv",
     "network.json",
     "network.png",
     "methods.txt",
@@ -37,7 +38,7 @@ def check_folder(folder: Path) -> None:
 
 
 def network_files(network: Any) -> dict[str, bytes]:
-    tables = network.links, network.effects, network.same_time, network.doubtful
+    tables = network.links, network.effects, network.same_time, network.doubtful, network.assumptions
     return dict(zip(OF_NETWORK, [*_sheets(tables), network.to_json().encode(), *_for_a_paper(network)]))
 
 
@@ -56,8 +57,11 @@ def save(contents: Mapping[str, bytes], out: Path) -> None:
 
 def show(result: Any, nothing: str, said: Iterable[str]) -> None:
     """The links go to standard output. The rest goes to standard error, less the notes that were `said`."""
-    from effconn.network.display import step_in
+    from effconn.network.display import step_in, verdict
 
+    if isinstance(result, ec.Network):
+        for line in verdict(result.assumptions, result.settings):
+            say(as_flags(line))
     table = result.links.to_string(index=False, na_rep="-", float_format="{:.3g}".format)
     print(_printable(table if len(result.links) else nothing), flush=True)
     if isinstance(result, ec.Network):

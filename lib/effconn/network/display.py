@@ -1,6 +1,6 @@
-"""How a result shows itself: a headline, the first rows of a table, and some lines below it."""
+"""How a result shows itself: a headline, a verdict, the first rows of a table, and some lines below it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
@@ -18,15 +18,16 @@ class Page(NamedTuple):
     table: pd.DataFrame
     name: str  # of the attribute that holds the whole table
     lines: list[str]
+    verdict: Sequence[str] = ()
 
     def text(self) -> str:
         table = [self._shown().to_string(**STYLE)] if len(self.table) else []
-        return "\n".join([self.headline, *table, *self._footnotes()])
+        return "\n".join([self.headline, *self.verdict, *table, *self._footnotes()])
 
     def html(self) -> str:
         table = [self._shown().to_html(**STYLE)] if len(self.table) else []
-        footnotes = [f"<p>{escape(line)}</p>" for line in self._footnotes()]
-        return as_text("".join([f"<p><b>{escape(self.headline)}</b></p>", *table, *footnotes]))
+        above, below = (map(_paragraph, lines) for lines in (self.verdict, self._footnotes()))
+        return as_text("".join([f"<p><b>{escape(self.headline)}</b></p>", *above, *table, *below]))
 
     def _shown(self) -> pd.DataFrame:
         return self.table[:SHOWN].dropna(axis=1, how="all")
@@ -34,6 +35,10 @@ class Page(NamedTuple):
     def _footnotes(self) -> list[str]:
         rest = len(self.table) - SHOWN
         return [f"... and {rest:,} more rows in .{self.name}"] * (rest > 0) + self.lines
+
+
+def _paragraph(line: str) -> str:
+    return f"<p>{escape(line)}</p>"
 
 
 def as_text(html: str) -> str:
@@ -53,6 +58,19 @@ def with_delays(links: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFram
     return links
 
 
+def verdict(assumptions: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
+    """Whether the error rate can be believed, then a line for each failure. Nothing if nothing was checked."""
+    if assumptions.empty:
+        return []
+    fdr, failed = settings.get("fdr"), assumptions[~assumptions.holds]
+    rate = f"The false discovery rate of {100 * fdr:g}%" if fdr else "The stated error rate"
+    if failed.empty:
+        return [f"{rate} can be believed, as far as the checks of its assumptions can tell."]
+    count = "an assumption fails" if len(failed) == 1 else f"{len(failed)} assumptions fail"
+    failures = [f"- {row.assumption}: {row.evidence}" for row in failed.itertuples()]
+    return [f"{rate} cannot be relied on here, because {count}.", *failures]
+
+
 def network_page(network: Any) -> Page:
     links, settings = network.links, network.settings
     how = ", ".join(str(settings[key]) for key in ("method", "estimator") if settings.get(key))
@@ -65,6 +83,6 @@ def network_page(network: Any) -> Page:
     if (rest := len(doubts) - SHOWN_DOUBTS) > 0:
         doubts[SHOWN_DOUBTS:] = [f"... and {rest:,} more in .doubtful"]
     lines = [f"Within one sample (.same_time): {listed(same_time, SHOWN)}."] * bool(same_time) + doubts
-    return Page(
-        headline, with_delays(links, settings), "links", lines + [f"Note: {n}" for n in network.notes]
-    )
+    lines += [f"Note: {note}" for note in network.notes]
+    shown = with_delays(links, settings)
+    return Page(headline, shown, "links", lines, verdict(network.assumptions, settings))

@@ -53,6 +53,7 @@ class Network:
         drivers: Table | None = None,
         decomposition: Table | None = None,
         trace: Table | None = None,
+        assumptions: Table | None = None,
         notes: Iterable[str] = (),
         settings: Mapping[str, Any],
     ) -> None:
@@ -67,7 +68,7 @@ class Network:
         self._effects[:, np.isnan(self._scores)] = np.nan
         if isinstance(decomposition, pd.DataFrame):
             decomposition = {"target": decomposition.index, **decomposition}
-        given = links, doubtful, same_time, noise, leaks, drivers, decomposition, trace
+        given = links, doubtful, same_time, noise, leaks, drivers, decomposition, trace, assumptions
         self._tables = {key: to_arrays(key, table) for key, table in zip(SCHEMAS, given, strict=True)}
         for key in ("links", "same_time"):
             if unknown := {*self._tables[key]["source"], *self._tables[key]["target"]} - set(self._names):
@@ -84,6 +85,14 @@ class Network:
     def links(self) -> pd.DataFrame:
         """A row for each reported source and lag: source, target, lag, bits, p, q, samples and sign."""
         return to_frame(self._tables["links"])
+
+    @property
+    def assumptions(self) -> pd.DataFrame:
+        """A row for each `assumption` behind the false discovery rate: whether it `holds`, and the `evidence`.
+
+        The evidence for a failure ends with what to do. The table is empty if the method checks nothing.
+        """
+        return to_frame(self._tables["assumptions"])
 
     @property
     def effects(self) -> pd.DataFrame:

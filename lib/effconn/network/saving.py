@@ -10,8 +10,9 @@ import pandas as pd
 from effconn.network.strict_json import array_cells, marked
 from effconn.network.tables import SCHEMAS, Arrays
 
-FORMAT = 2
-TABLES_OF_FORMAT_1 = ("links", "decomposition", "trace")
+FORMAT = 3
+#: The first format that has each table. The others have been there from the start.
+ADDED_IN = {"doubtful": 2, "same_time": 2, "noise": 2, "leaks": 2, "drivers": 2, "assumptions": 3}
 
 
 def to_text(
@@ -31,7 +32,7 @@ def to_text(
 
 def network_arguments(saved: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of `Network`, from the parsed JSON of any format up to the present one."""
-    tables = SCHEMAS if saved["format"] > 1 else TABLES_OF_FORMAT_1
+    tables = [key for key in SCHEMAS if ADDED_IN.get(key, 1) <= saved["format"]]
     scores = pd.DataFrame(np.array(saved["scores"], float), saved["names"], saved["names"])
     parts = {key: saved[key] for key in (*tables, "notes", "settings")}
     return parts | {"scores": scores, "effects": saved.get("effects")}

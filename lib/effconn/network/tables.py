@@ -41,6 +41,7 @@ TRACE = {
     "p": float,
     "level": float,
 }
+ASSUMPTIONS = {"assumption": str, "holds": bool, "evidence": str}
 SCHEMAS = {
     "links": LINKS,
     "doubtful": DOUBTFUL,
@@ -50,6 +51,7 @@ SCHEMAS = {
     "drivers": DRIVERS,
     "decomposition": DECOMPOSITION,
     "trace": TRACE,
+    "assumptions": ASSUMPTIONS,
 }
 
 Table: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
@@ -63,7 +65,7 @@ def to_arrays(what: str, table: Any) -> Arrays:
         table = []
     if not isinstance(table, pd.DataFrame | Mapping):
         table = {name: [row.get(name) for row in table] for name in set().union(*table)}
-    key = "target" if "target" in schema else "node"
+    key = next(name for name in ("target", "node", "assumption") if name in schema)
     count = len(table[key]) if key in table else len(table)
     arrays = {}
     for name, kind in schema.items():
