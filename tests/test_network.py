@@ -104,11 +104,48 @@ def test_a_file_of_format_1_still_opens():
     assert_same(ec.load(FORMAT_1), example())
 
 
+@pytest.mark.parametrize("number", [1, 2])
+def test_what_an_earlier_infer_saved_opens_whole(number):
+    """Commits c25cd3d and 4172146 wrote the files. The second was given a leak and a driver as well."""
+    path = FORMAT_1.with_name(f"inferred_format_{number}.json")
+    before, network = json.loads(path.read_bytes()), ec.load(path)
+    after = json.loads(network.to_json())
+    assert (before.pop("format"), after["format"]) == (number, 3)
+    assert {key: after[key] for key in before} == before and len(network.links)
+    assert network.assumptions.empty and repr(network).splitlines()[1].split()[0] == "source"
+
+
+HOLDS = {"assumption": "Enough samples", "holds": True, "evidence": "There are 98."}
+FAILS = {"assumption": "Steady <i>links</i>", "holds": False, "evidence": f"{NAMES[2]} changes. Split it."}
+
+
+@pytest.mark.parametrize("rows", [[], [HOLDS], [HOLDS, FAILS]])
+def test_assumptions_are_saved(tmp_path, rows):
+    network = example(assumptions=rows)
+    network.save(tmp_path / "n.json")
+    assert ec.load(tmp_path / "n.json").assumptions.equals(network.assumptions)
+    assert network.assumptions.to_dict("records") == rows and network.assumptions.holds.dtype == bool
+    assert_same(example(assumptions=network.assumptions.to_dict("list")), network)
+
+
+def test_the_verdict_comes_under_the_headline():
+    def lines(*rows):
+        return repr(example(assumptions=rows, settings={"fdr": 0.07})).splitlines()[1:]
+
+    assert "rate of 7% can be believed" in lines(HOLDS)[0] and lines(HOLDS)[1:] == lines()
+    verdict, failure, *rest = lines(HOLDS, FAILS)
+    assert "rate of 7% cannot be relied on" in verdict and rest == lines()
+    assert FAILS["assumption"] in failure and failure.endswith(FAILS["evidence"])
+    page = example(assumptions=[FAILS, FAILS])._repr_html_()
+    assert page.index("2 assumptions fail") < page.index("Steady &lt;i&gt;") < page.index("<table")
+    assert NAMES[2] not in page
+
+
 def test_doubtful_pairs_are_saved_and_shown_as_text(tmp_path):
     doubt = {"source": NAMES[2], "target": "río", "lag": 1, "p": 1e-9, "rival": "trend", "reason": "A trend."}
     network = example(doubtful=[doubt] * 7)
     network.save(tmp_path / "n.json")
-    assert json.loads(network.to_json())["format"] == 2
+    assert json.loads(network.to_json())["format"] == 3
     assert_same(ec.load(tmp_path / "n.json"), network)
     assert f"Doubtful: {NAMES[2]} → río. A trend." in repr(network) and "2 more in .doubtful" in repr(network)
     assert NAMES[2] not in network._repr_html_()
@@ -141,7 +178,7 @@ def test_same_time_links_and_the_sensors_are_saved_and_shown_as_text(tmp_path):
         (b'{"format": 1}', "not a network"),
         (FORMAT_1.read_bytes()[:200], "damaged"),
         (FORMAT_1.read_bytes().replace(b'"lag": [1, 3, 2]', b'"lag": [1]'), "damaged"),
-        (b'{"format": 3}', "format 3.*Upgrade"),
+        (b'{"format": 4}', "format 4.*Upgrade"),
     ],
     ids=range(7),
 )

@@ -59,7 +59,7 @@ def with_delays(links: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFram
 
 
 def verdict(assumptions: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
-    """Whether the error rate can be believed, then a line for each failure. Nothing if nothing was checked."""
+    """Whether the error rate can be believed, then a line for each failure. Empty if none was checked."""
     if assumptions.empty:
         return []
     fdr, failed = settings.get("fdr"), assumptions[~assumptions.holds]

@@ -88,7 +88,7 @@ class Network:
 
     @property
     def assumptions(self) -> pd.DataFrame:
-        """A row for each `assumption` behind the false discovery rate: whether it `holds`, and the `evidence`.
+        """A row for each `assumption` behind the error rate: whether it `holds`, and the `evidence`.
 
         The evidence for a failure ends with what to do. The table is empty if the method checks nothing.
         """
