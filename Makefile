@@ -17,7 +17,7 @@ export JUPYTER_PREFER_ENV_PATH := 1
 # Compiling every module is most of the time of an install, so each is compiled and kept on first use.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: all run refresh report bench lab book lint test
+.PHONY: all run refresh report bench scoreboard lab book lint test
 
 all run: $(call needs,notebooks)
 	@$(PY) tools/notebooks.py run --only="$$NB" --parameters="$$PARAMS"
@@ -32,6 +32,9 @@ bench: $(call needs,notebooks)
 	@$(PY) tools/notebooks.py run --only=08 --parameters='full: true'
 	@$(PY) tools/sweep.py
 
+scoreboard: $(call needs,notebooks)
+	@$(PY) tools/scoreboard.py --data="$$DATA" --parameters="$$PARAMS"
+
 lab: $(call needs,notebooks)
 	$(PY) -m jupyterlab notebooks --allow-root
 
@@ -45,8 +48,8 @@ lint: $(call needs,test)
 	$(PY) -m mypy
 
 # Notebooks and tests run side by side, where threads within one regression only get in the way.
-all run refresh test: export OMP_NUM_THREADS := 1
-all run refresh test: export OPENBLAS_NUM_THREADS := 1
+all run refresh scoreboard test: export OMP_NUM_THREADS := 1
+all run refresh scoreboard test: export OPENBLAS_NUM_THREADS := 1
 test: lint
 	$(PY) -m pytest tests notebooks -q --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder \
 		--ignore notebooks/report.ipynb --durations 5 \

@@ -3,13 +3,16 @@
 from effconn.simulate.autoregressive import LaggedSystem, five_node_network, logistic_network, sparse_network
 from effconn.simulate.boolean import BooleanSystem, boolean_network, every_input_matters
 from effconn.simulate.lorenz import lorenz96
+from effconn.simulate.nuisances import NUISANCES, Mixture, mixed_nuisances
 from effconn.simulate.sensors import averaged, with_artefacts, with_leaks, with_noise
 from effconn.simulate.spiking import SpikingSystem, spiking_network
 from effconn.simulate.system import System
 
 __all__ = [
+    "NUISANCES",
     "BooleanSystem",
     "LaggedSystem",
+    "Mixture",
     "SpikingSystem",
     "System",
     "averaged",
@@ -18,6 +21,7 @@ __all__ = [
     "five_node_network",
     "logistic_network",
     "lorenz96",
+    "mixed_nuisances",
     "sparse_network",
     "spiking_network",
     "with_artefacts",
