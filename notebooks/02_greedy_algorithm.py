@@ -610,7 +610,7 @@ rules = {
 }
 
 # %% tags=["hide-input"]
-first, ranks = np.argsort(p)[:50], np.arange(1, 51)
+first, ranks = np.argsort(p, kind="stable")[:50], np.arange(1, 51)
 fig, ax = plt.subplots(figsize=(9.5, 3.8))
 for kind, look, label in [(real, "oC0", "a real link"), (~real, "xC1", "no link")]:
     ax.plot(ranks[kind[first]], p[first][kind[first]].clip(1e-6), look, label=label)
@@ -751,7 +751,7 @@ results, names = {"greedy, α = 0.01": published, "infer": careful}, list(econom
 scale = plt.Normalize(0, max(result.links.bits.max() for result in results.values()))
 fig, axes = plt.subplots(1, 2, figsize=(10, 4.8), sharey=True)
 for ax, (title, result) in zip(axes, results.items()):
-    strongest = result.links.sort_values("bits").groupby(["source", "target"]).tail(1)
+    strongest = result.links.sort_values("bits", kind="stable").groupby(["source", "target"]).tail(1)
     bits = strongest.pivot(index="source", columns="target", values="bits").reindex(
         index=names, columns=names
     )

@@ -162,7 +162,7 @@ def distances(*variables):
 # %% tags=["hide-input"]
 x, y, _ = aligned(pairs["linear"][:81])
 fourth = np.sort(distances(x, y), axis=1)[:, 4]
-crowded, lonely = np.argsort(fourth)[[len(x) // 4, -4]]
+crowded, lonely = np.argsort(fourth, kind="stable")[[len(x) // 4, -4]]
 fig, axes = plt.subplots(2, 3, figsize=(9.5, 7.2), sharex=True, sharey=True)
 for row, i in zip(axes, [crowded, lonely]):
     for ax, name in zip(row, ["discrete", "kernel", "ksg"]):

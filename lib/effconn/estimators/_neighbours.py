@@ -131,13 +131,20 @@ SET_BITS, BIT_COUNTS = np.argsort(-_BITS, kind="stable").astype(np.int32), _BITS
 
 
 def tree_order(points: np.ndarray) -> np.ndarray:
-    """An order of (axis, point) coordinates in which each run of LEAF points is a leaf of a k-d tree."""
-    order, pending = np.arange(points.shape[1]), [(0, points.shape[1])]
+    """An order of (axis, point) coordinates in which each run of LEAF points is a leaf of a k-d tree.
+
+    The order decides which points a sample of queries takes. So it starts shuffled, and each split keeps the
+    order on both sides: the one that `argpartition` leaves depends on the processor.
+    """
+    order, pending = np.random.default_rng(0).permutation(points.shape[1]), [(0, points.shape[1])]
     while pending and len(points):
         start, end = pending.pop()
         if end - start > LEAF:
             part, half = points[:, order[start:end]], -((start - end) // (2 * LEAF)) * LEAF
-            order[start:end] = order[start:end][np.argpartition(part[np.ptp(part, axis=1).argmax()], half)]
+            widest = part[np.ptp(part, axis=1).argmax()]
+            keys = widest.astype(np.int64) * len(widest) + np.arange(len(widest))  # No two are equal.
+            is_upper = keys >= np.partition(keys, half)[half]
+            order[start:end] = order[start:end][is_upper.argsort(kind="stable")]
             pending += [(start, start + half), (start + half, end)]
     return order
 

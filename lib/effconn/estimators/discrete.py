@@ -19,6 +19,9 @@ from effconn.estimators.states import joint_states
 MOST_COUNTS = 500_000  # a budget of memory, for the tables that are held at once
 SIDE_BY_SIDE = 16  # a budget of time: the columns of bits that may be counted for each one that is wanted
 LARGEST_JOINT_ALPHABET = 4096  # a budget of memory: past this, only the combinations that occur are numbered
+# Bits are multiples of this, about 1e-12: far above the rounding of a table's sum, whose order depends on the
+# processor. So candidates that tell the same have equal bits, and the first of them wins.
+GRID = 2.0**-40
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,7 @@ class DiscreteRound:
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         nats, samples, _ = self._count(groups).rough
-        return nats / math.log(2), samples
+        return np.rint(nats / (math.log(2) * GRID)) * GRID, samples
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The tail of the null that permutes the source within each state of the conditions."""

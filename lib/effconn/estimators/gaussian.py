@@ -253,7 +253,7 @@ class GaussianRound:
             return self._rows(groups)
         rows = model.fit(model.plain, self._basis, groups)
         is_exact = model.lost[node(groups)].max(axis=1) > FEW_GAPS
-        is_exact[rows[BITS].argpartition(-SHORTLIST)[-SHORTLIST:]] = True
+        is_exact[(-rows[BITS]).argsort(kind="stable")[:SHORTLIST]] = True
         (chosen,) = is_exact.nonzero()
         exact = self._rows(groups[chosen])
         # A filled gap in a condition leaves some of its effect to others, which must not outrank the exact.

@@ -34,7 +34,7 @@ def state_residuals(codes: np.ndarray, strata: np.ndarray) -> StateResiduals:
     """For a row of states with no gaps."""
     counts = np.bincount(codes)
     # Of two states, one indicator says all.
-    commonest = (-counts).argsort()[: MOST_INDICATORS if len(counts) > 2 else 1]
+    commonest = (-counts).argsort(kind="stable")[: MOST_INDICATORS if len(counts) > 2 else 1]
     return StateResiduals(*_less_strata(codes, len(counts), commonest, strata))
 
 

@@ -168,7 +168,8 @@ class GraphLayout:
             ]
             halves += [self.size * (1 + 1j)] * 2
         nodes, placed = np.array([*self.spots.values()]) * self.unit, []
-        for number in np.argsort([*map(_length, curves)]):  # Short ones have least choice.
+        lengths = np.round([*map(_length, curves)], 9)  # In a ring, many are equal but for rounding.
+        for number in lengths.argsort(kind="stable"):  # Short ones have least choice.
             curve, mark = curves[number], self.marks[number]
             if not mark.lags:
                 continue

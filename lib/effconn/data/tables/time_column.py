@@ -233,7 +233,8 @@ def _is_regular(values: np.ndarray) -> bool:
     """Whether these advance by one step (two, if rounded) and stay equally long, or keep long to a line."""
     moves = np.diff(values)
     changes, stays = moves[moves != 0], np.diff(np.flatnonzero(moves))
-    usual = pd.Series((changes / np.abs(changes).min()).round(3)).value_counts(normalize=True).head(2)
+    shares = pd.Series((changes / np.abs(changes).min()).round(3)).value_counts(normalize=True, sort=False)
+    usual = shares.sort_values(ascending=False, kind="stable").head(2)
     is_rounded = usual.sum() > EVEN_IN_TWO and TWO_MOVES[0] < usual.index[-1] / usual.index[0] < TWO_MOVES[1]
     is_even = (usual.iloc[0] > EVEN or is_rounded) and _steadiness(stays) > EVEN
     return bool(is_even) or (len(values) > LONG and is_straight(values))

@@ -1,0 +1,55 @@
+"""No result rests on the order of ties or on the last bits of a sum: both depend on the processor."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+import effconn as ec
+from effconn.data.columns import Columns
+from effconn.estimators import _neighbours, gaussian, states
+
+
+def test_sources_that_tell_the_same_have_equal_bits():
+    rng = np.random.default_rng(0)
+    target, source = rng.integers(5, size=(2, 60))
+    relabelled = [rng.permutation(5)[source] for _ in range(30)]
+    round_ = ec.Discrete().bind(Columns(np.array([target, *relabelled], float))).given(0, [])
+    assert len(set(round_.bits(np.arange(1, 31)[:, None])[0])) == 1
+
+
+def test_of_equally_common_states_the_first_stand_for_a_node():
+    codes = np.r_[np.arange(300), np.arange(0, 300, 3)].astype(np.int32)
+    residuals = states.state_residuals(codes, np.zeros(len(codes), np.int32)).residuals
+    assert_array_equal(codes[residuals.argmax(axis=1)], 3 * np.arange(states.MOST_INDICATORS))
+
+
+def test_of_equal_candidates_a_screen_fits_the_first_exactly():
+    rng = np.random.default_rng(0)
+    series = rng.normal(size=(2, 400))[[0] + [1] * 200]
+    series[1:, 7] = np.nan
+    model, groups = ec.Gaussian().bind(Columns(series)), np.arange(1, 201)[:, None]
+    exact, rough = (own.given(0, []).bits(groups)[0] for own in (model, model.screening()))
+    assert_array_equal(np.flatnonzero(exact == rough), np.arange(gaussian.SHORTLIST))
+
+
+def test_a_tree_splits_tied_points_at_the_median():
+    points = np.random.default_rng(0).integers(-3, 3, (1, 8 * _neighbours.LEAF), np.int32)
+    order = _neighbours.tree_order(points)
+    leaves = points[0, order].reshape(8, -1)
+    assert sorted(order) == list(range(len(order))) and all(leaves[:-1].max(axis=1) <= leaves[1:].min(axis=1))
+
+
+def test_a_sample_of_queries_is_the_same_without_wide_vector_instructions():
+    code = (
+        "import effconn as ec, numpy as np; x = np.random.default_rng(0).random((3000, 2));"
+        "print(round(ec.transfer_entropy(x, 0, 1, estimator=ec.KSG(queries=300)), 6))"
+    )
+    found = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    usual, plain = (
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | changes)
+        for changes in ({}, {"NPY_DISABLE_CPU_FEATURES": " ".join(found)})
+    )
+    assert usual == plain
