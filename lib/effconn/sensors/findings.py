@@ -23,6 +23,7 @@ class Findings(NamedTuple):
     """The model has a say only if `status` is "fitted". Matrices are [source, target].
 
     One that beat links alone but fits loosely is "did not fit", yet has its `misfit` and the links' tests.
+    The χ² are not divided by the misfit.
     """
 
     status: Status
@@ -36,9 +37,17 @@ class Findings(NamedTuple):
     oriented: np.ndarray  # whether a same-time link is known to run this way
 
     @classmethod
-    def silent(cls, status: Status, nodes: int, links: int) -> "Findings":
-        """Those of a model with nothing to say."""
-        unknown, (part, reason) = np.full((2, nodes, nodes), np.nan), np.full((2, links), "", object)
+    def silent(cls, nodes: int, links: int) -> "Findings":
+        """Those of a model that did not fit, and has nothing to say."""
+        (part, reason), unknown = np.full((2, links), "", object), np.full((nodes, nodes), np.nan)
         return cls(
-            status, np.nan, np.full(links, np.inf), part, reason, {}, unknown[0], unknown[1], unknown[0] > 0
+            Status.DID_NOT_FIT,
+            np.nan,
+            np.full(links, np.inf),
+            part,
+            reason,
+            {},
+            unknown,
+            unknown,
+            unknown > 0,
         )

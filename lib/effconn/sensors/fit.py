@@ -1,0 +1,137 @@
+"""A model with some parameters free: its fit by Fisher scoring, its criterion, and its score tests."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+from scipy.linalg import lapack
+
+from effconn.sensors.constants import CLOSE_FIT, LEAST_CHANCE, LEVEL, STEPS
+from effconn.sensors.specification import Specification
+from effconn.sensors.whittle import StateSpace
+
+RIDGE = 1e-7  # on the information's diagonal: an unidentified parameter gets a huge variance, not an error
+DAMPING = 1e-3  # Marquardt's own first value
+NEGLIGIBLE = 2  # a gain in χ² that is not worth another step, being less than any penalty
+
+
+class Absent(NamedTuple):
+    """Some fixed parameters, net of the free ones."""
+
+    shared: np.ndarray  # the information that they share with those, as [active, absent]
+    slopes: np.ndarray  # by how much the free ones would give way to them, in the same form
+    score: np.ndarray
+    information: np.ndarray  # the diagonal alone
+
+
+class Model:
+    """A point, and which parameters are free."""
+
+    def __init__(self, point: StateSpace, free: np.ndarray) -> None:
+        self.point, self.free, self.spec = point, free, point.spec
+        chance, self.used = (
+            max(self.spec.spectrum.chance, LEAST_CHANCE),
+            free & (point.values > self.spec.lower),
+        )
+        #: The overdispersion, by which gains in χ² are discounted.
+        self.scale = max(point.deviance / chance, 1)
+        #: The extended BIC of a quasi-likelihood: past chance's C, a deviance D counts as C + C ln(D / C).
+        self.ebic = (
+            min(point.deviance, chance) + chance * np.log(self.scale) + self.spec.penalty[self.used].sum()
+        )
+
+    def __lt__(self, other: "Model") -> bool:
+        return self.ebic < other.ebic
+
+    @property
+    def misfit(self) -> float:
+        """The deviance over its degrees of freedom."""
+        return self.point.deviance / self._degrees
+
+    @property
+    def fits(self) -> bool:
+        """Whether the deviance is what chance gives, or close to it."""
+        return self.misfit < CLOSE_FIT or special.chdtrc(self._degrees, self.point.deviance) > LEVEL
+
+    @property
+    def _degrees(self) -> float:
+        return max(self.spec.spectrum.chance - self.used.sum(), 1)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether leaks are the rule among the sensors."""
+        return np.sum(self.free & self.spec.leak) > self.spec.nodes
+
+    def pairs(self, kind: np.ndarray) -> np.ndarray:
+        """Whether the model has a parameter of this kind, as [source node or driver, target node]."""
+        spec, chosen = self.spec, kind & self.free
+        joined = np.zeros((spec.states, spec.nodes), bool)
+        joined[spec.source[chosen], spec.target[chosen]] = True
+        return joined
+
+    @cached_property
+    def active(self) -> np.ndarray:
+        """The free parameters, less variances that press on their bound."""
+        return np.flatnonzero(self.used | self.free & (self.point.score > 0))
+
+    @cached_property
+    def _information(self) -> np.ndarray:
+        return self.point.information(self.active, self.active)
+
+    def _cholesky(self, damping: float) -> np.ndarray:
+        return np.linalg.cholesky(damped(self._information, damping)).T
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """Of the estimates of the active parameters."""
+        root = lapack.dtrtri(self._cholesky(RIDGE))[0]
+        return root @ root.T
+
+    def absent(self, places: np.ndarray) -> Absent:
+        shared, own = self.point.information(self.active, places), self.point.own_information(places)
+        slopes = self.covariance @ shared
+        left = np.maximum(own - np.vecdot(shared, slopes, axis=0), 0) + RIDGE * (own + 1)
+        return Absent(shared, slopes, self.point.score[places] - self.point.score[self.active] @ slopes, left)
+
+    def modification_indices(self, places: np.ndarray) -> np.ndarray:
+        """The χ² that each of these absent parameters would gain: Rao's score test (Sörbom, 1989)."""
+        absent = self.absent(places)
+        return absent.score**2 / absent.information
+
+    def freed(self, places: Any) -> "Model":
+        free = self.free.copy()
+        free[places] = True
+        return Model(self.point, free)
+
+    def fitted(self) -> "Model":
+        """Fisher scoring with Marquardt's damping λ. The step is (F + λ diag F)⁻¹ times the score."""
+        model, damping, steps = self, DAMPING, 0
+        while steps < STEPS and np.isfinite(model.ebic):
+            score, values = model.point.score[model.active], model.point.values.copy()
+            step = lapack.dpotrs(model._cholesky(damping), score)[0]
+            if not step @ score > NEGLIGIBLE * model.scale:
+                break
+            values[model.active] += step
+            other = StateSpace(self.spec, values)
+            if other.deviance < model.point.deviance:
+                model, damping, steps = Model(other, self.free), damping / 5, steps + 1
+            else:
+                damping = 10 * max(damping, DAMPING)
+        return model
+
+
+def damped(information: np.ndarray, damping: float) -> np.ndarray:
+    return information + np.diag(damping * (information.diagonal() + 1))
+
+
+def regression(spec: Specification, links: np.ndarray) -> Model:
+    """Each node on its last value and on these links, by least squares, behind perfect sensors."""
+    table, free = np.zeros(spec.shape), spec.basic | links
+    table[0, spec.states :], table[-1, : spec.states] = np.eye(spec.nodes, spec.states), np.eye(spec.states)
+    for node in range(spec.nodes):
+        lags, sources = np.nonzero(free.reshape(spec.shape)[:-1, node])
+        columns = np.append(node, lags * spec.nodes + sources)
+        first = np.linalg.inv(spec.spectrum.covariance[np.ix_(columns, columns)])[0]
+        table[-1, node, node], table[lags, node, sources] = 1 / first[0], -first[1:] / first[0]
+    return Model(StateSpace(spec, table.ravel()), free)
