@@ -91,7 +91,7 @@ class Model:
     def absent(self, places: np.ndarray) -> Absent:
         shared, own = self.point.information(self.active, places), self.point.own_information(places)
         slopes = self.covariance @ shared
-        left = np.maximum(own - np.vecdot(shared, slopes, axis=0), 0) + RIDGE * (own + 1)
+        left = np.maximum(own - np.vecdot(shared.T, slopes.T), 0) + RIDGE * (own + 1)
         return Absent(shared, slopes, self.point.score[places] - self.point.score[self.active] @ slopes, left)
 
     def modification_indices(self, places: np.ndarray) -> np.ndarray:

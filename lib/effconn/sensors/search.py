@@ -1,6 +1,7 @@
 """The search for the best model. The likelihood has many peaks, so several starts race."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -55,12 +56,7 @@ def _best_start(linked: Model, allowed: np.ndarray, links: np.ndarray, ceiling: 
                 return best
     if spec.nodes < MANY_NODES and (first := with_driver(unlinked, allowed & spec.drive)) is not unlinked:
         climbs.append(driven(first, spec.drive, links))
-    starts = [
-        (best, spec.shared_shock),
-        (unlinked, spec.instant),
-        (linked, spec.instant),
-        (unlinked, spec.leak),
-    ]
+    starts = [(best, spec.shared_shock), *product((unlinked, linked), (spec.instant, spec.leak))]
     climbs += [climb(start, links | allowed & kind) for start, kind in starts if (allowed & kind).any()]
     return race(best, climbs, ceiling) if climbs else best
 
@@ -76,7 +72,7 @@ def race(best: Model, climbs: Sequence[Iterator[Model]], to_beat: float) -> Mode
     """Advance the most hopeful climb by a round, until none can hope to beat the best or `to_beat`."""
     last = np.full(len(climbs), np.inf)
     hopes = -last
-    while hopes[i := hopes.argmin()] < min(best.ebic, to_beat):
+    while hopes[i := int(hopes.argmin())] < min(best.ebic, to_beat):
         hopes[i] = np.inf
         if (model := next(climbs[i], None)) and np.isfinite(model.ebic):
             hopes[i], last[i] = model.ebic - HOPE * (last[i] - model.ebic), model.ebic
