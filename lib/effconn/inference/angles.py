@@ -13,22 +13,21 @@ from effconn._util.wording import listed
 from effconn.data.columns import trial_and_age
 from effconn.linear.autoregression import CLEAR, autoregressions
 
-TURNS = {"": 2 * np.pi, "°": 360.0}  # a whole turn, by the mark of its unit
 USUAL, LONG = 0.9, 0.99  # quantiles of the steps: the seam is within the first, and crossings the second
 STEADY = 0.5  # the least mean resultant length of an angle's steps: a spread of 67°; a convention
 
 
-def unit_of(series: np.ndarray, lengths: Sequence[int]) -> str | None:
-    """The mark of the unit in which the node is likelier as steps round a circle than along a line."""
+def turn_of(series: np.ndarray, lengths: Sequence[int]) -> float:
+    """2π or 360, if the node is likelier as steps round such a circle than along a line; or else 0."""
     low, high = np.fmin.reduce(series), np.fmax.reduce(series)
-    for mark, turn in TURNS.items():
+    for turn in (2 * np.pi, 360.0):
         edge = 1.001 * turn  # π may have been rounded up.
         if high - low < turn / 2 or not ((low >= 0 and high <= edge) or max(-low, high) <= edge / 2):
             continue
         plain = _differences(series, lengths)
         plain = plain[~np.isnan(plain)]
         # Whole numbers from 0 to 6 are ratings.
-        if not len(plain) or not (mark or (plain != np.rint(plain)).any()):
+        if not len(plain) or not (turn == 360 or (plain != np.rint(plain)).any()):
             continue
         steadiness, drift = _mean_step(plain, turn)
         if steadiness <= STEADY or not _crosses_the_seam(plain, turn, turn - (high - low)):
@@ -36,8 +35,8 @@ def unit_of(series: np.ndarray, lengths: Sequence[int]) -> str | None:
         on_line = autoregressions(series[None], lengths, 1).variance[0, 1]
         on_circle = np.mean(_shortest(plain - drift, turn) ** 2)
         if on_line > on_circle * np.exp(CLEAR / len(plain)):
-            return mark
-    return None
+            return turn
+    return 0
 
 
 def refuse_angles(settings: Mapping[str, Any], names: Iterable[str]) -> None:

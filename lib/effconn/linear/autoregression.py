@@ -70,3 +70,16 @@ def _burg(
                 squares += error * error if error == error else 0.0
                 count += 1.0 if error == error else 0.0
             variance[node, m], samples[node, m] = squares / (count or 1.0), count
+
+
+def decaying_sums(values: np.ndarray, memory: float) -> np.ndarray:
+    """Along each row, Σ memory^k × the value k + 1 samples earlier."""
+    _decay(np.ascontiguousarray(values, float), float(memory), sums := np.zeros(values.shape))
+    return sums
+
+
+@compiled
+def _decay(values: np.ndarray, memory: float, sums: np.ndarray) -> None:
+    for row in range(len(values)):
+        for t in range(1, values.shape[1]):
+            sums[row, t] = values[row, t - 1] + memory * sums[row, t - 1]

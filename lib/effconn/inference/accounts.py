@@ -1,0 +1,76 @@
+"""Step 2: other accounts of a recording, less what the clock or the trials explain. None knows of any link."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from effconn.inference import constants
+from effconn.inference.deterministic import Deterministic
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import BASELINES, EVOKED, TREND
+from effconn.linear.autoregression import autoregressions
+from effconn.linear.blocks import less_means
+
+
+class Account(NamedTuple):
+    """A version of the recording, with a name and a price."""
+
+    names: tuple[str, ...]  # what it allows for; nothing, if it is as recorded
+    x: np.ndarray  # (reading, sample), with each gap at the latest value
+    known: np.ndarray  # further series that every target is conditioned on, in the same sample
+    spent: int = 0  # the coefficients that were fitted to each reading
+    price: float = 0  # what it must gain, in χ², to be likelier than the recording as it is
+
+
+def accounts_of(data: Prepared) -> list[Account]:
+    """The recording as it is, and then less each thing that shows in it. A clean one has only the first."""
+    x, blocks = data.held(data.x), []
+    accounts = [Account((), x, x[:0])]
+    for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
+        if name in data.safeguards and len(data.lengths) > 1 and test(data, accounts[-1].x):
+            blocks.append(labels)
+            names, x, known, spent, _ = accounts[-1]
+            spent += int(labels.max())
+            accounts.append(Account((*names, name), _net_of(data, blocks, x), known, spent, spent))
+
+    plain = accounts[-1]
+    for by_trial in (False, True)[: len(data.lengths)]:
+        search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
+        kinds = sorted({term.kind for term in search.terms})
+        # A kind that suits some nodes may be another's signal, as a step is to a thermostat.
+        for left_out in ["", *kinds] if len(kinds) > 1 else [""] * len(kinds):
+            terms = [term for term in search.terms if term.kind != left_out]
+            spent = plain.spent + search.blocks * sum(len(term.columns) for term in terms)
+            price = spent + constants.LOCATED * sum(term.kind != TREND for term in terms)
+            names = [*plain.names, *[BASELINES] * by_trial, *(kind for kind in kinds if kind != left_out)]
+            accounts.append(Account(tuple(dict.fromkeys(names)), search.less(terms, plain.x), plain.known, spent, price))
+    return accounts
+
+
+def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:
+    """Readings less their means over the samples that share a label, for each set of labels in turn."""
+    for labels in blocks:
+        x = less_means(np.where(data.is_present, x, np.nan), labels)
+    return data.held(x)
+
+
+def _levels_differ(data: Prepared, x: np.ndarray) -> bool:
+    """Whether the trials' means vary more than the persistence φ within them explains: (1 + φ) / (1 - φ)."""
+    within = _net_of(data, [data.trial], x)[data.predicted]
+    memory = autoregressions(within, data.lengths, 1).partial[:, 1].clip(0)
+    return _differ(data, x[data.predicted], within, len(data.lengths), (1 + memory) / (1 - memory))
+
+
+def _is_evoked(data: Prepared, x: np.ndarray) -> bool:
+    """Whether the shocks have a mean that depends on the time within the trial."""
+    shocks = data.shocks(x)[0]
+    return _differ(data, shocks, less_means(shocks, data.age), data.lengths.max(), 1)
+
+
+def _differ(data: Prepared, whole: np.ndarray, within: np.ndarray, groups: int, inflation: np.ndarray | float) -> bool:
+    """Fisher's analysis of variance, for any one of the rows."""
+    free = max(len(data.age) - groups, 1)
+    ratio = (whole.var(axis=1) / (within.var(axis=1) + 1e-300) - 1) * free / max(groups - 1, 1) / inflation
+    return special.fdtrc(groups - 1, free, ratio.max()) < constants.ACCOUNT_LEVEL / len(whole)

@@ -1,0 +1,42 @@
+"""Every tuned constant of `infer`. The engine reads them here as it runs."""
+
+# Preparing the recording
+WILD = 9
+UNEVEN = 0.05
+EMPTY_BAND = 1e-6
+BAND_EDGE = 1e-3
+SCALE_MEMORIES = 0.97, 0.8, 0.5
+JUMP = 2.5
+SAMPLES_A_LAG = 20
+KEPT_ROWS = 0.95
+SAMPLES_AN_OWN_LAG = 15
+OWN_SHARE = 0.25
+
+# Accounts
+ACCOUNT_LEVEL = 0.01
+SHARED = 0.3
+TERM_SIZE = 19
+MARGIN = 3
+LOCATED = 5
+LOUD_LINE = 30
+DRIVER_COST = 1
+DRIVER_MEMORIES = 0.6, 0.9
+DRIVER_NODES = 2.2
+
+# The search
+SEARCH_LEVEL = 0.05
+OWN_LEVEL = 0.0015
+OWN_COST = 2
+SHORT_PAST = 2
+SIDE_SHARE = 0.2
+CORRELATED = 0.6
+PROMISING = 8
+
+# The test
+CLIP = 4
+CLIP_ERRORS = 3.75
+WALK_VARIANCE = 1.6
+TIE_LEVEL = 0.005
+TIE_SIZE = 0.01
+FLOOR = 0.15
+CHECK_LEVEL = 0.01

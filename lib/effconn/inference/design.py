@@ -1,0 +1,164 @@
+"""A design: one account's table of terms, their values, and the model in which a target is searched."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from effconn._util import checks
+from effconn.data.columns import Columns
+from effconn.inference import constants
+from effconn.inference.accounts import Account
+from effconn.inference.gram import GramModel
+from effconn.inference.prepare import Prepared
+from effconn.inference.terms import affordable_pairs, correlated_pairs, promising_products, terms_of
+from effconn.inference.weights import weights_of
+from effconn.linear.autoregression import autoregressions
+from effconn.linear.cholesky import Products
+
+Ids = Sequence[int] | np.ndarray
+STRETCH = 4096  # rows that are multiplied at once: a budget of memory
+BINS = 4  # of what an account took from a target, where states are counted; each divides the samples
+
+
+class Design:
+    """Terms and targets are rows of `terms`. A reading's number is also that of its present value's term."""
+
+    def __init__(self, data: Prepared, account: Account) -> None:
+        self.data, self.account, self.is_row = data, account, data.is_row
+        #: Each sample's weight, and the safeguards that made the weights uneven.
+        self.weights, self.weighted_by = np.ones(len(data.age)), list[str]()
+        if data.needs.linear:
+            self.weights, self.weighted_by = weights_of(data, account.x)
+        elif account.names and data.needs.states:
+            # Nothing can be subtracted from a state. So what the account took from it becomes a condition.
+            self.account = account = account._replace(x=data.held(data.x), known=_binned(data.x - account.x))
+        #: The account's series at every lag, with no gaps.
+        self.columns = data.lagged(np.vstack([account.x, account.known]))
+        self.orders = _own_orders(data, account.x)
+        self.terms = terms_of(data, self.columns, self.orders, promising_products(data, account.x, self.weights))
+        (self.known,) = np.nonzero((self.terms.node < 0) & (self.terms.lag == 0))
+        self._bind()
+
+    def on(self, part: np.ndarray) -> "Design":
+        """The same with only some samples as targets, such as a condition's or a window's."""
+        other = copy(self)
+        other.is_row = self.is_row & part
+        other._bind()
+        return other
+
+    @cached_property
+    def reversed(self) -> "Design":
+        """The same terms' `values` and `rows`, with time running backwards."""
+        other, account = copy(self), self.account
+        other.data, other.weights = self.data.reversed(), self.weights[::-1]
+        other.is_row = other.data.is_row
+        other.columns = other.data.lagged(np.vstack([other.data.held(account.x[:, ::-1]), account.known[:, ::-1]]))
+        return other
+
+    def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:
+        """(term, row), before any weights. Factors are clipped, so that no product is all outlier."""
+        reading, factor, lag = (column[terms] for column in self.terms[:3])
+        values = self.columns.take(self.columns.at(reading, lag), rows)
+        if (is_product := factor >= 0).any():
+            other = self.columns.take(self.columns.at(factor, lag)[is_product], rows)
+            values[is_product] = np.clip([values[is_product], other], -constants.CLIP, constants.CLIP).prod(axis=0)
+        return values
+
+    def rows(self, target: int, conditions: Ids) -> np.ndarray:
+        """The samples on which a target and its conditions were recorded.
+
+        A condition that would cost over half of them, as a slowly sampled node does, keeps its latest value.
+        """
+        data, terms = self.data, self.terms
+        is_kept = self.is_row & data.is_present[target]
+        fewest = np.count_nonzero(is_kept) / 2
+        for term in conditions:
+            if terms.node[term] >= 0:
+                columns = data.seen.at(np.array([terms.reading[term], terms.factor[term]]), terms.lag[term])
+                lost = np.isnan(data.seen.take(columns[: 1 + (terms.factor[term] >= 0)])).any(axis=0)
+                if np.count_nonzero(rest := is_kept & ~lost) > fewest:
+                    is_kept = rest
+        return is_kept.nonzero()[0]
+
+    def own_lags(self, target: int, deepest: int) -> list[int]:
+        """The terms of this reading at lags 1 to `deepest`."""
+        terms = self.terms
+        return np.flatnonzero((terms.reading == target) & (terms.factor < 0))[1 : deepest + 1].tolist()
+
+    def conditions(self, target: int) -> list[int]:
+        """What else it is given: its node's other readings, the covariates, and what the account knows."""
+        data, terms = self.data, self.terms
+        is_plain, is_own = (terms.factor < 0) & (terms.node == terms.partner), terms.node == data.node[target]
+        is_sibling = is_own & (terms.reading != target) & (terms.lag == 1)
+        is_covariate = (terms.node >= data.nodes - len(data.study.covariates)) & (terms.lag <= data.max_lag)
+        known = self.known[target : target + 1] if data.needs.states else self.known
+        return [*np.flatnonzero(is_plain & (is_sibling | is_covariate)).tolist(), *known.tolist()]
+
+    def candidates(self, target: int) -> np.ndarray:
+        """The terms that read only its own node and its possible sources."""
+        data, terms, node = self.data, self.terms, self.data.node[target]
+        may_act = np.append(data.study.allowed[:, node], False)
+        may_act[node] = True
+        is_near = (terms.lag > 0) & (terms.lag <= data.max_lag)
+        # The difference of two angles pulls only on those two.
+        is_remote = (terms.factor < 0) & (terms.node != terms.partner) & (terms.node != node) & (terms.partner != node)
+        return np.flatnonzero(may_act[terms.node] & may_act[terms.partner] & is_near & ~is_remote)
+
+    def sources(self, term: int, target: int) -> list[int]:
+        """The nodes that a term is evidence for."""
+        return sorted({self.terms.node.item(term), self.terms.partner.item(term)} - {self.data.node.item(target)})
+
+    def model(self, target: int) -> Any:
+        """What the search asks. A regression's is on the rows that have the target and its last value."""
+        if not self.data.needs.linear:
+            return self.bound
+        rows = self.rows(target, self.own_lags(target, 1))
+        lost, gram = np.setdiff1d(self.is_row.nonzero()[0], rows, assume_unique=True), self.gram
+        if len(lost) > len(gram):
+            gram, lost = self._products(rows), lost[:0]
+        # Products are centred by the constant's, which come last.
+        cut = self._weighted(lost)
+        sums = gram[-1] - cut @ cut[-1]
+        cut = np.column_stack([cut, sums / np.sqrt(sums[-1] + 1e-300)])
+        spent = round(self.account.spent * len(rows) / len(self.weights))
+        return GramModel(Products(gram, gram.diagonal().copy(), gram[:0], cut), len(rows), spent)
+
+    def _bind(self) -> None:
+        data, account = self.data, self.account
+        if data.needs.linear:
+            checks.fits_in_memory("The lagged covariance", 8.0 * len(self.terms.lag) ** 2, "Use fewer nodes or a smaller max_lag.")
+            self.gram = self._products(self.is_row.nonzero()[0])
+            self.pairs, self.pair_search = correlated_pairs(self.terms, self.gram), "correlated"
+            return
+        series = data.series if data.needs.states or not account.names else np.where(data.is_present, account.x, np.nan)
+        columns = Columns(np.vstack([series, account.known]), data.lengths, data.max_lag, self.columns.reach)
+        #: The estimator's own columns, which are numbered as the terms are.
+        self.estimated = columns.only(self.is_row[columns.samples()]).cropped()
+        self.bound = data.estimator.bind(self.estimated)
+        self.pairs, self.pair_search = affordable_pairs(data, self.estimated)
+
+    def _weighted(self, rows: np.ndarray) -> np.ndarray:
+        """Every term and then a constant, times the weights."""
+        table = self.values(np.r_[: len(self.terms.lag), 0], rows)
+        table[-1] = 1
+        return np.multiply(table, self.weights[rows], out=table)
+
+    def _products(self, rows: np.ndarray) -> np.ndarray:
+        tables = map(self._weighted, np.array_split(rows, 1 + len(rows) // STRETCH))
+        return sum(table @ table.T for table in tables)
+
+
+def _own_orders(data: Prepared, x: np.ndarray) -> np.ndarray:
+    """Akaike's (1974) order for each reading's own past, by Burg's (1968) autoregressions."""
+    memory = autoregressions(x, data.lengths, data.max_order)
+    gains = -np.log1p(-(memory.partial**2)) * (memory.samples - 2 * np.arange(data.max_order + 1))
+    return 1 + np.cumsum(gains - constants.OWN_COST, axis=1)[:, 1:].argmax(axis=1)
+
+
+def _binned(series: np.ndarray) -> np.ndarray:
+    """Each row in equal bins that ignore its outliers."""
+    low, high = np.quantile(series := np.nan_to_num(series), [0.01, 0.99], axis=1, keepdims=True)
+    return np.floor((series - low) / (high - low + 1e-9) * BINS).clip(0, BINS - 1)

@@ -1,0 +1,127 @@
+"""Step 1: what is decided once for a recording, before any link is sought."""
+
+from collections.abc import Collection
+from copy import copy
+
+import numpy as np
+
+from effconn import estimators
+from effconn.data.columns import Columns, trial_and_age
+from effconn.data.recording import Recording
+from effconn.estimators import Estimator
+from effconn.inference import constants, lags
+from effconn.inference.readings import readings_of
+from effconn.linear.autoregression import autoregressions
+from effconn.linear.scaling import standardised
+from effconn.papers.study import Study
+
+
+class Prepared:
+    """The readings of a study's nodes, on one scale, with the trials end to end.
+
+    A low-passed recording keeps only every `step`-th sample. Lags and ages here count those steps.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        estimator: Estimator,
+        max_lag: int | None,
+        safeguards: Collection[str],
+        seed: int,
+        *,
+        products: bool = False,
+        one_each: bool = False,
+        like: Recording | None = None,
+        rows: int | None = None,
+    ) -> None:
+        """The lags suit any recording that it is `like`, and regressions of so many `rows`."""
+        recording, like = study.recording, like or study.recording
+        self.study, self.estimator, self.seed, self.nodes = study, estimator, seed, len(study.allowed)
+        self.needs = needs = estimators.needs_of(estimator, recording)
+        self.safeguards = tuple(name for name in safeguards if name not in needs.immune)
+        #: Whether squares and products are candidates too.
+        self.products = products and needs.linear
+
+        self.readings, series = readings_of(recording, needs, self.safeguards, one_each)
+        #: Each reading's node; and the readings that are predicted, which a covariate's are not.
+        self.node = np.array([reading.node for reading in self.readings])
+        self.is_covariate = self.node >= self.nodes - len(study.covariates)
+        (self.predicted,) = np.nonzero([reading.is_target for reading in self.readings] & ~self.is_covariate)
+        if needs.states:
+            series = np.array([needs.states(row) for row in series])
+
+        when = study.when if len(like.values) == len(recording.values) else None
+        #: The longest delay, in samples.
+        self.reach = lags.default_reach(like, self.nodes, needs, when) if max_lag is None else max_lag
+        study.check_lag(self.reach)
+        steps = np.ones(self.nodes, int)
+        if needs.linear and "filtering" in self.safeguards:
+            steps = lags.filter_steps(standardised(series[: self.nodes]).values, recording.lengths)
+        self.step = min(int(np.median(steps)), self.reach)
+        #: Whether each node has a narrower band than the step suits.
+        self.is_blurred = steps > self.step
+        self.max_lag = self.reach // self.step
+        # Whoever gives the longest delay has said that any up to it is plausible.
+        prior = np.arange(1.0, self.max_lag + 1) ** (-2 if max_lag is None and needs.cost <= 1 else 0)
+        #: Each lag's share of a pair's error rate.
+        self.lag_shares = prior / prior.sum()
+
+        #: The recording's samples that are kept.
+        (self.samples,) = np.nonzero(trial_and_age(recording.lengths)[1] % self.step == 0)
+        series, chosen = series.take(self.samples, axis=1), np.ones(len(self.samples), bool)
+        if study.when is not None:
+            chosen = study.when[self.samples]
+        usable = min(sum(like.lengths) // self.step, 2 * (rows or chosen.sum())) / constants.SAMPLES_AN_OWN_LAG
+        spared = lags.typical_length(like.lengths) / self.step * constants.OWN_SHARE
+        #: The deepest lag of a node's own past.
+        self.max_order = int(max(min(usable, spared, needs.own_lags), 1))
+
+        #: The readings as the estimator takes them; and `x`, in standard deviations. NaN is a gap.
+        self.series, (x, _, self.spread) = series, standardised(series)
+        #: What 1 of `x` is worth in its node's own units.
+        self.unit = self.spread * [reading.unit(recording.values[:, reading.node]) for reading in self.readings]
+        self._lay_out(x, -(-np.array(recording.lengths) // self.step), chosen)
+
+    def _lay_out(self, x: np.ndarray, lengths: np.ndarray, chosen: np.ndarray) -> None:
+        self.x, self.lengths, self.chosen = x, lengths, chosen
+        self.trial, self.age = trial_and_age(lengths)
+        #: `x` at every lag, with NaN in a gap and before a trial's start.
+        self.seen = Columns(x, lengths, 0, max(self.max_lag, self.max_order, 2)).on_every_sample()
+        self.is_present = ~np.isnan(x)
+        #: Whether each sample may be a target.
+        self.is_row = chosen & (self.age > 0) & self.is_present[self.predicted].any(axis=0)
+        self._latest = np.maximum.accumulate(np.where(self.is_present | (self.age == 0), np.arange(len(x.T)), 0), axis=1)
+
+    def reversed(self) -> "Prepared":
+        """The same with time running backwards."""
+        other = copy(self)
+        other._lay_out(self.x[:, ::-1], self.lengths[::-1], self.chosen[::-1])
+        return other
+
+    def held(self, x: np.ndarray) -> np.ndarray:
+        """Readings with each gap at the trial's latest value, or else at the mean. That reads no future."""
+        if self.is_present.all():
+            return x
+        return np.nan_to_num(np.take_along_axis(np.where(self.is_present, x, np.nan), self._latest, axis=1))
+
+    def lagged(self, x: np.ndarray) -> Columns:
+        """Series with no gap at every lag. A lag that would leave its trial holds the trial's first value."""
+        nearest = self.seen.places.searchsorted(np.arange(self.seen.series.shape[1]))
+        columns = self.seen.holding(x.take(nearest, axis=1))
+        columns.nodes = len(x)
+        return columns
+
+    def shocks(self, x: np.ndarray, order: int = 2) -> tuple[np.ndarray, np.ndarray]:
+        """What a short autoregression leaves of each predicted reading, and the sum of its coefficients.
+
+        A shock is 0 where it is unknown.
+        """
+        order, x = min(order, self.max_order), x[self.predicted]
+        partial = autoregressions(x, self.lengths, order).partial
+        shocks = backward = x - x.mean(axis=1, keepdims=True)
+        for reflection in partial.T[1:, :, None]:  # Burg's lattice
+            backward = np.roll(backward, 1, axis=1)
+            shocks, backward = shocks - reflection * backward, backward - reflection * shocks
+        is_known = self.is_present[self.predicted] & (self.age >= order)
+        return shocks * is_known, 1 - np.prod(1 - partial[:, 1:], axis=1)
