@@ -45,7 +45,9 @@ def accounts_of(data: Prepared) -> list[Account]:
             spent = plain.spent + search.blocks * sum(len(term.columns) for term in terms)
             price = spent + constants.LOCATED * sum(term.kind != TREND for term in terms)
             names = [*plain.names, *[BASELINES] * by_trial, *(kind for kind in kinds if kind != left_out)]
-            accounts.append(Account(tuple(dict.fromkeys(names)), search.less(terms, plain.x), plain.known, spent, price))
+            accounts.append(
+                Account(tuple(dict.fromkeys(names)), search.less(terms, plain.x), plain.known, spent, price)
+            )
     return accounts
 
 
@@ -69,7 +71,9 @@ def _is_evoked(data: Prepared, x: np.ndarray) -> bool:
     return _differ(data, shocks, less_means(shocks, data.age), data.lengths.max(), 1)
 
 
-def _differ(data: Prepared, whole: np.ndarray, within: np.ndarray, groups: int, inflation: np.ndarray | float) -> bool:
+def _differ(
+    data: Prepared, whole: np.ndarray, within: np.ndarray, groups: int, inflation: np.ndarray | float
+) -> bool:
     """Fisher's analysis of variance, for any one of the rows."""
     free = max(len(data.age) - groups, 1)
     ratio = (whole.var(axis=1) / (within.var(axis=1) + 1e-300) - 1) * free / max(groups - 1, 1) / inflation

@@ -38,7 +38,9 @@ class Design:
         #: The account's series at every lag, with no gaps.
         self.columns = data.lagged(np.vstack([account.x, account.known]))
         self.orders = _own_orders(data, account.x)
-        self.terms = terms_of(data, self.columns, self.orders, promising_products(data, account.x, self.weights))
+        self.terms = terms_of(
+            data, self.columns, self.orders, promising_products(data, account.x, self.weights)
+        )
         (self.known,) = np.nonzero((self.terms.node < 0) & (self.terms.lag == 0))
         self._bind()
 
@@ -55,7 +57,9 @@ class Design:
         other, account = copy(self), self.account
         other.data, other.weights = self.data.reversed(), self.weights[::-1]
         other.is_row = other.data.is_row
-        other.columns = other.data.lagged(np.vstack([other.data.held(account.x[:, ::-1]), account.known[:, ::-1]]))
+        other.columns = other.data.lagged(
+            np.vstack([other.data.held(account.x[:, ::-1]), account.known[:, ::-1]])
+        )
         return other
 
     def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:
@@ -64,7 +68,9 @@ class Design:
         values = self.columns.take(self.columns.at(reading, lag), rows)
         if (is_product := factor >= 0).any():
             other = self.columns.take(self.columns.at(factor, lag)[is_product], rows)
-            values[is_product] = np.clip([values[is_product], other], -constants.CLIP, constants.CLIP).prod(axis=0)
+            values[is_product] = np.clip([values[is_product], other], -constants.CLIP, constants.CLIP).prod(
+                axis=0
+            )
         return values
 
     def rows(self, target: int, conditions: Ids) -> np.ndarray:
@@ -104,12 +110,19 @@ class Design:
         may_act[node] = True
         is_near = (terms.lag > 0) & (terms.lag <= data.max_lag)
         # The difference of two angles pulls only on those two.
-        is_remote = (terms.factor < 0) & (terms.node != terms.partner) & (terms.node != node) & (terms.partner != node)
+        is_remote = (
+            (terms.factor < 0)
+            & (terms.node != terms.partner)
+            & (terms.node != node)
+            & (terms.partner != node)
+        )
         return np.flatnonzero(may_act[terms.node] & may_act[terms.partner] & is_near & ~is_remote)
 
     def sources(self, term: int, target: int) -> list[int]:
         """The nodes that a term is evidence for."""
-        return sorted({self.terms.node.item(term), self.terms.partner.item(term)} - {self.data.node.item(target)})
+        return sorted(
+            {self.terms.node.item(term), self.terms.partner.item(term)} - {self.data.node.item(target)}
+        )
 
     def model(self, target: int) -> Any:
         """What the search asks. A regression's is on the rows that have the target and its last value."""
@@ -129,11 +142,19 @@ class Design:
     def _bind(self) -> None:
         data, account = self.data, self.account
         if data.needs.linear:
-            checks.fits_in_memory("The lagged covariance", 8.0 * len(self.terms.lag) ** 2, "Use fewer nodes or a smaller max_lag.")
+            checks.fits_in_memory(
+                "The lagged covariance",
+                8.0 * len(self.terms.lag) ** 2,
+                "Use fewer nodes or a smaller max_lag.",
+            )
             self.gram = self._products(self.is_row.nonzero()[0])
             self.pairs, self.pair_search = correlated_pairs(self.terms, self.gram), "correlated"
             return
-        series = data.series if data.needs.states or not account.names else np.where(data.is_present, account.x, np.nan)
+        series = (
+            data.series
+            if data.needs.states or not account.names
+            else np.where(data.is_present, account.x, np.nan)
+        )
         columns = Columns(np.vstack([series, account.known]), data.lengths, data.max_lag, self.columns.reach)
         #: The estimator's own columns, which are numbered as the terms are.
         self.estimated = columns.only(self.is_row[columns.samples()]).cropped()

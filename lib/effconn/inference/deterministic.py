@@ -119,7 +119,9 @@ class Deterministic:
         before, top, after = np.r_[lines, lines[-2]][peak - 1 : peak + 2]
         shift = np.clip((before - after) / (2 * (before + after - 2 * top) - 1e-9), -0.5, 0.5)
         phase = 2 * np.pi * (peak + shift) / size * np.arange(self.length)
-        shapes = self.curves[: 1 + int(np.log(max(3 * top / constants.LOUD_LINE, 1)) / np.log(3)) * (self.blocks == 1)][:3]
+        shapes = self.curves[
+            : 1 + int(np.log(max(3 * top / constants.LOUD_LINE, 1)) / np.log(3)) * (self.blocks == 1)
+        ][:3]
         return Term(top, CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]))
 
     def _step(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
@@ -138,7 +140,10 @@ class Deterministic:
         new = self._orthonormal(np.vstack([known, curves]))[:, len(known) :]
         chi_square = np.sum((shocks.swapaxes(0, 1) @ new.mT) ** 2, axis=0).cumsum(axis=1)
         degrees = np.arange(1, len(curves) + 1)
-        return [Term(odds, TREND, curves[:n]) for n, odds in zip(degrees, _pooled(chi_square, degrees * self.blocks))]
+        return [
+            Term(odds, TREND, curves[:n])
+            for n, odds in zip(degrees, _pooled(chi_square, degrees * self.blocks))
+        ]
 
 
 def _pooled(chi_square: np.ndarray, degrees: Any) -> np.ndarray:

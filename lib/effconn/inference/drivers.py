@@ -26,7 +26,13 @@ def with_drivers(plain: Account, fits: Sequence[Fit]) -> Account | None:
         errors = _unit_rows([fit.leaving(fit.chosen, fit.past[:1]) for fit in fits])
     factors, data = scores @ errors * len(errors.T) ** 0.5, fits[0].design.data
     last = decaying_sums(factors, 0)
-    known = np.vstack([last, decaying_sums(last, 0), *(decaying_sums(factors, memory) for memory in constants.DRIVER_MEMORIES)])
+    known = np.vstack(
+        [
+            last,
+            decaying_sums(last, 0),
+            *(decaying_sums(factors, memory) for memory in constants.DRIVER_MEMORIES),
+        ]
+    )
     price = plain.price + (constants.DRIVER_COST - constants.OWN_COST) * len(known)
     return plain._replace(names=(*plain.names, DRIVERS), known=known * (data.age > 0), price=price)
 

@@ -10,7 +10,7 @@ from effconn.estimators.tails import deflate, log_chi_square_tail
 from effconn.inference import constants
 from effconn.inference.design import Design
 from effconn.inference.instruments import Instruments, is_biased
-from effconn.inference.safeguards import MEMORY, VOLATILITY, WALKS
+from effconn.inference.safeguards import BASELINES, MEMORY, VOLATILITY, WALKS
 from effconn.inference.selection import Claim
 from effconn.linear.cholesky import COLLINEAR
 from effconn.linear.slopes import Regression, squared_runs
@@ -25,11 +25,13 @@ class Evidence(NamedTuple):
 
     log_p: float  # 0 if too few samples are left
     link: Link
-    inflated_by: str  # the largest of the factors on its variance
+    rivals: list[str]  # what took most from its χ²
     drift: float  # the furthest that its running score strays, in standard errors of the whole
 
 
-def regressions(design: Design, target: int, terms: Sequence[int], rows: np.ndarray) -> Callable[[Sequence[int]], Regression]:
+def regressions(
+    design: Design, target: int, terms: Sequence[int], rows: np.ndarray
+) -> Callable[[Sequence[int]], Regression]:
     """From any of these terms to the target's regression on them: weighted, with a constant, and unbiased.
 
     Its last terms are those that were asked for, in their order.
@@ -42,7 +44,9 @@ def regressions(design: Design, target: int, terms: Sequence[int], rows: np.ndar
     return _least_squares(design, target, terms, rows)
 
 
-def _least_squares(design: Design, target: int, terms: Sequence[int], rows: np.ndarray) -> Callable[[Sequence[int]], Regression]:
+def _least_squares(
+    design: Design, target: int, terms: Sequence[int], rows: np.ndarray
+) -> Callable[[Sequence[int]], Regression]:
     place = {term: number for number, term in enumerate(terms, 1)}
     table = design.values([0, *terms, target], rows)
     table[0] = 1
@@ -60,9 +64,13 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     """
     data, terms = design.data, design.terms
     if not claims or len(rows) < SPARE:
-        return [Evidence(0.0, claim.link, "", 0) for claim in claims]
-    regress = regressions(design, target, [term for claim in claims for term in (*claim.given, claim.term)], rows)
-    weights, targets, left, free = map(np.array, zip(*(regress([*c.given, c.term]).slopes(-1) for c in claims)))
+        return [Evidence(0.0, claim.link, [VOLATILITY], 0) for claim in claims]
+    regress = regressions(
+        design, target, [term for claim in claims for term in (*claim.given, claim.term)], rows
+    )
+    weights, targets, left, free = map(
+        np.array, zip(*(regress([*c.given, c.term]).slopes(-1) for c in claims))
+    )
     source = np.nan_to_num(weights[:, 0] / np.linalg.norm(weights, axis=2))
     effect = np.vecdot(source, targets)
     errors = left + effect[:, None] * source
@@ -83,12 +91,14 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     for i, (term, _, _, own_log_p, link) in enumerate(claims):
         if data.needs.linear:
             has_slope = terms.factor[term] < 0 and all(
-                data.readings[r].form != "state" and not data.readings[r].turn for r in (target, terms.reading[term])
+                data.readings[r].form != "state" and not data.readings[r].turn
+                for r in (target, terms.reading[term])
             )
             link = Link(term, bits[i], np.nan, len(rows), np.sign(effect[i]) if has_slope else np.nan)
         else:
             log_p[i] = deflate(own_log_p, variance[i])
-        found.append(Evidence(log_p[i], link, INFLATIONS[factors[:, i].argmax()], drift[i]))
+        rival = BASELINES if is_biased(design, rows) else INFLATIONS[factors[:, i].argmax()]
+        found.append(Evidence(log_p[i], link, [rival], drift[i]))
     return found
 
 

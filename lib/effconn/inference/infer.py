@@ -8,8 +8,10 @@ from effconn._util import checks
 from effconn.data.names import Name
 from effconn.data.recording import Data
 from effconn.estimators import Estimator
-from effconn.inference import rivals, spikes
-from effconn.inference.run import Run
+from effconn.inference import spikes
+from effconn.inference.decide import decided
+from effconn.inference.run import examined
+from effconn.inference.safeguards import Safeguards
 from effconn.inference.settings import RunOptions
 from effconn.network import Network
 from effconn.papers.nodes import Names
@@ -29,7 +31,7 @@ def infer(
     forbid: Iterable[tuple[Name, Name]] = (),
     covariates: Data | Names = None,
     when: Any = None,
-    safeguards: rivals.Safeguards = True,
+    safeguards: Safeguards = True,
     rng: checks.Seed = 0,
     n_jobs: int | None = None,
     cache: str | PathLike[str] | None = None,
@@ -81,8 +83,8 @@ def infer(
 
 
 def network_of(study: Study, options: RunOptions) -> Network:
-    """The four steps; or their like for sparse events."""
+    """The same from a study. Sparse events have their own model."""
+    options = options.checked()
     if spikes.is_for_events(options.estimator, options.like or study.recording):
         return spikes.network_of(study, options)
-    run = Run(study, options)
-    return run.decide(run.challenge())
+    return decided(examined(study, options))

@@ -25,7 +25,9 @@ def default_reach(recording: Recording, readings: int, needs: Needs, when: np.nd
     pairs = np.array([np.count_nonzero(now[lag:] & seen[:-lag] & (age[lag:] >= lag)) for lag in lags])
     # A lag with no pairs at all falls between the samples of a slow recording, and loses nothing.
     kept = np.minimum.accumulate(np.where(pairs, pairs / max(pairs.max(), 1), 1))
-    spared = min(lags[(kept >= constants.KEPT_ROWS) & (pairs > 0)].max(initial=1), now.sum() / constants.SAMPLES_A_LAG)
+    spared = min(
+        lags[(kept >= constants.KEPT_ROWS) & (pairs > 0)].max(initial=1), now.sum() / constants.SAMPLES_A_LAG
+    )
     affordable = min(WORK / (readings**2 * len(seen) * needs.cost), MOST_COLUMNS / readings)
     return int(max(min(spared, max(affordable, LEAST_REACH_FOR_STATES if needs.states else LEAST_REACH)), 1))
 

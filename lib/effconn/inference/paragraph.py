@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from effconn._util.wording import listed, number_of
-from effconn.inference.rivals import READINGS, WORDS
-from effconn.inference.statespace.search import Status
+from effconn.inference.safeguards import READINGS, WORDS
 from effconn.network import Network
 from effconn.network.display import step_in
+from effconn.sensors import Status
 
 ESTIMATORS = {
     "gaussian": "linear-Gaussian",

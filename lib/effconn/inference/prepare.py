@@ -8,7 +8,7 @@ import numpy as np
 from effconn import estimators
 from effconn.data.columns import Columns, trial_and_age
 from effconn.data.recording import Recording
-from effconn.estimators import Estimator
+from effconn.estimators import Estimator, Gaussian
 from effconn.inference import constants, lags
 from effconn.inference.readings import readings_of
 from effconn.linear.autoregression import autoregressions
@@ -72,7 +72,9 @@ class Prepared:
         series, chosen = series.take(self.samples, axis=1), np.ones(len(self.samples), bool)
         if study.when is not None:
             chosen = study.when[self.samples]
-        usable = min(sum(like.lengths) // self.step, 2 * (rows or chosen.sum())) / constants.SAMPLES_AN_OWN_LAG
+        usable = (
+            min(sum(like.lengths) // self.step, 2 * (rows or chosen.sum())) / constants.SAMPLES_AN_OWN_LAG
+        )
         spared = lags.typical_length(like.lengths) / self.step * constants.OWN_SHARE
         #: The deepest lag of a node's own past.
         self.max_order = int(max(min(usable, spared, needs.own_lags), 1))
@@ -80,7 +82,9 @@ class Prepared:
         #: The readings as the estimator takes them; and `x`, in standard deviations. NaN is a gap.
         self.series, (x, _, self.spread) = series, standardised(series)
         #: What 1 of `x` is worth in its node's own units.
-        self.unit = self.spread * [reading.unit(recording.values[:, reading.node]) for reading in self.readings]
+        self.unit = self.spread * [
+            reading.unit(recording.values[:, reading.node]) for reading in self.readings
+        ]
         self._lay_out(x, -(-np.array(recording.lengths) // self.step), chosen)
 
     def _lay_out(self, x: np.ndarray, lengths: np.ndarray, chosen: np.ndarray) -> None:
@@ -91,12 +95,20 @@ class Prepared:
         self.is_present = ~np.isnan(x)
         #: Whether each sample may be a target.
         self.is_row = chosen & (self.age > 0) & self.is_present[self.predicted].any(axis=0)
-        self._latest = np.maximum.accumulate(np.where(self.is_present | (self.age == 0), np.arange(len(x.T)), 0), axis=1)
+        self._latest = np.maximum.accumulate(
+            np.where(self.is_present | (self.age == 0), np.arange(len(x.T)), 0), axis=1
+        )
 
     def reversed(self) -> "Prepared":
         """The same with time running backwards."""
         other = copy(self)
         other._lay_out(self.x[:, ::-1], self.lengths[::-1], self.chosen[::-1])
+        return other
+
+    def as_numbers(self) -> "Prepared":
+        """The same for a regression, whatever the estimator."""
+        other = copy(self)
+        other.needs = Gaussian.needs
         return other
 
     def held(self, x: np.ndarray) -> np.ndarray:

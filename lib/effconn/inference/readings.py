@@ -71,7 +71,11 @@ def _readings(
         return [plain]
     if kind == "categorical":
         has_words = len(recording.symbols.get(recording.names[node], ())) > 2
-        return [Reading(node, "state", state) for state in np.unique(series[series >= 0])] if has_words else [plain]
+        return (
+            [Reading(node, "state", state) for state in np.unique(series[series >= 0])]
+            if has_words
+            else [plain]
+        )
     if may_have_more and "angles" in safeguards and (turn := angles.turn_of(series, lengths)):
         return [Reading(node, form, turn=turn, is_target=form == "step") for form in ("step", "cos", "sin")]
     if kind != "continuous":

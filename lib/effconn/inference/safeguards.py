@@ -7,11 +7,11 @@ from effconn.data.names import as_names
 
 #: Other explanations of a link, each with a noun phrase.
 WORDS = {
-    (TREND := "trend"): "a slow trend",
+    (TREND := "trend"): "a trend",
     (BASELINES := "trial baselines"): "each trial's own level",
     (EVOKED := "evoked response"): "a time course that the trials share",
     (CYCLES := "cycles"): "a regular cycle",
-    (SHIFTS := "level shifts"): "shifts in level",
+    (SHIFTS := "level shifts"): "sudden shifts of level",
     (EVENTS := "shared events"): "events that hit several nodes at once",
     (DEEP_PAST := "own past"): "the target's own deeper past",
     (VOLATILITY := "shared volatility"): "a few large swings that coincide",

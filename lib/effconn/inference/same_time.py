@@ -1,6 +1,6 @@
 """Links within one sample: pairs of nodes whose residuals are correlated, whichever others are held fixed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,21 +9,21 @@ import numpy as np
 from scipy import special
 
 from effconn.estimators.tails import log_chi_square_tail
-from effconn.inference.contest import SPARE
+from effconn.inference import constants
+from effconn.inference.evidence import SPARE, inflations
+from effconn.inference.safeguards import MEMORY, VOLATILITY
 from effconn.linear.partial import weakest_partials
 from effconn.papers.study import Study
+from effconn.sensors import Findings
 from effconn.significance import any_of, q_values
 
 MOST_CONDITIONS = 4  # a budget of time
-PLAUSIBLE = 6.6  # a χ², for p = 0.01: a weaker pair is neither tested further nor conditioned on
-SHORTLIST_Q = 0.5  # a pair with a larger q can't pass at any usual rate, so its variance is not corrected
-BARTLETT_LAGS = 8  # of the residuals' autocorrelation, which is short since each is net of its past
+PLAUSIBLE = 6.6  # the χ² of p = 0.01: a weaker pair is neither tested further nor conditioned on
 SKEW_Z = 1.645  # the z of skew that rules out a direction: 5%, one-sided
-FEW_GAPS = 0.95  # if every node has this share of the rows, a pair's count is taken as the lesser of the two
 NEAR_ONE = 1 - 1e-9  # the largest correlation, so that Fisher's transform is finite
 
 
-@dataclass
+@dataclass(frozen=True)
 class SameTime:
     """Each pair's evidence, in [source, target] matrices over the study's nodes.
 
@@ -37,66 +37,63 @@ class SameTime:
     skew: np.ndarray  # the z by which third moments favour this direction over the other
     oriented: np.ndarray  # whether the link is known to run this way
     ruled_out: np.ndarray  # whether it is known not to
+    is_tied: np.ndarray  # whether the target's residual moves with another's, and nothing explains why
     overall_p: float  # of the hypothesis that no two residuals are correlated
 
     @classmethod
-    def of(cls, study: Study, residuals: Mapping[int, np.ndarray]) -> "SameTime":
-        """From what is left of some nodes, scaled to length 1 and with 0 for gaps.
+    def of(cls, study: Study, residuals: Sequence[np.ndarray]) -> "SameTime":
+        """From what is left of each node but the covariates, with 0 for a sample that was not used.
 
         Only pairs of targets are tested. The other nodes serve as conditions, and count in `overall_p`.
         """
         nodes = len(study.allowed)
-        errors = np.zeros((nodes, len(study.recording.values)), np.float32)
-        for node, residual in residuals.items():
-            errors[node] = residual
-        seen = abs(errors) > 1e-10  # A row that a rival fits exactly is 0 but for rounding, like a gap.
-        counts, seen = seen.sum(axis=1), seen.compress(seen.any(axis=0), axis=1)
-        samples = np.minimum.outer(counts, counts).astype(float)
-        if counts[counts > 0].min(initial=len(seen.T)) < FEW_GAPS * len(seen.T):
-            samples = (seen.astype(np.float32) @ seen.T.astype(np.float32)).astype(float)
-        errors *= np.sqrt(counts)[:, None]
-        plain = (errors @ errors.T / np.maximum(samples, 1)).clip(-NEAR_ONE, NEAR_ONE)
+        errors = np.pad(residuals, [(0, len(study.covariates)), (0, 0)])
+        seen = (abs(errors) > 1e-9).astype(np.float32)  # An exact fit leaves only rounding, like a gap.
+        errors *= seen / np.sqrt(np.vecdot(errors, errors) / seen.sum(axis=1).clip(1) + 1e-300)[:, None]
+        samples = (seen @ seen.T).astype(float)
+        plain = (errors @ errors.T / samples.clip(1)).clip(-NEAR_ONE, NEAR_ONE)
         measured = ~np.eye(nodes, dtype=bool) & (samples > 2 * SPARE)
         free, skew = np.where(measured, samples - 3, np.nan), np.zeros((nodes, nodes))
 
-        shortlist = np.triu(_q_values(plain, free) < SHORTLIST_Q)
-        memory = _autocorrelations(errors) if shortlist.any() else errors[:, :0]
+        # A weaker pair cannot pass at any usual rate, so its variance is left as it is.
+        shortlist = np.triu(_q_values(plain, free) < 0.5)
         for a in np.flatnonzero(shortlist.any(axis=1)):
-            b = np.flatnonzero(shortlist[a])
-            white, z = _moments(errors[a], errors[b], plain[a, b], samples[a, b])
-            bartlett = 1 + 2 * memory[b] @ memory[a]
-            free[a, b] = free[b, a] = free[a, b] / np.maximum(white, 1) / np.maximum(bartlett, 1)
-            skew[a, b], skew[b, a] = z, -z
-        squares = _chi_square(plain, free)[np.triu(measured)]
-        any_one = special.chdtrc(1, squares.max(initial=0)) * max(len(squares), 1)
-        overall_p = min(special.chdtrc(max(len(squares), 1), squares.sum()), any_one)
-        oriented, ruled_out = np.zeros((2, nodes, nodes), bool)
+            (b,) = shortlist[a].nonzero()
+            r, x, y = plain[a, b, None], errors[a] * seen[b], errors[b] * seen[a]
+            free[a, b] = free[b, a] = free[a, b] / inflations(x, y - r * x, [VOLATILITY, MEMORY]).prod(axis=0)
+            skew[a, b] = _skew(x, y, r)
+        squares = np.nan_to_num(_chi_square(plain, free))
+        each = special.chdtrc(1, squares) * nodes
+        pairs = max(measured.sum() / 2, 1)
+        overall_p = min(special.chdtrc(pairs, squares.sum() / 2), each.min() / nodes * pairs)
+        is_tied = ((each < constants.TIE_LEVEL) & (plain**2 > constants.TIE_SIZE)).any(axis=0) & measured
+
         is_target, weakest = np.isin(np.arange(nodes), study.targets), _weakest(plain, free)
         free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan
-        return cls(weakest, samples, free, skew, oriented, ruled_out, overall_p)
+        unknown = np.zeros((nodes, nodes), bool)
+        return cls(weakest, samples, free, skew - skew.T, unknown, unknown, is_tied, overall_p)
 
-    def net_of(self, nodes: np.ndarray, correlation: np.ndarray, unexplained: np.ndarray) -> "SameTime":
-        """The evidence that is left, given a model of these nodes.
+    def net_of(self, nodes: np.ndarray, model: Findings, lagged: Iterable[tuple[int, int]]) -> "SameTime":
+        """The evidence that is left, given a model of these nodes, and the directions that it gives.
 
-        A pair keeps what it has in the model's `correlation` of the nodes' own shocks, or else the χ² that
-        the model leaves `unexplained`.
+        A pair keeps what it has in the model's correlation of the nodes' own shocks, or else the χ² that the
+        model leaves unexplained. Skew never gives a direction, since a skewed hidden cause would mimic one.
+        But it can tell against one, in favour of the other way, if that way is also a `lagged` link.
         """
-        places, weakest = np.ix_(nodes, nodes), self.correlation.copy()
+        among, weakest = np.ix_(nodes, nodes), self.correlation.copy()
         # An untested node, such as a covariate, can still be a condition.
-        free = np.nan_to_num(self.free[places], nan=self.samples.max())
-        left = np.maximum(abs(_weakest(correlation, free)), np.tanh(np.sqrt(unexplained / free)))
-        weakest[places] = np.sign(weakest[places]) * np.fmin(abs(weakest[places]), left)
-        return replace(self, correlation=weakest)
+        free = np.nan_to_num(self.free[among], nan=self.samples.max())
+        left = np.maximum(abs(_weakest(model.correlation, free)), np.tanh(np.sqrt(model.unexplained / free)))
+        weakest[among] = np.sign(weakest[among]) * np.fmin(abs(weakest[among]), left)
 
-    def directed(self, oriented: np.ndarray, predicts: np.ndarray) -> "SameTime":
-        """With the directions that a model has `oriented`, unless skew disagrees.
-
-        Skew never gives a direction, since a skewed hidden cause would mimic one. But it can tell against
-        one, in favour of the other way, if that way also `predicts` at some lag.
-        """
-        against = self.skew < -SKEW_Z
-        known = oriented & ~against
-        return replace(self, oriented=known, ruled_out=known.T | against & predicts.T & ~oriented)
+        (oriented, predicts), against = np.zeros((2, *weakest.shape), bool), self.skew < -SKEW_Z
+        oriented[among] = model.oriented
+        for pair in lagged:
+            predicts[pair] = True
+        known, is_tied = oriented & ~against, self.is_tied.copy()
+        is_tied[among] &= (_chi_square(weakest, self.free) > PLAUSIBLE)[among] & ~(known | known.T)[among]
+        ruled_out = known.T | against & predicts.T & ~oriented
+        return replace(self, correlation=weakest, oriented=known, ruled_out=ruled_out, is_tied=is_tied)
 
     @cached_property
     def q(self) -> np.ndarray:
@@ -114,23 +111,26 @@ class SameTime:
         log_p = log_chi_square_tail(_chi_square(self.correlation, self.free))
         return -any_of(np.nan_to_num(log_p), log_weight) / np.log(10) * ~self.ruled_out
 
-    def table(self, names: Sequence[str], fdr: float) -> dict[str, Any]:
-        """The pairs that pass, surest first."""
-        q, is_first = self.q, self.oriented | ~np.tri(len(self.q), dtype=bool)
-        source, target = np.nonzero((q <= fdr) & is_first & ~self.oriented.T)
-        squares = _chi_square(self.correlation[source, target], self.free[source, target])
-        order = np.argsort(-squares, kind="stable")
-        pairs = source[order], target[order]
-        return {
-            "source": [names[node] for node in pairs[0]],
-            "target": [names[node] for node in pairs[1]],
-            "oriented": self.oriented[pairs],
-            "bits": -np.log2(1 - self.correlation[pairs] ** 2) / 2,
-            "p": special.chdtrc(1, squares[order]),
-            "q": q[pairs],
-            "samples": self.samples[pairs],
-            "sign": np.sign(self.correlation[pairs]),
-        }
+    def rows(self, names: Sequence[str], fdr: float) -> list[dict[str, Any]]:
+        """Those of `Network.same_time`: the pairs that pass, surest first."""
+        is_first, squares = (
+            self.oriented | ~np.tri(len(self.q), dtype=bool),
+            _chi_square(self.correlation, self.free),
+        )
+        pairs = zip(*np.nonzero((self.q <= fdr) & is_first & ~self.oriented.T))
+        return [
+            {
+                "source": names[pair[0]],
+                "target": names[pair[1]],
+                "oriented": self.oriented[pair],
+                "bits": -np.log2(1 - self.correlation[pair] ** 2) / 2,
+                "p": special.chdtrc(1, squares[pair]),
+                "q": self.q[pair],
+                "samples": self.samples[pair],
+                "sign": np.sign(self.correlation[pair]),
+            }
+            for pair in sorted(pairs, key=lambda pair: -squares[pair])
+        ]
 
 
 def fisher_z(correlation: np.ndarray) -> np.ndarray:
@@ -151,27 +151,14 @@ def _weakest(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
     return weakest_partials(correlation, _chi_square(correlation, free) > PLAUSIBLE, MOST_CONDITIONS)
 
 
-def _autocorrelations(errors: np.ndarray) -> np.ndarray:
-    """(node, lag), for Bartlett's factor 1 + 2 Σ ρa(lag) ρb(lag)."""
-    lags = range(BARTLETT_LAGS + 1)
-    sums = [np.einsum("nt,nt->n", errors[:, lag:], errors[:, : -lag or None]) for lag in lags]
-    return np.transpose(sums[1:] / (sums[0] + 1e-30))
+def _skew(x: np.ndarray, y: np.ndarray, r: np.ndarray) -> np.ndarray:
+    """If x → y, then E x²y = r E x³ and E xy² = r² E x³, so the first is the larger in size. This is its z.
 
-
-def _moments(
-    x: np.ndarray, y: np.ndarray, r: np.ndarray, samples: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For one residual and several others: White's factor E x²y² / (1 + 2r²), and the z of skew.
-
-    If x → y, then E x²y = r E x³ and E xy² = r² E x³, so the first is the larger in size. This is a form of
-    the third-cumulant rule of Hyvärinen and Smith (2013).
+    It is a form of the third-cumulant rule of Hyvärinen and Smith (2013).
     """
-    products = y * x
-    white = np.einsum("nt,nt->n", products, products) / samples / (1 + 2 * r**2)
     # The linear terms add up to 0. They allow for the means having been fitted.
-    forward, backward = products * x - y - 2 * r[:, None] * x, products * y - x - 2 * r[:, None] * y
+    forward, backward = x * (x * y - 2 * r) - y, y * (x * y - 2 * r) - x
     contrast = (
         forward * np.sign(forward.sum(axis=1))[:, None] - backward * np.sign(backward.sum(axis=1))[:, None]
     )
-    z = contrast.sum(axis=1) / (np.linalg.norm(contrast, axis=1) + 1e-30)
-    return white, z
+    return contrast.sum(axis=1) / (np.linalg.norm(contrast, axis=1) + 1e-30)

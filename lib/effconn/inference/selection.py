@@ -54,6 +54,10 @@ class Fit(Selection):
     def node(self) -> int:
         return self.design.data.node.item(self.target)
 
+    @property
+    def model(self) -> Any:
+        return self.design.model(self.target)
+
     @cached_property
     def rows(self) -> np.ndarray:
         return self.design.rows(self.target, [*self.past[:1], *self.chosen, *self.background])
@@ -76,7 +80,9 @@ class Fit(Selection):
         table[0] = 1
         table *= design.weights[rows]
         regression, first = Regression.of(table, len(rows)), 1 + len(taken)
-        errors[rows] = regression.residual + regression.mixtures[first:] @ (table @ table[-1]) @ table[first:-1]
+        errors[rows] = (
+            regression.residual + regression.mixtures[first:] @ (table @ table[-1]) @ table[first:-1]
+        )
         return errors
 
 
@@ -89,12 +95,18 @@ def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) 
 def select(design: Design, fdr: float, target: int) -> Selection:
     """A long own past can imitate the sources, so a regression's search also starts from a short one."""
     data, model = design.data, design.model(target)
-    test, conditions, candidates = _Weighted(design, target), design.conditions(target), design.candidates(target)
+    test, conditions, candidates = (
+        _Weighted(design, target),
+        design.conditions(target),
+        design.candidates(target),
+    )
     is_candidate = np.zeros(len(design.terms.lag), bool)
 
     def groups(free: np.ndarray, size: int) -> np.ndarray:
         is_candidate[:], is_candidate[free] = False, True
-        return design.pairs.compress(is_candidate[design.pairs[:, 0]] & is_candidate[design.pairs[:, 1]], axis=0)
+        return design.pairs.compress(
+            is_candidate[design.pairs[:, 0]] & is_candidate[design.pairs[:, 1]], axis=0
+        )
 
     def search(background: list[int]) -> Search:
         free = np.setdiff1d(candidates, background, assume_unique=True)
@@ -102,18 +114,22 @@ def select(design: Design, fdr: float, target: int) -> Selection:
 
     if data.needs.linear:
         order = design.orders[target]
-        pasts = [design.own_lags(target, deepest) for deepest in sorted({order, min(order, constants.SHORT_PAST)})]
+        pasts = [
+            design.own_lags(target, deepest) for deepest in sorted({order, min(order, constants.SHORT_PAST)})
+        ]
         searches = [search(past + conditions).run(max_group=2, prune=True) for past in pasts]
         misfits = [_misfit(design, found, test) for found in searches]
         misfit, past, found = min(zip(misfits, pasts, searches), key=lambda each: each[0])
     else:  # Each condition splits the samples, so even its own past and the covariates must earn their place.
         known = [term for term in conditions if term in design.known]
         misfit, past, found = 0.0, [], search(known)
-        found.grow(np.array(design.own_lags(target, data.max_order) + conditions[: len(conditions) - len(known)]))
+        found.grow(
+            np.array(design.own_lags(target, data.max_order) + conditions[: len(conditions) - len(known)])
+        )
         found.run(max_group=2, prune=True)
 
     log_p, best = _unselected(design, found, test)
-    claims = _claims(design, found, test, best[log_p < np.log(fdr)].tolist())
+    claims = _claims(design, found, test, best[np.exp(log_p) < fdr].tolist())
     trace = [test.unweighted(step) for step in found.trace]
     return Selection(target, past, found.background, found.selected, claims, log_p, best, misfit, trace)
 
@@ -135,10 +151,14 @@ class _Weighted:
     @cached_property
     def drawn(self) -> Any:
         data = self.design.data
-        return make_test("analytic", data.estimator, self.design.estimated, target_rng(data.seed, self.target))
+        return make_test(
+            "analytic", data.estimator, self.design.estimated, target_rng(data.seed, self.target)
+        )
 
     def __call__(self, question: Question, groups: np.ndarray, bits: Any, samples: Any, level: float) -> Any:
-        shares = self.log_shares[groups[:, 0]] if groups.shape[1] == 1 else np.full(len(groups), self.of_group)
+        shares = (
+            self.log_shares[groups[:, 0]] if groups.shape[1] == 1 else np.full(len(groups), self.of_group)
+        )
         if hasattr(question.round, "log_p"):
             return analytic(question, groups, bits, samples, level, shares) - shares
         return self.drawn(question, groups, bits, samples, min(level * np.exp(shares.max()), 1)) - shares
@@ -165,7 +185,11 @@ def _unselected(design: Design, found: Search, test: _Weighted) -> tuple[np.ndar
     log_p, best = np.full(nodes, np.nan), np.zeros(nodes, int)
     free = found.unselected(found.candidates)
     # The one source that a term reads, or -1.
-    source = np.where(terms.node == own, terms.partner, np.where(np.isin(terms.partner, own) | (terms.partner == terms.node), terms.node, own))[free]
+    source = np.where(
+        terms.node == own,
+        terms.partner,
+        np.where(np.isin(terms.partner, own) | (terms.partner == terms.node), terms.node, own),
+    )[free]
     free, source = free[source != own], source[source != own]
     if not len(free):
         return log_p, best
@@ -213,4 +237,6 @@ def _claims(design: Design, found: Search, test: _Weighted, near_misses: list[in
     claims = [claim(term, [term]) for term in dict.fromkeys(sum(by_source.values(), []))]
     # Two lags of a smooth source can each hide the other.
     claims += [claim(own[0], own) for own in by_source.values() if len(own) > 1]
-    return claims + [claim(term, []) for term in near_misses if design.sources(term, target)[0] not in by_source]
+    return claims + [
+        claim(term, []) for term in near_misses if design.sources(term, target)[0] not in by_source
+    ]

@@ -1,4 +1,4 @@
-"""What a plan and its outcomes record in a network's `settings`."""
+"""What was asked of a run, and what it records in a network's `settings`."""
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
@@ -9,10 +9,9 @@ import numpy as np
 from effconn._util import checks
 from effconn.data.recording import Recording
 from effconn.estimators import Estimator
-from effconn.inference.challenge import Outcome
-from effconn.inference.looks import Look
-from effconn.inference.plan import Plan, Term
-from effconn.inference.rivals import SAFEGUARDS, Safeguards, safeguards_named
+from effconn.inference.safeguards import SAFEGUARDS, Safeguards, safeguards_named
+from effconn.inference.selection import Fit
+from effconn.inference.table import Test
 from effconn.papers.study import Study
 
 
@@ -28,6 +27,11 @@ class RunOptions(NamedTuple):
     cache: str | PathLike[str] | None = None
     like: Recording | None = None
 
+    def checked(self) -> "RunOptions":
+        """With the seed drawn and the safeguards listed, since each can be read only once."""
+        checks.probability("fdr", self.fdr)
+        return self._replace(rng=checks.seed_of(self.rng), safeguards=safeguards_named(self.safeguards))
+
     def settings(self, study: Study) -> dict[str, Any]:
         """What was asked for, whatever the estimator."""
         names = study.recording.names
@@ -38,61 +42,65 @@ class RunOptions(NamedTuple):
             "targets": [names[node] for node in study.targets],
             "forbid": study.forbid,
             "covariates": study.covariates,
-            "safeguards_tried": safeguards_named(self.safeguards),
-            "rng": checks.seed_of(self.rng),
+            "safeguards_tried": self.safeguards,
+            "rng": self.rng,
         }
 
 
-def safeguards_used(
-    plan: Plan, acted: Iterable[tuple[int, Iterable[str]]], names: Sequence[str]
-) -> dict[str, list[str]]:
-    """For each safeguard, the nodes that it read anew, or the targets for which it `acted` as a rival."""
-    pairs = {(name, node) for node, rivals in acted for name in rivals}
-    for channel, past in zip(plan.channels, plan.pasts):
-        readings = {
-            "subjects": bool(plan.granted),
-            "angles": channel.is_angle,
-            "logs": channel.form == "log",
-            "ranks": channel.form == "ranks",
-            "far-off values": channel.form != "state" and not np.isnan(channel.state),
-            "filtering": past.nearest > 1,
+def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str, list[str]]:
+    """For each safeguard, the nodes that it read anew, or the targets for which it acted."""
+    data = fits[0].design.data
+    pairs = {
+        (name, fit.node) for fit in fits for name in (*fit.design.account.names, *fit.design.weighted_by)
+    }
+    pairs |= {(name, test.pair[1]) for test in tests for name in test.rival.split(", ")}
+    for node, form, state, turn, *_ in data.readings:
+        used = {
+            "angles": turn,
+            "logs": form == "log",
+            "ranks": form == "ranks",
+            "far-off values": form != "state" and not np.isnan(state),
+            "filtering": data.step > 1,
         }
-        pairs |= {(name, channel.node) for name, used in readings.items() if used}
-    used = {name: [names[node] for n, node in sorted(pairs) if n == name] for name in SAFEGUARDS}
-    return {name: nodes for name, nodes in used.items() if nodes}
+        pairs |= {(name, node) for name in used if used[name]}
+    acted = {
+        name: [data.study.recording.names[node] for own, node in sorted(pairs) if own == name]
+        for name in SAFEGUARDS
+    }
+    return {name: nodes for name, nodes in acted.items() if nodes}
 
 
-def model_found(looks: Sequence[Look], outcomes: Sequence[Outcome], names: Sequence[str]) -> dict[str, Any]:
+def model_found(fits: Sequence[Fit], links: Iterable[Test]) -> dict[str, Any]:
     """What `explain` needs to rebuild each target's regression."""
-    plan = looks[0].plan
-    own_past: dict[str, list[int]] = {}
-    terms: dict[str, list[Any]] = {}
+    data = fits[0].design.data
+    names, own_past, terms = data.study.recording.names, dict[str, list[int]](), dict[str, list[Any]]()
+    stood = {(test.fit.target, test.claim.term) for test in links if test.fit.design.data is data}
 
-    def factor(column: int) -> list[Any]:
-        node, form, state = plan.channels[plan.columns.node(column)]
-        return [names[node], plan.columns.lag(column), form, None if np.isnan(state) else state]
+    def factor(reading: int, lag: int) -> list[Any]:
+        node, form, state, *_ = data.readings[reading]
+        return [names[node], lag * data.step, form, None if np.isnan(state) else state]
 
-    def is_plain(term: Term) -> bool:
-        channel = plan.columns.node(term[0])
-        return len(term) == 1 and (channel < len(names) or plan.channels[plan.owner[channel]].form == "state")
-
-    def has_angle(term: Term) -> bool:
-        return any(plan.channels[plan.columns.node(column)].is_angle for column in term)
-
-    for look, outcome in zip(looks, outcomes):
-        if look.plan is plan:
-            name, kept = names[look.node], [*zip(look.selection.background), *outcome.terms]
-            own = {plan.columns.lag(t[0]) for t in kept if len(t) == 1 and plan.node(t[0]) == look.node}
-            own_past.setdefault(name, sorted(own))
-            for term in (
-                [*map(factor, term)] for term in outcome.terms if not (is_plain(term) or has_angle(term))
-            ):
-                if term not in terms.setdefault(name, []):
-                    terms[name].append(term)
-    first = [factor(channel) for channel in range(len(names)) if not plan.channels[channel].is_angle]
+    for fit in fits:
+        table, used, name = fit.design.terms, fit.background + fit.chosen, names[fit.node]
+        own = {
+            table.lag[term] * data.step
+            for term in used
+            if table.node[term] == fit.node and table.factor[term] < 0
+        }
+        own_past.setdefault(name, sorted(own))
+        for term in fit.chosen:
+            readings = [reading for reading in (table.reading[term], table.factor[term]) if reading >= 0]
+            is_plain = len(readings) == 1 and (
+                readings[0] < data.nodes or data.readings[readings[0]].form == "state"
+            )
+            is_kept = (fit.target, term) in stood or not fit.design.sources(term, fit.target)
+            if is_kept and not is_plain and not any(data.readings[reading].turn for reading in readings):
+                described = [factor(reading, table.lag[term]) for reading in readings]
+                terms[name] = [*(other for other in terms.get(name, []) if other != described), described]
+    first = (factor(node, 0) for node in range(data.nodes))
     read_as = {
         name: [form, state]
         for name, _, form, state in first
-        if form != "state" and (form, state) != ("value", None)
+        if form in ("log", "ranks") or (form == "value" and state is not None)
     }
     return {"own_past": own_past, "terms": terms, "read_as": read_as}

@@ -71,7 +71,9 @@ def promising_products(data: Prepared, x: np.ndarray, weights: np.ndarray) -> np
     # The square of a state, or its product with another of that node's, is nothing new.
     is_state = np.array(data.study.recording.kinds)[node := data.node[data.predicted]] == "categorical"
     tried = tried[(node[tried[:, 0]] != node[tried[:, 1]]) | ~is_state[tried[:, 0]]]
-    values = _unit(columns.take(np.arange(columns.at(0, lags[-1] + 1)), rows)).clip(-constants.CLIP, constants.CLIP)
+    values = _unit(columns.take(np.arange(columns.at(0, lags[-1] + 1)), rows)).clip(
+        -constants.CLIP, constants.CLIP
+    )
     z_square = []
     for first, second, lag in (part.T for part in np.array_split(tried, 1 + len(tried) * len(rows) // 2**19)):
         both = values[columns.at(first, lag)] * values[columns.at(second, lag)]
@@ -104,7 +106,10 @@ def affordable_pairs(data: Prepared, columns: Columns) -> tuple[np.ndarray, str]
     deepest = data.max_lag if data.lag_shares[0] == data.lag_shares[-1] else min(data.max_lag, GROUP_LAGS)
     (usable,) = np.nonzero(~data.is_covariate)
     most = PAIR_WORK / (len(columns.rows) * data.needs.cost + PAIR_OVERHEAD) / len(usable)
-    for depth, name in [(deepest, "all" if deepest == data.max_lag else f"lags 1 to {deepest}"), (1, "lag 1")]:
+    for depth, name in [
+        (deepest, "all" if deepest == data.max_lag else f"lags 1 to {deepest}"),
+        (1, "lag 1"),
+    ]:
         if comb(len(usable) * depth, 2) <= most:
             return all_groups(columns.lags(usable, 1, depth), 2), name
     return np.empty((0, 2), int), "none"

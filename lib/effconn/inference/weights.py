@@ -30,7 +30,9 @@ def weights_of(data: Prepared, x: np.ndarray, *, smooth: bool = False) -> tuple[
     jump = np.where(jump > constants.JUMP * (1 + 2 / nodes), jump, 1)
     far_out = np.sort(abs(data.held(data.x)[data.predicted]), axis=0)[3 * (nodes - 1) // 4] / constants.JUMP
     # A row is upset by its own jump, and by any among its nearest lags.
-    jumps, levels = data.lagged(np.array([jump, far_out.clip(1) ** 2])).take(range(6)).reshape(3, 2, -1).swapaxes(0, 1)
+    jumps, levels = (
+        data.lagged(np.array([jump, far_out.clip(1) ** 2])).take(range(6)).reshape(3, 2, -1).swapaxes(0, 1)
+    )
     return 1 / scale / jumps.max(axis=0) / levels[1], name + [EVENTS] * int(np.mean(jump > 1) > 0.005)
 
 
@@ -46,7 +48,9 @@ def _scale(data: Prepared, sizes: np.ndarray, is_known: np.ndarray) -> tuple[np.
 
     That is the whole record, its trial, or the samples around it. The likelihood is an exponential's.
     """
-    totals, counts = both = np.array([np.minimum(sizes, 2 * constants.CLIP).mean(axis=0), is_known.mean(axis=0)])
+    totals, counts = both = np.array(
+        [np.minimum(sizes, 2 * constants.CLIP).mean(axis=0), is_known.mean(axis=0)]
+    )
     usual = totals.sum() / (counts.sum() + 1e-300) + 1e-300
     scales = [(np.full(len(totals), usual), [])]
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from effconn._util import checks
 from effconn.data.recording import Recording
 from effconn.data.units import SECONDS
 from effconn.estimators import Needs
 from effconn.estimators.poisson import are_sparse_events
-from effconn.inference import lags, notes, rivals
+from effconn.inference import lags, notes
 from effconn.inference.decide_pairs import decide_pairs
+from effconn.inference.safeguards import safeguards_named
 from effconn.inference.settings import RunOptions
 from effconn.inference.spikes import result
 from effconn.inference.spikes.drives import Drive, drives_of
@@ -38,8 +38,7 @@ def is_for_events(estimator: object, recording: Recording) -> bool:
 def network_of(study: Study, options: RunOptions) -> Network:
     """The network, by the point-process model of Truccolo et al. (2005)."""
     max_lag, fdr, n_jobs = options.max_lag, options.fdr, options.n_jobs
-    checks.probability("fdr", fdr)
-    names, used = study.recording.names, rivals.safeguards_named(options.safeguards)
+    names, used = study.recording.names, safeguards_named(options.safeguards)
     reach = _default_reach(options.like or study.recording, study) if max_lag is None else max_lag
     study.check_lag(reach)
     model = model_of(study, reach, used)
@@ -67,8 +66,7 @@ def network_of(study: Study, options: RunOptions) -> Network:
 
     decide_pairs(findings, np.exp(log_p), np.exp(challenged), fdr, describe)
     ties, remarks, chosen = result.summary(study, model, findings, [own.synchrony for own in found], fdr)
-    asked = options._replace(safeguards=used).settings(study)  # An iterator of names can be read only once.
-    choices = {"method": "infer", **chosen, "max_lag": reach, **asked}
+    choices = {"method": "infer", **chosen, "max_lag": reach, **options.settings(study)}
     caveats = notes.why_empty(findings, names, same_time=bool(ties["source"])) + remarks
     caveats += notes.lag_limit(findings, model.numbering, names) if max_lag != 1 else []
     return study.network(model.numbering, findings, choices, caveats, same_time=ties)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from effconn.estimators.poisson import EventModel, EventRound, log_tail, nats
-from effconn.inference import rivals
-from effconn.inference.inflation import MEMORY
+from effconn.inference.safeguards import BASELINES, DRIVERS, EVOKED, MEMORY
 from effconn.inference.spikes.drives import Drive, against
 from effconn.papers.findings import Doubt, Link
 from effconn.papers.study import Study
@@ -27,7 +26,7 @@ class PairEvidence(NamedTuple):
 
 
 def model_of(study: Study, max_lag: int, safeguards: Collection[str]) -> EventModel:
-    by_trial, by_age = (rival.name in safeguards for rival in (rivals.BASELINES, rivals.EVOKED))
+    by_trial, by_age = BASELINES in safeguards, EVOKED in safeguards
     return EventModel(study.recording, max_lag, study.when, by_trial=by_trial, by_age=by_age)
 
 
@@ -68,11 +67,11 @@ def _evidence(
 
     challenged, doubt = log_p, None
     if log_p < WORTH_CHALLENGING:
-        clumping = max(round_.clumping(terms[best]), 1) if MEMORY.name in safeguards else 1
+        clumping = max(round_.clumping(terms[best]), 1) if MEMORY in safeguards else 1
         alone = log_tail(counts / clumping, total / clumping)
-        tests = [(MEMORY.name, alone, BURSTS)]
-        if rivals.DRIVERS in safeguards:
-            tests += [(rivals.DRIVERS, *test) for test in against(round_, node, drive, sign, clumping)]
+        tests = [(MEMORY, alone, BURSTS)]
+        if DRIVERS in safeguards:
+            tests += [(DRIVERS, *test) for test in against(round_, node, drive, sign, clumping)]
         by_test = any_of(np.array([own for _, own, _ in tests]), log_weights)
         span = by_test.max(axis=0).argmin()  # One span must pass them all.
         name, _, reason = tests[by_test[:, span].argmax()]

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from effconn.estimators.poisson import EventModel
-from effconn.inference import notes, rivals
+from effconn.inference import notes
+from effconn.inference.safeguards import BASELINES, EVOKED
 from effconn.inference.spikes.synchrony import Synchrony, synchrony_table
 from effconn.papers.findings import Finding
 from effconn.papers.study import Study
@@ -20,7 +21,7 @@ def summary(
     study: Study, model: EventModel, findings: Sequence[Finding], synchronies: Sequence[Synchrony], fdr: float
 ) -> Summary:
     same_time = synchrony_table(study, synchronies, fdr)
-    blocks = {rivals.BASELINES.name: model.trial, rivals.EVOKED.name: model.age}
+    blocks = {BASELINES: model.trial, EVOKED: model.age}
     used: dict[str, list[str]] = {}
     for finding in findings:
         acted = [name for name, block in blocks.items() if block is not None]
@@ -28,4 +29,4 @@ def summary(
             used.setdefault(name, []).append(study.recording.names[finding.target])
     settings = {"estimator": "poisson", "estimator_options": {}, "safeguards": used}
     said = notes.untested(study, findings, "Silent targets")
-    return Summary(same_time, said + notes.same_time(same_time, "Use narrower bins, if you can."), settings)
+    return Summary(same_time, said, settings)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from effconn.estimators.poisson import EventModel
+from effconn.inference import constants
 from effconn.inference.spikes.drives import NegativeLags, negative_lags
-from effconn.inference.tables import SEARCH_LEVEL
 from effconn.search import Search, Step
 from effconn.significance import Question
 
@@ -33,9 +33,11 @@ class SelectSpans:
     def __call__(self, target: int) -> SpanSelection:
         model, past = self.model, self.model.own_past(target)
         known = np.r_[self.covariates, model.terms(self.covariates)]  # from lag 0 on
-        past += Search(model, target, past, known, self._test, lambda _: SEARCH_LEVEL).run().selected
+        past += (
+            Search(model, target, past, known, self._test, lambda _: constants.SEARCH_LEVEL).run().selected
+        )
         sources = np.setdiff1d(np.flatnonzero(self.allowed[:, target]), [target])
-        level = SEARCH_LEVEL / max(len(sources), 1)
+        level = constants.SEARCH_LEVEL / max(len(sources), 1)
         search = Search(model, target, past, model.terms(sources), self._test, lambda _: level)
         if len(sources):
             log_p = search.ask([], search.candidates[:, None], 1.0)[1].reshape(len(sources), -1)

@@ -1,0 +1,126 @@
+"""What the error rate rests on, and whether this recording bears each thing out."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import fft, special
+
+from effconn._util.wording import listed, number_of
+from effconn.inference import constants
+from effconn.inference.evidence import SPARE
+from effconn.inference.selection import Fit
+from effconn.inference.table import Pair, Test
+from effconn.sensors import Status
+
+BINS = 8  # quantiles of a source: enough to follow a shape with two turns
+SHAPE_LAGS, SHAPE_WORK = 3, 2e7  # budgets of time; the second is in nodes² × rows
+MEMORY_LAGS = 20  # of the residuals' autocorrelation
+ENOUGH = 100  # samples, with which a correlation of 0.25 between residuals would show
+
+
+def nonlinear_pairs(fits: Sequence[Fit]) -> list[Pair]:
+    """The pairs whose target's residual has another mean in some of the source's quantile bins, at a near lag.
+
+    The test is Σ z² over the bins, with White's (1980) variance, and Bonferroni's correction.
+    """
+    data = fits[0].design.data
+    rows = np.flatnonzero(data.is_row)[: max(int(SHAPE_WORK / data.nodes**2), ENOUGH)]
+    x, errors = data.held(data.x)[: data.nodes], np.array([fit.residual[rows] for fit in fits])
+    edges = np.quantile(x[:, rows], np.arange(1, BINS) / BINS, axis=1, method="lower")
+    bins, lags = (
+        data.lagged(np.sum(x > edges[..., None], axis=0, dtype=float)),
+        range(1, min(SHAPE_LAGS, data.max_lag) + 1),
+    )
+    largest = np.zeros((data.nodes, len(fits)))
+    for lag in lags:
+        inside = (
+            bins.take(bins.lags(range(data.nodes), lag, lag), rows)[:, None] == np.arange(BINS)[:, None]
+        ).reshape(-1, len(rows)) * 1.0
+        z_square = (inside @ errors.T) ** 2 / (inside @ errors.T**2 + 1e-30)
+        largest = np.maximum(largest, z_square.reshape(data.nodes, BINS, -1).sum(axis=1))
+    level = constants.CHECK_LEVEL / 5 / largest.size / len(lags)
+    pairs = {
+        (source, fits[i].node)
+        for source, i in np.argwhere(largest > special.chdtri(BINS - 1, level)).tolist()
+    }
+    return sorted(pair for pair in pairs if data.study.allowed[pair] and pair[0] != pair[1])
+
+
+def checked(
+    fits: Sequence[Fit], links: Iterable[Test], is_tied: np.ndarray, model: Status, nonlinear: Sequence[Pair]
+) -> list[dict[str, Any]]:
+    """The rows of `Network.assumptions`, for a network with these links."""
+    data, links = fits[0].design.data, list(links)
+    names, level = data.study.recording.names, constants.CHECK_LEVEL
+    tied = [names[node] for node in np.flatnonzero(is_tied.any(axis=0))]
+    coloured = list(
+        dict.fromkeys(
+            names[fit.node] for fit in fits if _memory_p(fit.residual[fit.rows]) < level / len(fits)
+        )
+    )
+    # The running score of a steady link is a Brownian bridge, whose largest size has Kolmogorov's law.
+    drifting = list(
+        dict.fromkeys(test.pair for test in links if special.kolmogorov(test.drift) < level / len(links))
+    )
+    samples = int(np.median([len(fit.rows) for fit in fits]))
+    candidates = data.study.allowed.sum() / data.lag_shares[0]
+    needed = np.tanh(
+        -special.ndtri(constants.SEARCH_LEVEL / candidates / 2) / np.sqrt(max(samples - SPARE, 1))
+    )
+    is_noisy = model in (Status.DID_NOT_FIT, Status.TOO_LITTLE_DATA)
+    power = f"With {number_of(samples, 'usable sample')}, a lone link needs a partial correlation of about {needed:.2f}."
+    return [
+        _row(
+            "Independent shocks",
+            not tied and not is_noisy,
+            "A model of the sensors and of hidden drivers explains what the residuals share."
+            if model == Status.FITTED
+            else "No two nodes' residuals move together.",
+            (
+                f"The residuals of {listed(tied, 4)} move together within a sample, as mixed sensors, a hidden driver or slow sampling make them do."
+                if tied
+                else "The residuals show signs of sensor noise or of a faint hidden driver, which no model fitted."
+            )
+            + " Trust the strongest links most. Unmix the sensors, pass known drivers as covariates, or sample faster.",
+        ),
+        _row(
+            "No nonlinear effect left",
+            not nonlinear,
+            "No residual depends on the level of a source.",
+            f'The regression leaves a nonlinear effect ({arrows(nonlinear, names)}), so links may be missed or indirect. Try estimator="ksg".',
+        ),
+        _row(
+            "White residuals",
+            not coloured,
+            "No residual has a memory.",
+            f"The residuals of {listed(coloured, 4)} keep a memory, which other nodes can stand in for. Pass what may cause it as a covariate, or raise max_lag.",
+        ),
+        _row(
+            "Steady wiring",
+            not drifting,
+            "No link's strength drifts along the record.",
+            f"The strength of {arrows(drifting, names)} changes along the record, and one network blurs that. Use over_time, or choose rows with when.",
+        ),
+        _row(
+            "Enough data",
+            samples >= ENOUGH,
+            power,
+            f"{power} So few can hardly show that another assumption fails, and a missing link means little. Record more.",
+        ),
+    ]
+
+
+def _row(assumption: str, holds: bool, if_so: str, if_not: str) -> dict[str, Any]:
+    return {"assumption": assumption, "holds": holds, "evidence": if_so if holds else if_not}
+
+
+def _memory_p(errors: np.ndarray) -> float:
+    """Box and Pierce's (1970) test, Σ z² over the first lags, with each variance taken as Σ e(t)² e(t - lag)²."""
+    lags, size = min(MEMORY_LAGS, len(errors) // 4), fft.next_fast_len(len(errors) + MEMORY_LAGS, real=True)
+    sums, variances = fft.irfft(abs(fft.rfft([errors, errors**2], size)) ** 2, size)[:, 1 : lags + 1]
+    return special.chdtrc(max(lags, 1), np.sum(sums**2 / (abs(variances) + 1e-12)))
+
+
+def arrows(pairs: Sequence[Pair], names: Sequence[str]) -> str:
+    return listed([f"{names[source]} → {names[target]}" for source, target in pairs], 3)

@@ -1,0 +1,141 @@
+"""Step 6: control the false discovery rate over all pairs, and keep what lost in sight."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from effconn import estimators
+from effconn.data.columns import Columns
+from effconn.inference import assumptions, notes, settings
+from effconn.inference.effects import all_effects
+from effconn.inference.run import Run
+from effconn.inference.safeguards import REVERSAL
+from effconn.inference.selection import Fit
+from effconn.inference.table import Table, Test
+from effconn.network import Network
+from effconn.papers.findings import Decomposition, Doubt, Finding, decomposition
+from effconn.search import Step
+
+
+def decided(run: Run, remarks: Sequence[str] = (), **more: Any) -> Network:
+    """The run's network, with any further `remarks` for its notes, and `more` settings."""
+    data, table, study = run.data, run.table, run.data.study
+    names, links = study.recording.names, list(table.passing.values())
+    fits = [fit for fit in run.fits if fit.node in study.targets]
+    scores = -run.scores / np.log(10) + run.same_time.scores(table.fdr, len({test.pair for test in links}))
+    findings = {
+        fit.node: Finding(
+            fit.node, scores[:, fit.node], [], _parts(fit, links), _trace(fit), [], all_effects(fit)
+        )
+        for fit in fits
+        if fit.target == fit.node
+    }
+    fill(findings, table)
+
+    same_time = with_reversible(run.same_time.rows(names, table.fdr), table, names)
+    found, numbering = list(findings.values()), Columns(np.zeros((data.nodes, 1)), None, data.reach)
+    said = [
+        *notes.why_empty(found, names, same_time=bool(same_time)),
+        *remarks,
+        *notes.untested(study, found),
+    ]
+    said += notes.on_bits(run.fits[0].design, found)
+    # Whoever asks for one lag alone has said what the delay is.
+    if run.options.max_lag != 1 and data.reach + 1 < max(study.recording.lengths):
+        said += notes.short_runs(study, data.reach) or notes.lag_limit(found, numbering, names)
+    said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none") + notes.sensors(
+        run.sensors.tables
+    )
+    choices = {
+        **chosen(run.options, fits, table.tests),
+        **settings.model_found(fits, links),
+        "second_opinion": run.second_opinion,
+        "sensor_model": run.sensors.status.value,
+    }
+    checked = assumptions.checked(fits, links, run.same_time.is_tied, run.sensors.status, run.nonlinear)
+    tables = {"same_time": same_time, "assumptions": checked, **run.sensors.tables}
+    return study.network(numbering, found, choices | more, said, **tables)
+
+
+def chosen(options: settings.RunOptions, fits: Sequence[Fit], tests: Sequence[Test] = ()) -> dict[str, Any]:
+    """The settings that say how these fits were searched for."""
+    design, data = fits[0].design, fits[0].design.data
+    return {
+        "method": "infer",
+        **estimators.describe(data.estimator),
+        "max_lag": data.reach,
+        "lag_weights": data.lag_shares,
+        **options.settings(data.study),
+        "products": data.products,
+        "pair_search": design.pair_search,
+        "safeguards": settings.safeguards_used(fits, tests),
+    }
+
+
+def fill(findings: dict[int, Finding], table: Table) -> None:
+    """Give each target its links, one for each lag; and its doubts, which would have passed but for a rival."""
+    for test in table.passing.values():
+        links = findings[test.pair[1]].links
+        if all(link.column != test.link.column for link in links):
+            links.append(test.link._replace(p=np.exp(test.log_p), q=table.q(test.log_p)))
+    for test in lost(table):
+        findings[test.pair[1]].doubts.append(
+            Doubt(test.link._replace(p=np.exp(test.before)), test.rival, test.reason)
+        )
+
+
+def lost(table: Table) -> list[Test]:
+    """A test for each doubtful pair, with the q that it had. The likeliest account's reason comes first."""
+    before = Table((test._replace(log_p=test.before) for test in table.tests), table.pairs, table.fdr)
+    settled, doubts = {test.pair for test in table.passing.values()}, []
+    for test in sorted(before.passing.values(), key=lambda test: test.is_overruled):
+        if test.rival and test.pair not in settled:
+            settled.add(test.pair)
+            doubts.append(test._replace(link=test.link._replace(q=before.q(test.before))))
+    return doubts
+
+
+def with_reversible(
+    same_time: list[dict[str, Any]], table: Table, names: Sequence[str]
+) -> list[dict[str, Any]]:
+    """The rows of `same_time`, and one for each other pair whose only link is as strong with time reversed."""
+    joined = {frozenset([row["source"], row["target"]]) for row in same_time}
+    joined |= {frozenset(names[node] for node in test.pair) for test in table.passing.values()}
+    rows = same_time.copy()
+    for test in lost(table):
+        source, target = (names[node] for node in sorted(test.pair))
+        if test.rival == REVERSAL and {source, target} not in joined:
+            joined.add(frozenset([source, target]))
+            rows.append(
+                {
+                    "source": source,
+                    "target": target,
+                    "oriented": False,
+                    **test.link._replace(p=np.exp(test.before))._asdict(),
+                }
+            )
+    return rows
+
+
+def _parts(fit: Fit, links: Sequence[Test]) -> Decomposition:
+    """The target's entropy, by its own terms and those of the sources that stood."""
+    design, stood = fit.design, {test.claim.term for test in links if test.fit is fit}
+    own = [term for term in fit.chosen if not design.sources(term, fit.target)]
+    entropy, storage, transfer, left = decomposition(
+        fit.model, fit.target, fit.background + own, sorted(stood)
+    )
+    is_scaled = design.data.needs.linear or (design.account.names and not design.data.needs.states)
+    unit = np.log2(design.data.spread[fit.target]) if is_scaled else 0
+    return Decomposition(entropy + unit, storage, transfer, left + unit)
+
+
+def _trace(fit: Fit) -> list[Step]:
+    """The search's steps, with each term as its nodes' lagged columns."""
+    terms, data = fit.design.terms, fit.design.data
+
+    def columns(term: int) -> list[int]:
+        nodes = dict.fromkeys([terms.node.item(term), terms.partner.item(term)])
+        return [terms.lag.item(term) * data.step * data.nodes + node for node in nodes]
+
+    return [step._replace(group=tuple(c for term in step.group for c in columns(term))) for step in fit.trace]

@@ -1,0 +1,151 @@
+"""The steps of `infer`, up to its decision, so that a study can share them and add tests of its own."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from effconn import estimators
+from effconn._util import checks
+from effconn.estimators import KSG, Discrete, Estimator, ksg
+from effconn.inference import constants, together
+from effconn.inference.assumptions import nonlinear_pairs
+from effconn.inference.evidence import SPARE
+from effconn.inference.likeliest import fits_of
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import safeguards_named
+from effconn.inference.same_time import SameTime
+from effconn.inference.selection import Fit
+from effconn.inference.settings import RunOptions
+from effconn.inference.table import Pair, Table, Test, claimed, tests_of
+from effconn.papers.study import Study
+from effconn.sensors import Findings
+
+# More neighbours than an estimate wants: they blur the bits a little, and scatter them much less.
+FOR_TESTING = KSG(neighbours=8, queries=10_000)
+NEIGHBOUR_WORK = 4e7  # targets × nodes × lags × samples^1.5: a budget of up to about 20 seconds
+
+
+class Run(NamedTuple):
+    """All the evidence on one recording."""
+
+    data: Prepared
+    options: RunOptions
+    fits: list[Fit]  # the likeliest, for each predicted reading
+    table: Table
+    scores: np.ndarray  # [source, target]: ln p in the likeliest account; NaN for an untested pair
+    same_time: SameTime
+    sensors: Findings
+    nonlinear: list[Pair]  # with an effect that no term and no second opinion followed
+    second_opinion: dict[str, list[str]]  # the targets that got one, under the name of its estimator
+
+
+def examined(study: Study, options: RunOptions) -> Run:
+    """Prepare, search each account, test, and ask for more where residuals move together."""
+    data = prepared(study, options)
+    recorded, fits, overall = fits_of(data, options.fdr, n_jobs=options.n_jobs, cache=options.cache)
+    same_time = SameTime.of(study, [fit.residual for fit in fits if fit.target < data.nodes])
+
+    nonlinear = nonlinear_pairs(fits) if data.needs.linear else []
+    other, doubted = _second_opinion(data, nonlinear, same_time)
+    second = _fits_by(other, doubted, study, options)
+    # A node's readings share its error rate equally, but for what goes to a second opinion.
+    shares = (1 - constants.SIDE_SHARE * np.isin(range(data.nodes), doubted)) / np.bincount(
+        data.node[data.predicted], minlength=data.nodes
+    ).clip(1)
+    tests = [test for fit in fits for test in tests_of(fit, np.log(shares[fit.node]))]
+    tests += [test for fit in second for test in tests_of(fit, np.log(constants.SIDE_SHARE))]
+    scores = scores_of(fits, tests)
+    tests += overruled(recorded, fits)
+
+    table = Table(tests, max(np.count_nonzero(~np.isnan(scores)), 1), options.fdr)
+    table, same_time, sensors = together.with_sensors(table, overall, same_time)
+    table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
+    asked = (
+        {estimators.describe(other)["estimator"]: [study.recording.names[node] for node in doubted]}
+        if doubted
+        else {}
+    )
+    nonlinear = [pair for pair in nonlinear if pair[1] not in doubted]
+    return Run(data, options, fits, table, scores, same_time, sensors, nonlinear, asked)
+
+
+def prepared(study: Study, options: RunOptions, **how: Any) -> Prepared:
+    """With the estimator that the checked options stand for. `how` is as for `Prepared`."""
+    estimator, recording = options.estimator, study.recording
+    if estimator == "auto":  # Ratings and counts do far better as numbers than as states.
+        estimator = "discrete" if set(recording.kinds) == {"categorical"} else "gaussian"
+    chosen = estimators.choose(FOR_TESTING if estimator == "ksg" else estimator, recording, takes_words=True)
+    safeguards, seed = safeguards_named(options.safeguards), checks.seed_of(options.rng)
+    return Prepared(
+        study,
+        chosen,
+        options.max_lag,
+        safeguards,
+        seed,
+        products=options.estimator == "auto",
+        like=options.like,
+        **how,
+    )
+
+
+def overruled(recorded: Sequence[Fit], fits: Sequence[Fit]) -> list[Test]:
+    """What the recording as it is claims of the targets for which another account is likelier, at p = 1."""
+    return [
+        test.raised(0, fit.design.account.names)._replace(is_overruled=True)
+        for first, fit in zip(recorded, fits)
+        if fit is not first
+        for claim in first.claims
+        for test in claimed(first, claim)
+    ]
+
+
+def scores_of(fits: Sequence[Fit], tests: Sequence[Test]) -> np.ndarray:
+    """[source, target]: each pair's ln p by its robust test, or by the search's if it came nowhere near."""
+    data = fits[0].design.data
+    log_p = np.full((data.nodes, data.nodes), np.nan)
+    for fit in fits:
+        log_p[:, fit.node] = np.fmin(log_p[:, fit.node], fit.log_p)
+    for test in sorted(tests, key=lambda test: -test.log_p):
+        log_p[test.pair] = test.log_p
+    # A pair needs some samples at which both of its nodes were recorded, a few lags apart at most.
+    seen = data.is_present[: data.nodes]
+    recent = ndimage.maximum_filter1d(seen, 2 * data.max_lag + 1).astype(np.float32)
+    is_tested = recent @ (seen & data.is_row).T > SPARE + data.max_lag
+    return np.where(is_tested | seen.all(), log_p, np.nan)
+
+
+def _second_opinion(
+    data: Prepared, nonlinear: Sequence[Pair], same_time: SameTime
+) -> tuple[Estimator, list[int]]:
+    """A model-free estimator, and the targets for which a regression may not do, if those are affordable.
+
+    It cannot reverse time, so it is not asked about a target whose residual moves with others.
+    """
+    study, is_tied = data.study, same_time.is_tied.any(axis=0)
+    other, doubted = FOR_TESTING, sorted({target for _, target in nonlinear})
+    if "continuous" not in study.recording.kinds:  # Numbers may be labels, and counting them is cheap.
+        other, doubted = Discrete(), study.targets
+    elif (
+        ksg.LOAD_ERROR
+        or len(doubted) * data.nodes * min(data.reach, KSG.needs.most_lags) * len(data.age) ** 1.5
+        > NEIGHBOUR_WORK
+    ):
+        doubted = []
+    return other, [target for target in doubted if data.products and not is_tied[target]]
+
+
+def _fits_by(estimator: Estimator, targets: list[int], study: Study, options: RunOptions) -> list[Fit]:
+    """These targets' searches by another estimator, which speaks only for the terms that it chose."""
+    if not targets:
+        return []
+    data = Prepared(
+        study,
+        estimator,
+        options.max_lag,
+        safeguards_named(options.safeguards),
+        checks.seed_of(options.rng),
+        like=options.like,
+    )
+    return fits_of(data, 0, targets, n_jobs=options.n_jobs, cache=options.cache).likeliest

@@ -1,0 +1,112 @@
+"""The table of tests. Each later step takes it, may only raise a p, and says why."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from effconn.estimators.tails import chi_square
+from effconn.inference import safeguards
+from effconn.inference.evidence import tested
+from effconn.inference.selection import Claim, Fit
+from effconn.papers.findings import Link
+from effconn.significance import any_of, q_values
+
+Pair = tuple[int, int]  # source, target
+MATERIAL = 0.8  # A step is named as a reason if it leaves less than this share of a χ².
+
+
+class Test(NamedTuple):
+    """One term's evidence that a source acts on a target. Each ln p has answered for all the pair's terms."""
+
+    pair: Pair
+    fit: Fit
+    claim: Claim
+    link: Link  # its column is lag × nodes + source, with the lag in samples
+    log_share: float  # of the pair's error rate
+    before: float  # by the estimator's own null
+    log_p: float  # now
+    rival: str = ""  # what cost it most, by its name in `safeguards`
+    reason: str = ""
+    drift: float = 0  # as in `Evidence`
+    is_overruled: bool = False  # whether another account was likelier than its own
+
+    def raised(self, log_p: float, names: Sequence[str], reason: str = "") -> "Test":
+        """After one more test of its term, which has this ln p. The larger p counts."""
+        if not (log_p := float(any_of(log_p, self.log_share))) > self.log_p:
+            return self
+        if chi_square(log_p + self.log_share) > MATERIAL * chi_square(self.log_p + self.log_share):
+            return self._replace(log_p=log_p)
+        return self._replace(log_p=log_p, rival=", ".join(names), reason=reason or safeguards.reason(names))
+
+
+class Table:
+    """Some tests, out of so many `pairs`. A pair with no test has p = 1."""
+
+    def __init__(self, tests: Iterable[Test], pairs: int, fdr: float) -> None:
+        self.tests, self.pairs, self.fdr = tuple(tests), pairs, fdr
+
+    def changed(self, new: Mapping[int, Test]) -> "Table":
+        """With these tests in place of those of the same number."""
+        return Table((new.get(number, test) for number, test in enumerate(self.tests)), self.pairs, self.fdr)
+
+    @cached_property
+    def best(self) -> dict[Pair, Test]:
+        """Each pair's surest test, the surest first."""
+        best: dict[Pair, Test] = {}
+        for test in sorted(self.tests, key=lambda test: test.log_p):
+            best.setdefault(test.pair, test)
+        return best
+
+    @cached_property
+    def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
+        log_p = np.array([test.log_p for test in self.best.values()])
+        return log_p, np.minimum(q_values(np.exp(log_p)) * self.pairs / max(len(log_p), 1), 1)
+
+    def q(self, log_p: float) -> float:
+        """Benjamini and Hochberg's (1995) q. A further lag gets the one that it would have as its pair's best."""
+        ranked, q = self._ranked
+        rank = int(ranked.searchsorted(log_p))
+        return min(
+            [*q[rank : rank + 1], np.exp(log_p) * self.pairs / max(ranked.searchsorted(log_p, "right"), 1)]
+        )
+
+    @cached_property
+    def passing(self) -> dict[int, Test]:
+        """The tests that pass, by their number, the surest first."""
+        cut = np.log(self.fdr * max(np.sum(self._ranked[1] <= self.fdr), 1e-9) / self.pairs)
+        ranked = sorted(enumerate(self.tests), key=lambda both: both[1].log_p)
+        return {number: test for number, test in ranked if test.log_p <= cut}
+
+
+def claimed(fit: Fit, claim: Claim, log_share: float = 0) -> list[Test]:
+    """A claim as the search made it, for each source that it is about. The fit has this share of their rate."""
+    design, data = fit.design, fit.design.data
+    lag, log_share = design.terms.lag.item(claim.term) * data.step, log_share + claim.log_share
+    log_p = float(any_of(claim.log_p, log_share))
+    return [
+        Test(
+            (source, fit.node),
+            fit,
+            claim,
+            claim.link._replace(column=lag * data.nodes + source),
+            log_share,
+            log_p,
+            log_p,
+        )
+        for source in design.sources(claim.term, fit.target)
+        if data.study.allowed[source, fit.node]
+    ]
+
+
+def tests_of(fit: Fit, log_share: float = 0) -> list[Test]:
+    """Each of a fit's claims, after the robust test."""
+    tests = []
+    for claim, (log_p, link, rivals, drift) in zip(
+        fit.claims, tested(fit.design, fit.target, fit.claims, fit.rows)
+    ):
+        # The robust test takes the plain one's place, even where it finds more.
+        own = claimed(fit, claim._replace(link=link, log_p=min(claim.log_p, log_p)), log_share)
+        tests += [test.raised(log_p, rivals)._replace(drift=drift) for test in own]
+    return tests

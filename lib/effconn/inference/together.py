@@ -1,0 +1,109 @@
+"""Step 5: where residuals move together the regression's model is wrong, and a link must show more."""
+
+from itertools import groupby
+
+import numpy as np
+
+from effconn.estimators.tails import log_chi_square_tail
+from effconn.inference import constants
+from effconn.inference.design import Design
+from effconn.inference.evidence import arrows_of_time
+from effconn.inference.safeguards import FILTERS, REVERSAL, STRONGER, UNRECORDED
+from effconn.inference.same_time import SameTime
+from effconn.inference.table import Table, Test
+from effconn.linear.scaling import standardised
+from effconn.sensors import Findings, Status, model_sensors
+
+
+def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Table, SameTime, Findings]:
+    """Each link's test within a state-space model of the sensors, if one is called for and fits."""
+    data, recorded = design.data, design.data.is_present[: design.data.nodes].sum(axis=1)
+    is_modelled = np.isfinite(data.unit[: data.nodes]) & (2 * recorded > recorded.max()) & data.needs.linear
+    (nodes,) = is_modelled.nonzero()
+    lines = {
+        number: test
+        for number, test in table.passing.items()
+        if is_modelled[list(test.pair)].all()
+        and test.fit.design.data is data
+        and test.fit.design.terms.factor[test.claim.term] < 0
+    }
+    links = [
+        (*nodes.searchsorted(test.pair), test.link.column // data.nodes // data.step)
+        for test in lines.values()
+    ]
+    series, allowed = np.where(data.is_present, design.account.x, np.nan)[nodes], data.study.allowed
+    # A forbidden pair is known to be no link. A node that is merely no source, or no target, may have some.
+    barred = ~allowed & np.outer(allowed.any(axis=1), allowed.any(axis=0))
+    model = model_sensors(
+        standardised(series).values,
+        data.lengths,
+        np.array(links, int),
+        rows=None if data.chosen.all() else data.chosen,
+        barred=barred[np.ix_(nodes, nodes)],
+        parts=data.safeguards,
+        names=[data.study.recording.names[node] for node in nodes],
+        move_together=same_time.overall_p < constants.TIE_LEVEL,
+    )
+    if model.status != Status.FITTED and not constants.LOOSE:
+        return table, same_time, model
+    weaker = {
+        number: test.raised(log_chi_square_tail(left), [part], f"It can be explained by {words}.")
+        for (number, test), left, part, words in zip(
+            lines.items(), model.chi_square, model.part, model.reason
+        )
+        if part
+    }
+    table = table.changed(weaker)
+    if model.status != Status.FITTED:
+        return table, same_time, model
+    return table, same_time.net_of(nodes, model, [test.pair for test in lines.values()]), model
+
+
+def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
+    """A link must be stronger than in the reversed recording, if its [source, target] `is_tied`.
+
+    So must one whose ends' timing is blurred, by a filter or by a target that is seldom sampled.
+    """
+    asked = [
+        (test.fit.target, number, test) for number, test in table.passing.items() if _doubt(test, is_tied)
+    ]
+    weaker = {}
+    for _, own in groupby(sorted(asked), lambda each: each[0]):
+        _, numbers, tests = zip(*own)
+        fit = tests[0].fit
+        for number, test, log_p in zip(
+            numbers, tests, arrows_of_time(fit.design, fit.target, [test.claim for test in tests], fit.rows)
+        ):
+            weaker[number] = test.raised(log_p, _doubt(test, is_tied)[:1])
+    return table.changed(weaker)
+
+
+def _doubt(test: Test, is_tied: np.ndarray) -> list[str]:
+    """The safeguards that ask this test for an arrow of time."""
+    data, target = test.fit.design.data, test.fit.target
+    is_seen = data.is_present[target]
+    asks = {
+        FILTERS: data.is_blurred[list(test.pair)].any(),
+        UNRECORDED: 2 * np.sum(is_seen[1:] & is_seen[:-1]) < is_seen.sum(),
+        REVERSAL: is_tied[test.pair],
+    }
+    return [name for name in asks if asks[name] and name in data.safeguards and data.needs.linear]
+
+
+def above_floor(table: Table, is_tied: np.ndarray) -> Table:
+    """A link that `is_tied` needs a share of the evidence of the strongest link at either end.
+
+    A wrong model's errors grow with the true effects, and do not shrink with more data.
+    """
+    strongest = np.zeros(len(is_tied))
+    for test in table.passing.values():
+        np.maximum.at(strongest, list(test.pair), -test.log_p)
+    return table.changed(
+        {
+            number: test.raised(0, [STRONGER])
+            for number, test in table.passing.items()
+            if (is_tied[test.pair] or is_tied[test.pair[::-1]])
+            and STRONGER in test.fit.design.data.safeguards
+            and -table.best[test.pair].log_p < constants.FLOOR * strongest[list(test.pair)].max()
+        }
+    )
