@@ -71,7 +71,7 @@ def checked(
     is_noisy = model in (Status.DID_NOT_FIT, Status.TOO_LITTLE_DATA)
     power = f"With {number_of(samples, 'usable sample')}, a lone link needs a partial correlation of about {needed:.2f}."
     return [
-        _row(
+        row(
             "Independent shocks",
             not tied and not is_noisy,
             "A model of the sensors and of hidden drivers explains what the residuals share."
@@ -84,25 +84,25 @@ def checked(
             )
             + " Trust the strongest links most. Unmix the sensors, pass known drivers as covariates, or sample faster.",
         ),
-        _row(
+        row(
             "No nonlinear effect left",
             not nonlinear,
             "No residual depends on the level of a source.",
             f'The regression leaves a nonlinear effect ({arrows(nonlinear, names)}), so links may be missed or indirect. Try estimator="ksg".',
         ),
-        _row(
+        row(
             "White residuals",
             not coloured,
             "No residual has a memory.",
             f"The residuals of {listed(coloured, 4)} keep a memory, which other nodes can stand in for. Pass what may cause it as a covariate, or raise max_lag.",
         ),
-        _row(
+        row(
             "Steady wiring",
             not drifting,
             "No link's strength drifts along the record.",
             f"The strength of {arrows(drifting, names)} changes along the record, and one network blurs that. Use over_time, or choose rows with when.",
         ),
-        _row(
+        row(
             "Enough data",
             samples >= ENOUGH,
             power,
@@ -111,7 +111,7 @@ def checked(
     ]
 
 
-def _row(assumption: str, holds: bool, if_so: str, if_not: str) -> dict[str, Any]:
+def row(assumption: str, holds: bool, if_so: str, if_not: str) -> dict[str, Any]:
     return {"assumption": assumption, "holds": holds, "evidence": if_so if holds else if_not}
 
 

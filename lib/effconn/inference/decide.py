@@ -18,12 +18,14 @@ from effconn.papers.findings import Decomposition, Doubt, Finding, decomposition
 from effconn.search import Step
 
 
-def decided(run: Run, remarks: Sequence[str] = (), **more: Any) -> Network:
-    """The run's network, with any further `remarks` for its notes, and `more` settings."""
+def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = None, **more: Any) -> Network:
+    """The run's network, with any further `remarks` for its notes, `scores` of its own, and `more` settings."""
     data, table, study = run.data, run.table, run.data.study
     names, links = study.recording.names, list(table.passing.values())
     fits = [fit for fit in run.fits if fit.node in study.targets]
-    scores = -run.scores / np.log(10) + run.same_time.scores(table.fdr, len({test.pair for test in links}))
+    if scores is None:
+        linked = len({test.pair for test in links})
+        scores = -run.scores / np.log(10) + run.same_time.scores(table.fdr, linked)
     findings = {
         fit.node: Finding(
             fit.node, scores[:, fit.node], [], _parts(fit, links), _trace(fit), [], all_effects(fit)
@@ -41,8 +43,8 @@ def decided(run: Run, remarks: Sequence[str] = (), **more: Any) -> Network:
         *notes.untested(study, found),
     ]
     said += notes.on_bits(run.fits[0].design, found)
-    # Whoever asks for one lag alone has said what the delay is.
-    if run.options.max_lag != 1 and data.reach + 1 < max(study.recording.lengths):
+    # Whoever asks for one lag alone, or gives an order, has said what the delay is.
+    if run.options.max_lag != 1 and "order" not in more and data.reach + 1 < max(study.recording.lengths):
         said += notes.short_runs(study, data.reach) or notes.lag_limit(found, numbering, names)
     said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none") + notes.sensors(
         run.sensors.tables
