@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from effconn.data.columns import Columns
 from effconn.estimators import Discrete
-from effconn.inference.bayes import BayesFactors
+from effconn.inference.posterior.bayes import BayesFactors
 from effconn.search import all_groups
 
 

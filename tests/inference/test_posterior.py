@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 import effconn as ec
-from effconn.inference import source_sets
+from effconn.inference.posterior import source_sets
 
 TIME = np.arange(600)[:, None]
 

@@ -51,12 +51,12 @@ def learn_weights(log_ratios: np.ndarray) -> tuple[np.ndarray, float]:
     return others / others.sum(axis=1, keepdims=True), counts[1:].sum() / counts[0]
 
 
-def pooled_p(scores: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """The share of `null` at or above each score. Past the largest, it falls as the null's tail does."""
+def pooled_log_p(scores: np.ndarray, null: np.ndarray) -> np.ndarray:
+    """ln of the share of `null` at or above each score. Past the largest, it falls as the null's tail does."""
     null = np.sort(null[~np.isnan(null)])
     counted = (1 + len(null) - np.searchsorted(null, scores.astype(null.dtype))) / (1 + len(null))
     decay = max(np.mean(null[-TAIL:] - null[-TAIL - 1]), 1e-9)
-    return counted * np.exp(-np.maximum(scores - null[-1], 0) / decay)
+    return np.log(counted) - np.maximum(scores - null[-1], 0) / decay
 
 
 def log_total(logs: np.ndarray, weights: np.ndarray) -> np.ndarray:

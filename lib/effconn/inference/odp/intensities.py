@@ -1,71 +1,53 @@
-"""`odp` on sparse events: Poisson's likelihood ratios, rotated copies, and the rival of a shared drive."""
+"""`odp` on sparse events: Poisson's likelihood ratios, rotated copies, and the rivals of `infer` for events."""
 
-from collections.abc import Sequence
-from functools import partial
+from typing import Any
 
 import numpy as np
 
-from effconn.estimators import Model
+from effconn._util import checks
 from effconn.estimators.poisson import nats
 from effconn.estimators.tails import chi_square, deflate
 from effconn.inference.odp.evidence import SourceFits
-from effconn.inference.odp.targets import Challenged, TargetFits
-from effconn.inference.spikes.drives import Drive, drives_of, negative_lags
-from effconn.inference.spikes.pairs import model_of, pair_evidence
-from effconn.inference.spikes.result import Summary, summary
-from effconn.inference.spikes.synchrony import synchrony
-from effconn.linear.slopes import Effects
-from effconn.papers.findings import Finding
+from effconn.inference.settings import RunOptions
+from effconn.inference.spikes.decide import decided
+from effconn.inference.spikes.run import examined
+from effconn.network import Network
 from effconn.papers.study import Study
-from effconn.running.targets import for_each_target, target_rng
+from effconn.running.targets import target_rng
 
 ROTATIONS = 0.1, 0.9  # the least and most of the record by which a copy is moved, far beyond any lag
 
 
 class Intensities:
-    def __init__(self, study: Study, order: int, copies: int, safeguards: Sequence[str], seed: int) -> None:
-        self.study, self.safeguards, self.trains = study, safeguards, model_of(study, order, safeguards)
-        self.columns = self.trains.numbering
-        self.model: Model = self.trains
-        #: Node by node, as `SourceFits` has them.
-        turns = target_rng(seed, self.trains.nodes).uniform(*ROTATIONS, (self.trains.nodes, copies))
-        self.copies = [self.trains.rotated(node, turn) for node, own in enumerate(turns) for turn in own]
+    """The same methods as `Regressions`."""
 
-    def past(self, target: int) -> list[int]:
-        return self.trains.own_past(target)
+    def __init__(self, study: Study, options: RunOptions, copies: int, conditioned: bool) -> None:
+        self.run = examined(study, options, conditioned=conditioned)
+        self.model = model = self.run.model
+        turns = target_rng(checks.seed_of(options.rng), model.nodes).uniform(
+            *ROTATIONS, (model.nodes, copies)
+        )
+        self.copies = [model.rotated(node, turn) for node, own in enumerate(turns) for turn in own]
+
+    def conditions(self, target: int) -> tuple[list[int], dict[int, int]]:
+        selection = self.run.selections[target]
+        return selection.background, {term: term % self.model.nodes for term in selection.chosen}
 
     def fit(self, target: int, conditions: list[int], *, copies: bool = False) -> SourceFits:
         """Each lag's z² is twice its log likelihood ratio. Sparse events make the lags independent."""
-        model, round_ = self.trains, self.trains.given(target, conditions)
+        model, round_ = self.model, self.model.given(target, conditions)
         counts = round_.counts(self.copies if copies else model.events, model.spans[1 : model.max_lag + 1])
         z_square = 2 * nats(counts, round_.size[0]).reshape(model.nodes, -1, model.max_lag)
         z_square[target if round_.size[0] else slice(None)] = np.nan
         z_square = z_square.reshape(-1, model.max_lag).T
         return SourceFits(z_square.sum(axis=0), z_square, np.ones_like(z_square))
 
-    def challenge(
-        self, targets: Sequence[TargetFits], p: np.ndarray, would_pass: np.ndarray, n_jobs: int | None
-    ) -> list[Challenged]:
-        backward = [negative_lags(self.trains.given(t, own.conditions())) for t, own in enumerate(targets)]
-        job = partial(self._challenge, targets, p, drives_of(backward, ~np.isnan(p)))
-        return for_each_target(job, self.study.targets, n_jobs=n_jobs)
-
-    def summary(self, findings: Sequence[Finding], challenged: Sequence[Challenged], fdr: float) -> Summary:
-        synchronies = [outcome.diagnostics for outcome in challenged]
-        return summary(self.study, self.trains, findings, synchronies, fdr)
-
-    def _challenge(
-        self, targets: Sequence[TargetFits], all_p: np.ndarray, drives: list[list[Drive]], t: int
-    ) -> Challenged:
+    def network(
+        self, scores: np.ndarray, log_p: np.ndarray, _: np.ndarray, settings: dict[str, Any]
+    ) -> Network:
         """A rival costs a pair the same share of its χ² as it costs the pair's best span."""
-        model, p, lost_to = self.trains, all_p[t].copy(), {}
-        whole, spans = model.given(t, targets[t].conditions()), len(model.offered)
-        sources, effects = np.flatnonzero(~np.isnan(p)), Effects.unknown(model.nodes)
-        pairs = pair_evidence(whole, sources, np.full(spans, -np.log(spans)), drives[t], self.safeguards)
-        for node, pair in pairs.items():
-            effects.put(node, pair.effect, pair.error)
-            if pair.doubt:
-                factor = chi_square(pair.log_p) / (chi_square(pair.challenged_log_p) + 1e-9)
-                p[node] = np.exp(deflate(np.log(p[node] + 1e-300), max(factor, 1)))
-                lost_to[node] = (pair.doubt.rival,), pair.doubt.reason
-        return Challenged(p, lost_to, effects, synchrony(whole))
+        tests = []
+        for test in self.run.tests:
+            factor = max(chi_square(test.before) / (chi_square(test.log_p) + 1e-9), 1)
+            tests.append(test._replace(before=log_p[test.pair], log_p=deflate(log_p[test.pair], factor)))
+        return decided(self.run._replace(tests=tests, scores=scores), **settings)

@@ -31,11 +31,6 @@ class NegativeLags(NamedTuple):
     power: np.ndarray  # its periodogram, in which noise has mean 1
 
 
-class Drive(NamedTuple):
-    is_shared: bool = False
-    period: int = 0  # in lags; 0 for no rhythm
-
-
 def negative_lags(round_: EventRound) -> NegativeLags:
     model, total = round_.model, round_.size[0]
     lags = np.arange(-model.reach, 1)
@@ -51,32 +46,30 @@ def negative_lags(round_: EventRound) -> NegativeLags:
     return NegativeLags(np.exp(log_p.min(axis=1)) * log_p.shape[1], power.astype(np.float32))
 
 
-def drives_of(backward: list[NegativeLags], is_tested: np.ndarray) -> list[list[Drive]]:
-    """For each target and node. `is_tested` is [target, node]."""
-    p, power = np.array([own.p for own in backward]), np.array([own.power for own in backward])
-    pairs, hits = int(is_tested.sum()), int(np.sum(p[is_tested] < COUNTED_LEVEL))
+def drives_of(backward: list[NegativeLags], is_tested: np.ndarray) -> np.ndarray:
+    """For each [target, node]: 0 if they share no drive, 1 for a smooth one, or else its period in lags."""
+    p, power = map(np.array, zip(*backward))
+    pairs, hits = is_tested.sum(), np.sum(p[is_tested] < COUNTED_LEVEL)
     is_shared = (p < PAIR_LEVEL) | (special.bdtrc(hits - 1, pairs, COUNTED_LEVEL) < LEVEL)
     periods = _period(power, 1)
     periods = np.where(periods, periods, _period(power[is_tested].sum(axis=0), pairs))
-    return [[*map(Drive, *row)] for row in zip((is_shared | (periods > 0)).tolist(), periods.tolist())]
+    return np.maximum(is_shared, periods)
 
 
-def against(
-    round_: EventRound, node: int, drive: Drive, sign: float, clumping: float
-) -> list[tuple[np.ndarray, str]]:
-    """For each thing that a link must stand out from: ln p of every span on offer, and the reason to give."""
+def against(round_: EventRound, node: int, drive: int, sign: float, clumping: float) -> dict[str, np.ndarray]:
+    """For each thing that a link must stand out from: the reason to give, and ln p of every span on offer."""
     model = round_.model
     spans = model.spans[model.offered]
     (first, last), flank = spans.T, np.maximum(np.ptp(spans, axis=1) + 1, FLANK)
     sides = {}
-    if drive.is_shared:
+    if drive:
         sides[SMOOTH] = [np.c_[first - flank, first - 1], np.c_[last + 1, last + flank]]
-    if drive.period:
-        sides[REPEATS.format(drive.period)] = [spans - drive.period, spans + drive.period]
-    own, found = round_.of_terms(model.terms([node])) / clumping, []
+    if drive > 1:
+        sides[REPEATS.format(drive)] = [spans - drive, spans + drive]
+    own, found = round_.of_terms(model.terms([node])) / clumping, {}
     for reason, both in sides.items():
         around = round_.counts([model.events[node]], np.vstack(both)).reshape(2, 2, -1).sum(axis=1)
-        found.append((beyond(own, around / clumping, sign), reason))
+        found[reason] = beyond(own, around / clumping, sign)
     return found
 
 
@@ -91,7 +84,7 @@ def _period(power: np.ndarray, summed: int) -> np.ndarray:
     """Where a sum of so many periodograms has a clear peak, of two cycles or more within the lags."""
     lags, slowest = 2 * (power.shape[-1] - 1) // OVERSAMPLING, 2 * OVERSAMPLING
     peak = slowest + power[..., slowest - 1 :].argmax(axis=-1) - 1
-    height = np.take_along_axis(power, np.asarray(peak)[..., None], -1)[..., 0]
+    height = power[..., slowest - 1 :].max(axis=-1)
     # A drive's power only falls, so it is highest at the slowest frequency.
     is_clear = (special.gammaincc(summed, height) < LEVEL / lags) & (peak >= slowest)
     return np.where(is_clear, np.rint(OVERSAMPLING * lags / peak), 0).astype(int)

@@ -1,0 +1,150 @@
+"""A probability for every link, by weighing each set of sources against all the others."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import comb
+
+import numpy as np
+from scipy import special
+
+from effconn import estimators
+from effconn._util import checks
+from effconn._util.wording import listed
+from effconn.data.recording import Data
+from effconn.estimators.discrete import Discrete, require_discrete
+from effconn.inference import constants, notes
+from effconn.inference.likeliest import fits_of
+from effconn.inference.posterior.source_sets import MOST_SETS, MOST_SOURCES, OWN, SIZE, SetSums, weighed
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import Safeguards, reason, safeguards_named
+from effconn.network import Network
+from effconn.papers.findings import Doubt, Finding, Link, measured
+from effconn.papers.notes import on_bits
+from effconn.papers.study import Study
+from effconn.running.targets import for_each_target
+
+# The hyperprior is uniform on a grid of log odds. These are conventions, meant to be wide.
+RAREST = 0.1  # links of a kind in the whole network, at the least odds
+MOST_OWN_ODDS, MOST_OTHER_ODDS = 4, 0.5
+OWN_POINTS, OTHER_POINTS = 8, 20
+
+FULL = 0.9  # the probability of the largest sets at which a note says that there may be more: a convention
+
+
+def posterior(
+    data: Data,
+    *,
+    threshold: float = 0.5,
+    max_lag: int = 1,
+    estimator: str | Discrete = "auto",
+    safeguards: Safeguards = True,
+    rng: checks.Seed = 0,
+    n_jobs: int | None = None,
+) -> Network:
+    """The probability of every link in discrete data, self-links included, as the network's `scores`.
+
+    A link's probability is the weight of the sets S, of up to four lagged sources, that hold it:
+    P(Y → X) = Σ_{S ∋ Y} P(data | S) P(S) / Σ_S P(data | S) P(S). How common links are is learned from
+    the whole network. The sets are weighed given what `infer`'s likeliest account takes from the target, and
+    given its deeper past, with samples that share a memory counted as fewer. A pair that this takes under
+    the threshold is in `doubtful`.
+
+    Args:
+        threshold: Pairs that are more probable than this are reported. A link's `q` is the expected
+            share of false ones among the pairs that are at least as probable.
+        max_lag: Each source is a candidate at lags 1 to `max_lag`, in samples.
+        safeguards: False for none, or the names of those to use.
+
+    Example:
+        >>> states = np.random.default_rng(0).integers(2, size=(200, 3))
+        >>> states[1:, 2] = states[:-1, 0] ^ states[:-1, 1]
+        >>> ec.posterior(states).scores["2"].round().tolist()
+        [1.0, 1.0, 0.0]
+
+    References:
+        Heckerman, Geiger and Chickering (1995), doi:10.1007/BF00994016
+        Friedman and Koller (2003), doi:10.1023/A:1020249912095
+    """
+    checks.probability("threshold", threshold)
+    checks.whole("max_lag", max_lag)
+    study, seed = Study(data), checks.seed_of(rng)
+    chosen = require_discrete(estimators.choose(estimator, study.recording), "posterior")
+    prepared = Prepared(study, chosen, max_lag, safeguards_named(safeguards), seed)
+    recorded, fits, _ = fits_of(prepared, constants.SEARCH_LEVEL, n_jobs=n_jobs)
+    plain, careful = zip(*for_each_target(partial(weighed, recorded, fits), study.targets, n_jobs=n_jobs))
+
+    (first, _), (last, kinds) = _probabilities(plain), _probabilities(careful)
+    scores, names = last[..., 0], study.recording.names
+    chances = np.sort(1 - scores[scores > threshold])
+    findings = [Finding(target, scores[target]) for target in study.targets]
+    for t, finding in enumerate(findings):
+        for link in _links(careful[t], t, last[t], threshold):
+            q = chances[chances <= 1 - scores[t, link.column % len(names)]].mean()
+            finding.links.append(link._replace(q=q))
+        if rivals := careful[t].rivals:
+            lost = _links(plain[t], t, first[t] * (scores[t, :, None] <= threshold), threshold)
+            finding.doubts = [Doubt(link, ", ".join(rivals), reason(rivals)) for link in lost]
+
+    settings = {
+        "method": "posterior",
+        **estimators.describe(chosen),
+        "threshold": threshold,
+        "max_lag": max_lag,
+        "history": 0,
+        "own_past": {name: sums.own_past for name, sums in zip(names, careful)},
+        "rng": seed,
+        "safeguards": {
+            rival: [name for name, sums in zip(names, careful) if rival in sums.rivals]
+            for rival in sorted({rival for sums in careful for rival in sums.rivals})
+        },
+    }
+    caveats = notes.why_empty(findings, names) + _notes(names, kinds, len(names) * max_lag)
+    caveats += on_bits(study, recorded[0].model, findings, history=0)
+    return study.network(prepared.seen, findings, settings, caveats)
+
+
+def _links(sums: SetSums, target: int, chances: np.ndarray, threshold: float) -> list[Link]:
+    """The likeliest lag of each node that is more probable than `threshold`, and any other lag that is."""
+    likely = chances[:, 1:] > threshold
+    likely[np.arange(len(likely)), chances[:, 1:].argmax(axis=1)] = chances[:, 0] > threshold
+    nodes, lags = likely.nonzero()
+    sources, links = sums.model.columns.at(nodes, lags + 1).tolist(), []
+    for source, column in zip(sources, (lags + 1) * len(likely) + nodes):
+        round_ = sums.model.given(target, sums.background + [other for other in sources if other != source])
+        links.append(measured(round_, source, np.nan)._replace(column=column))
+    return links
+
+
+def _notes(names: tuple[str, ...], kinds: np.ndarray, candidates: int) -> list[str]:
+    caveats = []
+    if full := [name for name, kind in zip(names, kinds) if kind[SIZE == MOST_SOURCES].sum() > FULL]:
+        caveats.append(
+            f"{listed(full)} may have more than the {MOST_SOURCES} sources allowed. infer has no limit."
+        )
+    if whole := [size for size in range(2, MOST_SOURCES) if comb(candidates, size) > MOST_SETS]:
+        caveats.append(
+            f"There are too many sets of {whole[0]} sources to try, so only promising ones were. Inputs that "
+            f"matter only {whole[0]} or more at a time (as in parity) may be missed."
+        )
+    return caveats
+
+
+def _probabilities(by_target: Sequence[SetSums]) -> tuple[np.ndarray, np.ndarray]:
+    """Of each [target, source, lag], with 0 for any lag; and of each [target, kind of set].
+
+    A set's prior is the product of its members' odds, up to a largest size. That size and the odds, on a
+    self-link and on any other, are shared by the targets and unknown, so the result averages over them.
+    """
+    nodes, max_lag = len(by_target), by_target[0].model.columns.max_lag
+    others = (nodes - 1) * max_lag
+    most = min(MOST_OTHER_ODDS, MOST_SOURCES / others)
+    own_odds = np.geomspace(RAREST / (nodes * max_lag), MOST_OWN_ODDS, OWN_POINTS)[:, None] ** OWN
+    other_odds = np.geomspace(RAREST / (nodes * others), most, OTHER_POINTS)[:, None] ** (SIZE - OWN)
+    allowed = np.arange(2, MOST_SOURCES + 1)[:, None] >= SIZE
+    priors = np.einsum("ia,ja,ka->ijka", own_odds, other_odds, allowed).reshape(-1, len(SIZE))
+    priors /= (priors @ (special.comb(max_lag, OWN) * special.comb(others, SIZE - OWN)))[:, None]
+    mass = np.array([sums.mass for sums in by_target])
+    evidence = (mass @ priors.T).clip(1e-300)  # [target, prior]
+    worth = (special.softmax(np.log(evidence).sum(axis=0)) / evidence) @ priors
+    chances = [np.tensordot(own, sums.members, 1) for own, sums in zip(worth, by_target)]
+    return np.clip(chances, 0, 1), worth * mass

@@ -1,0 +1,102 @@
+"""The steps up to the decision: search each target's spans of lags, look for drives, and test each pair."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from effconn.data.units import SECONDS
+from effconn.estimators import Needs
+from effconn.estimators.poisson import EventModel
+from effconn.inference import constants, lags
+from effconn.inference.safeguards import BASELINES, EVOKED, safeguards_named
+from effconn.inference.settings import RunOptions
+from effconn.inference.spikes.drives import NegativeLags, drives_of, negative_lags
+from effconn.inference.spikes.pairs import PairTests
+from effconn.inference.spikes.synchrony import synchrony
+from effconn.inference.table import Test
+from effconn.linear.slopes import Effects
+from effconn.papers.study import Study
+from effconn.running.targets import for_each_target
+from effconn.search import Search, Step
+from effconn.significance import analytic
+
+SYNAPSE = 0.015  # seconds to which the default lags reach: a convention, past most synapses' delay and rise
+FEWEST_LAGS, MOST_LAGS = 30, 150  # for that, which is bins of 0.5 to 0.1 ms
+
+
+class Selection(NamedTuple):
+    background: list[int]  # the target's own past, and the covariates that inform it
+    chosen: list[int]
+    trace: list[Step]  # with each span's first lag for its term
+    backward: NegativeLags
+    synchrony: np.ndarray
+
+
+class Run(NamedTuple):
+    """All the evidence on one recording. Each list but `tests` has an entry for each of the study's targets."""
+
+    study: Study
+    options: RunOptions
+    model: EventModel
+    selections: list[Selection]
+    effects: list[Effects]
+    tests: list[Test]
+    scores: np.ndarray  # [source, target]: -log₁₀ p before any rival's say; NaN for an untested pair
+
+
+def examined(study: Study, options: RunOptions, *, conditioned: bool = True) -> Run:
+    """Unless it is `conditioned`, no source is chosen, so each is tested alone."""
+    used, recording = safeguards_named(options.safeguards), study.recording
+    reach = _default_reach(study, options) if options.max_lag is None else options.max_lag
+    study.check_lag(reach)
+    model = EventModel(recording, reach, study.when, by_trial=BASELINES in used, by_age=EVOKED in used)
+    job = partial(_select, model, study, conditioned)
+    selections = for_each_target(job, study.targets, n_jobs=options.n_jobs, cache=options.cache)
+    is_tested = (study.allowed & ~np.eye(model.nodes, dtype=bool)).T[study.targets]
+    periods = drives_of([selection.backward for selection in selections], is_tested)
+
+    # Whoever gives the longest delay has said that any up to it is plausible.
+    prior = model.spans[model.offered, 1] ** (0.0 if options.max_lag else -1.0)
+    pairs = PairTests(model, np.log(prior / prior.sum()), used)
+    tests, effects, scores = [], [], np.full(study.allowed.shape, np.nan)
+    for target, selection, drives in zip(study.targets, selections, periods):
+        whole = model.given(target, selection.background + selection.chosen)
+        effects.append(Effects.unknown(model.nodes))
+        for node in study.sources(target).tolist() * (whole.size[0] > 0):
+            test, *effect = pairs.of(whole, node, drives[node])
+            tests.append(test)
+            effects[-1].put(node, *effect)
+            scores[test.pair] = abs(test.before) / np.log(10)
+    return Run(study, options, model, selections, effects, tests, scores)
+
+
+def _default_reach(study: Study, options: RunOptions) -> int:
+    recording = options.like or study.recording
+    step = recording.step
+    wanted = round(SYNAPSE / (step.size * SECONDS[step.unit])) if step and step.unit in SECONDS else 0
+    # The work does not grow with the bins.
+    needs = Needs(cost=1e-9, most_lags=np.clip(wanted, FEWEST_LAGS, MOST_LAGS))
+    return lags.default_reach(recording, 1, needs, study.when)
+
+
+def _select(model: EventModel, study: Study, conditioned: bool, target: int) -> Selection:
+    def search(given: list[int], terms: np.ndarray) -> Search:
+        return Search(model, target, given, terms, analytic, lambda tests: constants.SEARCH_LEVEL / tests)
+
+    past, covariates = (
+        model.own_past(target),
+        np.arange(len(study.allowed) - len(study.covariates), model.nodes),
+    )
+    past += search(past, np.r_[covariates, model.terms(covariates)]).run().selected  # from lag 0 on
+    found = search(past, model.terms(study.sources(target) if conditioned else [])).run(prune=True)
+    trace = [
+        step._replace(
+            group=tuple(
+                model.spans.item(t // model.nodes, 0) * model.nodes + t % model.nodes for t in step.group
+            )
+        )
+        for step in found.trace
+    ]
+    whole = model.given(target, past + found.selected)
+    return Selection(past, found.selected, trace, negative_lags(whole), synchrony(whole))
