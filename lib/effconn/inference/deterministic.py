@@ -46,7 +46,7 @@ class Deterministic:
 
         self.terms: list[Term] = []
         rest = x
-        while len(self.terms) < MOST_TERMS:
+        while len(self.terms) < MOST_TERMS and 4 * len(self._columns(self.terms)) <= self.length:
             self.weights = self.laid(weights_of(data, rest, smooth=True)[0] * self.is_used)
             if (best := self._best(rest)).log_odds < constants.MARGIN:
                 break
