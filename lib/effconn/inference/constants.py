@@ -41,3 +41,10 @@ TIE_SIZE = 0.01
 FLOOR = 0.15
 CHECK_LEVEL = 0.01
 LOOSE = 0
+XS = 0
+XSE = 1
+XWALK = 1
+XROWS = 0
+
+# posterior
+LEAST_INFLATION = 1.25  # of a χ², at which samples count as fewer: with none, chance costs short records links

@@ -118,6 +118,9 @@ def inflations(x: np.ndarray, errors: np.ndarray, safeguards: Collection[str]) -
     power /= power.sum(axis=1, keepdims=True)
     bartlett = np.vecdot(power, noise) / noise.mean(axis=1)
     slow = np.minimum(1.3 * power[:, :8].sum(axis=1), 1)
+    if constants.XWALK:
+        slow = (1.3 * power[:, :8].sum(axis=1) - 24 / size).clip(0, 1)
+    white, bartlett = white - constants.XSE * (8 / size) ** 0.5, bartlett - constants.XSE * (2 / size) ** 0.5
     factors = np.array([white, bartlett, 1 + (constants.WALK_VARIANCE - 1) * slow])
     return np.where([[name in safeguards] for name in INFLATIONS], factors.clip(1), 1)
 

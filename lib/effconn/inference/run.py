@@ -58,6 +58,10 @@ def examined(study: Study, options: RunOptions) -> Run:
     tests += [test for fit in second for test in tests_of(fit, np.log(constants.SIDE_SHARE))]
     scores = scores_of(fits, tests)
     tests += overruled(recorded, fits)
+    if constants.XS:
+        plain = scores_of(recorded, [t for f in recorded for c in f.claims for t in claimed(f, c)])
+        robust = scores_of(recorded, [t for f in recorded for t in tests_of(f)])
+        scores = [0, plain, (plain + scores) / 2, np.minimum(plain, scores), robust, (robust + scores) / 2][constants.XS]
 
     table = Table(tests, max(np.count_nonzero(~np.isnan(scores)), 1), options.fdr)
     table, same_time, sensors = together.with_sensors(table, overall, same_time)

@@ -60,7 +60,7 @@ class Fit(Selection):
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return self.design.rows(self.target, [*self.past[:1], *self.chosen, *self.background])
+        return self.design.rows(self.target, [*self.past[:1], *self.chosen, *(self.background if not constants.XROWS else [])])
 
     @cached_property
     def residual(self) -> np.ndarray:
