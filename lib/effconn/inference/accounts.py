@@ -10,6 +10,7 @@ from effconn.inference import constants
 from effconn.inference.deterministic import Deterministic
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import BASELINES, EVOKED, TREND
+from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.blocks import less_means
 
@@ -22,6 +23,7 @@ class Account(NamedTuple):
     known: np.ndarray  # further series that every target is conditioned on, in the same sample
     spent: int = 0  # the coefficients that were fitted to each reading
     price: float = 0  # what it must gain, in χ², to be likelier than the recording as it is
+    weights: np.ndarray | float = 1  # of each sample
 
 
 def accounts_of(data: Prepared) -> list[Account]:
@@ -31,9 +33,9 @@ def accounts_of(data: Prepared) -> list[Account]:
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
         if name in data.safeguards and len(data.lengths) > 1 and test(data, accounts[-1].x):
             blocks.append(labels)
-            names, x, known, spent, _ = accounts[-1]
+            names, x, known, spent, *_ = accounts[-1]
             spent += int(labels.max())
-            accounts.append(Account((*names, name), _net_of(data, blocks, x), known, spent, spent))
+            accounts.append(Account((*names, name), _net_of(data, blocks, x), known, spent, spent * constants.MEAN_COST))
 
     plain = accounts[-1]
     for by_trial in (False, True)[: len(data.lengths)]:
@@ -43,12 +45,20 @@ def accounts_of(data: Prepared) -> list[Account]:
         for left_out in ["", *kinds] if len(kinds) > 1 else [""] * len(kinds):
             terms = [term for term in search.terms if term.kind != left_out]
             spent = plain.spent + search.blocks * sum(len(term.columns) for term in terms)
-            price = spent + constants.LOCATED * sum(term.kind != TREND for term in terms)
+            price = plain.price + spent - plain.spent + constants.LOCATED * sum(term.kind != TREND for term in terms)
             names = [*plain.names, *[BASELINES] * by_trial, *(kind for kind in kinds if kind != left_out)]
             accounts.append(
                 Account(tuple(dict.fromkeys(names)), search.less(terms, plain.x), plain.known, spent, price)
             )
-    return accounts
+    if not data.needs.linear:
+        return accounts
+    first, *others = (_weighted(data, account) for account in accounts)
+    return [accounts[0], *[first] * bool(first.names), *others]
+
+
+def _weighted(data: Prepared, account: Account) -> Account:
+    weights, names = weights_of(data, account.x)
+    return account._replace(names=(*account.names, *names), weights=weights)
 
 
 def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ TERM_SIZE = 19
 MARGIN = 3
 LOCATED = 5
 LOUD_LINE = 30
-DRIVER_COST = 1
+DRIVER_COST = 3
 DRIVER_MEMORIES = 0.6, 0.9
 DRIVER_NODES = 2.2
 
@@ -36,15 +36,21 @@ PROMISING = 8
 CLIP = 4
 CLIP_ERRORS = 3.75
 WALK_VARIANCE = 1.6
-TIE_LEVEL = 0.005
+TIE_LEVEL = 0.02
 TIE_SIZE = 0.01
 FLOOR = 0.15
 CHECK_LEVEL = 0.01
 LOOSE = 0
-XS = 0
 XSE = 1
 XWALK = 1
 XROWS = 0
 
 # posterior
 LEAST_INFLATION = 1.25  # of a χ², at which samples count as fewer: with none, chance costs short records links
+JUMPS_SHARE = 0.1
+LARGEST_SIZE = 8
+UNEVEN_COST = 10
+XSMOOTH = 0.5
+XRED = 1
+XCO = 2
+MEAN_COST = 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,7 @@ from effconn.inference import constants
 from effconn.inference.accounts import Account
 from effconn.inference.gram import GramModel
 from effconn.inference.prepare import Prepared
-from effconn.inference.terms import affordable_pairs, correlated_pairs, promising_products, terms_of
-from effconn.inference.weights import weights_of
+from effconn.inference.terms import affordable_pairs, correlated_pairs, terms_of
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.cholesky import Products
 
@@ -28,19 +27,14 @@ class Design:
 
     def __init__(self, data: Prepared, account: Account) -> None:
         self.data, self.account, self.is_row = data, account, data.is_row
-        #: Each sample's weight, and the safeguards that made the weights uneven.
-        self.weights, self.weighted_by = np.ones(len(data.age)), list[str]()
-        if data.needs.linear:
-            self.weights, self.weighted_by = weights_of(data, account.x)
-        elif account.names and data.needs.states:
+        self.weights = account.weights * np.ones(len(data.age))
+        if account.names and data.needs.states:
             # Nothing can be subtracted from a state. So what the account took from it becomes a condition.
             self.account = account = account._replace(x=data.held(data.x), known=_binned(data.x - account.x))
         #: The account's series at every lag, with no gaps.
         self.columns = data.lagged(np.vstack([account.x, account.known]))
         self.orders = _own_orders(data, account.x)
-        self.terms = terms_of(
-            data, self.columns, self.orders, promising_products(data, account.x, self.weights)
-        )
+        self.terms = terms_of(data, self.columns, self.orders)
         (self.known,) = np.nonzero((self.terms.node < 0) & (self.terms.lag == 0))
         self._bind()
 
@@ -64,7 +58,7 @@ class Design:
 
     def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:
         """(term, row), before any weights. Factors are clipped, so that no product is all outlier."""
-        reading, factor, lag = (column[terms] for column in self.terms[:3])
+        reading, factor, lag = (column.take(terms) for column in self.terms[:3])
         values = self.columns.take(self.columns.at(reading, lag), rows)
         if (is_product := factor >= 0).any():
             other = self.columns.take(self.columns.at(factor, lag)[is_product], rows)
@@ -72,6 +66,12 @@ class Design:
                 axis=0
             )
         return values
+
+    def table(self, terms: Ids, rows: np.ndarray, constant: int = 0) -> np.ndarray:
+        """These terms, with a constant first or last, times the weights."""
+        table = self.values([*terms, 0] if constant else [0, *terms], rows)
+        table[constant] = 1
+        return np.multiply(table, self.weights[rows], out=table)
 
     def rows(self, target: int, conditions: Ids) -> np.ndarray:
         """The samples on which a target and its conditions were recorded.
@@ -129,11 +129,16 @@ class Design:
         if not self.data.needs.linear:
             return self.bound
         rows = self.rows(target, self.own_lags(target, 1))
-        lost, gram = np.setdiff1d(self.is_row.nonzero()[0], rows, assume_unique=True), self.gram
-        if len(lost) > len(gram):
-            gram, lost = self._products(rows), lost[:0]
-        # Products are centred by the constant's, which come last.
-        cut = self._weighted(lost)
+        if len(rows) == np.count_nonzero(self.is_row):
+            return self.bound
+        lost = np.setdiff1d(self.is_row.nonzero()[0], rows, assume_unique=True)
+        if len(lost) > len(self.gram):
+            return self._model(self._products(rows), rows, lost[:0])
+        return self._model(self.gram, rows, lost)
+
+    def _model(self, gram: np.ndarray, rows: np.ndarray, lost: np.ndarray) -> GramModel:
+        """Products of all the terms, less those on some `lost` rows, and centred by the constant's."""
+        cut = self._whole(lost)
         sums = gram[-1] - cut @ cut[-1]
         cut = np.column_stack([cut, sums / np.sqrt(sums[-1] + 1e-300)])
         spent = round(self.account.spent * len(rows) / len(self.weights))
@@ -147,7 +152,8 @@ class Design:
                 8.0 * len(self.terms.lag) ** 2,
                 "Use fewer nodes or a smaller max_lag.",
             )
-            self.gram = self._products(self.is_row.nonzero()[0])
+            self.gram = self._products(rows := self.is_row.nonzero()[0])
+            self.bound = self._model(self.gram, rows, rows[:0])
             self.pairs, self.pair_search = correlated_pairs(self.terms, self.gram), "correlated"
             return
         series = (
@@ -161,22 +167,23 @@ class Design:
         self.bound = data.estimator.bind(self.estimated)
         self.pairs, self.pair_search = affordable_pairs(data, self.estimated)
 
-    def _weighted(self, rows: np.ndarray) -> np.ndarray:
-        """Every term and then a constant, times the weights."""
-        table = self.values(np.r_[: len(self.terms.lag), 0], rows)
-        table[-1] = 1
-        return np.multiply(table, self.weights[rows], out=table)
+    def _whole(self, rows: np.ndarray) -> np.ndarray:
+        """Every term and then the constant, so that the terms keep their numbers."""
+        return self.table(range(len(self.terms.lag)), rows, constant=-1)
 
     def _products(self, rows: np.ndarray) -> np.ndarray:
-        tables = map(self._weighted, np.array_split(rows, 1 + len(rows) // STRETCH))
-        return sum(table @ table.T for table in tables)
+        tables = map(self._whole, np.array_split(rows, 1 + len(rows) // STRETCH))
+        return reduce(np.add, (table @ table.T for table in tables))
 
 
 def _own_orders(data: Prepared, x: np.ndarray) -> np.ndarray:
-    """Akaike's (1974) order for each reading's own past, by Burg's (1968) autoregressions."""
-    memory = autoregressions(x, data.lengths, data.max_order)
-    gains = -np.log1p(-(memory.partial**2)) * (memory.samples - 2 * np.arange(data.max_order + 1))
-    return 1 + np.cumsum(gains - constants.OWN_COST, axis=1)[:, 1:].argmax(axis=1)
+    """Each reading's number of own lags, by Burg's (1968) autoregressions.
+
+    A lag pays Akaike's (1974) penalty, and must also repay the rows that it costs at the starts of trials.
+    """
+    partial, _, samples = (own[:, 1:] for own in autoregressions(x, data.lengths, data.max_order))
+    gains = -np.log1p(-(partial**2)) * samples - 1
+    return 1 + np.argmax(gains.cumsum(axis=1) + samples[0, 0] * np.log(samples.clip(1)), axis=1)
 
 
 def _binned(series: np.ndarray) -> np.ndarray:

@@ -11,9 +11,10 @@ from effconn.inference import constants
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import CYCLES, SHIFTS, TREND
 from effconn.inference.weights import weights_of
-from effconn.linear.cholesky import whitening
+from effconn.linear.cholesky import COLLINEAR, whitening
 
 MOST_TERMS, DEGREE = 30, 6  # budgets of time
+RIDGE = 1e-6  # A column with less of its variance left repeats the others, and rounding would decide its fit.
 NEIGHBOURS = 30  # the frequencies on each side that a line must stand above; they fix its floor to a sixth
 
 
@@ -70,11 +71,11 @@ class Deterministic:
         now, before = (own * self.weights[:, None] for own in (columns, np.roll(columns, 1, axis=1)))
         squares, cross, lagged = now @ now.mT, now @ before.mT, before @ before.mT
         memory = np.zeros((len(x), 1, 1))
-        for _ in range(2):
+        for _ in range(constants.XCO):
             laid, phi = self.laid(x), memory[..., None]
             y = ((laid - memory * np.roll(laid, 1, axis=2)) * self.weights).swapaxes(0, 1)
             products = (y @ now.mT).swapaxes(0, 1) - memory * (y @ before.mT).swapaxes(0, 1)
-            gram = squares - phi * (cross + cross.mT) + phi**2 * lagged + 1e-8 * np.eye(len(columns))
+            gram = squares - phi * (cross + cross.mT) + phi**2 * lagged + RIDGE * self.length * np.eye(len(columns))
             slopes = np.linalg.solve(gram, products[..., None])[..., 0]
             x = self.tidy(x - (slopes @ columns)[:, *self.places])
             memory[self.data.predicted, 0, 0] = self.data.shocks(x, 1)[1].clip(0, 0.9)
@@ -90,6 +91,9 @@ class Deterministic:
         counts = np.count_nonzero(shocks, axis=(1, 2), keepdims=True)
         shocks *= np.sqrt(counts / (np.sum(shocks**2, axis=(1, 2), keepdims=True) + 1e-300))
         shocks = shocks.clip(-constants.CLIP, constants.CLIP)
+        # Nodes whose shocks go together are not independent witnesses.
+        flat = shocks.reshape(len(shocks), -1)
+        self.witnesses = np.linalg.eigvalsh(flat @ flat.T)[-1] / counts.max() if constants.XRED else 1
         bids = [self._cycle(shocks)] if CYCLES in safeguards else []
 
         basis = self._orthonormal(self._columns(self.terms))
@@ -105,7 +109,7 @@ class Deterministic:
 
     def _orthonormal(self, columns: np.ndarray) -> np.ndarray:
         weighted = columns * self.weights[:, None]
-        return whitening(weighted @ weighted.mT, 1) @ weighted
+        return whitening(weighted @ weighted.mT, int(RIDGE / COLLINEAR) * self.length) @ weighted
 
     def _cycle(self, shocks: np.ndarray) -> Term:
         """The sharpest line of the spectra. A loud one may also grow, which mends an error in its frequency."""
@@ -113,7 +117,7 @@ class Deterministic:
         power = np.sum(abs(fft.rfft(shocks, size)) ** 2, axis=1) + 1e-30
         # A mean of logs hardly notices other lines nearby. It falls short of the log mean by a known amount.
         floor = ndimage.uniform_filter1d(np.log(power), 4 * NEIGHBOURS) - special.digamma(self.blocks)
-        lines = _pooled(2 * power / np.exp(floor), 2 * self.blocks) - np.log(self.length)
+        lines = self._pooled(2 * power / np.exp(floor), 2 * self.blocks) - np.log(self.length)
         peak = 1 + np.where(np.arange(2, len(lines)) > 4, lines[1:-1], -np.inf).argmax()
         peak = len(lines) - 1 if lines[-1] > lines[peak] else peak
         before, top, after = np.r_[lines, lines[-2]][peak - 1 : peak + 2]
@@ -128,7 +132,7 @@ class Deterministic:
         """The best cut, by Page's cumulative sums."""
         weights = self.weights[0]
         squares = np.cumsum(weights**2) - np.sum(np.cumsum(basis * weights, axis=1) ** 2, axis=0)
-        cuts = _pooled(np.cumsum(shocks * weights, axis=1) ** 2 / np.maximum(squares, 2), 1)
+        cuts = self._pooled(np.cumsum(shocks * weights, axis=1) ** 2 / np.maximum(squares, 2), 1)
         # Cuts within a gap are equal but for rounding.
         column = np.arange(self.length) > cuts.round(6).argmax()
         return Term(cuts.max() - np.log(self.length) / 2, SHIFTS, column[None] * 1.0)
@@ -142,16 +146,15 @@ class Deterministic:
         degrees = np.arange(1, len(curves) + 1)
         return [
             Term(odds, TREND, curves[:n])
-            for n, odds in zip(degrees, _pooled(chi_square, degrees * self.blocks))
+            for n, odds in zip(degrees, self._pooled(chi_square, degrees * self.blocks))
         ]
 
+    def _pooled(self, chi_square: np.ndarray, degrees: Any) -> np.ndarray:
+        """The ln Bayes factor that some of the nodes have a term. The nodes help each other, as in Storey's ODP.
 
-def _pooled(chi_square: np.ndarray, degrees: Any) -> np.ndarray:
-    """The ln Bayes factor that some of the nodes have a term. The nodes help each other, as in Storey's ODP.
-
-    Each has it with the chance π, and then its χ² is τ + 1 times the usual. So the factor is the product over
-    nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
-    """
-    size, chance = constants.TERM_SIZE, constants.SHARED
-    log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
-    return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0)
+        Each has it with the chance π, and then its χ² is τ + 1 times the usual. So the factor is the product over
+        nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
+        """
+        size, chance = constants.TERM_SIZE, constants.SHARED
+        log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
+        return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0) / max(self.witnesses, 1)

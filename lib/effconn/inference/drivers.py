@@ -16,15 +16,14 @@ NODES_A_DRIVER = 3  # A factor needs three indicators to be identified.
 
 def with_drivers(plain: Account, fits: Sequence[Fit]) -> Account | None:
     """The `plain` account, given the past of the factors that these fits leave; or None if there are none."""
+    data = fits[0].design.data
     errors = _unit_rows([fit.residual for fit in fits])
-    if len(fits[0].design.account.known):
-        errors = _unit_rows([fit.leaving(fit.design.known, fit.past[:1]) for fit in fits])
+    if constants.XSMOOTH:
+        errors = _unit_rows(decaying_sums(errors, constants.XSMOOTH))
     if not (scores := _factor_scores(errors)).size:
         return None
-    # At first the links may be the drivers' shadows, so they are left in.
-    if not len(fits[0].design.account.known):
-        errors = _unit_rows([fit.leaving(fit.chosen, fit.past[:1]) for fit in fits])
-    factors, data = scores @ errors * len(errors.T) ** 0.5, fits[0].design.data
+    # The links may be the drivers' shadows, so they are left in.
+    factors = scores @ _unit_rows(data.shocks(plain.x, 1)[0]) * len(data.age) ** 0.5
     last = decaying_sums(factors, 0)
     known = np.vstack(
         [
@@ -44,6 +43,7 @@ def _unit_rows(rows: list[np.ndarray]) -> np.ndarray:
 def _factor_scores(errors: np.ndarray) -> np.ndarray:
     """Bartlett's weights, (factor, node), for the principal axes that reach more than two nodes."""
     correlation, unique, (nodes, samples) = errors @ errors.T, np.ones(len(errors)), errors.shape
+    samples *= (1 - constants.XSMOOTH**2) / (1 + constants.XSMOOTH**2)
     by_chance = (1 + (nodes**0.5 + 1) / samples**0.5) ** 2  # past Marchenko and Pastur's (1967) edge
     count = min(np.sum(np.linalg.eigvalsh(correlation) > by_chance), MOST_DRIVERS, nodes // NODES_A_DRIVER)
     loadings = correlation[:, :0]

@@ -48,9 +48,7 @@ def _least_squares(
     design: Design, target: int, terms: Sequence[int], rows: np.ndarray
 ) -> Callable[[Sequence[int]], Regression]:
     place = {term: number for number, term in enumerate(terms, 1)}
-    table = design.values([0, *terms, target], rows)
-    table[0] = 1
-    table *= design.weights[rows]
+    table = design.table([*terms, target], rows)
     gram, free = table @ table.T, len(rows) * (1 - design.account.spent / len(design.weights))
     return lambda some: Regression.among(table, gram, [0, *(place[term] for term in some)], free)
 

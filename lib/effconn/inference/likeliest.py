@@ -31,12 +31,9 @@ def fits_of(data: Prepared, fdr: float, targets: Sequence[int] = (), **running: 
     searched = [fit_all(Design(data, account), targets, fdr, **running) for account in accounts]
     overall = min(searched, key=lambda fits: sum(fit.misfit for fit in fits))[0].design
     fits = _least(searched)
-    # The drivers are estimated twice: beside the links that they may have made, and then without those.
-    for _ in range(2 * (DRIVERS in data.safeguards)):
-        if not (driven := with_drivers(overall.account, fits)):
-            break
-        fits = fit_all(Design(data, driven), targets, fdr, **running)
-    return Fits(searched[0], _least([*searched, fits]), overall)
+    if DRIVERS in data.safeguards and (driven := with_drivers(overall.account, fits)):
+        fits = _least([fits, fit_all(Design(data, driven), targets, fdr, **running)])
+    return Fits(searched[0], fits, overall)
 
 
 def _least(searched: Sequence[Sequence[Fit]]) -> list[Fit]:

@@ -110,9 +110,10 @@ def _wild(series: np.ndarray) -> np.ndarray:
 
 
 def _far_off_value(series: np.ndarray) -> float:
-    """The one value, such as -999, that is wild when no other is; or NaN."""
-    wild = np.unique(series[~np.isnan(series)][_wild(series)])
-    return wild.item() if len(wild) == 1 else np.nan
+    """The one value, such as -999, that is wild and twice as far out as any other; or NaN."""
+    far, values = _distances(series), series[~np.isnan(series)]
+    wild = values[far > max(far.max() / 2, constants.WILD * np.median(far))]
+    return wild[0] if len(wild) and np.ptp(wild) == 0 else np.nan
 
 
 def _calls_for_logs(series: np.ndarray, lengths: Sequence[int]) -> bool:

@@ -56,16 +56,15 @@ def examined(study: Study, options: RunOptions) -> Run:
     ).clip(1)
     tests = [test for fit in fits for test in tests_of(fit, np.log(shares[fit.node]))]
     tests += [test for fit in second for test in tests_of(fit, np.log(constants.SIDE_SHARE))]
-    scores = scores_of(fits, tests)
-    tests += overruled(recorded, fits)
-    if constants.XS:
-        plain = scores_of(recorded, [t for f in recorded for c in f.claims for t in claimed(f, c)])
-        robust = scores_of(recorded, [t for f in recorded for t in tests_of(f)])
-        scores = [0, plain, (plain + scores) / 2, np.minimum(plain, scores), robust, (robust + scores) / 2][constants.XS]
+    as_recorded = [(fit, test) for first, fit in zip(recorded, fits) if fit is not first for test in tests_of(first)]
+    scores = scores_of(recorded, [test for test in tests if not test.fit.design.account.names] + [test for _, test in as_recorded])
+    tests += [test.raised(0, fit.design.account.names)._replace(is_overruled=True) for fit, test in as_recorded]
 
     table = Table(tests, max(np.count_nonzero(~np.isnan(scores)), 1), options.fdr)
     table, same_time, sensors = together.with_sensors(table, overall, same_time)
     table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
+    for test in table.passing.values():  # A link that only another account shows takes its place from there.
+        scores[test.pair] = np.fmin(scores[test.pair], test.log_p)
     asked = (
         {estimators.describe(other)["estimator"]: [study.recording.names[node] for node in doubted]}
         if doubted

@@ -13,6 +13,7 @@ WORDS = {
     (CYCLES := "cycles"): "a regular cycle",
     (SHIFTS := "level shifts"): "sudden shifts of level",
     (EVENTS := "shared events"): "events that hit several nodes at once",
+    "subjects": "a few loud trials",
     (DEEP_PAST := "own past"): "the target's own deeper past",
     (VOLATILITY := "shared volatility"): "a few large swings that coincide",
     (MEMORY := "memory in residuals"): "a chance agreement of slow changes",
@@ -31,7 +32,6 @@ READINGS = {
     "far-off values": "One value far from all others was kept apart from the rest in {}.",
     "angles": "We read {} as angles, and predicted their steps round the circle.",
     "logs": "We took logarithms of {}, whose spread followed the level.",
-    "subjects": "Trials differed in scale, so each was weighted by its noise, in {}.",
     "ranks": "For {} with outliers, we took normal scores of the ranks.",
     "filtering": "For {} that had been low-pass filtered, samples were spaced to suit the band that was left.",
 }

@@ -65,24 +65,13 @@ class Fit(Selection):
     @cached_property
     def residual(self) -> np.ndarray:
         """What all its terms leave of the weighted target, on every sample, with 0 for those not used."""
-        return self.leaving([], self.background + self.chosen)
-
-    def leaving(self, left_in: Sequence[int], taken: Sequence[int]) -> np.ndarray:
-        """The same with only some terms `taken` out, as they were fitted beside those that are `left_in`."""
         design, rows, errors = self.design, self.rows, np.zeros(len(self.design.weights))
-        if len(left_in) and len(design.known):
-            taken = [*taken, *self.chosen]
-        table = design.values([0, *taken, *left_in, self.target], rows)
+        table = design.table([*self.background, *self.chosen, self.target], rows)
         if design.data.needs.states:
-            strata = joint_states(np.unique(table[1:-1], return_inverse=True)[1].reshape(-1, len(rows)))
-            errors[rows] = less_means(table[-1:], strata)
-            return errors
-        table[0] = 1
-        table *= design.weights[rows]
-        regression, first = Regression.of(table, len(rows)), 1 + len(taken)
-        errors[rows] = (
-            regression.residual + regression.mixtures[first:] @ (table @ table[-1]) @ table[first:-1]
-        )
+            codes = np.unique(table[1:-1], return_inverse=True)[1].reshape(len(table) - 2, len(rows))
+            errors[rows] = less_means(table[-1:], joint_states(codes))
+        else:
+            errors[rows] = Regression.of(table, len(rows)).residual
         return errors
 
 

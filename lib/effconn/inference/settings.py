@@ -51,7 +51,7 @@ def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str
     """For each safeguard, the nodes that it read anew, or the targets for which it acted."""
     data = fits[0].design.data
     pairs = {
-        (name, fit.node) for fit in fits for name in (*fit.design.account.names, *fit.design.weighted_by)
+        (name, fit.node) for fit in fits for name in fit.design.account.names
     }
     pairs |= {(name, test.pair[1]) for test in tests for name in test.rival.split(", ")}
     for node, form, state, turn, *_ in data.readings:

@@ -1,5 +1,6 @@
 """The table of terms that may predict a target, and the groups of them that are tried together."""
 
+from itertools import combinations, product
 from math import comb
 from typing import NamedTuple
 
@@ -11,10 +12,9 @@ from effconn.inference.prepare import Prepared
 from effconn.search import all_groups
 
 # Budgets of time.
-PRODUCT_WORK, FEWEST_ROWS = 2e8, 1000  # readings³ × rows in which to seek products, and the fewest rows
-PRODUCT_LAGS, SQUARE_LAGS, PRODUCTS_A_TARGET = 2, 8, 6
+MOST_FACTORS = 32  # readings, for all their products to be tried
 PAIR_WORK, PAIR_OVERHEAD = 1e9, 2000  # readings × pairs × (samples × the estimator's cost + the overhead)
-GROUP_LAGS = 3
+NEAR = 3  # the lags of squares, and of groups
 
 
 class Terms(NamedTuple):
@@ -28,8 +28,8 @@ class Terms(NamedTuple):
     log_share: np.ndarray  # ln of its share of a pair's error rate
 
 
-def terms_of(data: Prepared, columns: Columns, orders: np.ndarray, products: np.ndarray) -> Terms:
-    """Every reading at every lag, to its own order if that is deeper; and then some (a, b, lag) products."""
+def terms_of(data: Prepared, columns: Columns, orders: np.ndarray) -> Terms:
+    """Every reading at every lag, to its own order if that is deeper; and then some products."""
     added = np.full(columns.nodes - len(data.readings), -1)
     node, partner = np.r_[data.node, added], np.r_[[reading.partner for reading in data.readings], added]
     is_coupling = partner >= 0
@@ -41,7 +41,7 @@ def terms_of(data: Prepared, columns: Columns, orders: np.ndarray, products: np.
     if data.needs.linear:
         deepest = np.where(is_coupling, 1, np.r_[np.maximum(orders, data.max_lag), 0 * added])
         lag, reading = (own[lag <= deepest[reading]] for own in (lag, reading))
-    a, b, product_lag = products.T
+    a, b, product_lag = _products(data).T
     factor = np.r_[np.full(len(lag), -1), b]
     lag, reading = np.r_[lag, product_lag], np.r_[reading, a]
     of_form = 1 - constants.SIDE_SHARE * data.products, constants.SIDE_SHARE / len(data.predicted)
@@ -51,47 +51,19 @@ def terms_of(data: Prepared, columns: Columns, orders: np.ndarray, products: np.
     return Terms(reading, factor, lag, node[reading], other, np.log(share))
 
 
-def promising_products(data: Prepared, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The (a, b, lag) products of two readings that best predict some node's shocks, by a score test.
-
-    It is z² = (Σ a b e)² / Σ (a b e)², with White's (1980) variance. The shocks e are net of one own lag
-    alone, since more can imitate a product of smooth signals.
-    """
-    count, found = len(data.predicted), [np.empty((0, 3), int)]
-    if not data.products:
-        return found[0]
-    rows = np.flatnonzero(data.is_row)[: max(int(PRODUCT_WORK / count**2), FEWEST_ROWS)]
-    shocks, columns = (data.shocks(x, 1)[0] * weights**2)[:, rows], data.lagged(x[data.predicted])
-    shocks = _unit(shocks).clip(-constants.CLIP, constants.CLIP)
-    a, b = np.triu_indices(count)
-    may_pair = count**3 * len(rows) <= PRODUCT_WORK * 5
-    lags = np.arange(1, min(data.max_lag, SQUARE_LAGS) + 1)
-    tried = [np.c_[a, b, 0 * a + lag][(a == b) | (may_pair and lag <= PRODUCT_LAGS)] for lag in lags]
-    tried = np.vstack(tried)
-    # The square of a state, or its product with another of that node's, is nothing new.
-    is_state = np.array(data.study.recording.kinds)[node := data.node[data.predicted]] == "categorical"
-    tried = tried[(node[tried[:, 0]] != node[tried[:, 1]]) | ~is_state[tried[:, 0]]]
-    values = _unit(columns.take(np.arange(columns.at(0, lags[-1] + 1)), rows)).clip(
-        -constants.CLIP, constants.CLIP
-    )
-    z_square = []
-    for first, second, lag in (part.T for part in np.array_split(tried, 1 + len(tried) * len(rows) // 2**19)):
-        both = values[columns.at(first, lag)] * values[columns.at(second, lag)]
-        both -= both.mean(axis=1, keepdims=True)
-        z_square.append((both @ shocks.T) ** 2 / (both**2 @ shocks.T**2 + 1e-30))
-    merit = np.vstack(z_square) + 2 * np.log(data.lag_shares / data.lag_shares[0])[tried[:, 2:] - 1]
-    least = np.sort(merit, axis=0)[-PRODUCTS_A_TARGET:][:1].clip(constants.PROMISING)
-    first, second, lag = tried[(merit >= least).any(axis=1)].T
-    return np.c_[data.predicted[first], data.predicted[second], lag]
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (rows.std(axis=1, keepdims=True) + 1e-300)
+def _products(data: Prepared) -> np.ndarray:
+    """(a, b, lag): each number's square at the first lags and, among a few, each two's product at lag 1."""
+    readings = data.predicted[: len(data.predicted) * data.products]
+    numbers = readings[np.take(data.study.recording.kinds, data.node[readings]) != "categorical"]
+    squares = product(numbers, range(1, min(data.max_lag, NEAR) + 1))
+    pairs = combinations(readings, 2) if len(readings) <= MOST_FACTORS else ()
+    found = [(a, a, lag) for a, lag in squares] + [(a, b, 1) for a, b in pairs if data.node[a] != data.node[b]]
+    return np.array(found, int).reshape(-1, 3)
 
 
 def correlated_pairs(terms: Terms, gram: np.ndarray) -> np.ndarray:
     """Each near term with its next lag, and with its closest peer: lines hide each other only if they correlate."""
-    (near,) = np.nonzero((terms.lag > 0) & (terms.lag <= GROUP_LAGS + 1) & (terms.factor < 0))
+    (near,) = np.nonzero((terms.lag > 0) & (terms.lag <= NEAR + 1) & (terms.factor < 0))
     lengths = np.sqrt(gram.diagonal()[near]) + 1e-150
     size = abs(gram[np.ix_(near, near)]) / np.outer(lengths, lengths)
     reading, node, lag = terms.reading[near], terms.node[near], terms.lag[near]
@@ -103,7 +75,7 @@ def correlated_pairs(terms: Terms, gram: np.ndarray) -> np.ndarray:
 
 def affordable_pairs(data: Prepared, columns: Columns) -> tuple[np.ndarray, str]:
     """For an estimator that sees synergy: all pairs at the lags of most weight, and words for those."""
-    deepest = data.max_lag if data.lag_shares[0] == data.lag_shares[-1] else min(data.max_lag, GROUP_LAGS)
+    deepest = data.max_lag if data.lag_shares[0] == data.lag_shares[-1] else min(data.max_lag, NEAR)
     (usable,) = np.nonzero(~data.is_covariate)
     most = PAIR_WORK / (len(columns.rows) * data.needs.cost + PAIR_OVERHEAD) / len(usable)
     for depth, name in [

@@ -12,61 +12,44 @@ from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import EVENTS, VOLATILITY
 from effconn.linear.autoregression import decaying_sums
 
+PRIOR = 0.2  # samples' worth of the usual size in each neighbourhood, so that none has a scale of 0
+WITNESSES = 8  # the most nodes that count as independent evidence of a size
+
 
 def weights_of(data: Prepared, x: np.ndarray, *, smooth: bool = False) -> tuple[np.ndarray, list[str]]:
     """The weights for these readings, and the safeguards that made them uneven.
 
-    Unless they are `smooth`, they also fall just after the nodes jump together, and while many lie far out.
+    Unless they are `smooth`, they also fall where most of the nodes jump together, and just after.
     """
-    sizes = abs(data.shocks(x)[0])
-    is_known = sizes > 0
-    scale, name = _scale(data, sizes / _usual(sizes), is_known)
-    if smooth or EVENTS not in data.safeguards:
-        return 1 / scale, name
-
-    sizes, nodes = sizes / scale, len(sizes)
-    middle = np.sort(sizes / _usual(sizes), axis=0)[(nodes - 1) // 2]
-    jump = middle / _usual(middle[None])[0]
-    jump = np.where(jump > constants.JUMP * (1 + 2 / nodes), jump, 1)
-    far_out = np.sort(abs(data.held(data.x)[data.predicted]), axis=0)[3 * (nodes - 1) // 4] / constants.JUMP
-    # A row is upset by its own jump, and by any among its nearest lags.
-    jumps, levels = (
-        data.lagged(np.array([jump, far_out.clip(1) ** 2])).take(range(6)).reshape(3, 2, -1).swapaxes(0, 1)
-    )
-    return 1 / scale / jumps.max(axis=0) / levels[1], name + [EVENTS] * int(np.mean(jump > 1) > 0.005)
+    sizes = _relative(abs(data.shocks(x)[0]))
+    scale, names = _scale(data, sizes)
+    jump = _relative(np.sort(_relative(sizes / scale), axis=0)[None, (len(sizes) - 1) // 2])
+    jump[jump < constants.JUMP * (1 + 2 / len(sizes))] = 1
+    if not smooth and EVENTS in data.safeguards and np.mean(jump**2 - 1) > constants.JUMPS_SHARE:
+        return 1 / scale / data.lagged(jump).take(range(3)).max(axis=0), [*names, EVENTS]
+    return 1 / scale, names
 
 
-def _usual(sizes: np.ndarray) -> np.ndarray:
-    """Each row's geometric mean, less its zeros. It is about the median, and as blind to a few huge sizes."""
+def _relative(sizes: np.ndarray) -> np.ndarray:
+    """Each row over about the median of its sizes that are not 0: by their logs, which takes no sorting."""
     floor = sizes.mean(axis=1, keepdims=True) / 100 + 1e-300
-    counts = np.count_nonzero(sizes, axis=1, keepdims=True).clip(1)
-    return 1.25 * floor * np.exp(np.log(np.maximum(sizes / floor, 1)).sum(axis=1, keepdims=True) / counts)
+    logs = np.log(np.maximum(sizes / floor, 1)).sum(axis=1, keepdims=True)
+    return sizes / floor / 1.25 / np.exp(logs / np.count_nonzero(sizes, axis=1, keepdims=True).clip(1))
 
 
-def _scale(data: Prepared, sizes: np.ndarray, is_known: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def _scale(data: Prepared, sizes: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """The mean size of each sample's neighbours, over the neighbourhood that predicts it best.
 
     That is the whole record, its trial, or the samples around it. The likelihood is an exponential's.
     """
-    totals, counts = both = np.array(
-        [np.minimum(sizes, 2 * constants.CLIP).mean(axis=0), is_known.mean(axis=0)]
-    )
-    usual = totals.sum() / (counts.sum() + 1e-300) + 1e-300
-    scales = [(np.full(len(totals), usual), [])]
-
-    def offer(name: str, around: np.ndarray) -> None:
-        scales.append(((around[0] + 0.2 * usual) / (around[1] + 0.2), [name]))
-
-    if "subjects" in data.safeguards and len(data.lengths) > 1:
-        both = np.array([sizes.mean(axis=0), counts])
-        offer("subjects", np.array([np.bincount(data.trial, row)[data.trial] for row in both]) - both)
-        both = np.array([totals, counts])
+    totals, counts = both = np.mean([sizes.clip(0, constants.LARGEST_SIZE), sizes > 0], axis=1)
+    usual = totals.sum() / counts.sum().clip(1) + 1e-300
+    options = [(np.zeros_like(both), list[str]())]
+    if "subjects" in data.safeguards:
+        options.append((np.array([np.bincount(data.trial, row)[data.trial] for row in both]) - both, ["subjects"]))
     for memory in constants.SCALE_MEMORIES if VOLATILITY in data.safeguards else ():
-        offer(VOLATILITY, decaying_sums(both, memory) + decaying_sums(both[:, ::-1], memory)[:, ::-1])
-
-    def misfit(option: tuple[np.ndarray, list[str]]) -> float:
-        scale, name = option
-        return min(len(sizes), 8) * np.sum(counts * np.log(scale) + totals / scale) + 10 * len(name)
-
-    scale, name = min(scales, key=misfit)
-    return scale / np.median(scale), name
+        options.append((decaying_sums(both, memory) + decaying_sums(both[:, ::-1], memory)[:, ::-1], [VOLATILITY]))
+    scales = np.array([(total + PRIOR * usual) / (count + PRIOR) for (total, count), _ in options])
+    misfits = min(len(sizes), WITNESSES) * (np.log(scales) @ counts + 1 / scales @ totals)
+    misfits[0] -= constants.UNEVEN_COST
+    return scales[best := misfits.argmin()] / np.median(scales[best]), options[best][1]
