@@ -34,7 +34,7 @@ from IPython.display import HTML, display
 import effconn as ec
 from effconn._util.wording import listed, number_of
 from effconn.data.names import as_names
-from effconn.inference.paragraph import safeguard
+from effconn.analysis.paragraphs import safeguard
 from effconn.network.display import verdict
 from effconn.writing import write_csv
 

@@ -11,7 +11,7 @@ from scipy.signal import freqz, lfilter
 from statsmodels.tsa.api import VAR
 
 import effconn as ec
-from effconn.analysis.spectra import geweke
+from effconn.analysis.autoregression import geweke
 
 pytestmark = pytest.mark.filterwarnings("error")
 CYCLES = (np.arange(512) + 0.5) / 1024

@@ -1,77 +1,83 @@
 """Two conditions as one recording, and the units into which each is split."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from effconn import estimators
-from effconn.analysis.pooling import Pool, items_of
+from effconn.analysis.pooling import Pool, items_of, named_in
 from effconn.data.columns import trial_and_age
 from effconn.data.recording import Data, Recording
-from effconn.inference.lags import typical_length
+from effconn.estimators import Gaussian
+from effconn.inference.accounts import accounts_of
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import BASELINES, EVOKED, safeguards_named
+from effconn.linear.blocks import less_means
+from effconn.papers.study import Study
 
 FEWEST_TRIALS = 5  # a convention: with fewer, a t test has little power, so blocks stand in for trials
 BLOCKS = 20  # a convention: t on 19 degrees of freedom is near normal, and more blocks would be shorter
 
 
-class Conditions(NamedTuple):
-    recording: Recording  # a, and then b
-    side: np.ndarray  # for each sample, 0 for a and 1 for b
-    item: np.ndarray  # and the number of its unit in that condition
-    when: np.ndarray | None
-    counts: list[int]  # of each condition's units
-    kinds: list[str]  # what those are
-    shorter: Recording | None  # the condition whose trials are shorter, if either's are
+class Condition(NamedTuple):
+    pool: Pool  # its items are the units
+    kind: str  # what those are
+    is_evoked: bool  # whether its trials shared a time course, which has been taken out
 
-    @classmethod
-    def of(cls, a: Data, b: Data, when: Any, paired: bool, estimator: Any, keep: list[str]) -> "Conditions":
-        when_a, when_b = when if isinstance(when, tuple) and len(when) == 2 else (when, when)
-        (first, kind_a), (second, kind_b) = _condition(a, when_a, "a", keep), _condition(b, when_b, "b", keep)
-        second = _in_order_of(first, second) if paired and kind_b == "trial" else second
-        counts = [int(pool.item.max()) + 1 for pool in (first, second)]
-        if paired and "block" in (kind_a, kind_b):
-            raise ValueError(
-                f"A single recording needs {FEWEST_TRIALS} trials to pair. Leave out paired=True."
-            )
-        if paired and counts[0] != counts[1]:
-            raise ValueError(
-                f"To be paired, a and b need as many items, but have {counts[0]} and {counts[1]}."
-            )
-        chosen = estimators.choose(estimator, first.recording, takes_words=True)
-        if not estimators.needs_of(chosen, first.recording).linear:
-            # Bits ignore levels. But the search would chase them with own lags, which cost it power.
-            first, second = first.centred(), second.centred()
-        marks = [mask for mask in (when_a, when_b) if isinstance(mask, str)]  # Neither column is a node.
-        sides = [
-            p.recording.select([n for n in p.recording.names if n not in marks]) for p in (first, second)
-        ]
-        masks = [np.ones(len(p.item), bool) if p.when is None else p.when for p in (first, second)]
-        both, lengths = Pool.of(sides, None, ["a", "b"]), [typical_length(side.lengths) for side in sides]
-        return cls(
-            both.recording,
-            both.item,
-            np.r_[first.item, second.item],
-            None if when is None else np.concatenate(masks),
-            counts,
-            [kind_a, kind_b],
-            sides[np.argmin(lengths)] if lengths[0] != lengths[1] else None,
+    @property
+    def units(self) -> int:
+        return int(self.pool.item.max()) + 1
+
+
+def conditions_of(a: Data, b: Data, paired: bool, options: dict[str, Any]) -> tuple[Pool, list[Condition]]:
+    """Both end to end, as items 0 and 1; and each alone."""
+    when = options.get("when")
+    whens = when if isinstance(when, tuple) and len(when) == 2 else (when, when)
+    options = options | {"when": [mask for mask in whens if isinstance(mask, str)]}
+    first, second = map(_condition, (a, b), whens, "ab", [options] * 2)
+    if paired and "block" in (first.kind, second.kind):
+        raise ValueError(f"A single recording needs {FEWEST_TRIALS} trials to pair. Leave out paired=True.")
+    if paired and first.units != second.units:
+        raise ValueError(
+            f"To be paired, a and b need as many items, but have {first.units} and {second.units}."
         )
+    if paired and second.kind == "trial":
+        second = second._replace(pool=_in_order_of(first.pool, second.pool))
+    pools = first.pool, second.pool
+    masks = np.concatenate([np.ones(len(p.item), bool) if p.when is None else p.when for p in pools])
+    return Pool.of([p.recording for p in pools], None, "ab")._replace(when=None if when is None else masks), [
+        first,
+        second,
+    ]
 
 
-def _condition(data: Data, when: Any, name: str, keep: list[str]) -> tuple[Pool, str]:
-    """One condition, with the number of each sample's unit, and what the units are."""
+def _condition(data: Data, when: Any, name: str, options: dict[str, Any]) -> Condition:
     if not (items := items_of(data)):
         raise ValueError(f"{name} is an empty list. Give a recording, or a list of trials or subjects.")
-    pool = Pool.of(
-        items, when, [f"{name}[{k}]" for k in range(len(items))] if len(items) > 1 else [name], keep
-    )
+    labels = [f"{name}[{k}]" for k in range(len(items))] if len(items) > 1 else [name]
+    pool = Pool.of(items, when, labels, named_in(options))
+    nodes = [node for node in pool.recording.names if node not in options["when"]]  # Neither mask is a node.
+    pool = pool._replace(recording=pool.recording.select(nodes))
+    values, (trial, age) = pool.recording.values, trial_and_age(pool.recording.lengths)
+    # One account of both conditions would give them the same evoked response.
+    if is_evoked := EVOKED in safeguards_named(options.get("safeguards", True)) and _is_evoked(
+        pool.recording
+    ):
+        pool = pool.holding(less_means(values.T, age).T + values - less_means(values.T, 0 * age).T)
     if len(items) > 1:
-        return pool, "recording"
-    recording: Recording = pool.recording
-    if len(recording.lengths) >= FEWEST_TRIALS:
-        return pool._replace(item=trial_and_age(recording.lengths)[0]), "trial"
-    used = ~np.isnan(recording.values).all(axis=1) & (True if pool.when is None else pool.when)
-    return pool._replace(item=np.maximum(used.cumsum() - 1, 0) * BLOCKS // max(used.sum(), 1)), "block"
+        return Condition(pool, "recording", is_evoked)
+    if trial[-1] + 1 >= FEWEST_TRIALS:
+        return Condition(pool._replace(item=trial), "trial", is_evoked)
+    used = ~np.isnan(values).all(axis=1) & (True if pool.when is None else pool.when)
+    block = np.maximum(used.cumsum() - 1, 0) * BLOCKS // max(used.sum(), 1)
+    return Condition(pool._replace(item=block), "block", is_evoked)
+
+
+def _is_evoked(recording: Recording) -> bool:
+    with suppress(ValueError):  # What is wrong with the data is said when both conditions are studied.
+        data = Prepared(Study(recording), Gaussian(), 1, [BASELINES, EVOKED], 0)
+        return EVOKED in accounts_of(data)[-1].names
+    return False
 
 
 def _in_order_of(first: Pool, second: Pool) -> Pool:

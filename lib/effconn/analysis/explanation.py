@@ -1,32 +1,25 @@
 """How a target is computed from its sources."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from effconn import estimators
+from effconn.analysis import design
+from effconn.analysis.network_var import recording_of, refitted
 from effconn.data.names import Name
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.estimators import Discrete, Estimator
 from effconn.inference.angles import refuse_angles
-from effconn.inference.channels import Channel
-from effconn.inference.levels import levelled
+from effconn.inference.evidence import inflations, regressions
+from effconn.inference.selection import Fit
 from effconn.linear.cholesky import whitening
 from effconn.measures import Aligned, LaggedName, LaggedNames, as_terms, own_past
 from effconn.network import Network
 
 NO_PART = 1e-3  # a standardised term's weight in a combination of terms, under which it is rounding
-
-
-class Factor(NamedTuple):
-    """A node at a lag, in one of the forms of a `Channel`."""
-
-    name: str
-    lag: int
-    form: str = "value"
-    state: float | None = None
 
 
 def explain(
@@ -37,7 +30,7 @@ def explain(
     history: int | None = None,
     estimator: str | Estimator | None = None,
 ) -> pd.DataFrame:
-    """A target's dynamics in terms of its sources, with no allowance for trends or other rivals.
+    """A target's dynamics in terms of its sources.
 
     For discrete data, p(x(t) | sources): a row for each state of the sources that occurs, a column for
     each value of the target, and `samples`. Otherwise the regression x(t) = c + Σ b·term: a row for each
@@ -46,8 +39,10 @@ def explain(
     coefficient 0. Among numbers, each word but a node's first is a term, and a target of words has a
     regression for each.
 
-    `sources` is a Network, whose links, own past, bins, readings, products and `when` are used,
-    or names and (name, lag) pairs. `history` sets the number of the target's own lags.
+    `sources` is names and (name, lag) pairs, or a Network, whose links, own past, bins and `when` are used.
+    `history` sets the number of the target's own lags. For a network from `infer`, the regression is the one
+    behind `network.effects`: net of the trends and cycles that it allowed for, with its logs, weights and
+    robust errors. The factors of a product are then measured from their means.
 
     Example:
         >>> series = np.random.default_rng(0).normal(size=(2000, 2))
@@ -72,91 +67,86 @@ def explain(
         terms = as_terms(sources, 1)
     terms = list(dict.fromkeys(past + terms))
     refuse_angles(settings, [target, *dict(terms)])
-    found = [[Factor(*factor) for factor in term] for term in settings.get("terms", {}).get(target, [])]
-    needed = [target, *dict(terms), *(factor.name for term in found for factor in term)]
-    recording = Recording.of(data, only=list(dict.fromkeys(needed)))
+    needed = list(dict.fromkeys([target, *dict(terms)]))
+    if isinstance(sources, Network) and settings.get("method") in ("infer", "group") and terms:
+        recording = recording_of(data, sources)
+        if not isinstance(estimators.choose(estimator, recording, takes_words=True), Discrete):
+            covariates = [name for name in settings["covariates"] if name in recording.names]
+            fits = refitted(recording, sources, needed, covariates)
+            node = fits[0].design.data.study.recording.index(target)
+            return _joined(
+                [_as_inferred(fit, terms, history is None) for fit in fits if fit.node == node], target
+            )
+
+    recording = Recording.of(data, only=needed)
     chosen = estimators.choose(estimator or "auto", recording, takes_words=True)
-    when = saved_mask(settings, len(recording.values))
+    numbers = recording.with_values(recording.values, recording.names, {})
+    aligned = Aligned(numbers, target, terms, chosen, saved_mask(settings, len(recording.values)))
+    columns, labels = aligned.columns, [f"{target}(t)", *(f"{name}(t-{lag})" for name, lag in terms)]
     if isinstance(chosen, Discrete):
-        return _probabilities(Aligned(recording, target, terms, chosen, when), chosen, terms)
-    return _regressions(recording, target, terms, found, settings, when)
-
-
-def _regressions(
-    recording: Recording,
-    target: str,
-    lagged: list[LaggedName],
-    found: list[list[Factor]],
-    settings: dict[str, Any],
-    when: np.ndarray | None,
-) -> pd.DataFrame:
-    read_as = settings.get("read_as", {})
-
-    def forms(name: str, lag: int) -> list[Factor]:
-        words = len(recording.symbols.get(name, ()))
-        states = [Factor(name, lag, "state", state) for state in range(bool(lag), words)]
-        return states if words > 2 else [Factor(name, lag, *read_as.get(name, ()))]
-
-    # A product's coefficient is the same about any origin only if its factors are terms too.
-    lagged = list(
-        dict.fromkeys([*lagged, *((f.name, f.lag) for term in found if len(term) > 1 for f in term)])
-    )
-    terms, outcomes = [*([factor] for term in lagged for factor in forms(*term)), *found], forms(target, 0)
-    factors = list(dict.fromkeys([*outcomes, *(factor for term in terms for factor in term)]))
-    series = [
-        Channel(0, form, np.nan if state is None else state).of(recording.values[:, recording.index(name)])
-        for name, _, form, state in factors
+        columns = columns.holding(
+            np.array([chosen.states(x) if chosen.cuts(x) else x for x in columns.series])
+        )
+    rows = zip(columns.take([aligned.target, *aligned.ids]), [target, *(name for name, _ in terms)], labels)
+    outcome, *inputs = (_named(values, recording.symbols.get(name), label) for values, name, label in rows)
+    if isinstance(chosen, Discrete):
+        counts = pd.crosstab(inputs or pd.Series("always", outcome.index, name="when"), outcome)
+        return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
+    numeric = {label: x for own in inputs for label, x in _numbers(own, 1).items()}
+    tables = [
+        _regression(np.array([y, *numeric.values()], float), list(numeric)).rename_axis(columns=label)
+        for label, y in _numbers(outcome, 0).items()
     ]
-    if "subjects" in settings.get("safeguards", ()):
-        series = list(levelled(np.array(series), recording.lengths).series)
-    read = recording.with_values(np.transpose(series), [str(i) for i in range(len(factors))], {})
-    lags = [(str(i), factor.lag) for i, factor in enumerate(factors)]
-    aligned = Aligned(read, 0, lags[1:], "gaussian", when)
-    values = dict(zip(factors, aligned.columns.take([aligned.target, *aligned.ids])))
-    design = [np.prod([values[factor] for factor in term], axis=0) for term in terms]
-    labels = [_term_label(recording, term) for term in terms]
-    tables = {
-        _term_label(recording, [y]): _regression(np.array([values[y], *design]), labels) for y in outcomes
-    }
+    return _joined(tables, target)
+
+
+def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> pd.DataFrame:
+    """The regression on these terms and the fit's products of them, given the fit's other terms."""
+    own, table, data = fit.design, fit.design.terms, fit.design.data
+    nodes = {fit.node, *(data.study.recording.index(name) for name, _ in lagged)}
+    shown = [term for name, lag in lagged for term in design.lags_of(own, name, np.array([lag]))]
+    used = [t for t in fit.background + fit.chosen if keeps_past or table.node[t] != fit.node]
+    is_further = (table.factor >= 0) | ~np.isin(table.reading, data.predicted)
+    shown += [t for t in used if is_further[t] and {table.node[t], table.partner[t]} <= nodes]
+    shown, terms = list(dict.fromkeys(shown)), list(dict.fromkeys(shown + used))
+    rows = replace(fit, chosen=terms).rows
+    weights, values, left, free = regressions(own, fit.target, terms, rows)(terms).slopes(-len(terms))
+
+    # A product's factors are about their means, and a plain term is about its own origin.
+    spread, (reading, factor) = np.r_[data.spread, 1], (column[shown] for column in table[:2])
+    scales, origins = spread[reading] * spread[factor], np.nanmean(data.series, axis=1)
+    means = own.values(shown, rows).mean(axis=1) * scales + origins[reading] * (factor < 0)
+    weights = np.nan_to_num(weights[: len(shown)]) * spread[fit.target] / scales[:, None]
+    weights = np.vstack([-means @ weights, weights])
+    squares = np.vecdot(weights, weights) * inflations(weights, left[None], data.safeguards).prod(axis=0)
+    squares[0] += spread[fit.target] ** 2 / len(rows)
+    slopes = weights @ values
+    slopes[0] += own.values([fit.target], rows).mean() * spread[fit.target] + origins[fit.target]
+    errors = np.where(squares > 0, np.sqrt(squares * (left @ left) / max(free, 1)), np.inf)
+    found = _table(slopes, errors, [design.label(own, term) for term in shown])
+    return found.rename_axis(columns=design.label(own, fit.target))
+
+
+def _joined(tables: list[pd.DataFrame], target: str) -> pd.DataFrame:
+    """The tables of a target's readings, each with its name above the columns, unless that says nothing."""
     if len(tables) > 1:
-        return pd.concat(tables, names=["target"])
-    ((label, table),) = tables.items()
-    return table if outcomes[0].form == "value" else table.rename_axis(columns=label)
+        return pd.concat({table.columns.name: table for table in tables}, names=["target"])
+    return tables[0].rename_axis(columns=None) if tables[0].columns.name == f"{target}(t)" else tables[0]
 
 
-def _term_label(recording: Recording, term: list[Factor]) -> str:
-    def label(name: str, lag: int, form: str, state: Any) -> str:
-        if form == "state":
-            word = recording.symbols[name][int(state)] if name in recording.symbols else f"{state:g}"
-            return f"[{_label(name, lag)} = {word}]"
-        return {"value": "{}", "log": "log {}", "ranks": "normal score of {}"}[form].format(_label(name, lag))
-
-    labels = [label(*factor) for factor in term]
-    if len(term) == 2 and term[0] == term[1]:
-        return f"{labels[0]}²" if term[0].form == "value" else f"({labels[0]})²"
-    return " × ".join(labels)
+def _named(values: np.ndarray, words: tuple[str, ...] | None, label: str) -> pd.Series:
+    if words:
+        return pd.Series(np.array(words)[values.astype(int)], name=label)
+    return pd.Series(values.astype(int) if (values == np.rint(values)).all() else values, name=label)
 
 
-def _label(name: str, lag: int) -> str:
-    return f"{name}(t-{lag})" if lag else f"{name}(t)"
-
-
-def _probabilities(aligned: Aligned, estimator: Discrete, terms: list[LaggedName]) -> pd.DataFrame:
-    recording, columns = aligned.recording, aligned.columns
-    binned = np.array([estimator.states(node) if estimator.cuts(node) else node for node in columns.series])
-    rows = columns.holding(binned).take([aligned.target, *aligned.ids])
-    present = (recording.names[0], 0)
-    target, *sources = (_named(values, recording, *term) for values, term in zip(rows, [present, *terms]))
-    counts = pd.crosstab(sources or pd.Series("always", target.index, name="when"), target)
-    return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
-
-
-def _named(values: np.ndarray, recording: Recording, name: str, lag: int) -> pd.Series:
-    if name in recording.symbols:
-        values = np.array(recording.symbols[name])[values.astype(int)]
-    elif (values == np.rint(values)).all():
-        values = values.astype(int)
-    return pd.Series(values, name=_label(name, lag))
+def _numbers(column: pd.Series, first: int) -> dict[str, pd.Series]:
+    """The column; or, for three words or more, whether it is each word from the `first` on."""
+    if column.dtype.kind in "if":
+        return {column.name: column}
+    if len(words := sorted(set(column))) <= 2:
+        return {column.name: column == words[-1]}
+    return {f"[{column.name} = {word}]": column == word for word in words[first:]}
 
 
 def _regression(values: np.ndarray, labels: list[str]) -> pd.DataFrame:
@@ -177,7 +167,9 @@ def _regression(values: np.ndarray, labels: list[str]) -> pd.DataFrame:
     deviation = np.sqrt(residual @ residual / (samples - 1 - is_new.sum()))
     errors = deviation * np.linalg.norm([1 / samples - means[1:] @ weights, *weights], axis=1)
     errors[1:][is_aliased] = np.inf
-    return pd.DataFrame(
-        {"coefficient": [means[0] - means[1:] @ slopes, *slopes], "standard error": errors},
-        index=pd.Index(["constant", *labels], name="term"),
-    )
+    return _table(np.r_[means[0] - means[1:] @ slopes, slopes], errors, labels)
+
+
+def _table(coefficients: np.ndarray, errors: np.ndarray, labels: list[str]) -> pd.DataFrame:
+    terms = pd.Index(["constant", *labels], name="term")
+    return pd.DataFrame({"coefficient": coefficients, "standard error": errors}, terms)

@@ -1,6 +1,6 @@
-"""Conditions and subjects, laid end to end so that one plan serves them all."""
+"""Conditions and subjects, laid end to end so that one design serves them all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +11,15 @@ from effconn.data.columns import trial_and_age
 from effconn.data.names import mentioned
 from effconn.data.recording import Data, Recording
 from effconn.data.when import chosen_samples
-from effconn.inference import angles
-from effconn.inference.levels import less_levels
-from effconn.inference.run import Run
-from effconn.inference.settings import RunOptions, safeguards_used
+from effconn.inference.angles import turn_of
+from effconn.inference.settings import RunOptions
 from effconn.linear.autoregression import autoregressions
+from effconn.linear.blocks import less_means
 from effconn.papers.study import Study
 
 FEWEST_SHOCKS = 8  # to measure their size; with no more, the node's variance is used. A convention.
-ROLES = ("sources", "targets", "forbid", "covariates")
-OPTIONS = (*ROLES, "when", "estimator", "max_lag", "safeguards", "rng", "n_jobs", "cache")
+ROLES = ("sources", "targets", "forbid", "covariates", "when")
+OPTIONS = (*ROLES, "estimator", "max_lag", "safeguards", "rng", "n_jobs", "cache")
 
 
 class Pool(NamedTuple):
@@ -47,41 +46,48 @@ class Pool(NamedTuple):
         whole, mask = chosen_samples(items, whole, when)
         return cls(whole, item, mask)
 
-    def centred(self) -> "Pool":
-        """With each item's continuous nodes at a mean of 0."""
-        return self._holding(self._less_levels())
-
     def rescaled(self) -> "Pool":
-        """Centred, and with each item's shocks at the items' typical size.
+        """Each item at a mean of 0, with its shocks at the items' typical size.
 
         The shocks are what a node's own past leaves. A slow node's variance would be mostly chance.
         """
-        values, trial, spreads = self._less_levels(), trial_and_age(self.recording.lengths)[0], []
-        for rows in self.rows_of_items():
-            part = values[rows]
-            memory = autoregressions(part.T, np.unique(trial[rows], return_counts=True)[1].tolist(), 2)
+        series, trial, spreads = self.recording.values.T, trial_and_age(self.recording.lengths)[0], []
+        for rows in runs_of(np.arange(len(trial)), self.item):
+            memory = autoregressions(series[:, rows], np.unique_counts(trial[rows]).counts.tolist(), 2)
             variance = np.where(memory.samples[:, 2] > FEWEST_SHOCKS, *memory.variance.T[[2, 0]])
             # A node that is constant in one item, such as a dead sensor, is a gap there.
             spreads.append(np.where(variance > 0, np.sqrt(variance), np.nan))
         typical = np.exp(pd.DataFrame(np.log(spreads)).mean().to_numpy())
-        return self._holding(values / np.array(spreads)[self.item] * typical)
+        return self.holding(less_means(series, self.item).T / np.array(spreads)[self.item] * typical)
 
-    def rows_of_items(self) -> list[np.ndarray]:
-        return np.split(np.arange(len(self.item)), np.flatnonzero(np.diff(self.item)) + 1)
-
-    def _less_levels(self) -> np.ndarray:
-        return less_levels(self.recording.values.T, np.unique(self.item, return_counts=True)[1]).T
-
-    def _holding(self, values: np.ndarray) -> "Pool":
-        """With these values for the continuous nodes."""
+    def holding(self, values: np.ndarray) -> "Pool":
+        """With these values for the continuous nodes. An angle keeps its own, or its seam would move."""
         whole = self.recording
-        # An angle has no level or scale of its own: either would move its seam.
         is_measured = [
-            kind == "continuous" and angles.unit_of(series, whole.lengths) is None
+            kind == "continuous" and not turn_of(series, whole.lengths)
             for kind, series in zip(whole.kinds, whole.values.T)
         ]
         values = np.where(is_measured, values, whole.values)
         return self._replace(recording=whole.with_values(values, whole.names, whole.symbols))
+
+
+def runs_of(rows: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
+    """The rows, cut wherever their label changes."""
+    return np.split(rows, np.flatnonzero(np.diff(labels)) + 1)
+
+
+def pooled(subjects: Data, keep: Sequence[str], when: Any = None) -> Pool:
+    """The subjects end to end, on one scale."""
+    items = items_of(subjects)
+    if len(items) == 1 and items[0] is subjects:
+        whole = Pool.of(items, when, ["subjects"], keep)
+        items, when = whole.recording.apart(), whole.when
+    if len(items) < 2:
+        raise ValueError(
+            f"A group needs at least 2 subjects, not {len(items)}. Give a list with each one's data, or use "
+            "infer for one."
+        )
+    return Pool.of(items, when, [f"subject {k}" for k in range(len(items))], keep).rescaled()
 
 
 def items_of(data: Data) -> list[Data]:
@@ -96,23 +102,18 @@ def items_of(data: Data) -> list[Data]:
 
 def named_in(options: dict[str, Any]) -> list[str]:
     """The columns that the options of `infer` name, which are nodes whatever they look like."""
-    return mentioned(*(options.get(name) for name in (*ROLES, "when")))
+    return mentioned(*map(options.get, ROLES))
 
 
-def run_on(data: Data, options: dict[str, Any], fdr: float, like: Recording | None = None, **how: Any) -> Run:
-    """Plan and select, with the `options` of `infer`, and `how` a `Run` takes them."""
+def asked(data: Data, options: dict[str, Any], fdr: float, band: Any) -> tuple[Study, RunOptions]:
+    """The `options` of `infer`, checked. A band is of a linear model, so it has no products."""
     if unknown := [name for name in options if name not in OPTIONS]:
         raise TypeError(f"There is no option {unknown[0]!r}. The options are {', '.join(OPTIONS)}.")
-    roles = {name: value for name, value in options.items() if name in (*ROLES, "when")}
-    rest = {name: value for name, value in options.items() if name not in roles}
-    return Run(Study(data, **roles), RunOptions(fdr=fdr, like=like, **rest), **how)
-
-
-def settings_of(run: Run, method: str, rivals: Iterable[Iterable[str]]) -> dict[str, Any]:
-    """The run's choices, with the `rivals` that acted in each of its looks."""
-    acted = zip((look.node for look in run.looks), rivals)
-    used = safeguards_used(run.plan, acted, run.study.recording.names)
-    return run.settings(method) | run.study.size() | {"safeguards": used}
+    rest = options.copy()
+    roles = {name: rest.pop(name) for name in ROLES if name in options}
+    if band is not None and rest.get("estimator", "auto") == "auto":
+        rest["estimator"] = "gaussian"
+    return Study(data, **roles), RunOptions(fdr=fdr, **rest).checked()
 
 
 def _is_flat(values: Any) -> bool:

@@ -8,6 +8,7 @@ from scipy import special
 
 from effconn._util import checks
 from effconn._util.wording import number_of
+from effconn.analysis.autoregression import VAR
 from effconn.analysis.network_var import NetworkVAR
 from effconn.analysis.result import Curves
 from effconn.data.names import Name, find
@@ -16,7 +17,6 @@ from effconn.linear.slopes import standard_error
 from effconn.network import Network
 from effconn.network.display import step_in
 from effconn.papers.nodes import Names
-from effconn.running.targets import for_each_target
 
 MOST_STEPS = 2000  # a budget of time, which grows as their square
 BAND = special.ndtri(0.975)  # standard errors either side, for 95%
@@ -58,15 +58,16 @@ def response(
     if steps > MOST_STEPS:
         raise ValueError(f"steps is {steps:,}, past the limit of {MOST_STEPS:,}. Use fewer.")
     source, target = str(source), str(target)
-    var = NetworkVAR(data, network, covariates, [source, target])
+    model = NetworkVAR(data, network, covariates, [source, target])
     for name in (source, target):
         find(name, network.names)
-    values, errors, notes = np.zeros(steps + 1), np.zeros(steps + 1), var.notes
-    if len(var.links):
-        ends = var.names.index(source), var.names.index(target)
-        units = var.plan.in_data_units(ends[1])[ends[0]]
-        values, errors = units * np.array(_with_errors(var, *ends, steps))
-        if abs(values[-1]) > abs(values[:-1]).max(initial=0) and steps > 1:
+    lags = pd.RangeIndex(0, steps + 1, model.thinning, name="step")
+    values, errors, notes = np.zeros(len(lags)), np.zeros(len(lags)), model.notes
+    if model.fits:
+        ends = model.names.index(source), model.names.index(target)
+        before, after = (model.fits[end].design.data.unit[model.fits[end].target] for end in ends)
+        values, errors = after / before * np.array(_with_errors(VAR(model.fits), *ends, len(lags) - 1))
+        if abs(values[-1]) > abs(values[:-1]).max(initial=0) and len(lags) > 2:
             notes = [*notes, "The response is still growing. Ask for more steps, to see whether it settles."]
     elif source == target:
         raise ValueError("The network has no links, so there is no model of it to shock.")
@@ -75,35 +76,32 @@ def response(
             f"No path leads from {source} to {target} within {number_of(steps, 'step')}, so the response is "
             "0 by construction. For how large a direct effect could be, see network.effects."
         ]
-    table = pd.DataFrame({"response": values, "low": values - BAND * errors, "high": values + BAND * errors})
-    table.index.name = "step"
-    if var.step:
-        table[f"time ({var.step.units})"] = table.index * var.step.size
-    return Response.of(table, notes, var.described("response") | {"source": source, "target": target})
+    table = pd.DataFrame(
+        {"response": values, "low": values - BAND * errors, "high": values + BAND * errors}, lags
+    )
+    if model.step:
+        table[f"time ({model.step.units})"] = table.index * model.step.size
+    return Response.of(table, notes, model.described("response") | {"source": source, "target": target})
 
 
-def _with_errors(var: NetworkVAR, source: int, target: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
-    unit = np.eye(len(var.names))
+def _with_errors(var: VAR, source: int, target: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    unit = np.eye(len(var.equations))
     #: [step, node]: how each node follows the source, and how the target follows each node.
     onward, backward = _impulse(var.A, unit[source], steps), _impulse(var.A.mT, unit[target], steps)
     if not np.isfinite(onward @ backward.T).all():
         raise ValueError("The fitted system is unstable, and its response overflows. Use fewer steps.")
     on_a_path = np.flatnonzero(onward.any(axis=0) & backward.any(axis=0))
     padded = np.vstack([onward, np.zeros((len(var.A), len(unit)))])  # A step below 0 wraps round to a 0.
-    equations = [var.equations[node] for node in on_a_path]
-    used = np.unique(np.concatenate([equation.rows for equation in var.equations]))
-    residuals = var.residuals[on_a_path][:, used]
-    places = [np.searchsorted(used, equation.rows) for equation in equations]
-    free = len(used) * min((e.fit.free / len(e.rows) for e in equations), default=1)
-
-    def error(step: int) -> float:
-        """A change in A[lag, i, j] moves Φ(h) by Σ onward(m - lag, i) × backward(h - m, j) over m."""
-        weights, m = np.zeros((1, *residuals.shape)), np.arange(step + 1)
-        for row, node, own, (sources, lags, _, fit, _) in zip(weights[0], on_a_path, places, equations):
-            row[own] = backward[step - m, node] @ padded[m[:, None] - lags, sources] @ fit.weights
-        return float(standard_error(weights, residuals, free)[0])
-
-    return onward[:, target], np.array(for_each_target(error, range(steps + 1), label="Steps"))
+    residuals, errors = var.residuals[on_a_path][:, var.is_used], []
+    free = len(residuals.T) * min(fit.free / len(rows) for *_, rows, fit in var.equations)
+    for step in range(steps + 1):
+        # A change in A[lag, i, j] moves Φ(h) by Σ onward(m - lag, i) × backward(h - m, j) over m.
+        weights, m = np.zeros((1, len(on_a_path), len(var.is_used))), np.arange(step + 1)
+        for row, node in zip(weights[0], on_a_path):
+            sources, lags, rows, fit = var.equations[node]
+            row[rows] = backward[step - m, node] @ padded[m[:, None] - lags, sources] @ fit.weights
+        errors += [*standard_error(weights[..., var.is_used], residuals, free)]
+    return onward[:, target], np.array(errors)
 
 
 def _impulse(A: np.ndarray, shock: np.ndarray, steps: int) -> np.ndarray:

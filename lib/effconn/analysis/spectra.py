@@ -1,35 +1,52 @@
 """At what frequencies does a link carry its information?"""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
+from scipy import special
 
+from effconn.analysis.autoregression import VAR
+from effconn.analysis.estimates import BLOCKS, jackknife
 from effconn.analysis.network_var import NetworkVAR
 from effconn.analysis.result import Curves
 from effconn.data.recording import Data
 from effconn.data.units import SAMPLE, TimeStep
+from effconn.linear.autoregression import autoregressions, spectrum
 from effconn.network import Network
 from effconn.papers.nodes import Names
 
 POINTS = 257  # frequencies, from 0 to half the rate: a convention, as from a transform of 512 samples
+ORDER = 64  # of an autoregression that shows a filter's edges: a convention
+EMPTY = (
+    1e-3  # of a node's median power, 30 dB down, where a filter's stop band is taken to begin: a convention
+)
 
 
 class Spectra(Curves):
     """What `spectral` returns: bits, with a row for each frequency and a column for each (source, target)."""
 
+    _metadata: ClassVar = ["notes", "settings", "low", "high"]
+    low: pd.DataFrame
+    """The lower edge of a pointwise 95% band, with the same rows and columns."""
+    high: pd.DataFrame
+    """Its upper edge."""
+
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each source, target and frequency, with its bits."""
-        rows = [(*pair, *point) for pair in self for point in self[pair].items()]
-        return pd.DataFrame(rows, columns=["source", "target", self.index.name, "bits"])
+        """A row for each source, target and frequency, with its `bits`, from `low` to `high`."""
+        rows = [
+            (*pair, *point)
+            for pair in self
+            for point in zip(self.index, self[pair], self.low[pair], self.high[pair])
+        ]
+        return pd.DataFrame(rows, columns=["source", "target", self.index.name, "bits", "low", "high"])
 
-    def plot(self, *, ax: Any = None) -> Any:
-        """Draw each link's bits against frequency, as lines or as rows, and return the axes."""
+    def plot(self, *, log: bool = False, ax: Any = None) -> Any:
+        """Draw each link's bits against frequency, on a `log` axis if asked, and return the axes."""
         from effconn.plot import studies
 
-        return studies.spectra(pd.DataFrame(self), ax)
+        return studies.spectra(pd.DataFrame(self), self.low, self.high, log, ax)
 
 
 def spectral(
@@ -40,6 +57,8 @@ def spectral(
     This is Geweke's (1984) conditional measure. Predict the target from every node but the source, and take
     the error. At frequency f, the bits are ½ log₂ of that error's spectrum, over the part of it that the
     target's own shocks make. The reduced prediction is derived from the full one (Barnett and Seth, 2015).
+    `low` and `high` are a 95% band, by a jackknife over 10 blocks of the rows (Künsch, 1989), which takes
+    the links as given. All three are NaN where a filter has left no signal.
 
     Args:
         data: What the network was inferred from.
@@ -57,48 +76,45 @@ def spectral(
     References:
         Geweke (1984), doi:10.1080/01621459.1984.10477110
         Barnett and Seth (2015), doi:10.1103/PhysRevE.91.040101
+        Künsch (1989), doi:10.1214/aos/1176347265
     """
     step = None if rate is None else TimeStep.at(rate)
-    var = NetworkVAR(data, network, covariates)
-    var.step = step or var.step
-    sampling, unit = (var.step or SAMPLE).rate
+    model = NetworkVAR(data, network, covariates)
+    model.step = step or model.step
+    sampling, unit = (model.step or SAMPLE).rate
     cycles = np.linspace(0, 0.5, POINTS)
-    bits: dict[tuple[str, str], np.ndarray] = {}
-    for source, targets in var.links.groupby("source", sort=False).target:
-        try:
-            each = geweke(var.A, var.shocks, var.names.index(source), cycles)
-        except np.linalg.LinAlgError as error:
+    names = sorted(set(zip(model.links.source, model.links.target)))
+    pairs = [(model.names.index(source), model.names.index(target)) for source, target in names]
+    bits = np.zeros((3, POINTS, len(pairs)))
+    if pairs:
+        # The square root of bits scatters about normally, even near 0.
+        def roots(rows: np.ndarray) -> np.ndarray:
+            return np.sqrt(VAR(model.fits, rows).bits(pairs, cycles))
+
+        rows = model.fits[0].design.is_row.nonzero()[0]
+        root, _, error = jackknife(roots, rows, BLOCKS)
+        if lost := [source for (source, _), own in zip(names, root.T) if np.isnan(own).all()]:
             raise ValueError(
-                f"The other nodes fix {source} exactly, as a delayed copy of it would, so its bits have no "
+                f"The other nodes fix {lost[0]} exactly, as a delayed copy of it would, so its bits have no "
                 "spectrum. Infer the network without the copy."
-            ) from error
-        bits |= {(source, target): each[:, var.names.index(target)] for target in targets}
-    pairs = sorted(bits)
-    columns = pd.MultiIndex.from_tuples(pairs, names=["source", "target"])
-    values = np.reshape([bits[pair] for pair in pairs], (len(pairs), POINTS)).T
-    table = pd.DataFrame(values, pd.Index(cycles * sampling, name=f"frequency ({unit})"), columns)
-    notes = var.notes if pairs else ["The network has no links, so there is no spectrum."]
-    return Spectra.of(table, notes, var.described("spectral"))
+            )
+        reach = special.stdtrit(BLOCKS - 1, 0.975) * error
+        bits = np.array([root, root - reach, root + reach]).clip(0) ** 2
+        bits[:, _is_empty(model, cycles)[np.array(pairs)].any(axis=1).T] = np.nan
+    index = pd.Index(cycles * sampling, name=f"frequency ({unit})")
+    columns = pd.MultiIndex.from_tuples(names, names=["source", "target"])
+    table, low, high = (pd.DataFrame(own, index, columns) for own in bits)
+    notes = model.notes if pairs else ["The network has no links, so there is no spectrum."]
+    notes += ["The bits are NaN at frequencies that a filter has emptied."] * bool(np.isnan(bits).any())
+    spectra = Spectra.of(table, notes, model.described("spectral"))
+    spectra.low, spectra.high = low, high
+    return spectra
 
 
-def geweke(A: np.ndarray, shocks: np.ndarray, source: int, cycles: np.ndarray) -> np.ndarray:
-    """Bits from this source, (frequency, target), for A[lag, source, target] and `cycles` a sample.
-
-    Without the source, its last few values are a hidden state, which Kalman's filter estimates from the rest.
-    For its transition F, observation C and gain K, the reduced model's innovations are
-    e(t) + C (z - F + K C)⁻¹ (the state's shock - K e(t)), for the other nodes' shocks e.
-    """
-    rest = np.delete(np.arange(A.shape[1]), source)
-    order = np.flatnonzero(A[:, source].any(axis=1)).max(initial=1)
-    F, C = np.eye(order, k=-1), A[1 : order + 1, source, rest].T
-    F[0] = A[1 : order + 1, source, source]
-    enters = np.outer(np.eye(order)[0], np.eye(A.shape[1])[source])  # how e(t) enters the state
-    noise, cross = shocks[np.ix_(rest, rest)], enters @ shocks[:, rest]
-    state_covariance = linalg.solve_discrete_are(F.T, C.T, enters @ shocks @ enters.T, noise, s=cross)
-    innovations = C @ state_covariance @ C.T + noise  # They are white, so this is their spectrum too.
-    K = np.linalg.solve(innovations, (F @ state_covariance @ C.T + cross).T).T
-    # Each target's own shock brings with it the part of the others that goes with it.
-    z = np.exp(2j * np.pi * cycles)[:, None, None]
-    state_error = np.linalg.solve(z * np.eye(order) - F + K @ C, cross - K @ noise)
-    own = abs(np.einsum("tk,fkt->ft", C, state_error) + noise.diagonal()) ** 2 / noise.diagonal()
-    return np.insert(np.maximum(np.log2(innovations.diagonal() / own) / 2, 0), source, np.nan, axis=1)
+def _is_empty(model: NetworkVAR, cycles: np.ndarray) -> np.ndarray:
+    """(node, frequency): past the band that the thinned samples hold, or far below the node's usual power."""
+    recording, is_kept = model.fits[0].design.data.study.recording, cycles * model.thinning <= 0.5
+    order = min(ORDER, max(recording.lengths) // 4)
+    partial = autoregressions(recording.select(model.names).values.T, recording.lengths, order).partial
+    power = np.array([np.r_[own := spectrum(row, POINTS - 1), own[-1]] for row in partial])
+    return ~is_kept | (power < EMPTY * np.median(power[:, is_kept], axis=1, keepdims=True))

@@ -1,28 +1,25 @@
 """Which links hold across subjects?"""
 
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from effconn._util.wording import number_of
-from effconn.analysis import design, estimates
+from effconn.analysis import design
 from effconn.analysis.conditions import FEWEST_TRIALS
-from effconn.analysis.design import Contrast
-from effconn.analysis.pooling import Pool, items_of, named_in, run_on
+from effconn.analysis.estimates import Measure, measures_of
+from effconn.analysis.pooling import asked, named_in, pooled
 from effconn.data.recording import Data
 from effconn.estimators.tails import chi_square
-from effconn.inference.challenge import Outcome, weakened
-from effconn.inference.looks import Look
-from effconn.inference.retest import Verdict, best_of
-from effconn.inference.run import Run
+from effconn.inference.decide import decided
+from effconn.inference.run import Run, examined
 from effconn.inference.same_time import SameTime, fisher_z
-from effconn.inference.sensors import Review
 from effconn.network import Network
-from effconn.running.targets import for_each_target, interruptible, target_rng
+from effconn.network.tables import SCHEMAS
+from effconn.running.targets import for_each_target, interruptible
 from effconn.significance import any_of
 from effconn.significance.means import Mean, weights_of
 
@@ -31,7 +28,7 @@ LARGEST = 4  # × the median size: the most that one estimate counts for. If nor
 
 
 @interruptible()
-def group(subjects: Data, *, fdr: float = 0.05, **options: Any) -> Network:
+def group(subjects: Data, *, band: design.Band = None, fdr: float = 0.05, **options: Any) -> Network:
     """The links that hold across subjects, who are taken as a random sample of a population.
 
     Each subject's nodes are put on one scale, and `infer` runs on them all. Every link that it finds is then
@@ -42,6 +39,8 @@ def group(subjects: Data, *, fdr: float = 0.05, **options: Any) -> Network:
     Args:
         subjects: A list with each subject's data, which may have many trials; or one Recording, whose trials
             are the subjects.
+        band: (low, high) in the units of `spectral`. A link's effect is then its mean bits over those
+            frequencies, which must be above 0 across subjects.
         fdr: The false discovery rate.
         options: Those of `infer`.
 
@@ -56,86 +55,61 @@ def group(subjects: Data, *, fdr: float = 0.05, **options: Any) -> Network:
         Holmes and Friston (1998), doi:10.1016/S1053-8119(18)31587-8
         Dhaene and Jochmans (2015), doi:10.1093/restud/rdv007
     """
-    pool = pooled(subjects, named_in(options), options.pop("when", None))
-    run = run_on(pool.recording, options | {"when": pool.when}, fdr=fdr)
-    reviewed, count = run.challenge(), int(pool.item.max()) + 1
-    job = _AcrossSubjects(run.looks, list(reviewed.outcomes), pool.item, run.before.cut(fdr))
-    outcomes = for_each_target(job, range(len(run.looks)), n_jobs=run.n_jobs, label="Subjects")
-    same_time = _same_time_across(run, reviewed, pool)
-    few = f"With only {count} subjects, only a link of much the same size in all can pass. Record more."
-    reviewed = replace(reviewed, outcomes=outcomes, same_time=same_time)
-    return run.decide(reviewed, [few] * (count < FEWEST_TRIALS), method="group", subjects=count)
+    pool = pooled(subjects, named_in(options), options.get("when"))
+    run = examined(*asked(pool.recording, options | {"when": pool.when}, fdr, band))
+    subject, count, links = pool.item[run.data.samples], int(pool.item.max()) + 1, run.table.passing
+    # A link may have come from a second estimator, or have been passed over by the search.
+    fits = [
+        design.with_terms(fit, [test.claim.term for test in links.values() if test.fit is fit])
+        for fit in {id(fit): fit for fit in [*run.fits, *(test.fit for test in links.values())]}.values()
+    ]
+    measures = measures_of(fits, band, subject)
+    job = partial(_in_each, measures, subject)
+    found = for_each_target(job, range(len(measures)), n_jobs=run.options.n_jobs, label="Subjects")
 
+    evidence, effects = [], {}
+    for measure, (values, errors) in zip(measures, found):
+        mean = _across(values, errors)
+        # Bits count only above 0, where a coefficient may have either sign.
+        log_p = np.where(mean.value > 0, mean.log_p - np.log(2), 0) if measure.is_bits else mean.log_p
+        for i, contrast in enumerate(measure.contrasts):
+            own = float(any_of(np.nan_to_num(log_p[i]), measure.log_share(contrast)))
+            evidence.append((own, contrast, values[:, i]))
+            if contrast.is_net and contrast.fit.design.data.needs.linear:
+                effects[contrast.pair] = mean.at(i) * contrast.unit
 
-def pooled(subjects: Data, keep: Sequence[str], when: Any = None) -> Pool:
-    """The subjects end to end, on one scale."""
-    items = items_of(subjects)
-    if len(items) == 1 and items[0] is subjects:
-        whole = Pool.of(items, when, ["subjects"], keep)
-        items, when = whole.recording.apart(), whole.when
-    if len(items) < 2:
-        raise ValueError(
-            f"A group needs at least 2 subjects, not {len(items)}. Give a list with each one's data, or use "
-            "infer for one."
+    weaker, scores = {}, run.scores.copy()
+    for number, test in links.items():
+        is_best = bool(band) or test is run.table.best[test.pair]
+        log_p_across, _, values = min(
+            (
+                (own, contrast, values)
+                for own, contrast, values in evidence
+                if contrast.pair == test.pair
+                and (contrast.terms == [test.claim.term] or (is_best and contrast.is_net))
+            ),
+            key=lambda each: each[0],
+            default=(0, None, np.zeros(0)),
         )
-    return Pool.of(items, when, [f"subject {k}" for k in range(len(items))], keep).rescaled()
+        # The pooled test has answered for the choice of its lag, so this one need not.
+        weaker[number] = test.raised(log_p_across + test.log_share, [SUBJECTS], _reason(values))
+        if is_best:
+            scores[test.pair] = max(scores[test.pair], log_p_across)
+    run = run._replace(table=run.table.changed(weaker), scores=scores, same_time=_same_time(run, subject))
+    few = f"With only {count} subjects, only a link of much the same size in all can pass. Record more."
+    more = {"method": "group", "subjects": count, **design.spacing(run.data, band)}
+    return _with_effects(decided(run, [few] * (count < FEWEST_TRIALS), **more), run, effects, band)
 
 
-def across(values: np.ndarray, errors: np.ndarray) -> Mean:
+def _in_each(measures: Sequence[Measure], subject: np.ndarray, number: int) -> np.ndarray:
+    rows = measures[number].rows
+    return measures[number].by_item(rows, np.bincount(subject[rows], minlength=1), subject)
+
+
+def _across(values: np.ndarray, errors: np.ndarray) -> Mean:
     """The subjects' mean, with a limit on what one can do to it. It is the same limit either side of 0."""
     limit = LARGEST * np.ma.median(abs(np.ma.masked_invalid(values)), axis=0).filled(0)
     return Mean.of(values.clip(-limit, limit), weights_of(errors))
-
-
-@dataclass
-class _AcrossSubjects:
-    """The job for each look: a verdict is as weak as the test across subjects."""
-
-    looks: list[Look]
-    outcomes: list[Outcome]
-    subject: np.ndarray
-    cut: float
-
-    def __call__(self, row: int) -> Outcome:
-        look, outcome = self.looks[row], self.outcomes[row]
-        plan, target = look.plan, look.selection.target
-        tried = [verdict.term for own in outcome.verdicts.values() for verdict in own]
-        terms = design.shared_terms(plan, target, [*look.selection.terms, *tried])
-        if not (contrasts := design.contrasts_of(plan, target, terms)):
-            return outcome
-        contest = design.regression_of(plan, target, terms)
-        subject = self.subject[contest.rows]
-        if plan.needs.linear:
-            found = estimates.coefficients(contest, subject, self.subject[-1] + 1, contrasts)
-        else:
-            unit = estimates.merged(np.bincount(subject), estimates.fewest_rows(contest))[subject]
-            found = estimates.bits(contest, unit, contrasts, rng=target_rng(plan.seed, target))
-        mean, nets = across(found.values, found.errors), design.net_contrasts(plan, target, terms)
-        # Bits count only above their bias, where a coefficient may have either sign.
-        log_p = mean.log_p if plan.needs.linear else np.where(mean.value > 0, mean.log_p - np.log(2), 0)
-
-        def judged(node: int, verdict: Verdict, is_best: bool) -> Verdict:
-            own = [Contrast(node, design.shared_terms(plan, target, [verdict.term])[-1:])]
-            own += [nets[node]] if is_best and node in nets else []
-            i = min(map(contrasts.index, own), key=lambda i: np.nan_to_num(log_p[i]))
-            tests = sum(contrast.source == node for contrast in contrasts)
-            weaker = float(any_of(np.nan_to_num(log_p[i]), -np.log(tests)))
-            if weaker <= verdict.log_p:
-                return verdict
-            if verdict.log_p > self.cut:  # It has lost already, for another reason.
-                return verdict._replace(log_p=weaker)
-            return verdict._replace(log_p=weaker, rivals=(SUBJECTS,), reason=_reason(found.values[:, i]))
-
-        verdicts = {n: [judged(n, v, v is best_of(own)) for v in own] for n, own in outcome.verdicts.items()}
-        unrivalled = {}
-        for node, verdict in outcome.unrivalled.items():
-            log_p_across = judged(node, verdict._replace(log_p=-np.inf), True).log_p
-            unrivalled[node] = verdict._replace(robust_log_p=max(verdict.robust_log_p, log_p_across))
-        effects = deepcopy(outcome.effects)
-        for node, net in nets.items() if plan.needs.linear else ():
-            i = contrasts.index(net)
-            effects.put(node, *mean.at(i) * plan.in_data_units(target)[node])
-        return replace(weakened(look, outcome, verdicts, self.cut), unrivalled=unrivalled, effects=effects)
 
 
 def _reason(values: np.ndarray) -> str:
@@ -147,25 +121,27 @@ def _reason(values: np.ndarray) -> str:
     )
 
 
-def _same_time_across(run: Run, reviewed: Review, pool: Pool) -> SameTime:
+def _same_time(run: Run, subject: np.ndarray) -> SameTime:
     """Each same-time link keeps no more evidence than its correlation has across subjects."""
-    same_time, plan, free = reviewed.same_time, run.plan, reviewed.same_time.free.copy()
-    parts = pool.rows_of_items()
-
-    @cache
-    def residual(node: int) -> np.ndarray:
-        """From each subject's own regression: one for all would leave their differences in."""
-        row = run.study.targets.index(node)
-        if not plan.needs.linear:
-            return reviewed.outcomes[row].errors
-        terms = [*zip(plan.background(node)), *run.looks[row].selection.terms]
-        return np.concatenate([plan.residual(node, terms, samples) for samples in parts])
-
-    for a, b in np.argwhere(np.triu(same_time.q <= run.fdr)).tolist():
-        x, y = residual(a), residual(b)
-        xy, xx, yy, rows = (np.bincount(pool.item, w) for w in (x * y, x * x, y * y, x * y != 0))
+    same_time, free = run.same_time, run.same_time.free.copy()
+    for a, b in np.argwhere(np.triu(same_time.q <= run.options.fdr)).tolist():
+        x, y = run.fits[a].residual, run.fits[b].residual
+        xy, xx, yy, rows = (np.bincount(subject, w)[:, None] for w in (x * y, x * x, y * y, x * y != 0))
         r = np.where(rows > 3, xy / np.sqrt(xx * yy + 1e-300), np.nan)
-        log_p = np.nan_to_num(across(r[:, None], (rows[:, None] + 1e-9) ** -0.5).log_p[0])
-        size = fisher_z(same_time.correlation[a, b])
-        free[a, b] = free[b, a] = min(free[a, b], chi_square(log_p) / size**2)
+        log_p = np.nan_to_num(_across(r, (rows + 1e-9) ** -0.5).log_p[0])
+        free[a, b] = free[b, a] = min(
+            free[a, b], chi_square(log_p) / fisher_z(same_time.correlation[a, b]) ** 2
+        )
     return replace(same_time, free=free)
+
+
+def _with_effects(network: Network, run: Run, effects: dict[Any, np.ndarray], band: design.Band) -> Network:
+    """The network with these pairs' effects. The others keep the pooled ones, unless those are not bits."""
+    names, pooled = network.names, network.effects.set_index(["source", "target"])
+    matrices = np.array([pooled[column].unstack().reindex(index=names, columns=names) for column in pooled])
+    matrices *= np.nan if band else 1
+    place = [names.index(name) for name in run.data.study.recording.names if name in names]
+    for (source, target), own in effects.items():
+        matrices[:, place[source], place[target]] = own
+    parts = {name: getattr(network, name) for name in [*SCHEMAS, "scores", "notes", "settings"]}
+    return Network(**parts | {"noise": network.noise.reset_index()}, effects=matrices)

@@ -1,8 +1,7 @@
 """How does the network change along a record, or within the trial?"""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, get_type_hints
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,44 +10,27 @@ from scipy import special
 from effconn._util import checks
 from effconn._util.wording import listed, number_of
 from effconn.analysis import design
-from effconn.analysis.pooling import named_in, run_on, settings_of
+from effconn.analysis.estimates import Measure, measures_of
+from effconn.analysis.pooling import asked
 from effconn.analysis.result import LinkTests
 from effconn.data.recording import Data, Recording
 from effconn.data.units import SAMPLE
-from effconn.data.when import chosen_samples
-from effconn.inference.contest import SPARE, Contest
-from effconn.inference.effects import net_effects
-from effconn.inference.estimated import rivals_part
-from effconn.inference.fit import Fit
-from effconn.inference.looks import Look
-from effconn.inference.plan import Plan, Term
-from effconn.inference.retest import best_of, retest
-from effconn.inference.run import Run
-from effconn.inference.select import Claim, select
-from effconn.inference.tables import SEARCH_LEVEL, term_weight
-from effconn.linear.slopes import Effects
+from effconn.inference import together
+from effconn.inference.evidence import SPARE
+from effconn.inference.same_time import SameTime
+from effconn.inference.selection import Claim, Fit
+from effconn.inference.table import Table, tests_of
 from effconn.network.display import Page, step_in, with_delays
-from effconn.running.targets import for_each_target, interruptible
-from effconn.significance import any_of
+from effconn.papers.findings import Link, measured
+from effconn.running.targets import for_each_target, interruptible, target_rng
+from effconn.significance import Question, any_of, make_test
 
 SURE = 0.01  # the chance that any false link is taken as beyond doubt: a convention
 FEWEST_ROWS = 20  # in a window, over all trials: a convention
 MOST_WINDOWS = 2000  # a budget of time
-
-
-class WindowTest(NamedTuple):
-    """One pair in one window: a row of `TimeCourse.table`, with nodes by number."""
-
-    start: int
-    source: int
-    target: int
-    lag: int
-    bits: float
-    effect: float
-    error: float
-    samples: int
-    p: float
-    weight: float  # ln of its term's share of the pair's error rate, or 0 if the term is beyond doubt
+PAIR = ["source", "target"]
+COLUMNS = {"start": int, "source": str, "target": str, "lag": int, "bits": float, "effect": float}
+COLUMNS |= {"error": float, "samples": int, "p": float, "free": float, "log_share": float}
 
 
 class TimeCourse(LinkTests):
@@ -74,7 +56,7 @@ class TimeCourse(LinkTests):
 
         settings = self._settings
         table = self._table.assign(middle=self._middles[self._table.start].array)
-        return studies.time_course(table, settings["fdr"], settings["width"], step_in(settings) or SAMPLE, ax)
+        return studies.time_course(table, settings, step_in(settings) or SAMPLE, ax)
 
     def page(self) -> Page:
         links, settings = self.links, self._settings
@@ -91,11 +73,13 @@ class TimeCourse(LinkTests):
 
 
 @interruptible()
-def over_time(data: Data, *, width: int, step: int, fdr: float = 0.05, **options: Any) -> TimeCourse:
+def over_time(
+    data: Data, *, width: int, step: int, band: design.Band = None, fdr: float = 0.05, **options: Any
+) -> TimeCourse:
     """The network in sliding windows. On average at most `fdr` of the links, over all windows, are false.
 
-    Every window gets the same regression, with the sources that show anywhere and the rivals of the whole
-    recording. Only the targets must lie in a window; their sources may reach back outside it.
+    Every window gets the same regression, with the sources that show anywhere in the account that suits the
+    whole recording. Only the targets must lie in a window; their sources may reach back outside it.
     `effect` is in units of the target for each unit of the source. `changes` tests the windows' effects b by
     Cochran's Q = Σ (b - their weighted mean)² / error².
 
@@ -103,6 +87,7 @@ def over_time(data: Data, *, width: int, step: int, fdr: float = 0.05, **options
         data: One record, along which the window slides, or trials, which all lend it the same samples.
         width: The length of a window, in samples.
         step: From the `start` of one window to the next, in samples. The first starts at 0.
+        band: (low, high) in the units of `spectral`. `effect` is then the mean bits over those frequencies.
         fdr: The false discovery rate.
         options: Those of `infer`.
 
@@ -119,26 +104,104 @@ def over_time(data: Data, *, width: int, step: int, fdr: float = 0.05, **options
     """
     checks.whole("width", width)
     checks.whole("step", step)
-    recording = Recording.of(data, keep=named_in(options))
-    recording, when = chosen_samples(data, recording, options.pop("when", None))
+    study, run = asked(data, options, fdr, band)
+    recording = study.recording
     starts, rows = _starts(recording, width, step)
-    run = run_on(recording, options | {"when": when}, fdr=fdr, rows=rows, asks_again=False)
+    fits = design.fitted(study, run, rows=rows)
+    prepared = fits[0].design.data
     # Windows that overlap by over half would show the search nothing new.
-    searched = starts[:: max(width // (2 * step), 1)]
-    search = partial(_search, run.plan, [look.selection.target for look in run.looks], width, len(searched))
-    found = for_each_target(search, searched.tolist(), n_jobs=run.n_jobs, label="Windows")
-    terms = [[term for own in each for term in own] for each in zip(*found)]
-    job = _TestWindows(run.looks, terms, starts, width)
-    results = for_each_target(job, range(len(run.looks)), n_jobs=run.n_jobs, label="Tests")
+    age, searched = prepared.age * prepared.step, starts[:: max(width // (2 * step), 1)]
+    fits = design.widened(fits, [(age >= start) & (age < start + width) for start in searched], run)
+    is_tied = SameTime.of(study, [fit.residual for fit in fits if fit.target < prepared.nodes]).is_tied
+    job = _Windows(fits, measures_of(fits, band), is_tied, width, fdr, set())
+    # A term that is beyond doubt in the whole recording was not chosen for its noise in any window.
+    whole = job.tested(prepared.is_row).tests
+    job.sure = {(t.fit.target, t.claim.term) for t in whole if t.log_p <= np.log(SURE / study.allowed.sum())}
+    found = for_each_target(job, starts.tolist(), n_jobs=run.n_jobs, label="Windows")
 
-    table, changes = _tables(run, [row for rows, _ in results for row in rows], starts, -(-width // step))
-    middles = _times_at(recording, starts + (width - 1) / 2).set_axis(starts)
+    table = pd.DataFrame([row for rows in found for row in rows], columns=list(COLUMNS)).astype(COLUMNS)
+    table = table.sort_values([*PAIR, "start"], ignore_index=True)
+    disjoint = table[table.start.isin(starts[:: -(-width // step)])].groupby(PAIR)
+    changes = pd.DataFrame(
+        [(*pair, *_change(own)) for pair, own in disjoint], columns=[*PAIR, "p", "log_share"]
+    )
+    changes = changes.astype({"p": float}).sort_values("p", kind="stable", ignore_index=True)
+    # Pairs that showed nowhere count as tests too, so the choice is paid for.
+    for frame, tests in [(table, len(starts)), (changes, 1)]:
+        shares = design.shares_of(frame, frame.pop("log_share") == 0, study.allowed)
+        frame["q"] = design.q_by_share(frame.p, shares / tests)
     if recording.step or recording.times is not None:
         table.insert(1, "time", _times_at(recording, starts).array[table.start.to_numpy() // step])
-    settings = settings_of(run, "over_time", [rivals for _, rivals in results])
+    middles = _times_at(recording, starts + (width - 1) / 2).set_axis(starts)
+    settings = design.settings_of("over_time", fits, run, band, whole)
     settings |= {"width": width, "stride": step, "windows": len(starts)}
-    notes = [*run.study.notes, *_notes(table, fdr), *_misaligned(recording), *run.nonlinear()]
-    return TimeCourse(table, changes, middles, notes, settings)
+    notes = [*study.notes, *_notes(table, fdr, recording)]
+    return TimeCourse(table.drop(columns="free"), changes, middles, notes, settings)
+
+
+@dataclass
+class _Windows:
+    """The job for each window: a row of the table for every pair that shows anywhere."""
+
+    fits: list[Fit]
+    measures: list[Measure]
+    is_tied: np.ndarray
+    width: int
+    fdr: float
+    sure: set[tuple[int, int]]  # target, term
+
+    def __call__(self, start: int) -> list[tuple[Any, ...]]:
+        data = self.fits[0].design.data
+        inside = (data.age * data.step >= start) & (data.age * data.step < start + self.width)
+        best, rows = self.tested(inside).best, {}
+        for measure in self.measures:
+            own = measure.rows[inside[measure.rows]]
+            effects, errors, free = measure.in_window(own)
+            for (pair, fit, terms, unit, is_net), effect, error in zip(measure.contrasts, effects, errors):
+                lag, bits, p = fit.design.terms.lag[terms[0]] * data.step, np.nan, np.nan
+                if test := best.get(pair):
+                    lag, bits, p = test.link.column // data.nodes, test.link.bits, np.exp(test.log_p)
+                is_sure = any((fit.target, term) in self.sure for term in terms)
+                log_share = 0 if is_sure else fit.design.terms.log_share[terms].min() - 1e-9
+                names = [data.study.recording.names[node] for node in pair]
+                size = np.array([effect, error]) * (unit if is_net else np.nan)
+                # A pair's first contrast is its net effect, if it has one.
+                rows.setdefault(pair, (start, *names, lag, bits, *size, len(own), p, free, log_share))
+        return list(rows.values())
+
+    def tested(self, inside: np.ndarray) -> Table:
+        """The tests of `infer` on these samples, with the arrow of time and the floor."""
+        tests = []
+        for fit in design.on(self.fits, inside):
+            if len(fit.rows) > max(len(fit.background + fit.chosen) + SPARE, FEWEST_ROWS / 2):
+                fit.claims = self._claims(fit)
+                tests += tests_of(fit, design.reading_share(fit))
+        # As one of a single pair, any test that could pass in the end passes here, and so is examined.
+        return together.above_floor(
+            together.with_arrows(Table(tests, 1, self.fdr), self.is_tied), self.is_tied
+        )
+
+    def _claims(self, fit: Fit) -> list[Claim]:
+        """Each source's terms given all else. Its first is also tried without its others, which may hide it."""
+        claims, data = [], fit.design.data
+        for own in design.by_source(fit).values():
+            for term, without in [*zip(own, zip(own)), *[(own[0], own)] * (len(own) > 1)]:
+                given = [other for other in fit.background + fit.chosen if other not in without]
+                share = (
+                    -np.log(len(own)) if (fit.target, term) in self.sure else fit.design.terms.log_share[term]
+                )
+                log_p, link = 0, Link(term, np.nan, np.nan, len(fit.rows))
+                if not data.needs.linear:  # The robust test of another estimator starts from its own.
+                    question = Question(fit.target, given, fit.model.given(fit.target, given))
+                    link = measured(question.round, term, np.nan)
+                    test = make_test(
+                        "analytic", data.estimator, fit.design.estimated, target_rng(data.seed, term)
+                    )
+                    (log_p,) = test(
+                        question, np.array([[term]]), np.array([link.bits]), np.array([link.samples]), 1
+                    )
+                claims.append(Claim(term, tuple(given), share, min(log_p, 0), link))
+        return claims
 
 
 def _starts(recording: Recording, width: int, step: int) -> tuple[np.ndarray, int]:
@@ -176,138 +239,24 @@ def _times_at(recording: Recording, ages: np.ndarray) -> pd.Series:
     return pd.Series(((first * (len(times) - 1) / (last - first) + ages) * size).round(9))
 
 
-def _misaligned(recording: Recording) -> list[str]:
-    note = "The trials' clocks start at different times. Each was aligned by its first sample, as time 0."
-    return [note] * (_origins(recording).nunique() > 1)
+def _change(windows: pd.DataFrame) -> tuple[float, float]:
+    """The p of Cochran's (1954) Q = Σ z², for each effect's distance from their mean; and the pair's share.
 
-
-def _search(plan: Plan, targets: list[int], width: int, windows: int, start: int) -> list[list[Term]]:
-    """For each target, the terms that clearly show in one window, and might be drowned in the whole."""
-    inside = (plan.age >= start) & (plan.age < start + width)
-    usable = inside if plan.when is None else inside & plan.when
-    if usable[plan.columns.samples()].sum() < FEWEST_ROWS:
-        return [[] for _ in targets]
-    part, level = plan.on(inside), np.log(SEARCH_LEVEL / len(plan.allowed) / windows)
-    return [design.clear_terms(select(part, target), level) for target in targets]
-
-
-@dataclass
-class _TestWindows:
-    """The job for each look: test its sources in every window. It gives its tests and its rivals."""
-
-    looks: list[Look]
-    found: list[list[Term]]
-    starts: np.ndarray
-    width: int
-
-    def __call__(self, row: int) -> tuple[list[WindowTest], tuple[str, ...]]:
-        plan, selection, share = self.looks[row]
-        target, node = selection.target, self.looks[row].node
-        terms = design.shared_terms(plan, target, [*selection.terms, *self.found[row]])
-        if not design.terms_by_source(plan, target, terms):
-            return [], ()
-        whole, rows = replace(design.regression_of(plan, target, terms), is_part=True), []
-        # A term that is beyond doubt in the whole recording was not chosen for its noise in any window.
-        claims, level = _claims(plan, target, terms, []), np.log(SURE / plan.allowed.sum())
-        sure = [c.term for own in claims.values() for c in own if retest(whole, c).log_p <= level]
-        claims = _claims(plan, target, terms, sure)
-        window, order = _Window(whole), np.argsort(whole.age, kind="stable")
-        spans = np.searchsorted(whole.age[order], [self.starts, self.starts + self.width]).T
-        for start, (first, last) in zip(self.starts.tolist(), spans):
-            contest, effects = window(np.sort(order[first:last])), Effects.unknown(len(plan.allowed))
-            is_testable = (
-                last - first >= FEWEST_ROWS / 2 and contest.free > len(whole.background) + len(terms) + SPARE
-            )
-            if is_testable and plan.needs.linear and target == node:
-                effects = net_effects(contest).times(plan.in_data_units(target))
-            for source, own in claims.items():
-                term, bits, p = own[0].term, np.nan, np.nan
-                if is_testable:
-                    verdict = best_of([retest(contest, claim) for claim in own])
-                    term, bits, p = verdict.term, verdict.link.bits, min(np.exp(verdict.log_p) / share, 1)
-                lag = min(plan.columns.lag(column) for column in term if plan.node(column) == source)
-                weight = 0.0 if own[0].term in sure else own[0].log_weight
-                (effect, error), samples = map(float, effects.at(source)), last - first
-                rows.append(WindowTest(start, source, node, lag, bits, effect, error, samples, p, weight))
-        return rows, whole.admitted
-
-
-def _claims(plan: Plan, target: int, terms: list[Term], sure: list[Term]) -> dict[int, list[Claim]]:
-    """Each source's terms given all else. Its first is also tried without its others, which may hide it."""
-    claims = {}
-    for source, own in design.terms_by_source(plan, target, terms).items():
-        own, known = sorted(own, key=lambda term: term not in sure), sum(term in sure for term in own)
-        rest = np.log(1 - design.POOLED_SHARE) if known else 0
-        weights = [-np.log(known) if term in sure else term_weight(plan, target, term) + rest for term in own]
-        tried = [*zip(own, zip(own), weights), *[(own[0], own, weights[0])] * (len(own) > 1)]
-        claims[source] = [
-            Claim(term, tuple(t for t in terms if t not in out), 0.0, w) for term, out, w in tried
-        ]
-    return claims
-
-
-class _Window:
-    """Makes the contest on some rows of a whole one, with the rivals as they were fitted to all the rows."""
-
-    def __init__(self, whole: Contest) -> None:
-        self.whole, self.is_linear = whole, whole.plan.needs.linear
-        if len(whole.rows):
-            self.values = (
-                design.net_of_rivals(whole) if self.is_linear else rivals_part(Fit(whole, whole.terms))
-            )
-
-    def __call__(self, kept: np.ndarray) -> Contest:
-        whole, ones = self.whole, np.ones((1, len(kept)))
-        part = whole.but(rows=whole.rows[kept], shared=ones, in_trials=ones[:0], by_age=False)
-        if not len(kept):
-            return part
-        if not self.is_linear:
-            return part.but(shared=np.vstack([ones, self.values[kept]]))
-        if len(whole.in_trials) and 2 * len(kept) ** 0.5 > len(whole.rows) / whole.trials:
-            # The trials' means would bias so many rows, so they stay in sight of the test that allows for it.
-            return part.but(shared=whole.shared[:, kept], in_trials=ones, by_age=whole.by_age)
-        part.spent = round(len(kept) * (1 - (whole.free - len(whole.shared) + 1) / len(whole.rows)))
-        part.table = np.vstack([ones, self.values[:, kept]])
-        return part
-
-
-def _tables(
-    run: Run, rows: list[WindowTest], starts: np.ndarray, apart: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tests and the changes. Pairs that showed nowhere count as tests too, so the choice is paid for."""
-    names, keys = np.array(run.study.recording.names, object), ["source", "target", "start"]
-    table = pd.DataFrame(rows, columns=WindowTest._fields).astype(get_type_hints(WindowTest))
-    table = table.assign(**table.groupby(keys)[["effect", "error"]].transform("first"))
-    table["weight"] = table.groupby(keys[:2]).weight.transform("max")
-    table = table.sort_values("p", kind="stable").drop_duplicates(keys).sort_values(keys, ignore_index=True)
-    disjoint = table[table.start.isin(starts[::apart])].groupby(keys[:2])
-    changes = [(*pair, _change_p(own), own.weight.max()) for pair, own in disjoint]
-    changes = pd.DataFrame(changes, columns=[*keys[:2], "p", "weight"])
-    changes = changes.sort_values("p", kind="stable", ignore_index=True)
-    sure = int(np.sum(changes.weight == 0))
-    for frame, tests in [(table, len(starts)), (changes, 1)]:
-        shares = design.shares_of(frame.pop("weight") == 0, sure, run.study.allowed) / tests
-        frame["q"] = design.q_by_share(frame.p.to_numpy(float), shares)
-        for end in keys[:2]:
-            frame[end] = pd.Series(names[frame[end].to_numpy(int)], dtype=str)
-    return table, changes
-
-
-def _change_p(windows: pd.DataFrame) -> float:
-    """Q = Σ z² (Cochran, 1954), for each effect's distance from their mean in errors, as a normal score.
-
-    The errors are themselves estimates, so each distance is read as a t on half its window's samples.
+    The errors are themselves estimates, so each distance is read as a t, and z is its normal score.
     """
+    log_share = windows.log_share.min()
     if len(windows := windows[windows.error > 0]) < 2:
-        return np.nan
+        return np.nan, log_share
     t = (windows.effect - np.average(windows.effect, weights=windows.error**-2)) / windows.error
-    z = special.ndtri(np.maximum(special.stdtr(windows.samples / 2, -abs(t)), 1e-300))
-    p = max(special.chdtrc(len(z) - 1, z @ z), 1e-300)
-    return float(np.exp(any_of(np.log(p), windows.weight.min())))
+    z = special.ndtri(np.maximum(special.stdtr(windows.free, -abs(t)), 1e-300))
+    return float(np.exp(any_of(np.log(special.chdtrc(len(z) - 1, z @ z) + 1e-300), log_share))), log_share
 
 
-def _notes(table: pd.DataFrame, fdr: float) -> list[str]:
-    notes = []
+def _notes(table: pd.DataFrame, fdr: float, recording: Recording) -> list[str]:
+    misaligned = (
+        "The trials' clocks start at different times. Each was aligned by its first sample, as time 0."
+    )
+    notes = [misaligned] * (_origins(recording).nunique() > 1)
     if not (table.q <= fdr).any():
         why = "Wider windows have more power." if len(table) else "Nor does any show in the whole recording."
         notes.append(f"No link passes in any window. {why}")

@@ -22,11 +22,11 @@ EFFECT = "effect (target's units per unit of source)"
 
 
 def comparison(table: pd.DataFrame, fdr: float, measure: str, labels: Sequence[str], ax: Axes | None) -> Axes:
-    """A row for each pair, the surest differences first, with each condition's mean and two errors."""
+    """A row for each pair, the surest differences first, with its tested term's mean in each condition."""
     shown = table[: MOST_ROWS // 2]
     ax, rows = axes_or_new(ax, 7, 1.6 + 0.33 * len(shown)), np.arange(len(shown))
     for side, label, color, marker, shift in zip("ab", labels, PALETTE, "os", (-0.14, 0.14)):
-        effects, errors = shown[f"effect_{side}"], shown[f"error_{side}"]
+        effects, errors = shown[f"term_{side}"], shown[f"term_error_{side}"]
         ax.errorbar(
             effects, rows + shift, xerr=2 * errors, fmt=marker, ms=4.5, lw=1.2, color=color, label=label
         )
@@ -37,19 +37,19 @@ def comparison(table: pd.DataFrame, fdr: float, measure: str, labels: Sequence[s
     ax.set_ylim(max(len(shown), 1) - 0.5, -0.5)
     _name_rows(ax, list(zip(shown.source, shown.target)))
     for row, pair in enumerate(shown.itertuples()):
-        where = f"\n{pair.term}" if differs[row] else ""
-        text = "not tested" if np.isnan(pair.q) else f"q = {pair.q:.2g}{where}"
+        text = "not tested" if np.isnan(pair.q) else f"q = {pair.q:.2g}\n{pair.term}"
         style: Any = {"size": 8, "color": "0.1" if differs[row] else "0.45", "family": font_for([text])}
         ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", parse_math=False, **style)
-    ax.set_xlabel(f"{'net ' + EFFECT if measure == 'coefficients' else 'bits'}, ± 2 standard errors")
+    ax.set_xlabel(f"{EFFECT if measure == 'coefficients' else 'bits'}, ± 2 standard errors")
     hidden = f" The first {len(shown)} of {len(table):,} are shown." * (len(shown) < len(table))
     title = f"Shaded pairs differ, at q ≤ {fdr:g}." if differs.any() else "No pair differs beyond chance."
     _legend(ax, ax.containers, labels, title + hidden)
     return ax
 
 
-def time_course(table: pd.DataFrame, fdr: float, width: int, step: TimeStep, ax: Axes | None) -> Axes:
+def time_course(table: pd.DataFrame, settings: dict[str, Any], step: TimeStep, ax: Axes | None) -> Axes:
     """The pairs that pass in some window: their effects as lines, or their bits as rows if they are many."""
+    fdr, width, band = settings["fdr"], settings["width"], settings["band"]
     middle, xlabel = table.middle, f"middle of the window ({step.units})"
     if middle.dtype.kind not in "iuf":
         middle = middle.dt.to_timestamp() if isinstance(middle.dtype, pd.PeriodDtype) else middle
@@ -69,20 +69,26 @@ def time_course(table: pd.DataFrame, fdr: float, width: int, step: TimeStep, ax:
         size = np.clip(size_in_points(ax)[0] / len(own), 1.5, 4.5)
         ax.plot(own.x[own.passes], own[column][own.passes], "o", color=color, markersize=size)
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
-    ax.set(xlabel=xlabel, ylabel=EFFECT.replace(" (", "\n(") if column == "effect" else "bits")
+    effect = f"bits from {band[0]:g} to {band[1]:g} {step.rate[1]}" if band else EFFECT.replace(" (", "\n(")
+    ax.set(xlabel=xlabel, ylabel=effect if column == "effect" else "bits")
     title = f"Dots pass at q ≤ {fdr:g}." + " Bands are 95%." * (column == "effect")
     _legend(ax, lines, _arrows(list(pairs)), title if pairs else "No link passes in any window.")
     return ax
 
 
-def spectra(bits: pd.DataFrame, ax: Axes | None) -> Axes:
-    """Each column, a (source, target), against the index: as lines, or as rows if they are many."""
+def spectra(bits: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, log: bool, ax: Axes | None) -> Axes:
+    """Each column, a (source, target), against the index: as lines in their bands, or as rows if many."""
+    bits, low, high = (table.iloc[int(log) :] for table in (bits, low, high))  # A log axis has no 0.
     if bits.shape[1] > len(PALETTE):
-        return _rows(bits, str(bits.index.name), "bits", ax)
-    ax = axes_or_new(ax, 6.5, 3.6)
-    lines = [ax.plot(bits[pair], color=color)[0] for pair, color in zip(bits, PALETTE)]
-    ax.set(xlabel=bits.index.name, ylabel="transfer entropy (bits)", xlim=(0, bits.index[-1]), ylim=(0, None))
-    _legend(ax, lines, _arrows(list(bits)), "" if lines else "No links.")
+        ax = _rows(bits, str(bits.index.name), "bits", ax)
+    else:
+        ax, lines = axes_or_new(ax, 6.5, 3.6), []
+        for pair, color in zip(bits, PALETTE):
+            lines += ax.plot(bits[pair], color=color)
+            ax.fill_between(bits.index, low[pair], high[pair], color=color, alpha=0.18, linewidth=0)
+        ax.set(xlabel=bits.index.name, ylabel="transfer entropy (bits)", ylim=(0, None))
+        _legend(ax, lines, _arrows(list(bits)), "Bands are 95%." if lines else "No links.")
+    ax.set(xscale="log" if log else "linear", xlim=(bits.index[0], bits.last_valid_index() or bits.index[-1]))
     return ax
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import effconn as ec
-from effconn.inference.rivals import WORDS
+from effconn.analysis.paragraphs import REMOVED
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_safeguards_that_acted_are_put_in_words(data):
     network = ec.infer(data)
     acted, text = network.settings["safeguards"], ec.methods_paragraph(network)
     assert {"trend", "cycles", "ranks"} <= set(acted) and "normal scores" in text
-    assert {name for name, words in WORDS.items() if words in text} == set(acted) - {"ranks"}
+    assert {name for name, words in REMOVED.items() if words in text} == set(acted) & set(REMOVED)
     assert "Squares and products" in text and "1 / lag²" in text
     assert "No other explanation" in ec.methods_paragraph(ec.infer(data, safeguards=False))
 
