@@ -165,7 +165,7 @@ class DiscreteRound:
         latest = self._latest
         if latest and latest.tables is not None and latest.key == (groups.shape, groups.tobytes()):
             return self._score([latest.tables[chosen]], with_p=True).log_p
-        return self._score(self._tables_of(groups[chosen]), with_p=True).log_p
+        return self._score(self.tables_of(groups[chosen]), with_p=True).log_p
 
     def least_log_p(self, groups: np.ndarray) -> np.ndarray:
         """About the least that ln p can be, at no cost after `bits`."""
@@ -247,12 +247,12 @@ class DiscreteRound:
 
     def _count(self, groups: np.ndarray) -> _Counted:
         if not self._latest or self._latest.key != (groups.shape, groups.tobytes()):
-            first = next(batches := self._tables_of(groups))
+            first = next(batches := self.tables_of(groups))
             rough, kept = self._score(chain([first], batches), with_p=False), len(first) == len(groups)
             self._latest = _Counted((groups.shape, groups.tobytes()), rough, first if kept else None)
         return self._latest
 
-    def _tables_of(self, groups: np.ndarray) -> Iterator[np.ndarray]:
+    def tables_of(self, groups: np.ndarray) -> Iterator[np.ndarray]:
         """In batches. Many columns of bits, or pairs of them, are counted side by side."""
         model, (count, size) = self.model, groups.shape
         if model.by_time is not None and 0 < size <= 2 and count:

@@ -32,12 +32,17 @@ def autoregressions(series: np.ndarray, lengths: Sequence[int], order: int) -> M
     return memory._replace(variance=memory.variance * centred.scale[:, None] ** 2)
 
 
-def spectrum(partial: np.ndarray, points: int) -> np.ndarray:
-    """1 / |A(f)|² from 0 up to half a cycle a sample, for partial autocorrelations from lag 0 on."""
+def polynomial_of(partial: np.ndarray) -> np.ndarray:
+    """The filter A that whitens an autoregression, from its partial autocorrelations from lag 0 on."""
     polynomial = np.ones(1)
     for reflection in partial[1:]:  # Levinson's recursion
         polynomial = np.r_[polynomial, 0] - reflection * np.r_[0, polynomial[::-1]]
-    return 1 / (abs(np.fft.rfft(polynomial, 2 * points)[:points]) ** 2 + 1e-300)
+    return polynomial
+
+
+def spectrum(partial: np.ndarray, points: int) -> np.ndarray:
+    """1 / |A(f)|² from 0 up to half a cycle a sample."""
+    return 1 / (abs(np.fft.rfft(polynomial_of(partial), 2 * points)[:points]) ** 2 + 1e-300)
 
 
 @compiled

@@ -20,7 +20,7 @@ from effconn.papers.study import Study
 from effconn.running.targets import for_each_target
 from effconn.significance import q_values
 
-Family = Regressions | Intensities  # Each has `conditions`, `fit` and `network`.
+Family = Regressions | Intensities  # Each has `chosen`, `fit` and `network`.
 
 ALL = -1  # in place of a node that is left out
 PARTS = ("conditions", "kinds", "learning", "rivals")
@@ -101,19 +101,17 @@ def odp(
         "link_share": odds / (1 + odds),
         "weights": weights.mean(axis=0),
     }
-    lags = np.column_stack([1 + own[ALL].z_square.argmax(axis=0) for own in fits])
+    lags = [own[ALL].z_square.argmax(axis=0) for own in fits]
     return family.network(scores, np.where(q_values(np.exp(log_p)) <= fdr, log_p, 0), lags, settings)
 
 
 def _fit_sources(family: Family, target: int) -> dict[int, SourceFits]:
     """The fits of every node: given `ALL` the other chosen ones, and in the absence of each that was chosen."""
-    background, chosen = family.conditions(target)
-    fits = {ALL: family.fit(target, background + [*chosen])}
-    for node in dict.fromkeys(chosen.values()):
-        fits[node] = weakest = family.fit(target, background + [t for t in chosen if chosen[t] != node])
+    fits, chosen = {ALL: family.fit(target)}, family.chosen(target)
+    for place, node in enumerate(chosen):
+        fits[node] = family.fit(target, [node])
         # Later sources were chosen to complement this one, which inflates it. So also try it without.
-        earlier = family.fit(target, background + [*chosen][: [*chosen.values()].index(node)])
-        weakest = min(weakest, earlier, key=lambda fit: fit.chi_square[node])
+        weakest = min(fits[node], family.fit(target, chosen[place:]), key=lambda fit: fit.chi_square[node])
         for ours, theirs in zip(fits[ALL], weakest):
             ours[..., node] = theirs[..., node]
     return fits
@@ -133,9 +131,7 @@ class _Score(NamedTuple):
         return log_total(fits.log_ratios(), self.weights[target])
 
     def null(self, target: int) -> np.ndarray:
-        background, chosen = self.family.conditions(target)
-        fits = self.family.fit(target, background + [*chosen], copies=True)
-        return self.of(target, fits).astype(np.float32)
+        return self.of(target, self.family.fit(target, copies=True)).astype(np.float32)
 
     def real(self, target: int, fits: dict[int, SourceFits]) -> np.ndarray:
         """The search can select a node that only mimics the true source, which no bootstrap copy does.

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from effconn.inference.design import Design
-from effconn.linear.autoregression import autoregressions
+from effconn.linear.autoregression import autoregressions, polynomial_of
 
 
 def bootstrap(design: Design, copies: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -16,9 +16,7 @@ def bootstrap(design: Design, copies: int, rng: np.random.Generator) -> tuple[np
     data, x = design.data, design.account.x
     memory, series = autoregressions(x, data.lengths, data.max_order), []
     for node, order in enumerate(design.orders):
-        polynomial = np.ones(1)
-        for reflection in memory.partial[node, 1 : order + 1]:  # Levinson's recursion, which cannot explode
-            polynomial = np.r_[polynomial, 0] - reflection * np.r_[0, polynomial[::-1]]
+        polynomial = polynomial_of(memory.partial[node, : order + 1])  # Burg's cannot explode.
         shocks = scipy.signal.lfilter(polynomial, 1, x[node]) * (data.age >= order)
         series.append(
             scipy.signal.lfilter([1], polynomial, shocks * rng.choice([-1, 1], (copies, len(shocks))))

@@ -1,5 +1,6 @@
 """`odp` on sparse events: Poisson's likelihood ratios, rotated copies, and the rivals of `infer` for events."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,22 +30,20 @@ class Intensities:
         )
         self.copies = [model.rotated(node, turn) for node, own in enumerate(turns) for turn in own]
 
-    def conditions(self, target: int) -> tuple[list[int], dict[int, int]]:
-        selection = self.run.selections[target]
-        return selection.background, {term: term % self.model.nodes for term in selection.chosen}
+    def chosen(self, target: int) -> list[int]:
+        return list(dict.fromkeys(term % self.model.nodes for term in self.run.selections[target].chosen))
 
-    def fit(self, target: int, conditions: list[int], *, copies: bool = False) -> SourceFits:
+    def fit(self, target: int, absent: Sequence[int] = (), *, copies: bool = False) -> SourceFits:
         """Each lag's z² is twice its log likelihood ratio. Sparse events make the lags independent."""
-        model, round_ = self.model, self.model.given(target, conditions)
+        model, (background, chosen, *_) = self.model, self.run.selections[target]
+        round_ = model.given(target, background + [t for t in chosen if t % model.nodes not in absent])
         counts = round_.counts(self.copies if copies else model.events, model.spans[1 : model.max_lag + 1])
         z_square = 2 * nats(counts, round_.size[0]).reshape(model.nodes, -1, model.max_lag)
         z_square[target if round_.size[0] else slice(None)] = np.nan
         z_square = z_square.reshape(-1, model.max_lag).T
         return SourceFits(z_square.sum(axis=0), z_square, np.ones_like(z_square))
 
-    def network(
-        self, scores: np.ndarray, log_p: np.ndarray, _: np.ndarray, settings: dict[str, Any]
-    ) -> Network:
+    def network(self, scores: np.ndarray, log_p: np.ndarray, _: object, settings: dict[str, Any]) -> Network:
         """A rival costs a pair the same share of its χ² as it costs the pair's best span."""
         tests = []
         for test in self.run.tests:

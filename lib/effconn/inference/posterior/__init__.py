@@ -13,10 +13,14 @@ from effconn._util.wording import listed
 from effconn.data.recording import Data
 from effconn.estimators.discrete import Discrete, require_discrete
 from effconn.inference import constants, notes
+from effconn.inference.decide import lost
 from effconn.inference.likeliest import fits_of
 from effconn.inference.posterior.source_sets import MOST_SETS, MOST_SOURCES, OWN, SIZE, SetSums, weighed
 from effconn.inference.prepare import Prepared
+from effconn.inference.run import overruled
 from effconn.inference.safeguards import Safeguards, reason, safeguards_named
+from effconn.inference.settings import safeguards_used
+from effconn.inference.table import Table
 from effconn.network import Network
 from effconn.papers.findings import Doubt, Finding, Link, measured
 from effconn.papers.notes import on_bits
@@ -46,8 +50,8 @@ def posterior(
     A link's probability is the weight of the sets S, of up to four lagged sources, that hold it:
     P(Y → X) = Σ_{S ∋ Y} P(data | S) P(S) / Σ_S P(data | S) P(S). How common links are is learned from
     the whole network. The sets are weighed given what `infer`'s likeliest account takes from the target, and
-    given its deeper past, with samples that share a memory counted as fewer. A pair that this takes under
-    the threshold is in `doubtful`.
+    given its deeper past, with samples that share a memory counted as fewer. A pair that only the
+    recording as it is supports is in `doubtful`.
 
     Args:
         threshold: Pairs that are more probable than this are reported. A link's `q` is the expected
@@ -71,19 +75,19 @@ def posterior(
     chosen = require_discrete(estimators.choose(estimator, study.recording), "posterior")
     prepared = Prepared(study, chosen, max_lag, safeguards_named(safeguards), seed)
     recorded, fits, _ = fits_of(prepared, constants.SEARCH_LEVEL, n_jobs=n_jobs)
-    plain, careful = zip(*for_each_target(partial(weighed, recorded, fits), study.targets, n_jobs=n_jobs))
+    sums = for_each_target(partial(weighed, fits), study.targets, n_jobs=n_jobs)
 
-    (first, _), (last, kinds) = _probabilities(plain), _probabilities(careful)
-    scores, names = last[..., 0], study.recording.names
+    (by_lag, kinds), names = _probabilities(sums), study.recording.names
+    scores = by_lag[..., 0]
     chances = np.sort(1 - scores[scores > threshold])
     findings = [Finding(target, scores[target]) for target in study.targets]
     for t, finding in enumerate(findings):
-        for link in _links(careful[t], t, last[t], threshold):
+        for link in _links(sums[t], t, by_lag[t], threshold):
             q = chances[chances <= 1 - scores[t, link.column % len(names)]].mean()
             finding.links.append(link._replace(q=q))
-        if rivals := careful[t].rivals:
-            lost = _links(plain[t], t, first[t] * (scores[t, :, None] <= threshold), threshold)
-            finding.doubts = [Doubt(link, ", ".join(rivals), reason(rivals)) for link in lost]
+    for test in lost(Table(overruled(recorded, fits), scores.size, constants.SEARCH_LEVEL)):
+        if scores.T[test.pair] <= threshold:
+            findings[test.pair[1]].doubts.append(Doubt(test.link, test.rival, test.reason))
 
     settings = {
         "method": "posterior",
@@ -91,12 +95,12 @@ def posterior(
         "threshold": threshold,
         "max_lag": max_lag,
         "history": 0,
-        "own_past": {name: sums.own_past for name, sums in zip(names, careful)},
-        "rng": seed,
-        "safeguards": {
-            rival: [name for name, sums in zip(names, careful) if rival in sums.rivals]
-            for rival in sorted({rival for sums in careful for rival in sums.rivals})
+        "own_past": {
+            name: [lag for lag in map(own.model.columns.lag, own.background) if lag]
+            for name, own in zip(names, sums)
         },
+        "rng": seed,
+        "safeguards": safeguards_used(fits),
     }
     caveats = notes.why_empty(findings, names) + _notes(names, kinds, len(names) * max_lag)
     caveats += on_bits(study, recorded[0].model, findings, history=0)

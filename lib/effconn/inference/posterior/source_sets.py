@@ -1,24 +1,23 @@
 """One target's part of `posterior`: the evidence for each set of sources, summed by kind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from effconn.estimators.discrete import Discrete, DiscreteModel
-from effconn.estimators.tails import chi_square
-from effconn.inference import constants
-from effconn.inference.posterior.bayes import BayesFactors
+from effconn.estimators.discrete import DiscreteModel
+from effconn.inference.posterior.bayes import log_factors
 from effconn.inference.safeguards import DEEP_PAST, MEMORY
-from effconn.inference.selection import Fit
-from effconn.inference.table import tests_of
+from effconn.inference.selection import Claim, Fit
+from effconn.running.targets import target_rng
 from effconn.search import all_groups
 
 MOST_SOURCES = 4  # a budget of time
 MOST_SETS = 20_000  # of one size, for one target: a budget of time
 FEWEST_PARENTS = 8  # sets that are extended, however many the candidates: a convention
+NULL_DRAWS, NULL_QUANTILE = 256, 0.75  # to compare two nulls' scales: a budget of time, and a convention
 #: Each kind of set has so many members, of which so many are the target's own lags.
 SIZE, OWN = np.tril_indices(MOST_SOURCES + 1)
 
@@ -30,44 +29,30 @@ class SetSums(NamedTuple):
     members: np.ndarray  # [kind, node, lag]: the same over the sets that hold that lag, or at 0 any lag
     model: DiscreteModel
     background: list[int]  # the model's columns that were given
-    own_past: Sequence[int] = ()  # the target's lags among those
-    rivals: Sequence[str] = ()  # the safeguards that had a say
 
 
-def weighed(recorded: Sequence[Fit], fits: Sequence[Fit], target: int) -> tuple[SetSums, SetSums]:
-    """In the recording as it is, and then with what the target's likeliest fit allows for."""
-    fit, plain = fits[target], _sums(recorded[target], [], 1)
-    data, columns, rivals = fit.design.data, fit.design.estimated, [*fit.design.account.names]
-    deep = [term for term in fit.chosen if columns.lag(term) > data.max_lag and DEEP_PAST in data.safeguards]
-    # So many samples count as one: the factor by which the robust test cuts a source's χ².
-    inflation = max(
-        (chi_square(test.claim.log_p) / chi_square(test.log_p + test.log_share) for test in tests_of(fit)),
-        default=1,
+def weighed(fits: Sequence[Fit], target: int) -> SetSums:
+    """Given what the target's likeliest account took from it, and its own lags past those that are candidates."""
+    fit = fits[target]
+    data, lags = fit.design.data, fit.design.terms.lag
+    deep = [term for term in fit.chosen if lags[term] > data.max_lag and DEEP_PAST in data.safeguards]
+    inflation = max([1, *(_inflation(fit, claim) for claim in fit.claims if MEMORY in data.safeguards)])
+    # Where a real source is missing, anything like it would seem to be one.
+    model = fit.design.on(np.isin(range(len(data.age)), fit.rows)).bound
+    nodes, max_lag, background = data.nodes, data.max_lag, fit.background + deep
+    candidates, round_ = model.columns.lags(range(nodes), 1, max_lag), model.given(target, background)
+    found = list(
+        _promising_sets(
+            lambda sets: log_factors(round_, candidates[sets], model.alphabets[target], inflation),
+            len(candidates),
+        )
     )
-    inflation = inflation if inflation > constants.LEAST_INFLATION else 1
-    rivals += [DEEP_PAST] * bool(deep) + [MEMORY] * (inflation > 1)
-    careful = _sums(fit, fit.background + deep, inflation) if rivals else plain
-    return plain, careful._replace(own_past=[*map(columns.lag, deep)], rivals=rivals)
 
-
-def _sums(fit: Fit, background: list[int], inflation: float) -> SetSums:
-    model, columns, nodes = fit.model, fit.design.estimated, fit.design.data.nodes
-    max_lag, seen = (
-        columns.max_lag,
-        columns.complete([c for c in fit.chosen if columns.node(c) != fit.target])[1],
-    )
-    if not seen.all():  # Where a real source is missing, anything like it would seem to be one.
-        model = Discrete().bind(columns.only(seen))
-    candidates = columns.lags(range(nodes), 1, max_lag)
-    factors = BayesFactors(
-        model.given(fit.target, background), candidates, model.alphabets[fit.target], inflation
-    )
-    found = list(_promising_sets(factors, len(candidates)))
     top = max(logs.max(initial=0) for _, logs in found)
     mass, members = np.exp(-top) * (SIZE == 0), np.zeros((len(SIZE), nodes, 1 + max_lag))
     for sets, logs in found:
         (node, lag), weights = np.divmod(np.sort(sets).T, max_lag), np.exp(logs - top)
-        kind = SIZE.searchsorted(len(node)) + np.sum(node == fit.target, axis=0)
+        kind = SIZE.searchsorted(len(node)) + np.sum(node == target, axis=0)
         np.add.at(mass, kind, weights)
         # A set with two lags of a node holds that node once.
         for place, counted in (1 + lag, node >= 0), (0, np.diff(node, axis=0, prepend=-1) > 0):
@@ -76,7 +61,23 @@ def _sums(fit: Fit, background: list[int], inflation: float) -> SetSums:
     return SetSums(mass, members, model, background)
 
 
-def _promising_sets(factors: BayesFactors, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _inflation(fit: Fit, claim: Claim) -> float:
+    """How many samples count as one, for a source that seldom changes.
+
+    It is the ratio of its bits when it is rotated in time, which keeps its memory, to those when it is shuffled.
+    """
+    (states,), rng = fit.design.values([claim.term], fit.rows), target_rng(fit.design.data.seed, fit.target)
+    if 2 * np.count_nonzero(np.diff(states)) >= np.sum(states != rng.permutation(states)):
+        return 1
+    round_ = fit.model.given(fit.target, claim.given)
+    rotated, shuffled = (
+        np.quantile(round_.null(np.array([claim.term]), null, NULL_DRAWS, rng), NULL_QUANTILE)
+        for null in ("rotate", "within")
+    )
+    return rotated / max(shuffled, 0.5 / len(states))
+
+
+def _promising_sets(factors: Callable, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Sets of each size and their ln factors: all of them, or else the best of the size before, extended."""
     sets, logs = np.zeros((1, 0), np.int64), np.zeros(1)
     for size in range(1, min(MOST_SOURCES, count) + 1):

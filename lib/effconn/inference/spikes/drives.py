@@ -25,17 +25,17 @@ REPEATS = "It can be explained by a rhythm that both share: it repeats every {} 
 
 
 class NegativeLags(NamedTuple):
-    """What one target's correlograms show at negative lags, for each node."""
+    """What one target's correlograms show at negative lags, for each of its possible sources."""
 
     p: np.ndarray  # that it is flat, or shows only a link the other way
     power: np.ndarray  # its periodogram, in which noise has mean 1
 
 
-def negative_lags(round_: EventRound) -> NegativeLags:
+def negative_lags(round_: EventRound, sources: np.ndarray) -> NegativeLags:
     model, total = round_.model, round_.size[0]
     lags = np.arange(-model.reach, 1)
     spans = [*STRETCHES, (-model.reach, -model.max_lag - 1), *zip(lags, lags)]
-    counts = round_.counts(model.events, np.array(spans))
+    counts = round_.counts([model.events[node] for node in sources], np.array(spans))
     near, far, each, zero = np.split(counts, [len(STRETCHES), len(STRETCHES) + 1, -1], axis=2)
     # A drive is highest at lag 0. What stands above that is a link the other way.
     is_reverse = (beyond(near, zero, np.sign(near[0] - near[1])) < np.log(LEVEL)).any(axis=1, keepdims=True)
@@ -46,13 +46,14 @@ def negative_lags(round_: EventRound) -> NegativeLags:
     return NegativeLags(np.exp(log_p.min(axis=1)) * log_p.shape[1], power.astype(np.float32))
 
 
-def drives_of(backward: list[NegativeLags], is_tested: np.ndarray) -> np.ndarray:
-    """For each [target, node]: 0 if they share no drive, 1 for a smooth one, or else its period in lags."""
-    p, power = map(np.array, zip(*backward))
-    pairs, hits = is_tested.sum(), np.sum(p[is_tested] < COUNTED_LEVEL)
-    is_shared = (p < PAIR_LEVEL) | (special.bdtrc(hits - 1, pairs, COUNTED_LEVEL) < LEVEL)
+def drives_of(backward: list[NegativeLags]) -> np.ndarray:
+    """For each pair in turn: 0 if they share no drive, 1 for a smooth one, or else its period in lags."""
+    p, power = map(np.concatenate, zip(*backward))
+    is_shared = (p < PAIR_LEVEL) | (
+        special.bdtrc(np.sum(p < COUNTED_LEVEL) - 1, len(p), COUNTED_LEVEL) < LEVEL
+    )
     periods = _period(power, 1)
-    periods = np.where(periods, periods, _period(power[is_tested].sum(axis=0), pairs))
+    periods = np.where(periods, periods, _period(power.sum(axis=0), len(p)))
     return np.maximum(is_shared, periods)
 
 

@@ -53,21 +53,21 @@ def examined(study: Study, options: RunOptions, *, conditioned: bool = True) -> 
     model = EventModel(recording, reach, study.when, by_trial=BASELINES in used, by_age=EVOKED in used)
     job = partial(_select, model, study, conditioned)
     selections = for_each_target(job, study.targets, n_jobs=options.n_jobs, cache=options.cache)
-    is_tested = (study.allowed & ~np.eye(model.nodes, dtype=bool)).T[study.targets]
-    periods = drives_of([selection.backward for selection in selections], is_tested)
+    drives = iter(drives_of([selection.backward for selection in selections]))
 
     # Whoever gives the longest delay has said that any up to it is plausible.
     prior = model.spans[model.offered, 1] ** (0.0 if options.max_lag else -1.0)
     pairs = PairTests(model, np.log(prior / prior.sum()), used)
     tests, effects, scores = [], [], np.full(study.allowed.shape, np.nan)
-    for target, selection, drives in zip(study.targets, selections, periods):
+    for target, selection in zip(study.targets, selections):
         whole = model.given(target, selection.background + selection.chosen)
         effects.append(Effects.unknown(model.nodes))
-        for node in study.sources(target).tolist() * (whole.size[0] > 0):
-            test, *effect = pairs.of(whole, node, drives[node])
-            tests.append(test)
-            effects[-1].put(node, *effect)
-            scores[test.pair] = abs(test.before) / np.log(10)
+        for node, drive in zip(study.sources(target).tolist(), drives):
+            if whole.size[0]:
+                test, *effect = pairs.of(whole, node, drive)
+                tests.append(test)
+                effects[-1].put(node, *effect)
+                scores[test.pair] = abs(test.before) / np.log(10)
     return Run(study, options, model, selections, effects, tests, scores)
 
 
@@ -99,4 +99,6 @@ def _select(model: EventModel, study: Study, conditioned: bool, target: int) -> 
         for step in found.trace
     ]
     whole = model.given(target, past + found.selected)
-    return Selection(past, found.selected, trace, negative_lags(whole), synchrony(whole))
+    return Selection(
+        past, found.selected, trace, negative_lags(whole, study.sources(target)), synchrony(whole)
+    )
