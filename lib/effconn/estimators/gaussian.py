@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,10 +30,6 @@ from effconn.linear.slopes import Effects
 BATCH = 60_000  # a budget of memory: products of members with conditions at once, to stay in the cache
 FRAMES_KEPT, FRAME_BYTES_KEPT = 8, 2e7  # a budget of memory: the latest frames stay, and more if small
 FRAME_OVERHEAD = 1e5  # the bytes that any frame counts as, so that at most 200 stay
-# A screen of many groups fills gaps with the mean, and then fits the best groups exactly.
-SHORTLIST = 64  # a budget of time: the number of those
-FEW_GAPS, FEW_GAPS_IN_BASIS = 0.1, 0.5  # conventions: the share it may fill in a member, and over the basis
-OUTRANKED = 0.99  # a convention: the most bits that a rough fit may have, as a share of the best exact one's
 
 
 @dataclass(frozen=True)
@@ -76,21 +71,19 @@ class GaussianModel:
         self.has_gaps, self.is_whole = columns.has_gaps.tolist(), not columns.has_gaps.any()
         self.gram = self.filled.gram()
         self.sums, self.squares = self.filled.sums(), self.gram.diagonal().copy()
-        #: Each node's share of gaps, and whether `bits` may be rough for groups that are far from the best.
-        self.lost, self.screens = np.zeros(columns.nodes), False
         self.frames: dict[tuple[int, ...], Frame] = {}
         self.plain = self._frame(())
 
     def given(self, target: int, conditions: Sequence[int]) -> "GaussianRound":
         return GaussianRound(self, [*conditions, target])
 
-    def screening(self) -> "GaussianModel":
-        """The same for a search, which needs only the best of many groups exactly."""
-        other = copy(self)
-        if not self.is_whole:
-            other.lost = np.isnan(self.columns.take(np.arange(self.columns.nodes))).mean(axis=1)
-            other.screens = True
-        return other
+    @classmethod
+    def of(cls, products: Products, samples: int) -> "GaussianModel":
+        """From products that were summed elsewhere. Each column is a node of its own, with a scale of 1."""
+        model = object.__new__(cls)
+        model.gram, model.scale, model.is_whole = products.gram, np.ones(len(products.gram)), True
+        model.columns, model.plain = Columns(model.scale[:, None]), Frame(model.scale[:0], products, samples)
+        return model
 
     def frame(self, used: list[int]) -> Frame:
         """The frame for the rows on which all these columns are complete."""
@@ -140,7 +133,7 @@ class GaussianRound:
         self._fits: dict[tuple[int, bytes], np.ndarray] = {}
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = self._screened(groups) if self._is_screened(groups) else self._rows(groups)
+        rows = self._rows(groups)
         return rows[BITS].copy(), rows[SAMPLES].astype(np.int64)
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
@@ -148,8 +141,6 @@ class GaussianRound:
         return self.log_p_among(groups, slice(None))
 
     def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
-        if self._is_screened(groups):
-            groups, chosen = groups[chosen], slice(None)
         figures = self._rows(groups)[F_TEST, chosen]
         if figures.shape[1] == 1:  # Plain numbers take half the time.
             return np.array([log_f_tail(*figures.ravel().tolist())])
@@ -157,15 +148,15 @@ class GaussianRound:
 
     def degrees(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the F test: the members that are no combination of earlier columns, and the samples to spare."""
-        fits = self._fit(groups)
+        fits = self.fit(groups)
         return fits.added, fits.free
 
     def sign(self, groups: np.ndarray) -> np.ndarray:
-        return np.sign(self._fit(groups).first)
+        return np.sign(self.fit(groups).first)
 
     def effect(self, groups: np.ndarray) -> Effects:
         """For groups of one node's lags. It is NaN if any of them is a combination of the other columns."""
-        fits, scale, node = self._fit(groups), self.model.scale, self.model.columns.node
+        fits, scale, node = self.fit(groups), self.model.scale, self.model.columns.node
         error = np.sqrt(fits.variance * fits.squares / np.where(fits.free > 1, fits.free, np.nan))
         units = scale[node(self.basis[-1])] / (scale[node(groups[:, 0])] + 1e-300)
         units[fits.added < groups.shape[1]] = np.nan
@@ -232,7 +223,7 @@ class GaussianRound:
         local[kept] = surprise(before) - surprise(after)
         return local
 
-    def _fit(self, groups: np.ndarray) -> GroupFits:
+    def fit(self, groups: np.ndarray) -> GroupFits:
         return GroupFits._make(self._rows(groups))
 
     def _rows(self, groups: np.ndarray) -> np.ndarray:
@@ -240,25 +231,6 @@ class GaussianRound:
         if (rows := self._fits.get(key := (len(groups), groups.tobytes()))) is None:
             fit = self._from_products if self.model.is_whole else self._around_gaps
             rows = self._fits[key] = fit(groups)
-        return rows
-
-    def _is_screened(self, groups: np.ndarray) -> bool:
-        return self.model.screens and len(groups) > 2 * SHORTLIST
-
-    def _screened(self, groups: np.ndarray) -> np.ndarray:
-        """As `_rows` for the best groups, and those with many gaps. For the rest, gaps count as average."""
-        model, node = self.model, self.model.columns.node
-        is_deep = max(*self.basis, groups.max()) >= len(model.gram)
-        if is_deep or model.lost[node(self._basis)].sum() > FEW_GAPS_IN_BASIS:
-            return self._rows(groups)
-        rows = model.fit(model.plain, self._basis, groups)
-        is_exact = model.lost[node(groups)].max(axis=1) > FEW_GAPS
-        is_exact[(-rows[BITS]).argsort(kind="stable")[:SHORTLIST]] = True
-        (chosen,) = is_exact.nonzero()
-        exact = self._rows(groups[chosen])
-        # A filled gap in a condition leaves some of its effect to others, which must not outrank the exact.
-        np.minimum(rows[BITS], OUTRANKED * exact[BITS].max(), out=rows[BITS])
-        rows[:, chosen] = exact
         return rows
 
     def _around_gaps(self, groups: np.ndarray) -> np.ndarray:

@@ -35,7 +35,9 @@ def accounts_of(data: Prepared) -> list[Account]:
             blocks.append(labels)
             names, x, known, spent, *_ = accounts[-1]
             spent += int(labels.max())
-            accounts.append(Account((*names, name), _net_of(data, blocks, x), known, spent, spent * constants.MEAN_COST))
+            accounts.append(
+                Account((*names, name), _net_of(data, blocks, x), known, spent, spent * constants.MEAN_COST)
+            )
 
     plain = accounts[-1]
     for by_trial in (False, True)[: len(data.lengths)]:
@@ -45,7 +47,12 @@ def accounts_of(data: Prepared) -> list[Account]:
         for left_out in ["", *kinds] if len(kinds) > 1 else [""] * len(kinds):
             terms = [term for term in search.terms if term.kind != left_out]
             spent = plain.spent + search.blocks * sum(len(term.columns) for term in terms)
-            price = plain.price + spent - plain.spent + constants.LOCATED * sum(term.kind != TREND for term in terms)
+            price = (
+                plain.price
+                + spent
+                - plain.spent
+                + constants.LOCATED * sum(term.kind != TREND for term in terms)
+            )
             names = [*plain.names, *[BASELINES] * by_trial, *(kind for kind in kinds if kind != left_out)]
             accounts.append(
                 Account(tuple(dict.fromkeys(names)), search.less(terms, plain.x), plain.known, spent, price)

@@ -18,7 +18,8 @@ SHARED = 0.3
 TERM_SIZE = 19
 MARGIN = 3
 LOCATED = 5
-LOUD_LINE = 30
+LOUD_LINES = 20, 80
+WALK_SPAN = 40
 DRIVER_COST = 3
 DRIVER_MEMORIES = 0.6, 0.9
 DRIVER_NODES = 2.2
@@ -30,7 +31,6 @@ OWN_COST = 2
 SHORT_PAST = 2
 SIDE_SHARE = 0.2
 CORRELATED = 0.6
-PROMISING = 8
 
 # The test
 CLIP = 4
@@ -41,16 +41,13 @@ TIE_SIZE = 0.01
 FLOOR = 0.15
 CHECK_LEVEL = 0.01
 LOOSE = 0
-XSE = 1
-XWALK = 1
-XROWS = 0
 
 # posterior
-LEAST_INFLATION = 1.25  # of a χ², at which samples count as fewer: with none, chance costs short records links
+LEAST_INFLATION = (
+    1.25  # of a χ², at which samples count as fewer: with none, chance costs short records links
+)
 JUMPS_SHARE = 0.1
 LARGEST_SIZE = 8
 UNEVEN_COST = 10
-XSMOOTH = 0.5
-XRED = 1
-XCO = 2
-MEAN_COST = 2
+STAGGER = 0.5
+MEAN_COST = 3

@@ -15,7 +15,6 @@ from effconn.inference.selection import Fit
 from effconn.inference.table import Table, Test
 from effconn.network import Network
 from effconn.papers.findings import Decomposition, Doubt, Finding, decomposition
-from effconn.search import Step
 
 
 def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = None, **more: Any) -> Network:
@@ -28,7 +27,7 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
         scores = -run.scores / np.log(10) + run.same_time.scores(table.fdr, linked)
     findings = {
         fit.node: Finding(
-            fit.node, scores[:, fit.node], [], _parts(fit, links), _trace(fit), [], all_effects(fit)
+            fit.node, scores[:, fit.node], [], _parts(fit, links), fit.trace, [], all_effects(fit)
         )
         for fit in fits
         if fit.target == fit.node
@@ -51,7 +50,7 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     )
     choices = {
         **chosen(run.options, fits, table.tests),
-        **settings.model_found(fits, links),
+        "own_past": settings.own_pasts(fits),
         "second_opinion": run.second_opinion,
         "sensor_model": run.sensors.status.value,
     }
@@ -130,14 +129,3 @@ def _parts(fit: Fit, links: Sequence[Test]) -> Decomposition:
     is_scaled = design.data.needs.linear or (design.account.names and not design.data.needs.states)
     unit = np.log2(design.data.spread[fit.target]) if is_scaled else 0
     return Decomposition(entropy + unit, storage, transfer, left + unit)
-
-
-def _trace(fit: Fit) -> list[Step]:
-    """The search's steps, with each term as its nodes' lagged columns."""
-    terms, data = fit.design.terms, fit.design.data
-
-    def columns(term: int) -> list[int]:
-        nodes = dict.fromkeys([terms.node.item(term), terms.partner.item(term)])
-        return [terms.lag.item(term) * data.step * data.nodes + node for node in nodes]
-
-    return [step._replace(group=tuple(c for term in step.group for c in columns(term))) for step in fit.trace]

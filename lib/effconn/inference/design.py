@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from effconn._util import checks
 from effconn.data.columns import Columns
+from effconn.estimators.gaussian import GaussianModel
 from effconn.inference import constants
 from effconn.inference.accounts import Account
-from effconn.inference.gram import GramModel
 from effconn.inference.prepare import Prepared
 from effconn.inference.terms import affordable_pairs, correlated_pairs, terms_of
 from effconn.linear.autoregression import autoregressions
@@ -33,6 +33,7 @@ class Design:
             self.account = account = account._replace(x=data.held(data.x), known=_binned(data.x - account.x))
         #: The account's series at every lag, with no gaps.
         self.columns = data.lagged(np.vstack([account.x, account.known]))
+        #: Each reading's number of own lags.
         self.orders = _own_orders(data, account.x)
         self.terms = terms_of(data, self.columns, self.orders)
         (self.known,) = np.nonzero((self.terms.node < 0) & (self.terms.lag == 0))
@@ -45,27 +46,19 @@ class Design:
         other._bind()
         return other
 
-    @cached_property
     def reversed(self) -> "Design":
         """The same terms' `values` and `rows`, with time running backwards."""
-        other, account = copy(self), self.account
-        other.data, other.weights = self.data.reversed(), self.weights[::-1]
-        other.is_row = other.data.is_row
-        other.columns = other.data.lagged(
-            np.vstack([other.data.held(account.x[:, ::-1]), account.known[:, ::-1]])
+        other, data = copy(self), self.data.reversed
+        other.data, other.weights = data, self.weights[::-1]
+        other.is_row = data.is_row & (self.is_row | (self.data.age == 0))[::-1]
+        other.columns = data.lagged(
+            np.vstack([data.held(self.account.x[:, ::-1]), self.account.known[:, ::-1]])
         )
         return other
 
     def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:
         """(term, row), before any weights. Factors are clipped, so that no product is all outlier."""
-        reading, factor, lag = (column.take(terms) for column in self.terms[:3])
-        values = self.columns.take(self.columns.at(reading, lag), rows)
-        if (is_product := factor >= 0).any():
-            other = self.columns.take(self.columns.at(factor, lag)[is_product], rows)
-            values[is_product] = np.clip([values[is_product], other], -constants.CLIP, constants.CLIP).prod(
-                axis=0
-            )
-        return values
+        return self._read(self.columns, terms, rows)
 
     def table(self, terms: Ids, rows: np.ndarray, constant: int = 0) -> np.ndarray:
         """These terms, with a constant first or last, times the weights."""
@@ -80,13 +73,10 @@ class Design:
         """
         data, terms = self.data, self.terms
         is_kept = self.is_row & data.is_present[target]
-        fewest = np.count_nonzero(is_kept) / 2
-        for term in conditions:
-            if terms.node[term] >= 0:
-                columns = data.seen.at(np.array([terms.reading[term], terms.factor[term]]), terms.lag[term])
-                lost = np.isnan(data.seen.take(columns[: 1 + (terms.factor[term] >= 0)])).any(axis=0)
-                if np.count_nonzero(rest := is_kept & ~lost) > fewest:
-                    is_kept = rest
+        fewest, known = np.count_nonzero(is_kept) / 2, [term for term in conditions if terms.node[term] >= 0]
+        for is_lost in np.isnan(self._read(data.seen, known)):
+            if np.count_nonzero(rest := is_kept & ~is_lost) > fewest:
+                is_kept = rest
         return is_kept.nonzero()[0]
 
     def own_lags(self, target: int, deepest: int) -> list[int]:
@@ -97,26 +87,24 @@ class Design:
     def conditions(self, target: int) -> list[int]:
         """What else it is given: its node's other readings, the covariates, and what the account knows."""
         data, terms = self.data, self.terms
-        is_plain, is_own = (terms.factor < 0) & (terms.node == terms.partner), terms.node == data.node[target]
-        is_sibling = is_own & (terms.reading != target) & (terms.lag == 1)
+        is_sibling = (terms.node == data.node[target]) & (terms.reading != target) & (terms.lag == 1)
         is_covariate = (terms.node >= data.nodes - len(data.study.covariates)) & (terms.lag <= data.max_lag)
-        known = self.known[target : target + 1] if data.needs.states else self.known
-        return [*np.flatnonzero(is_plain & (is_sibling | is_covariate)).tolist(), *known.tolist()]
+        given = np.flatnonzero(
+            (is_sibling | is_covariate) & (terms.factor < 0) & (terms.node == terms.partner)
+        )
+        return [
+            *given.tolist(),
+            *(self.known[target : target + 1] if data.needs.states else self.known).tolist(),
+        ]
 
     def candidates(self, target: int) -> np.ndarray:
         """The terms that read only its own node and its possible sources."""
         data, terms, node = self.data, self.terms, self.data.node[target]
         may_act = np.append(data.study.allowed[:, node], False)
         may_act[node] = True
-        is_near = (terms.lag > 0) & (terms.lag <= data.max_lag)
-        # The difference of two angles pulls only on those two.
-        is_remote = (
-            (terms.factor < 0)
-            & (terms.node != terms.partner)
-            & (terms.node != node)
-            & (terms.partner != node)
+        return np.flatnonzero(
+            may_act[terms.node] & may_act[terms.partner] & (terms.lag > 0) & (terms.lag <= data.max_lag)
         )
-        return np.flatnonzero(may_act[terms.node] & may_act[terms.partner] & is_near & ~is_remote)
 
     def sources(self, term: int, target: int) -> list[int]:
         """The nodes that a term is evidence for."""
@@ -136,13 +124,21 @@ class Design:
             return self._model(self._products(rows), rows, lost[:0])
         return self._model(self.gram, rows, lost)
 
-    def _model(self, gram: np.ndarray, rows: np.ndarray, lost: np.ndarray) -> GramModel:
+    def _model(self, gram: np.ndarray, rows: np.ndarray, lost: np.ndarray) -> GaussianModel:
         """Products of all the terms, less those on some `lost` rows, and centred by the constant's."""
         cut = self._whole(lost)
         sums = gram[-1] - cut @ cut[-1]
         cut = np.column_stack([cut, sums / np.sqrt(sums[-1] + 1e-300)])
         spent = round(self.account.spent * len(rows) / len(self.weights))
-        return GramModel(Products(gram, gram.diagonal().copy(), gram[:0], cut), len(rows), spent)
+        return GaussianModel.of(Products(gram, gram.diagonal().copy(), gram[:0], cut), len(rows) - spent)
+
+    def _read(self, columns: Columns, terms: Ids, rows: Any = slice(None)) -> np.ndarray:
+        reading, factor, lag = (column.take(terms) for column in self.terms[:3])
+        values = columns.take(columns.at(reading, lag), rows)
+        if (is_product := factor >= 0).any():
+            factors = values[is_product], columns.take(columns.at(factor, lag)[is_product], rows)
+            values[is_product] = np.clip(factors, -constants.CLIP, constants.CLIP).prod(axis=0)
+        return values
 
     def _bind(self) -> None:
         data, account = self.data, self.account

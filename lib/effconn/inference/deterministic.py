@@ -11,10 +11,12 @@ from effconn.inference import constants
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import CYCLES, SHIFTS, TREND
 from effconn.inference.weights import weights_of
-from effconn.linear.cholesky import COLLINEAR, whitening
+from effconn.linear.cholesky import whitening
+from effconn.linear.scaling import unit_rows
 
 MOST_TERMS, DEGREE = 30, 6  # budgets of time
-RIDGE = 1e-6  # A column with less of its variance left repeats the others, and rounding would decide its fit.
+REPEATS = 100_000  # times the solver's floor: a column with under 1e-6 of its variance left is all rounding
+PADDING = 4  # points of a spectrum for each independent frequency
 NEIGHBOURS = 30  # the frequencies on each side that a line must stand above; they fix its floor to a sixth
 
 
@@ -36,7 +38,7 @@ class Deterministic:
     def __init__(
         self, data: Prepared, x: np.ndarray, tidy: Callable[[np.ndarray], np.ndarray], by_trial: bool
     ) -> None:
-        self.data, self.x, self.tidy = data, x, tidy
+        self.data, self.tidy = data, tidy
         self.places = (data.trial, data.age) if by_trial else (0 * data.age, np.arange(len(data.age)))
         self.blocks, self.length = (int(own.max()) + 1 for own in self.places)
         # Far from the chosen rows, the terms need not fit.
@@ -56,29 +58,20 @@ class Deterministic:
 
     def laid(self, values: np.ndarray) -> np.ndarray:
         """From (..., sample) to (..., block, time), with 0 past a block's end."""
-        if self.blocks * self.length == len(self.is_used):
-            return values.reshape(*values.shape[:-1], self.blocks, self.length)
         laid = np.zeros((*values.shape[:-1], self.blocks, self.length))
         laid[..., *self.places] = values
         return laid
 
     def less(self, terms: list[Term], x: np.ndarray) -> np.ndarray:
-        """Readings less their fit by these terms, by Cochrane and Orcutt's (1949) least squares.
+        """Readings less their fit by these terms, by weighted least squares.
 
-        Its first pass takes the errors as white, and its second as having the first one's persistence.
+        A gap holds a value that is net of the last fit, and a trial's mean too, so a second pass mends both.
         """
         columns = self._columns(terms)
-        now, before = (own * self.weights[:, None] for own in (columns, np.roll(columns, 1, axis=1)))
-        squares, cross, lagged = now @ now.mT, now @ before.mT, before @ before.mT
-        memory = np.zeros((len(x), 1, 1))
-        for _ in range(constants.XCO):
-            laid, phi = self.laid(x), memory[..., None]
-            y = ((laid - memory * np.roll(laid, 1, axis=2)) * self.weights).swapaxes(0, 1)
-            products = (y @ now.mT).swapaxes(0, 1) - memory * (y @ before.mT).swapaxes(0, 1)
-            gram = squares - phi * (cross + cross.mT) + phi**2 * lagged + RIDGE * self.length * np.eye(len(columns))
-            slopes = np.linalg.solve(gram, products[..., None])[..., 0]
-            x = self.tidy(x - (slopes @ columns)[:, *self.places])
-            memory[self.data.predicted, 0, 0] = self.data.shocks(x, 1)[1].clip(0, 0.9)
+        unit, weighted = self._whitening(columns)
+        for _ in range(2):
+            slopes = (self.laid(x).swapaxes(0, 1) * self.weights[:, None]) @ weighted.mT @ unit
+            x = self.tidy(x - (slopes @ columns).swapaxes(0, 1)[:, *self.places])
         return x
 
     def _columns(self, terms: list[Term]) -> np.ndarray:
@@ -87,67 +80,62 @@ class Deterministic:
     def _best(self, rest: np.ndarray) -> Term:
         data, safeguards = self.data, self.data.safeguards
         shocks, persistence = data.shocks(rest)
-        shocks = self.laid(shocks) * self.weights
-        counts = np.count_nonzero(shocks, axis=(1, 2), keepdims=True)
-        shocks *= np.sqrt(counts / (np.sum(shocks**2, axis=(1, 2), keepdims=True) + 1e-300))
-        shocks = shocks.clip(-constants.CLIP, constants.CLIP)
+        shocks = (
+            unit_rows(shocks * self.weights[self.places])
+            * np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True) ** 0.5
+        )
         # Nodes whose shocks go together are not independent witnesses.
-        flat = shocks.reshape(len(shocks), -1)
-        self.witnesses = np.linalg.eigvalsh(flat @ flat.T)[-1] / counts.max() if constants.XRED else 1
+        self.witnesses = np.linalg.eigvalsh(shocks @ shocks.T)[-1] / self.is_used.sum()
+        shocks = self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
         bids = [self._cycle(shocks)] if CYCLES in safeguards else []
 
-        basis = self._orthonormal(self._columns(self.terms))
+        curves = self.curves[1 + sum(len(term.columns) for term in self.terms if term.kind == TREND) :]
+        known = self._columns(self.terms)
+        basis, new = np.split(self._whitening(np.vstack([known, curves]))[1], [len(known)], axis=1)
         # A random walk follows any curve by chance.
-        is_walk = persistence[:, None, None] > 1 - 40 / self.is_used.sum()
-        shocks = (shocks.swapaxes(0, 1) - shocks.swapaxes(0, 1) @ basis.mT @ basis).swapaxes(0, 1)
-        shocks /= np.where(is_walk, 3**0.5, 1)
+        is_walk = persistence[:, None] > 1 - constants.WALK_SPAN / self.is_used.sum()
+        shocks = shocks.swapaxes(0, 1) / np.where(is_walk, 3**0.5, 1)
         if SHIFTS in safeguards and self.blocks == 1:
-            bids.append(self._step(shocks[:, 0], basis[0]))
-        if TREND in safeguards:
-            bids += self._trends(shocks)
-        return max(bids, key=lambda bid: bid.log_odds, default=Term(0, "", basis))
+            bids.append(self._step(shocks[0] - shocks[0] @ basis[0].T @ basis[0], basis[0]))
+        if TREND in safeguards:  # The next few degrees of a polynomial.
+            chi_square, degrees = (
+                np.sum((shocks @ new.mT) ** 2, axis=0).cumsum(axis=1),
+                np.arange(1, len(curves) + 1),
+            )
+            bids += [
+                Term(odds, TREND, curves[:n])
+                for n, odds in zip(degrees, self._pooled(chi_square, degrees * self.blocks))
+            ]
+        return max(bids, key=lambda bid: bid.log_odds, default=Term(0, "", known))
 
-    def _orthonormal(self, columns: np.ndarray) -> np.ndarray:
+    def _whitening(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each block, the mixtures that make the weighted columns orthonormal in turn, and the result."""
         weighted = columns * self.weights[:, None]
-        return whitening(weighted @ weighted.mT, int(RIDGE / COLLINEAR) * self.length) @ weighted
+        unit = whitening(weighted @ weighted.mT, REPEATS * self.length)
+        return unit, unit @ weighted
 
     def _cycle(self, shocks: np.ndarray) -> Term:
         """The sharpest line of the spectra. A loud one may also grow, which mends an error in its frequency."""
-        size = fft.next_fast_len(2 * self.length, real=True)
+        size = fft.next_fast_len(PADDING * self.length, real=True)
         power = np.sum(abs(fft.rfft(shocks, size)) ** 2, axis=1) + 1e-30
         # A mean of logs hardly notices other lines nearby. It falls short of the log mean by a known amount.
-        floor = ndimage.uniform_filter1d(np.log(power), 4 * NEIGHBOURS) - special.digamma(self.blocks)
+        floor = ndimage.uniform_filter1d(np.log(power), 2 * PADDING * NEIGHBOURS) - special.digamma(
+            self.blocks
+        )
         lines = self._pooled(2 * power / np.exp(floor), 2 * self.blocks) - np.log(self.length)
-        peak = 1 + np.where(np.arange(2, len(lines)) > 4, lines[1:-1], -np.inf).argmax()
-        peak = len(lines) - 1 if lines[-1] > lines[peak] else peak
-        before, top, after = np.r_[lines, lines[-2]][peak - 1 : peak + 2]
-        shift = np.clip((before - after) / (2 * (before + after - 2 * top) - 1e-9), -0.5, 0.5)
-        phase = 2 * np.pi * (peak + shift) / size * np.arange(self.length)
-        shapes = self.curves[
-            : 1 + int(np.log(max(3 * top / constants.LOUD_LINE, 1)) / np.log(3)) * (self.blocks == 1)
-        ][:3]
-        return Term(top, CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]))
+        peak = 2 * PADDING + lines[2 * PADDING :].argmax()  # Under two cycles, it is a trend.
+        phase = 2 * np.pi * peak / size * np.arange(self.length)
+        shapes = self.curves[: 1 + np.searchsorted(constants.LOUD_LINES, lines[peak] / self.blocks)]
+        return Term(lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]))
 
     def _step(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
-        """The best cut, by Page's cumulative sums."""
+        """The best cut, by cumulative sums (Page, 1954)."""
         weights = self.weights[0]
         squares = np.cumsum(weights**2) - np.sum(np.cumsum(basis * weights, axis=1) ** 2, axis=0)
         cuts = self._pooled(np.cumsum(shocks * weights, axis=1) ** 2 / np.maximum(squares, 2), 1)
         # Cuts within a gap are equal but for rounding.
         column = np.arange(self.length) > cuts.round(6).argmax()
         return Term(cuts.max() - np.log(self.length) / 2, SHIFTS, column[None] * 1.0)
-
-    def _trends(self, shocks: np.ndarray) -> list[Term]:
-        """The next few degrees of a polynomial, for each number of them."""
-        known = self._columns(self.terms)
-        curves = self.curves[1 + sum(len(term.columns) for term in self.terms if term.kind == TREND) :]
-        new = self._orthonormal(np.vstack([known, curves]))[:, len(known) :]
-        chi_square = np.sum((shocks.swapaxes(0, 1) @ new.mT) ** 2, axis=0).cumsum(axis=1)
-        degrees = np.arange(1, len(curves) + 1)
-        return [
-            Term(odds, TREND, curves[:n])
-            for n, odds in zip(degrees, self._pooled(chi_square, degrees * self.blocks))
-        ]
 
     def _pooled(self, chi_square: np.ndarray, degrees: Any) -> np.ndarray:
         """The ln Bayes factor that some of the nodes have a term. The nodes help each other, as in Storey's ODP.
@@ -157,4 +145,6 @@ class Deterministic:
         """
         size, chance = constants.TERM_SIZE, constants.SHARED
         log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
-        return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0) / max(self.witnesses, 1)
+        return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0) / max(
+            self.witnesses, 1
+        )

@@ -45,15 +45,10 @@ def all_effects(fit: Fit) -> Effects:
     (others,) = np.nonzero(np.isnan(effects.effect) & (np.arange(data.nodes) != fit.node))
     if data.needs.linear and len(others):
         stands_out = fit.log_p[others] < np.log(constants.SEARCH_LEVEL)
-        terms = np.where(
-            stands_out & (design.terms.factor[fit.best[others]] < 0),
-            fit.best[others],
-            np.flatnonzero(design.terms.lag == 1)[others],
-        )
-        fits = fit.model.given(fit.target, used).fit(terms[:, None])
+        terms = np.where(stands_out, fit.best[others], np.flatnonzero(design.terms.lag == 1)[others])
+        effect, error = fit.model.given(fit.target, used).effect(terms[:, None])
         # These are by least squares, so the error takes in the bias of centred trials.
-        bias = is_biased(design, fit.rows) * len(data.lengths) ** 2 / max(len(fit.rows), 1)
-        error = np.sqrt(fits.variance * fits.squares / fits.free.clip(1) * (1 + bias))
-        units = np.where(fits.added, data.unit[fit.target] / data.unit[design.terms.reading[terms]], np.nan)
-        effects.put(others, fits.total * units, error * units)
+        error *= np.sqrt(1 + is_biased(design, fit.rows) * len(data.lengths) ** 2 / len(data.age))
+        units = data.unit[fit.target] / data.unit[design.terms.reading[terms]]
+        effects.put(others, effect * units, error * units)
     return effects

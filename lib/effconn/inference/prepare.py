@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 
@@ -99,6 +100,7 @@ class Prepared:
             np.where(self.is_present | (self.age == 0), np.arange(len(x.T)), 0), axis=1
         )
 
+    @cached_property
     def reversed(self) -> "Prepared":
         """The same with time running backwards."""
         other = copy(self)

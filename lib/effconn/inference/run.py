@@ -56,9 +56,16 @@ def examined(study: Study, options: RunOptions) -> Run:
     ).clip(1)
     tests = [test for fit in fits for test in tests_of(fit, np.log(shares[fit.node]))]
     tests += [test for fit in second for test in tests_of(fit, np.log(constants.SIDE_SHARE))]
-    as_recorded = [(fit, test) for first, fit in zip(recorded, fits) if fit is not first for test in tests_of(first)]
-    scores = scores_of(recorded, [test for test in tests if not test.fit.design.account.names] + [test for _, test in as_recorded])
-    tests += [test.raised(0, fit.design.account.names)._replace(is_overruled=True) for fit, test in as_recorded]
+    as_recorded = [
+        (fit, test) for first, fit in zip(recorded, fits) if fit is not first for test in tests_of(first)
+    ]
+    scores = scores_of(
+        recorded,
+        [test for test in tests if not test.fit.design.account.names] + [test for _, test in as_recorded],
+    )
+    tests += [
+        test.raised(0, fit.design.account.names)._replace(is_overruled=True) for fit, test in as_recorded
+    ]
 
     table = Table(tests, max(np.count_nonzero(~np.isnan(scores)), 1), options.fdr)
     table, same_time, sensors = together.with_sensors(table, overall, same_time)

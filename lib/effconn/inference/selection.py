@@ -1,8 +1,10 @@
 """Step 3: Lizier and Rubinov's search for one target's sources, in one account."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from effconn.linear.slopes import Regression
 from effconn.papers.findings import Link, measured
 from effconn.running.targets import for_each_target, target_rng
 from effconn.search import Search, Step
-from effconn.significance import Question, analytic, any_of, log_p_among, make_test
+from effconn.significance import Question, analytic, any_of, make_test
 
 
 class Claim(NamedTuple):
@@ -54,13 +56,13 @@ class Fit(Selection):
     def node(self) -> int:
         return self.design.data.node.item(self.target)
 
-    @property
+    @cached_property
     def model(self) -> Any:
         return self.design.model(self.target)
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return self.design.rows(self.target, [*self.past[:1], *self.chosen, *(self.background if not constants.XROWS else [])])
+        return self.design.rows(self.target, [*self.past[:1], *self.chosen, *self.background])
 
     @cached_property
     def residual(self) -> np.ndarray:
@@ -84,42 +86,30 @@ def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) 
 def select(design: Design, fdr: float, target: int) -> Selection:
     """A long own past can imitate the sources, so a regression's search also starts from a short one."""
     data, model = design.data, design.model(target)
-    test, conditions, candidates = (
-        _Weighted(design, target),
-        design.conditions(target),
-        design.candidates(target),
-    )
-    is_candidate = np.zeros(len(design.terms.lag), bool)
-
-    def groups(free: np.ndarray, size: int) -> np.ndarray:
-        is_candidate[:], is_candidate[free] = False, True
-        return design.pairs.compress(
-            is_candidate[design.pairs[:, 0]] & is_candidate[design.pairs[:, 1]], axis=0
-        )
+    test, conditions, pairs = _Weighted(design, target), design.conditions(target), design.pairs
 
     def search(background: list[int]) -> Search:
-        free = np.setdiff1d(candidates, background, assume_unique=True)
-        return Search(model, target, background, free, test, lambda _: test.level, groups)
+        candidates = np.setdiff1d(design.candidates(target), background, assume_unique=True)
+        return Search(model, target, background, candidates, test, lambda _: test.level, groups)
+
+    def groups(free: np.ndarray, _: int) -> np.ndarray:
+        return pairs[np.isin(pairs, free, kind="table").all(axis=1)]
 
     if data.needs.linear:
         order = design.orders[target]
         pasts = [
-            design.own_lags(target, deepest) for deepest in sorted({order, min(order, constants.SHORT_PAST)})
+            design.own_lags(target, depth) for depth in sorted({order, min(order, constants.SHORT_PAST)})
         ]
         searches = [search(past + conditions).run(max_group=2, prune=True) for past in pasts]
-        misfits = [_misfit(design, found, test) for found in searches]
-        misfit, past, found = min(zip(misfits, pasts, searches), key=lambda each: each[0])
+        misfit, past, found = min(zip(map(test.misfit, searches), pasts, searches))
     else:  # Each condition splits the samples, so even its own past and the covariates must earn their place.
-        known = [term for term in conditions if term in design.known]
-        misfit, past, found = 0.0, [], search(known)
-        found.grow(
-            np.array(design.own_lags(target, data.max_order) + conditions[: len(conditions) - len(known)])
-        )
+        misfit, past, found = 0.0, [], search(np.intersect1d(conditions, design.known).tolist())
+        found.grow(np.setdiff1d(design.own_lags(target, data.max_order) + conditions, design.known))
         found.run(max_group=2, prune=True)
 
-    log_p, best = _unselected(design, found, test)
-    claims = _claims(design, found, test, best[np.exp(log_p) < fdr].tolist())
-    trace = [test.unweighted(step) for step in found.trace]
+    log_p, best = _unselected(design, found)
+    claims = _claims(design, found, best[np.exp(log_p) < fdr].tolist())
+    trace = [*map(test.unweighted, found.trace)]
     return Selection(target, past, found.background, found.selected, claims, log_p, best, misfit, trace)
 
 
@@ -150,82 +140,70 @@ class _Weighted:
         )
         if hasattr(question.round, "log_p"):
             return analytic(question, groups, bits, samples, level, shares) - shares
-        return self.drawn(question, groups, bits, samples, min(level * np.exp(shares.max()), 1)) - shares
+        return (
+            self.drawn(question, groups, bits, samples, level * np.exp(shares.max() * (level < 1))) - shares
+        )
 
     def unweighted(self, step: Step) -> Step:
-        """A step with its own p and level."""
+        """A step with its own p and level, and with each term as lag × nodes + node, in samples."""
+        data, terms = self.design.data, self.design.terms
         share = self.of_group if len(step.group) > 1 else self.log_shares.item(step.group)
-        return step._replace(log_p=step.log_p + share, level=step.level * np.exp(share))
+        group = tuple(
+            terms.lag.item(term) * data.step * data.nodes + node
+            for term in step.group
+            for node in dict.fromkeys([terms.node.item(term), terms.partner.item(term)])
+        )
+        return Step(step.move, group, step.bits, step.log_p + share, step.level * math.exp(share))
+
+    def misfit(self, found: Search) -> float:
+        """Each chosen term costs the χ² that it had to reach. The weights' part is their Jacobian."""
+        design, squares = self.design, found.given(found.selected).round.fit(np.empty((1, 0), int)).squares
+        weights = design.weights[design.rows(self.target, design.own_lags(self.target, 1))]
+        costs = special.ndtri(self.level * np.exp(self.log_shares[found.selected]) / 2) ** 2
+        price = costs.sum() + constants.OWN_COST * len(found.background) + design.account.price
+        return np.log(squares / weights**2).sum() + price
 
 
-def _misfit(design: Design, found: Search, test: _Weighted) -> float:
-    """Each chosen term costs the χ² that it had to reach. The weights' part is their Jacobian."""
-    rows = design.rows(found.target, design.own_lags(found.target, 1))
-    bits = found.given(found.selected).round.entropy()
-    costs = special.ndtri(test.level * np.exp(test.log_shares[found.selected]) / 2) ** 2
-    scale = np.log(max(found.model.samples - found.model.spent, 1))
-    fit = len(rows) * (np.log(4) * bits + scale) - 2 * np.log(design.weights[rows]).sum()
-    return fit + costs.sum() + constants.OWN_COST * len(found.background) + design.account.price
-
-
-def _unselected(design: Design, found: Search, test: _Weighted) -> tuple[np.ndarray, np.ndarray]:
+def _unselected(design: Design, found: Search) -> tuple[np.ndarray, np.ndarray]:
     """Each other node's ln p given all that was chosen, and its most telling term."""
-    terms, nodes, own = design.terms, design.data.nodes, design.data.node[found.target]
-    log_p, best = np.full(nodes, np.nan), np.zeros(nodes, int)
+    terms, data = design.terms, design.data
+    log_p, best = np.full(data.nodes, np.nan), np.zeros(data.nodes, int)
+    is_of_a_source = (terms.node == terms.partner) & (terms.node != data.node[found.target])
     free = found.unselected(found.candidates)
-    # The one source that a term reads, or -1.
-    source = np.where(
-        terms.node == own,
-        terms.partner,
-        np.where(np.isin(terms.partner, own) | (terms.partner == terms.node), terms.node, own),
-    )[free]
-    free, source = free[source != own], source[source != own]
-    if not len(free):
-        return log_p, best
-    question, groups = found.given(found.selected), free[:, None]
-    bits, samples = question.round.bits(groups)
-    # The likelihood ratio is 2^(samples × bits), and the share acts as its prior.
-    log_odds, top = np.log(2) * bits * samples + terms.log_share[free], np.full(nodes, -np.inf)
-    np.maximum.at(top, source, log_odds)
-    (ties,) = np.nonzero(log_odds >= top[source] - 1e-9)
-    tops = ties[np.unique(source[ties], return_index=True)[1]]
-    if hasattr(question.round, "log_p"):
-        plain = log_p_among(question.round, groups, tops)
-    else:
-        plain = test.drawn(question, groups[tops], bits[tops], samples[tops], 1.0)
-    best[source[tops]] = free[tops]
-    log_p[source[tops]] = any_of(np.fmin(plain, 0) * (bits[tops] > 0), terms.log_share[free[tops]])
+    if len(free := free[is_of_a_source[free]]):
+        bits, samples = found.given(found.selected).round.bits(free[:, None])
+        # The likelihood ratio is 2^(samples × bits), and the share acts as its prior.
+        free = free[np.argsort(-np.log(2) * bits * samples - terms.log_share[free], kind="stable")]
+        nodes, firsts = np.unique(terms.node[free], return_index=True)
+        best[nodes] = free[firsts]
+        bits, rates, _ = found.ask(found.selected, best[nodes, None], 1)
+        shares = terms.log_share[best[nodes]]
+        log_p[nodes] = any_of(np.fmin(rates + shares, 0) * (bits > 0), shares)
     return log_p, best
 
 
-def _claims(design: Design, found: Search, test: _Weighted, near_misses: list[int]) -> list[Claim]:
+def _claims(design: Design, found: Search, near_misses: list[int]) -> list[Claim]:
     """Each chosen term of a source given all else; and the best term of each source that came near."""
-    target, chosen = found.target, found.selected
+    data, chosen, by_source = design.data, found.selected, dict[int, list[int]]()
+    partners = {term: step.group for step in found.trace if step.move == "add" for term in step.group}
 
     def claim(term: int, without: Sequence[int]) -> Claim:
         rest, share = [other for other in chosen if other not in without], design.terms.log_share.item(term)
-        if term in chosen:
-            bits, log_p, samples = found.share(term, rest)
-        else:
-            (bits,), (log_p,), (samples,) = found.ask(rest, np.array([[term]]), np.exp(-share))
-        log_p, link = min(log_p + share, 0), Link(term, bits, np.nan, samples)
-        if not design.data.needs.linear:
-            link = measured(found.given(rest).round, term, np.nan)
-        for step in found.trace:
-            if step.move == "add" and len(step.group) > 1 and term in step.group and term in chosen:
-                # It came in with the best of many groups, so it answers for the partners that were tried.
-                _, (joint,), _ = found.ask(set(rest) - set(step.group), np.array([step.group]), 1.0)
-                share = min(share, log_p - joint - np.log(2 / constants.SIDE_SHARE))
-        return Claim(term, (*found.background, *rest), share, log_p, link)
+        rate = found.share(term, rest).log_p if without else found.ask(rest, np.array([[term]]), 1)[1].item()
+        log_p = min(rate + share, 0)
+        if without and len(group := partners[term]) > 1:
+            # It came in with the best of many groups, so it answers for the partners that were tried.
+            joint = found.ask(set(rest) - set(group), np.array([group]), 1)[1].item()
+            share = min(share, log_p - joint - np.log(2 / constants.SIDE_SHARE))
+        return Claim(
+            term, (*found.background, *rest), share, log_p, measured(found.given(rest).round, term, np.nan)
+        )
 
-    by_source: dict[int, list[int]] = {}
     for term in chosen:
-        for source in design.sources(term, target):
-            if design.data.study.allowed[source, design.data.node[target]]:
+        for source in design.sources(term, found.target):
+            if data.study.allowed[source, data.node[found.target]]:
                 by_source.setdefault(source, []).append(term)
-    claims = [claim(term, [term]) for term in dict.fromkeys(sum(by_source.values(), []))]
+    claims = [claim(term, [term]) for term in dict.fromkeys(chain(*by_source.values()))]
     # Two lags of a smooth source can each hide the other.
     claims += [claim(own[0], own) for own in by_source.values() if len(own) > 1]
-    return claims + [
-        claim(term, []) for term in near_misses if design.sources(term, target)[0] not in by_source
-    ]
+    return claims + [claim(term, []) for term in near_misses if design.terms.node[term] not in by_source]

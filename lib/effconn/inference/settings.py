@@ -50,9 +50,7 @@ class RunOptions(NamedTuple):
 def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str, list[str]]:
     """For each safeguard, the nodes that it read anew, or the targets for which it acted."""
     data = fits[0].design.data
-    pairs = {
-        (name, fit.node) for fit in fits for name in fit.design.account.names
-    }
+    pairs = {(name, fit.node) for fit in fits for name in fit.design.account.names}
     pairs |= {(name, test.pair[1]) for test in tests for name in test.rival.split(", ")}
     for node, form, state, turn, *_ in data.readings:
         used = {
@@ -70,37 +68,11 @@ def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str
     return {name: nodes for name, nodes in acted.items() if nodes}
 
 
-def model_found(fits: Sequence[Fit], links: Iterable[Test]) -> dict[str, Any]:
-    """What `explain` needs to rebuild each target's regression."""
-    data = fits[0].design.data
-    names, own_past, terms = data.study.recording.names, dict[str, list[int]](), dict[str, list[Any]]()
-    stood = {(test.fit.target, test.claim.term) for test in links if test.fit.design.data is data}
-
-    def factor(reading: int, lag: int) -> list[Any]:
-        node, form, state, *_ = data.readings[reading]
-        return [names[node], lag * data.step, form, None if np.isnan(state) else state]
-
-    for fit in fits:
-        table, used, name = fit.design.terms, fit.background + fit.chosen, names[fit.node]
-        own = {
-            table.lag[term] * data.step
-            for term in used
-            if table.node[term] == fit.node and table.factor[term] < 0
-        }
-        own_past.setdefault(name, sorted(own))
-        for term in fit.chosen:
-            readings = [reading for reading in (table.reading[term], table.factor[term]) if reading >= 0]
-            is_plain = len(readings) == 1 and (
-                readings[0] < data.nodes or data.readings[readings[0]].form == "state"
-            )
-            is_kept = (fit.target, term) in stood or not fit.design.sources(term, fit.target)
-            if is_kept and not is_plain and not any(data.readings[reading].turn for reading in readings):
-                described = [factor(reading, table.lag[term]) for reading in readings]
-                terms[name] = [*(other for other in terms.get(name, []) if other != described), described]
-    first = (factor(node, 0) for node in range(data.nodes))
-    read_as = {
-        name: [form, state]
-        for name, _, form, state in first
-        if form in ("log", "ranks") or (form == "value" and state is not None)
-    }
-    return {"own_past": own_past, "terms": terms, "read_as": read_as}
+def own_pasts(fits: Sequence[Fit]) -> dict[str, list[int]]:
+    """The own lags that each target was given, in samples."""
+    pasts = {}
+    for fit in reversed(fits):
+        terms, used, data = fit.design.terms, fit.background + fit.chosen, fit.design.data
+        lags = terms.lag[used][(terms.node[used] == fit.node) & (terms.factor[used] < 0)]
+        pasts[data.study.recording.names[fit.node]] = np.unique(lags) * data.step
+    return dict(reversed(pasts.items()))

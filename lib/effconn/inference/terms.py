@@ -32,23 +32,24 @@ def terms_of(data: Prepared, columns: Columns, orders: np.ndarray) -> Terms:
     """Every reading at every lag, to its own order if that is deeper; and then some products."""
     added = np.full(columns.nodes - len(data.readings), -1)
     node, partner = np.r_[data.node, added], np.r_[[reading.partner for reading in data.readings], added]
-    is_coupling = partner >= 0
-    count = np.bincount(data.node[partner[: len(data.node)] < 0])[node]
-    # An angle has three readings of its own, and two with each other angle.
-    count += 2 * np.isin(node, [*node[is_coupling], *partner[is_coupling]])
-
     lag, reading = np.divmod(np.arange(columns.at(0, columns.reach + 1)), columns.nodes)
+    lines = np.array([reading, np.full_like(lag, -1), lag])
     if data.needs.linear:
-        deepest = np.where(is_coupling, 1, np.r_[np.maximum(orders, data.max_lag), 0 * added])
-        lag, reading = (own[lag <= deepest[reading]] for own in (lag, reading))
-    a, b, product_lag = _products(data).T
-    factor = np.r_[np.full(len(lag), -1), b]
-    lag, reading = np.r_[lag, product_lag], np.r_[reading, a]
-    of_form = 1 - constants.SIDE_SHARE * data.products, constants.SIDE_SHARE / len(data.predicted)
-    of_lag = np.r_[1, data.lag_shares, np.full(columns.reach, 1 / data.max_lag)]
-    share = np.where(is_coupling[reading], 1, of_lag[lag]) * np.where(factor < 0, *of_form) / count[reading]
-    other = np.where(factor < 0, np.where(is_coupling, partner, node)[reading], node[factor])
-    return Terms(reading, factor, lag, node[reading], other, np.log(share))
+        lines = lines[
+            :, lag <= np.where(partner < 0, np.r_[orders.clip(data.max_lag), 0 * added], 1)[reading]
+        ]
+    reading, factor, lag = np.hstack([lines, _products(data)])
+
+    # A node's readings split its share. So do the products and couplings that it has with each other node.
+    of_line = (1 - constants.SIDE_SHARE * data.products) / np.bincount(
+        data.node[partner[: len(data.node)] < 0]
+    )
+    other = np.where(factor < 0, partner[reading], node[factor])
+    share = np.where(other < 0, of_line[node[reading]], constants.SIDE_SHARE / len(data.predicted))
+    share *= np.r_[1, data.lag_shares, np.full(columns.reach, 1 / data.max_lag)][lag]
+    return Terms(
+        reading, factor, lag, node[reading], np.where(other < 0, node[reading], other), np.log(share)
+    )
 
 
 def _products(data: Prepared) -> np.ndarray:
@@ -57,8 +58,10 @@ def _products(data: Prepared) -> np.ndarray:
     numbers = readings[np.take(data.study.recording.kinds, data.node[readings]) != "categorical"]
     squares = product(numbers, range(1, min(data.max_lag, NEAR) + 1))
     pairs = combinations(readings, 2) if len(readings) <= MOST_FACTORS else ()
-    found = [(a, a, lag) for a, lag in squares] + [(a, b, 1) for a, b in pairs if data.node[a] != data.node[b]]
-    return np.array(found, int).reshape(-1, 3)
+    found = [(a, a, lag) for a, lag in squares] + [
+        (a, b, 1) for a, b in pairs if data.node[a] != data.node[b]
+    ]
+    return np.array(found, int).reshape(-1, 3).T
 
 
 def correlated_pairs(terms: Terms, gram: np.ndarray) -> np.ndarray:

@@ -46,9 +46,13 @@ def _scale(data: Prepared, sizes: np.ndarray) -> tuple[np.ndarray, list[str]]:
     usual = totals.sum() / counts.sum().clip(1) + 1e-300
     options = [(np.zeros_like(both), list[str]())]
     if "subjects" in data.safeguards:
-        options.append((np.array([np.bincount(data.trial, row)[data.trial] for row in both]) - both, ["subjects"]))
+        options.append(
+            (np.array([np.bincount(data.trial, row)[data.trial] for row in both]) - both, ["subjects"])
+        )
     for memory in constants.SCALE_MEMORIES if VOLATILITY in data.safeguards else ():
-        options.append((decaying_sums(both, memory) + decaying_sums(both[:, ::-1], memory)[:, ::-1], [VOLATILITY]))
+        options.append(
+            (decaying_sums(both, memory) + decaying_sums(both[:, ::-1], memory)[:, ::-1], [VOLATILITY])
+        )
     scales = np.array([(total + PRIOR * usual) / (count + PRIOR) for (total, count), _ in options])
     misfits = min(len(sizes), WITNESSES) * (np.log(scales) @ counts + 1 / scales @ totals)
     misfits[0] -= constants.UNEVEN_COST

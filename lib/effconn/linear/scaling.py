@@ -42,3 +42,8 @@ def _standardise(raw: np.ndarray, values: np.ndarray, filled: np.ndarray, scale:
         for t in range(raw.shape[1]):
             values[row, t] = scaled = values[row, t] * factor
             filled[row, t] = scaled if scaled == scaled else 0.0
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Each row at length 1, unless it is 0."""
+    return rows / np.sqrt(np.vecdot(rows, rows) + 1e-300)[:, None]
