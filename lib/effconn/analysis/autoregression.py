@@ -1,34 +1,26 @@
-"""The vector autoregression that some targets' regressions make together: x(t) = Σ x(t - lag) A[lag] + e(t)."""
+"""The vector autoregression that some targets' regressions make: x(t) = Σ x(t - lag) A[lag] + e(t)."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
+from effconn._util.wording import listed
 from effconn.inference.evidence import regressions
 from effconn.inference.selection import Fit
-from effconn.linear.slopes import Slopes
 
 JITTER = 1e-12  # on the shocks' variances, so that an exact copy leaves their covariance invertible
 
 
-class Equation(NamedTuple):
-    """One node's regression. `sources` and `lags` say what each row of its weights is."""
-
-    sources: np.ndarray
-    lags: np.ndarray
-    rows: np.ndarray
-    fit: Slopes
-
-
 class VAR:
-    """Its nodes are the fits' targets, in order and in standard deviations. Other terms are only conditions."""
+    """Its nodes are the fits' targets, in order and in standard deviations. Other terms are conditions."""
 
     def __init__(self, fits: Sequence[Fit], part: np.ndarray | None = None) -> None:
         """With a `part`, it is fitted to those samples alone."""
-        self.data, self.equations = fits[0].design.data, []
+        self.data = fits[0].design.data
+        #: For each node: the source and the lag of each row of its weights, its samples, and its `Slopes`.
+        self.equations = []
         targets = [fit.target for fit in fits]
         #: [lag, source, target], from lag 0, which is empty.
         self.A = np.zeros((self.data.seen.reach + 1, len(fits), len(fits)))
@@ -46,19 +38,31 @@ class VAR:
                 slopes.weights @ slopes.target,
                 slopes.residual,
             )
-            self.equations.append(Equation(sources, lags, rows, slopes))
-        self.is_used = self.residuals.any(axis=0)
+            self.equations.append((sources, lags, rows, slopes))
 
-    def bits(self, pairs: Sequence[tuple[int, int]], cycles: np.ndarray) -> np.ndarray:
+    def bits(self, pairs: np.ndarray, cycles: np.ndarray) -> np.ndarray:
         """(frequency, pair), at so many `cycles` a sample. NaN if the other nodes fix a source exactly."""
-        scaled = self.residuals[:, self.is_used] / np.sqrt([[len(own.rows) or 1] for own in self.equations])
-        shocks, (sources, targets) = scaled @ scaled.T + JITTER * np.eye(len(scaled)), np.transpose(pairs)
+        errors = self.residuals[:, self.residuals.any(axis=0)]
+        errors /= np.sqrt(np.count_nonzero(errors, axis=1, keepdims=True).clip(1))
+        shocks, (sources, targets) = errors @ errors.T + JITTER * np.eye(len(errors)), pairs.T
         bits = np.full((len(cycles), len(pairs)), np.nan)
         for source in np.unique(sources):
             with suppress(np.linalg.LinAlgError):
                 is_own = sources == source
                 bits[:, is_own] = geweke(self.A, shocks, source, cycles * self.data.step)[:, targets[is_own]]
         return bits
+
+
+def refuse_unless_lines(fits: list[Fit]) -> list[Fit]:
+    """These fits, if each of their nodes gives one number at every step."""
+    data = fits[0].design.data
+    names, seen = data.study.recording.names, data.is_present
+    if words := [names[fit.node] for fit in fits if np.isnan(data.unit[fit.target])]:
+        raise ValueError(f"{listed(words)} must be numbers, not words or angles. Leave them out.")
+    is_slow = 2 * np.sum(seen[:, 1:] & seen[:, :-1], axis=1) < seen.sum(axis=1)
+    if slow := [names[fit.node] for fit in fits if is_slow[fit.target]]:
+        raise ValueError(f"{listed(slow)} must be recorded at every step. Resample to the slowest node.")
+    return fits
 
 
 def geweke(A: np.ndarray, shocks: np.ndarray, source: int, cycles: np.ndarray) -> np.ndarray:

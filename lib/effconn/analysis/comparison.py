@@ -1,6 +1,7 @@
 """Which links differ between two conditions, or two groups of subjects?"""
 
-from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,24 @@ import pandas as pd
 from effconn._util.wording import listed, number_of
 from effconn.analysis import design
 from effconn.analysis.conditions import FEWEST_TRIALS, conditions_of
-from effconn.analysis.design import Contrast
-from effconn.analysis.estimates import Measure, measures_of
+from effconn.analysis.estimates import Measure, measures_of, tabulated
 from effconn.analysis.pooling import asked
 from effconn.analysis.result import LinkTests
 from effconn.data.recording import Data
+from effconn.data.units import SAMPLE
 from effconn.inference.assumptions import nonlinear_pairs
-from effconn.inference.safeguards import EVOKED, safeguards_named
-from effconn.inference.selection import Fit
+from effconn.inference.safeguards import DRIVERS, EVOKED, safeguards_named
 from effconn.network.display import Page
-from effconn.running.targets import for_each_target, interruptible, target_rng
+from effconn.running.targets import interruptible, target_rng
 from effconn.significance import any_of
-from effconn.significance.means import Mean, two_sample_log_p, weights_of
+from effconn.significance.means import Mean, two_sample_log_p
 
 EFFECTS = ["effect_a", "error_a", "effect_b", "error_b"]
 TERM = ["term_a", "term_error_a", "term_b", "term_error_b"]
+SIZES = [*TERM, "difference", "error"]
 COLUMNS = ["source", "target", *EFFECTS, "term", "difference", "error", "p", "q"]
-SCOTT = 3.5  # standard deviations × rows^(-1 / (inputs + 2)) is the width of a histogram's cell (Scott, 1979)
+SCRAPS = 0.1  # the share of the units that may be shorter than a piece, and so are joined: a convention
+SCOTT = 3.5  # × rows^(-1 / (inputs + 2)): a histogram's cell, in standard deviations (Scott, 1979)
 
 
 class Comparison(LinkTests):
@@ -69,8 +71,8 @@ def compare(
             about what those items are a sample of. One recording is split into its trials or, if they are
             fewer than 5, into 20 blocks.
         paired: Whether the items of `a` and `b` are the same trials or subjects, in the same order.
-        band: (low, high) in the units of `spectral`, to compare each link's mean bits over those frequencies.
-            These do grow with the source's power.
+        band: (low, high) in the units of `spectral`, to compare each link's mean bits over those
+            frequencies. These do grow with the source's power.
         fdr: The false discovery rate.
         options: Those of `infer`, which make one design for both. `when` may be a tuple of two, to compare two
             seasons or windows of the same data.
@@ -91,77 +93,62 @@ def compare(
         raise ValueError(f"paired must be True or False, not {paired!r}.")
     both, conditions = conditions_of(a, b, paired, options)
     study, run = asked(both.recording, options | {"when": both.when}, fdr, band)
-    recordings = [condition.pool.recording for condition in conditions]
-    if min(len(recording.lengths) for recording in recordings) < 2:  # Its evoked response would be all of it.
-        run = run._replace(safeguards=[name for name in safeguards_named(run.safeguards) if name != EVOKED])
-    # The lags must suit the condition with the shorter trials.
-    shorter, longer = sorted(recordings, key=lambda recording: np.median(recording.lengths))
-    pooled = design.fitted(study, run._replace(like=None if shorter.lengths == longer.lengths else shorter))
-    data = pooled[0].design.data
+    shorter, longer = sorted(
+        (own.pool.recording for own in conditions), key=lambda own: np.median(own.lengths)
+    )
+    # A driver is made from the nodes, and would take up part of a change. A lone trial is its own mean.
+    unsuited = DRIVERS, EVOKED * (min(len(shorter.lengths), len(longer.lengths)) < 2)
+    run = run._replace(
+        safeguards=[name for name in safeguards_named(run.safeguards) if name not in unsuited],
+        like=None if shorter.lengths == longer.lengths else shorter,
+    )
+    fits = design.fitted(study, run)
+    prepared = fits[0].design.data
     for side, name in enumerate("ab"):
-        study.check_part(both.item == side, data.reach, name)
+        study.check_part(both.item == side, prepared.reach, name)
 
-    is_b = both.item[data.samples] == 1
-    measures = measures_of(design.widened(pooled, [~is_b, is_b], run), band)
-    item = np.concatenate([condition.pool.item for condition in conditions])[data.samples]
-    job = _Differences(measures, pooled, is_b, item, paired)
-    found = for_each_target(job, range(len(measures)), n_jobs=run.n_jobs, label="Comparisons")
-    tests = _surest([row for rows in found for row in rows], study.allowed)
+    is_b, item = both.item[prepared.samples] == 1, np.concatenate([own.pool.item for own in conditions])
+    measures = measures_of(design.widened(fits, [~is_b, is_b], run), band)
+    job = partial(_differences, is_b, item[prepared.samples], paired)
+    tests = tabulated(job, measures, [*SIZES, "log_p", "units", "is_matched"], run.n_jobs)
+    tests[SIZES] = tests[SIZES].mul(tests.unit.astype(float), axis=0)
+    tests[EFFECTS] = tests[TERM].where(tests.is_net.astype(bool)).groupby(tests.pair).transform("first")
+    # Terms that were chosen with a look at the labels answer for that search.
+    log_share = tests.log_share + np.where(tests.is_blind, 0, tests.log_prior)
+    tests["p"] = np.exp(any_of(tests.log_p.to_numpy(), log_share.to_numpy(float)))
+    if band is not None:
+        tests["term"] = f"{band[0]:g} to {band[1]:g} {(study.recording.step or SAMPLE).rate[1]}"
+    shares = design.shares_of(tests, study.allowed)
+    tests = tests.iloc[np.argsort(tests.p.to_numpy() / shares, kind="stable")].drop_duplicates("pair")
+    tests = tests.assign(q=design.q_by_share(tests.p, shares[tests.index])).reset_index(drop=True)
 
-    kinds = [condition.kind for condition in conditions]
-    settings = design.settings_of("compare", pooled, run, band)
-    settings |= {
-        "paired": bool(paired),
-        "units": [condition.units for condition in conditions],
-        "unit": kinds,
-    }
-    if any(condition.is_evoked for condition in conditions):
+    _, kinds, units, is_evoked = zip(*conditions)
+    settings = design.settings_of(
+        fits, run, band, method="compare", paired=bool(paired), units=units, unit=kinds
+    )
+    if any(is_evoked):
         settings["safeguards"][EVOKED] = study.names
     return Comparison(tests, [*study.notes, *_notes(tests, fdr, kinds)], settings)
 
 
-@dataclass
-class _Differences:
-    """The job for each measure: estimate it in every unit, and give a row for each of its contrasts."""
-
-    measures: list[Measure]
-    pooled: list[Fit]  # as they were before any look at the labels
-    is_b: np.ndarray
-    item: np.ndarray
-    paired: bool
-
-    def __call__(self, number: int) -> list[tuple[Any, ...]]:
-        measure, data = self.measures[number], self.pooled[0].design.data
-        rng, sides = target_rng(data.seed, number), np.split(measure.rows, [np.sum(~self.is_b[measure.rows])])
-        alike = _matched(measure, sides, rng)
-        sides = alike or sides
-        sizes = [np.bincount(self.item[rows], minlength=self.item.max() + 1) for rows in sides]
-        sizes = [np.minimum(*sizes)] * 2 if self.paired else sizes
-        piece = min(np.median(size[size > 0]) if size.any() else 0 for size in sizes)
-        (a, errors_a), (b, errors_b) = (measure.by_item(*own, self.item, piece) for own in zip(sides, sizes))
-        if self.paired:
-            weights = [weights_of(np.hypot(errors_a, errors_b))] * 2
-            means, difference = list(map(Mean.of, (a, b), weights)), Mean.of(b - a, weights[0])
-            log_p = difference.log_p
-        else:
-            weights = [weights_of(errors_a), weights_of(errors_b)]
-            means = list(map(Mean.of, (a, b), weights))
-            difference, is_b = means[1].less(means[0]), np.repeat([False, True], len(a))
-            is_unit = np.vstack(weights).any(axis=1)
-            log_p = two_sample_log_p(np.r_[a, b][is_unit], np.vstack(weights)[is_unit], is_b[is_unit], rng)
-
-        rows, units = [], min(np.count_nonzero(own.any(axis=1)) for own in weights)
-        chosen = {(fit.target, term) for fit in self.pooled for term in fit.chosen}
-        for i, contrast in enumerate(measure.contrasts):
-            (source, target), fit, terms, unit, is_net = contrast
-            is_pooled = all((fit.target, term) in chosen for term in terms)
-            # Terms that were chosen with a look at the labels answer for that search.
-            share = measure.log_share(contrast) + (not is_pooled) * fit.design.terms.log_share[terms].min()
-            own = np.r_[means[0].at(i), means[1].at(i)] * unit
-            names = [data.study.recording.names[node] for node in (source, target)]
-            test = _words(contrast), *difference.at(i) * unit, np.exp(any_of(log_p[i], share))
-            rows.append((*names, *np.where(is_net, own, np.nan), *test, *own, is_pooled, units, bool(alike)))
-        return rows
+def _differences(is_b: np.ndarray, item: np.ndarray, paired: bool, measure: Measure) -> list[Any]:
+    """Each contrast's two means and their difference, with errors; its ln p; and what the notes need."""
+    fit = measure.fit
+    rng, sides = target_rng(fit.design.data.seed, fit.target), np.split(fit.rows, [np.sum(~is_b[fit.rows])])
+    alike = _matched(measure, sides, rng)
+    sizes = np.array([np.bincount(item[rows], minlength=item.max() + 1) for rows in alike or sides])
+    sizes = np.minimum(sizes, sizes[::-1]) if paired else sizes
+    piece = 0 if measure.is_linear else max(int(np.quantile(sizes[sizes > 0], SCRAPS)), measure.fewest)
+    (a, of_a), (b, of_b) = (measure.in_units(*own, item, piece) for own in zip(alike or sides, sizes))
+    first, second = Mean.of(a, of_a), Mean.of(b, of_b)
+    if paired:
+        difference = Mean.of(b - a, of_a)
+        log_p = difference.log_p
+    else:
+        difference = second.less(first)
+        log_p = two_sample_log_p(np.r_[a, b], np.r_[of_a, of_b], np.arange(len(a) + len(b)) >= len(a), rng)
+    units = np.minimum(first.free, second.free) + 1
+    return [*first[:2], *second[:2], *difference[:2], log_p, units, repeat(bool(alike))]
 
 
 def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
@@ -171,9 +158,9 @@ def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator
     their inputs alone leaves p(target | inputs) as it was. This is coarsened exact matching: in each cell
     of the inputs' histogram, a row is kept with probability min(1, their share / ours).
     """
-    fit, rows = measure.contrasts[0].fit, measure.rows
+    fit, rows = measure.fit, measure.fit.rows
     design, (reading, factor, lag, node, *_) = fit.design, (column[fit.chosen] for column in fit.design.terms)
-    if design.data.needs.linear:  # A straight line has the same slope however loud its source.
+    if measure.is_linear:  # A straight line has the same slope however loud its source.
         is_curved = (factor >= 0) | np.isin(node, [source for source, _ in nonlinear_pairs([fit])])
         reading, factor, lag = reading[is_curved], factor[is_curved], lag[is_curved]
     if measure.band or not len(lag) or not min(map(len, sides)):
@@ -190,37 +177,14 @@ def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator
     return kept * all(len(own) >= min(len(side) / 2, 2 * measure.fewest) for own, side in zip(kept, sides))
 
 
-def _words(contrast: Contrast) -> str:
-    """Which of a pair's terms a test was about."""
-    table, data, first = contrast.fit.design.terms, contrast.fit.design.data, contrast.terms[0]
-    lags, step = sorted(set(table.lag[contrast.terms] * data.step)), data.study.recording.step
-    if table.factor[first] >= 0:
-        return design.label(contrast.fit.design, first)
-    words = f"lag{'s' * (len(lags) > 1)} {' + '.join(map(str, lags))}"
-    if step and len(lags) == 1:
-        words += f" ({step.span(lags[0])})"
-    states = [r for r in (table.reading[first], contrast.fit.target) if data.readings[r].form == "state"]
-    return ", ".join([words, *(design.named(data, reading, "")[1:-1] for reading in states)])
-
-
-def _surest(rows: list[tuple[Any, ...]], allowed: np.ndarray) -> pd.DataFrame:
-    """Each pair's surest test, the surest first."""
-    tests = pd.DataFrame(rows, columns=[*COLUMNS[:-1], *TERM, "is_pooled", "units", "is_matched"])
-    tests = tests.astype(dict.fromkeys(tests, float) | dict.fromkeys(["source", "target", "term"], str))
-    tests[EFFECTS] = tests.groupby(COLUMNS[:2])[EFFECTS].transform("first")
-    shares = design.shares_of(tests, tests.is_pooled > 0, allowed)
-    tests = tests.iloc[np.argsort(tests.p.to_numpy() / shares, kind="stable")].drop_duplicates(COLUMNS[:2])
-    return tests.assign(q=design.q_by_share(tests.p, shares[tests.index])).reset_index(drop=True)
-
-
-def _notes(table: pd.DataFrame, fdr: float, kinds: list[str]) -> list[str]:
+def _notes(table: pd.DataFrame, fdr: float, kinds: tuple[str, ...]) -> list[str]:
     notes, untested = [], table[table.p.isna()]
     if table.empty:
         notes.append("No link shows in either condition, so there is none to compare.")
     elif not (table.q <= fdr).any() and len(untested) < len(table):
         notes.append(
-            "No difference is beyond chance. That does not make the links equal: in .table, each may differ "
-            "by its difference, give or take twice its error."
+            "No difference is beyond chance. That does not make the links equal: in .table, each may "
+            "differ by its difference, give or take twice its error."
         )
     if len(untested):
         pairs = listed([f"{pair.source} → {pair.target}" for pair in untested.itertuples()], 3)

@@ -12,7 +12,7 @@ from effconn.estimators import Gaussian
 from effconn.inference.accounts import accounts_of
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import BASELINES, EVOKED, safeguards_named
-from effconn.linear.blocks import less_means
+from effconn.linear.blocks import less_means, means_by
 from effconn.papers.study import Study
 
 FEWEST_TRIALS = 5  # a convention: with fewer, a t test has little power, so blocks stand in for trials
@@ -22,11 +22,8 @@ BLOCKS = 20  # a convention: t on 19 degrees of freedom is near normal, and more
 class Condition(NamedTuple):
     pool: Pool  # its items are the units
     kind: str  # what those are
+    units: int
     is_evoked: bool  # whether its trials shared a time course, which has been taken out
-
-    @property
-    def units(self) -> int:
-        return int(self.pool.item.max()) + 1
 
 
 def conditions_of(a: Data, b: Data, paired: bool, options: dict[str, Any]) -> tuple[Pool, list[Condition]]:
@@ -63,14 +60,12 @@ def _condition(data: Data, when: Any, name: str, options: dict[str, Any]) -> Con
     if is_evoked := EVOKED in safeguards_named(options.get("safeguards", True)) and _is_evoked(
         pool.recording
     ):
-        pool = pool.holding(less_means(values.T, age).T + values - less_means(values.T, 0 * age).T)
-    if len(items) > 1:
-        return Condition(pool, "recording", is_evoked)
-    if trial[-1] + 1 >= FEWEST_TRIALS:
-        return Condition(pool._replace(item=trial), "trial", is_evoked)
-    used = ~np.isnan(values).all(axis=1) & (True if pool.when is None else pool.when)
-    block = np.maximum(used.cumsum() - 1, 0) * BLOCKS // max(used.sum(), 1)
-    return Condition(pool._replace(item=block), "block", is_evoked)
+        pool = pool.holding(less_means(values.T, age).T + means_by(values.T, 0 * age).T)
+    kind, unit = ("recording", pool.item) if len(items) > 1 else ("trial", trial)
+    if kind == "trial" and trial[-1] + 1 < FEWEST_TRIALS:
+        used = ~np.isnan(values).all(axis=1) & (True if pool.when is None else pool.when)
+        kind, unit = "block", np.maximum(used.cumsum() - 1, 0) * BLOCKS // max(used.sum(), 1)
+    return Condition(pool._replace(item=unit), kind, int(unit[-1]) + 1, is_evoked)
 
 
 def _is_evoked(recording: Recording) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from effconn._util.wording import listed
 from effconn.inference.decide import chosen
 from effconn.inference.design import Design
 from effconn.inference.likeliest import fits_of
@@ -16,7 +16,7 @@ from effconn.inference.prepare import Prepared
 from effconn.inference.run import prepared
 from effconn.inference.selection import Fit, select
 from effconn.inference.settings import RunOptions
-from effconn.inference.table import Pair, Test
+from effconn.inference.table import Pair
 from effconn.papers.study import Study
 from effconn.running.targets import for_each_target
 from effconn.significance import q_values
@@ -30,11 +30,17 @@ FEWEST_ROWS = 20  # in a part that is searched: a convention
 class Contrast(NamedTuple):
     """Some terms of one source, whose coefficients are added up, or whose bits are taken together."""
 
+    source: str
+    target: str
     pair: Pair
-    fit: Fit
     terms: list[int]
+    term: str  # the same in words
     unit: float  # what turns its estimate into the data's units
-    is_net: bool  # whether it is the pair's whole effect
+    is_net: bool  # whether it is the pair's whole effect, which may have no terms
+    log_share: float  # of the pair's error rate
+    log_prior: float  # the least share of that rate which the search gave one of its terms
+    is_blind: bool  # whether the search in all the data claimed them, with no look at the parts
+    is_pooled: bool  # whether it claimed any of the pair's
 
 
 def fitted(study: Study, options: RunOptions, **how: Any) -> list[Fit]:
@@ -54,10 +60,10 @@ def with_terms(fit: Fit, terms: Iterable[int]) -> Fit:
 
 
 def widened(fits: list[Fit], parts: list[np.ndarray], options: RunOptions) -> list[Fit]:
-    """With the terms that clearly show in some part. A link that changes its sign may not show in the whole."""
+    """With the terms that clearly show in some part. A link whose sign changes may not show in the whole."""
     search = partial(_clear_terms, fits, parts)
     found = for_each_target(search, range(len(parts)), n_jobs=options.n_jobs, label="Searches")
-    return [with_terms(fit, sum(terms, [])) for fit, terms in zip(fits, zip(*found))]
+    return [with_terms(fit, chain(*terms)) for fit, *terms in zip(fits, *found)]
 
 
 def _clear_terms(fits: list[Fit], parts: list[np.ndarray], number: int) -> list[list[int]]:
@@ -81,17 +87,49 @@ def by_source(fit: Fit) -> dict[int, list[int]]:
 def contrasts_of(fit: Fit) -> list[Contrast]:
     """Each source's net effect, and then each term: lags can change in ways that leave their sum alone."""
     data, table, contrasts = fit.design.data, fit.design.terms, []
-    # Words and angles have no units. A factor of -1 is none.
-    unit = np.r_[np.where(np.isnan(data.unit), data.spread, data.unit), 1]
+    names, pooled = data.study.recording.names, {claim.term for claim in fit.claims}
+    # Words and angles have no units, and so no net effect. Nor has a driver, or a factor of -1.
+    unit = np.r_[
+        np.where(np.isnan(data.unit), data.spread, data.unit), np.ones(len(fit.design.account.known) + 1)
+    ]
+    units = unit[fit.target] / unit[table.reading] / unit[table.factor]
     for source, own in by_source(fit).items():
-        net = [term for term in own if table.factor[term] < 0 and table.reading[term] == source]
-        net = net * bool(np.isfinite(data.unit[[source, fit.target]]).all()) if data.needs.linear else own
-        for terms in [net] * bool(net) + [[term] for term in own if [term] != net]:
-            size = unit[fit.target] / unit[table.reading[terms[0]]] / unit[table.factor[terms[0]]]
-            contrasts.append(
-                Contrast((source, fit.node), fit, terms, size if data.needs.linear else 1, terms is net)
+        has_slope = np.isfinite(data.unit[source] * data.unit[fit.target])
+        lines = [
+            term for term in own if has_slope and table.factor[term] < 0 and table.reading[term] == source
+        ]
+        net = lines if data.needs.linear else own
+        singles = [[term] for term in own if [term] != net]
+        contrasts += [
+            Contrast(
+                names[source],
+                names[fit.node],
+                (source, fit.node),
+                terms,
+                _words(fit, terms or own),
+                units[(terms or own)[0]] if data.needs.linear else 1,
+                terms is net,
+                reading_share(fit) - np.log(bool(net) + len(singles)),
+                table.log_share[terms or own].min(),
+                pooled.issuperset(terms),
+                not pooled.isdisjoint(own),
             )
+            for terms in [net, *singles]
+        ]
     return contrasts
+
+
+def _words(fit: Fit, terms: list[int]) -> str:
+    """Which of a pair's terms these are."""
+    table, data = fit.design.terms, fit.design.data
+    lags, step = np.unique(table.lag[terms]) * data.step, data.study.recording.step
+    if table.factor[terms[0]] >= 0:
+        return label(fit.design, terms[0])
+    words = f"lags {' + '.join(map(str, lags))}"
+    if len(lags) == 1:
+        words = f"lag {lags[0]}" + (f" ({step.span(lags[0])})" if step else "")
+    states = [own for own in (table.reading[terms[0]], fit.target) if data.readings[own].form == "state"]
+    return ", ".join([words, *(_named(data, reading, "")[1:-1] for reading in states)])
 
 
 def reading_share(fit: Fit) -> float:
@@ -109,28 +147,17 @@ def lags_of(design: Design, name: str, lags: np.ndarray) -> list[int]:
     return np.flatnonzero(is_own & np.isin(table.lag, steps)).tolist()
 
 
-def refuse_unless_lines(fits: Sequence[Fit]) -> None:
-    """A spectrum or a response needs one number from each node at every step."""
-    data = fits[0].design.data
-    names, seen = data.study.recording.names, data.is_present
-    if words := {names[fit.node]: None for fit in fits if np.isnan(data.unit[fit.target])}:
-        raise ValueError(f"{listed(list(words))} must be numbers, not words or angles. Leave them out.")
-    is_slow = 2 * np.sum(seen[:, 1:] & seen[:, :-1], axis=1) < seen.sum(axis=1)
-    if slow := [names[fit.node] for fit in fits if is_slow[fit.target]]:
-        raise ValueError(f"{listed(slow)} must be recorded at every step. Resample to the slowest node.")
-
-
 def label(design: Design, term: int) -> str:
     """A term in words, such as "log a(t-1)" or "a(t-2)²"."""
     reading, factor, lag = (column[term] for column in design.terms[:3])
     time = f"(t-{lag * design.data.step})" if lag else "(t)"
-    first = named(design.data, reading, time)
+    first = _named(design.data, reading, time)
     if factor == reading:
         return f"{first}²" if design.data.readings[reading].form == "value" else f"({first})²"
-    return first if factor < 0 else f"{first} × {named(design.data, factor, time)}"
+    return first if factor < 0 else f"{first} × {_named(design.data, factor, time)}"
 
 
-def named(data: Prepared, reading: int, time: str) -> str:
+def _named(data: Prepared, reading: int, time: str) -> str:
     node, form, state, *_ = data.readings[reading]
     name = data.study.recording.names[node]
     if form == "state":
@@ -138,11 +165,11 @@ def named(data: Prepared, reading: int, time: str) -> str:
     return {"value": "", "ranks": "normal score of "}.get(form, f"{form} ") + name + time
 
 
-def shares_of(tests: pd.DataFrame, is_pooled: pd.Series, allowed: np.ndarray) -> np.ndarray:
+def shares_of(tests: pd.DataFrame, allowed: np.ndarray) -> np.ndarray:
     """Each test's pair's share of the error rate. The pooled links split most, and all the pairs the rest."""
-    pooled = len(tests[is_pooled].drop_duplicates(["source", "target"]))
+    pooled = tests.pair[tests.is_pooled.astype(bool)].nunique()
     rest = (1 - POOLED_SHARE * bool(pooled)) / (allowed.sum() - allowed.trace())
-    return np.where(is_pooled, POOLED_SHARE / max(pooled, 1), rest)
+    return np.where(tests.is_pooled, POOLED_SHARE / max(pooled, 1), rest)
 
 
 def q_by_share(p: pd.Series, shares: np.ndarray) -> np.ndarray:
@@ -153,16 +180,12 @@ def q_by_share(p: pd.Series, shares: np.ndarray) -> np.ndarray:
     return np.clip(q_values(p.to_numpy() / shares / max(p.count(), 1)), p.to_numpy(), 1)
 
 
-def settings_of(
-    method: str, fits: Sequence[Fit], options: RunOptions, band: Band, tests: Sequence[Test] = ()
-) -> dict[str, Any]:
+def settings_of(fits: Sequence[Fit], options: RunOptions, band: Band, **more: Any) -> dict[str, Any]:
     """A study's choices, the automatic ones included."""
     data = fits[0].design.data
     measure = "coefficients" if data.needs.linear and band is None else "bits"
-    own = {"method": method, "measure": measure, **spacing(data, band)}
-    return chosen(options, fits, tests) | data.study.size() | own
-
-
-def spacing(data: Prepared, band: Band) -> dict[str, Any]:
-    """The settings that say which samples and frequencies were used."""
-    return {"thinning": data.step, "band": band and list(band)}
+    return (
+        chosen(options, fits)
+        | data.study.size()
+        | dict(measure=measure, thinning=data.step, band=band, **more)
+    )

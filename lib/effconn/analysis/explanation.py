@@ -66,11 +66,10 @@ def explain(
     else:
         terms = as_terms(sources, 1)
     terms = list(dict.fromkeys(past + terms))
-    refuse_angles(settings, [target, *dict(terms)])
-    needed = list(dict.fromkeys([target, *dict(terms)]))
+    refuse_angles(settings, needed := list(dict.fromkeys([target, *dict(terms)])))
     if isinstance(sources, Network) and settings.get("method") in ("infer", "group") and terms:
         recording = recording_of(data, sources)
-        if not isinstance(estimators.choose(estimator, recording, takes_words=True), Discrete):
+        if not isinstance(estimators.choose(estimator or "auto", recording, takes_words=True), Discrete):
             covariates = [name for name in settings["covariates"] if name in recording.names]
             fits = refitted(recording, sources, needed, covariates)
             node = fits[0].design.data.study.recording.index(target)

@@ -8,7 +8,8 @@ import numpy as np
 
 from effconn._util.wording import listed
 from effconn.analysis import design
-from effconn.analysis.pooling import pooled
+from effconn.analysis.autoregression import refuse_unless_lines
+from effconn.analysis.pooling import pooled, roles_in
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.inference.angles import refuse_angles
@@ -38,14 +39,8 @@ def refitted(
         )
     recording, covariates = with_covariates(recording, covariates)
     names = [name for name in network.names if name in recording.names and name not in covariates]
-    roles = {end: {*settings.get(end, names)} & {*names} for end in ("sources", "targets")}
-    study = Study(
-        recording.select([*names, *covariates]),
-        forbid=[pair for pair in settings.get("forbid", ()) if {*pair} <= {*names}],
-        covariates=covariates,
-        when=saved_mask(settings, len(recording.values)),
-        **roles,
-    )
+    when, roles = saved_mask(settings, len(recording.values)), roles_in(settings, names)
+    study = Study(recording.select(names + covariates), covariates=covariates, when=when, **roles)
     if {*needed} - {*study.recording.names}:
         raise ValueError(" ".join(["Every linked node must vary in data.", *study.notes]))
     # Format 1 names only the safeguards that acted, and older releases had others.
@@ -84,17 +79,17 @@ class NetworkVAR:
                     f"The network allowed for {listed(absent)}, which data lacks. Pass covariates=."
                 )
         fits = refitted(recording, network, self.names, covariates)
-        prepared = fits[0].design.data
-        self.fits = [self._equation(fits[prepared.study.recording.index(name)], name) for name in self.names]
-        design.refuse_unless_lines(self.fits)
-        self.thinning = prepared.step
+        self.fits = refuse_unless_lines([self._equation(fits, name) for name in self.names])
+        self.thinning = fits[0].design.data.step
 
     def described(self, method: str) -> dict[str, Any]:
         """The settings of a result that is derived from this."""
-        model = {"of": self.settings.get("method"), "nodes": len(self.names), "thinning": self.thinning}
-        return {"method": method, **model, **({"step": self.step} if self.step else {})}
+        return {"method": method, "nodes": len(self.names), "thinning": self.thinning} | (
+            {"step": self.step} if self.step else {}
+        )
 
-    def _equation(self, fit: Fit, name: str) -> Fit:
+    def _equation(self, fits: list[Fit], name: str) -> Fit:
+        fit = fits[fits[0].design.data.study.recording.index(name)]
         table = fit.design.terms
         terms = [term for term in fit.chosen if table.reading[term] == fit.target and table.factor[term] < 0]
         for source, lags in self.links[self.links.target == name].groupby("source").lag:

@@ -116,6 +116,12 @@ def asked(data: Data, options: dict[str, Any], fdr: float, band: Any) -> tuple[S
     return Study(data, **roles), RunOptions(fdr=fdr, **rest).checked()
 
 
+def roles_in(settings: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """The sources, targets and forbidden pairs of these settings, among these nodes."""
+    roles = {end: [name for name in settings.get(end, names) if name in names] for end in ROLES[:2]}
+    return roles | {"forbid": [pair for pair in settings.get("forbid", ()) if {*pair} <= {*names}]}
+
+
 def _is_flat(values: Any) -> bool:
     """Whether this is a number, a row or a column, and so only a part of a table."""
     if isinstance(values, list | tuple):

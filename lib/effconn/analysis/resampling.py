@@ -1,6 +1,6 @@
 """Would the same links come back from other data?"""
 
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,11 @@ import pandas as pd
 
 from effconn._util import checks
 from effconn.analysis.conditions import FEWEST_TRIALS
-from effconn.analysis.pooling import named_in
-from effconn.data.names import as_names
+from effconn.analysis.pooling import asked, roles_in
+from effconn.data.columns import trial_and_age
 from effconn.data.recording import Data, Recording
-from effconn.data.when import chosen_samples
 from effconn.inference.infer import network_of
 from effconn.inference.settings import RunOptions
-from effconn.papers.nodes import with_covariates
 from effconn.papers.study import Study
 from effconn.running.targets import for_each_target
 
@@ -44,54 +42,35 @@ def stability(
     """
     checks.whole("runs", runs)
     checks.probability("share", share)
-    n_jobs, cache = options.pop("n_jobs", None), options.pop("cache", None)
-    recording = Recording.of(data, keep=named_in(options))
-    recording, when = chosen_samples(data, recording, options.pop("when", None))
-    recording, covariates = with_covariates(
-        recording, options.pop("covariates", None), by_row=recording is not data
-    )
-    roles: dict[str, Any] = {
-        "covariates": covariates,
-        "when": when,
-        "forbid": list(options.pop("forbid", ())),
-    }
-    for end in ("sources", "targets"):
-        roles[end] = None if (names := options.pop(end, None)) is None else as_names(names)
-    study, generator = Study(recording, **roles), np.random.default_rng(checks.seed_of(rng))
-    study.check_lag(1 if options.get("max_lag") is None else options["max_lag"])
-    options |= {"rng": checks.seed_of(generator), "like": study.recording}
-
-    samples, trials = len(recording.values), len(recording.lengths)
-    if trials >= FEWEST_TRIALS:
-        part = np.repeat(np.arange(trials), recording.lengths)
-    else:
-        part = np.arange(samples) * BLOCKS // samples
+    study, run = asked(data, options, options.pop("fdr", 0.05), None)
+    study.check_lag(1 if run.max_lag is None else run.max_lag)
+    whole, generator = study.recording, np.random.default_rng(checks.seed_of(rng))
+    roles = roles_in(run.settings(study), whole.names) | {"covariates": study.covariates, "when": study.when}
+    each = run._replace(rng=checks.seed_of(generator), n_jobs=1, cache=None, like=whole)
+    part = trial_and_age(whole.lengths)[0]
+    if len(whole.lengths) < FEWEST_TRIALS:
+        part = np.arange(len(part)) * BLOCKS // len(part)
     parts = part[-1] + 1
     count = np.clip(round(share * parts), 1, parts - 1)
     kept = [generator.permutation(parts)[part] < count for _ in range(runs)]
-    job = _Subsample(recording, recording.kinds, kept, roles, options)
-    found = for_each_target(job, range(runs), n_jobs=n_jobs, cache=cache, label="Runs")
-    nothing = pd.DataFrame(0.0, pd.Index(study.names, name="source"), pd.Index(study.names, name="target"))
-    return sum(found, nothing) / runs
+    job = partial(_links_in, whole, whole.kinds, kept, roles, each)
+    found = for_each_target(job, range(runs), n_jobs=run.n_jobs, cache=run.cache, label="Runs")
+    stable = pd.DataFrame(0.0, pd.Index(study.names, name="source"), pd.Index(study.names, name="target"))
+    return stable.add(sum(found), fill_value=0).reindex_like(stable) / runs
 
 
-@dataclass
-class _Subsample:
-    """The job for each run. The kinds are a field so that they are decided once, on the whole."""
-
-    whole: Recording
-    kinds: tuple[str, ...]
-    kept: list[np.ndarray]
-    roles: dict[str, Any]
-    options: dict[str, Any]
-
-    def __call__(self, run: int) -> np.ndarray | int:
-        values = np.where(self.kept[run][:, None], self.whole.values, np.nan)
-        part = self.whole.with_values(values, self.whole.names, self.whole.symbols)
-        part.kinds = self.kinds
-        try:
-            return network_of(
-                Study(part, **self.roles), RunOptions(n_jobs=1, **self.options)
-            ).adjacency.to_numpy()
-        except checks.TooLittleData:
-            return 0
+def _links_in(
+    whole: Recording,
+    kinds: tuple[str, ...],
+    kept: list[np.ndarray],
+    roles: dict[str, Any],
+    options: RunOptions,
+    run: int,
+) -> pd.DataFrame | int:
+    """The job for each run. The kinds are given so that they are decided once, on the whole."""
+    part = whole.with_values(np.where(kept[run][:, None], whole.values, np.nan), whole.names, whole.symbols)
+    part.kinds = kinds
+    try:
+        return network_of(Study(part, **roles), options).adjacency
+    except checks.TooLittleData:
+        return 0

@@ -65,7 +65,7 @@ def response(
     values, errors, notes = np.zeros(len(lags)), np.zeros(len(lags)), model.notes
     if model.fits:
         ends = model.names.index(source), model.names.index(target)
-        before, after = (model.fits[end].design.data.unit[model.fits[end].target] for end in ends)
+        before, after = model.fits[0].design.data.unit[[model.fits[end].target for end in ends]]
         values, errors = after / before * np.array(_with_errors(VAR(model.fits), *ends, len(lags) - 1))
         if abs(values[-1]) > abs(values[:-1]).max(initial=0) and len(lags) > 2:
             notes = [*notes, "The response is still growing. Ask for more steps, to see whether it settles."]
@@ -90,17 +90,17 @@ def _with_errors(var: VAR, source: int, target: int, steps: int) -> tuple[np.nda
     onward, backward = _impulse(var.A, unit[source], steps), _impulse(var.A.mT, unit[target], steps)
     if not np.isfinite(onward @ backward.T).all():
         raise ValueError("The fitted system is unstable, and its response overflows. Use fewer steps.")
-    on_a_path = np.flatnonzero(onward.any(axis=0) & backward.any(axis=0))
     padded = np.vstack([onward, np.zeros((len(var.A), len(unit)))])  # A step below 0 wraps round to a 0.
-    residuals, errors = var.residuals[on_a_path][:, var.is_used], []
-    free = len(residuals.T) * min(fit.free / len(rows) for *_, rows, fit in var.equations)
+    on_a_path, errors = np.flatnonzero(onward.any(axis=0) & backward.any(axis=0)), []
+    is_used = var.residuals.any(axis=0)
+    free = is_used.sum() * min(fit.free / len(rows) for *_, rows, fit in var.equations)
     for step in range(steps + 1):
         # A change in A[lag, i, j] moves Φ(h) by Σ onward(m - lag, i) × backward(h - m, j) over m.
-        weights, m = np.zeros((1, len(on_a_path), len(var.is_used))), np.arange(step + 1)
-        for row, node in zip(weights[0], on_a_path):
+        weights, m = np.zeros((len(on_a_path), var.residuals.shape[1])), np.arange(step + 1)
+        for row, node in zip(weights, on_a_path):
             sources, lags, rows, fit = var.equations[node]
             row[rows] = backward[step - m, node] @ padded[m[:, None] - lags, sources] @ fit.weights
-        errors += [*standard_error(weights[..., var.is_used], residuals, free)]
+        errors += [*standard_error(weights[None, :, is_used], var.residuals[on_a_path][:, is_used], free)]
     return onward[:, target], np.array(errors)
 
 

@@ -7,20 +7,16 @@ import pandas as pd
 from scipy import special
 
 from effconn.analysis.autoregression import VAR
-from effconn.analysis.estimates import BLOCKS, jackknife
+from effconn.analysis.estimates import BLOCKS, jackknifed
 from effconn.analysis.network_var import NetworkVAR
 from effconn.analysis.result import Curves
 from effconn.data.recording import Data
 from effconn.data.units import SAMPLE, TimeStep
-from effconn.linear.autoregression import autoregressions, spectrum
+from effconn.inference.lags import filter_steps
 from effconn.network import Network
 from effconn.papers.nodes import Names
 
 POINTS = 257  # frequencies, from 0 to half the rate: a convention, as from a transform of 512 samples
-ORDER = 64  # of an autoregression that shows a filter's edges: a convention
-EMPTY = (
-    1e-3  # of a node's median power, 30 dB down, where a filter's stop band is taken to begin: a convention
-)
 
 
 class Spectra(Curves):
@@ -84,37 +80,34 @@ def spectral(
     sampling, unit = (model.step or SAMPLE).rate
     cycles = np.linspace(0, 0.5, POINTS)
     names = sorted(set(zip(model.links.source, model.links.target)))
-    pairs = [(model.names.index(source), model.names.index(target)) for source, target in names]
-    bits = np.zeros((3, POINTS, len(pairs)))
-    if pairs:
-        # The square root of bits scatters about normally, even near 0.
-        def roots(rows: np.ndarray) -> np.ndarray:
-            return np.sqrt(VAR(model.fits, rows).bits(pairs, cycles))
-
-        rows = model.fits[0].design.is_row.nonzero()[0]
-        root, _, error = jackknife(roots, rows, BLOCKS)
-        if lost := [source for (source, _), own in zip(names, root.T) if np.isnan(own).all()]:
-            raise ValueError(
-                f"The other nodes fix {lost[0]} exactly, as a delayed copy of it would, so its bits have no "
-                "spectrum. Infer the network without the copy."
-            )
-        reach = special.stdtrit(BLOCKS - 1, 0.975) * error
-        bits = np.array([root, root - reach, root + reach]).clip(0) ** 2
-        bits[:, _is_empty(model, cycles)[np.array(pairs)].any(axis=1).T] = np.nan
+    bits = _with_band(model, names, cycles) if names else np.zeros((3, POINTS, 0))
     index = pd.Index(cycles * sampling, name=f"frequency ({unit})")
     columns = pd.MultiIndex.from_tuples(names, names=["source", "target"])
     table, low, high = (pd.DataFrame(own, index, columns) for own in bits)
-    notes = model.notes if pairs else ["The network has no links, so there is no spectrum."]
+    notes = model.notes if names else ["The network has no links, so there is no spectrum."]
     notes += ["The bits are NaN at frequencies that a filter has emptied."] * bool(np.isnan(bits).any())
     spectra = Spectra.of(table, notes, model.described("spectral"))
     spectra.low, spectra.high = low, high
     return spectra
 
 
-def _is_empty(model: NetworkVAR, cycles: np.ndarray) -> np.ndarray:
-    """(node, frequency): past the band that the thinned samples hold, or far below the node's usual power."""
-    recording, is_kept = model.fits[0].design.data.study.recording, cycles * model.thinning <= 0.5
-    order = min(ORDER, max(recording.lengths) // 4)
-    partial = autoregressions(recording.select(model.names).values.T, recording.lengths, order).partial
-    power = np.array([np.r_[own := spectrum(row, POINTS - 1), own[-1]] for row in partial])
-    return ~is_kept | (power < EMPTY * np.median(power[:, is_kept], axis=1, keepdims=True))
+def _with_band(model: NetworkVAR, names: list[tuple[str, str]], cycles: np.ndarray) -> np.ndarray:
+    """The bits and the two edges of their band, each (frequency, pair)."""
+    pairs, data = np.array([list(map(model.names.index, pair)) for pair in names]), model.fits[0].design.data
+
+    def roots(rows: np.ndarray) -> np.ndarray:
+        """The square root of bits scatters about normally, even near 0."""
+        return np.sqrt(VAR(model.fits, rows).bits(pairs, cycles)).ravel()
+
+    root = roots(rows := np.flatnonzero(data.is_row))
+    if np.isnan(root).any():
+        raise ValueError(
+            f"The other nodes fix {names[np.isnan(root).argmax()][0]} exactly, as a delayed copy of it "
+            "would, so its bits have no spectrum. Infer the network without the copy."
+        )
+    bits = (
+        root + special.stdtrit(BLOCKS - 1, [[0.5], [0.025], [0.975]]) * jackknifed(roots, rows).error
+    ).clip(0) ** 2
+    recording = data.study.recording.select(model.names)
+    steps = filter_steps(recording.values.T, recording.lengths).clip(data.step)[pairs].max(axis=1)
+    return np.where(np.outer(cycles, steps) <= 0.5, bits.reshape(3, POINTS, -1), np.nan)

@@ -1,27 +1,29 @@
 """Which links hold across subjects?"""
 
-from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from effconn._util.wording import number_of
 from effconn.analysis import design
 from effconn.analysis.conditions import FEWEST_TRIALS
-from effconn.analysis.estimates import Measure, measures_of
+from effconn.analysis.estimates import Measure, measures_of, tabulated
 from effconn.analysis.pooling import asked, named_in, pooled
 from effconn.data.recording import Data
 from effconn.estimators.tails import chi_square
 from effconn.inference.decide import decided
 from effconn.inference.run import Run, examined
+from effconn.inference.safeguards import BASELINES
 from effconn.inference.same_time import SameTime, fisher_z
 from effconn.network import Network
 from effconn.network.tables import SCHEMAS
-from effconn.running.targets import for_each_target, interruptible
+from effconn.running.targets import interruptible
 from effconn.significance import any_of
-from effconn.significance.means import Mean, weights_of
+from effconn.significance.means import Mean
 
 SUBJECTS = "subjects"  # the rival's name in `doubtful`
 LARGEST = 4  # × the median size: the most that one estimate counts for. If normal, 2.7 deviations.
@@ -63,62 +65,48 @@ def group(subjects: Data, *, band: design.Band = None, fdr: float = 0.05, **opti
         design.with_terms(fit, [test.claim.term for test in links.values() if test.fit is fit])
         for fit in {id(fit): fit for fit in [*run.fits, *(test.fit for test in links.values())]}.values()
     ]
-    measures = measures_of(fits, band, subject)
-    job = partial(_in_each, measures, subject)
-    found = for_each_target(job, range(len(measures)), n_jobs=run.options.n_jobs, label="Subjects")
-
-    evidence, effects = [], {}
-    for measure, (values, errors) in zip(measures, found):
-        mean = _across(values, errors)
-        # Bits count only above 0, where a coefficient may have either sign.
-        log_p = np.where(mean.value > 0, mean.log_p - np.log(2), 0) if measure.is_bits else mean.log_p
-        for i, contrast in enumerate(measure.contrasts):
-            own = float(any_of(np.nan_to_num(log_p[i]), measure.log_share(contrast)))
-            evidence.append((own, contrast, values[:, i]))
-            if contrast.is_net and contrast.fit.design.data.needs.linear:
-                effects[contrast.pair] = mean.at(i) * contrast.unit
+    for fit in fits:  # The subjects have lost their means, which short ones' regressions must allow for.
+        fit.design = copy(fit.design)
+        fit.design.account = fit.design.account._replace(names=(*fit.design.account.names, BASELINES))
+    columns = ["effect", "error", "log_p", "reason"]
+    tests = tabulated(partial(_tested, subject), measures_of(fits, band), columns, run.options.n_jobs)
+    tests["log_p"] = any_of(tests.log_p.fillna(0).to_numpy(), tests.log_share.to_numpy(float))
+    best = {own.pair: own for own in tests.sort_values("log_p", ascending=False, kind="stable").itertuples()}
 
     weaker, scores = {}, run.scores.copy()
     for number, test in links.items():
-        is_best = bool(band) or test is run.table.best[test.pair]
-        log_p_across, _, values = min(
-            (
-                (own, contrast, values)
-                for own, contrast, values in evidence
-                if contrast.pair == test.pair
-                and (contrast.terms == [test.claim.term] or (is_best and contrast.is_net))
-            ),
-            key=lambda each: each[0],
-            default=(0, None, np.zeros(0)),
-        )
         # The pooled test has answered for the choice of its lag, so this one need not.
-        weaker[number] = test.raised(log_p_across + test.log_share, [SUBJECTS], _reason(values))
-        if is_best:
-            scores[test.pair] = max(scores[test.pair], log_p_across)
+        weaker[number] = test.raised(
+            best[test.pair].log_p + test.log_share, [SUBJECTS], best[test.pair].reason
+        )
+        scores[test.pair] = max(scores[test.pair], best[test.pair].log_p)
     run = run._replace(table=run.table.changed(weaker), scores=scores, same_time=_same_time(run, subject))
     few = f"With only {count} subjects, only a link of much the same size in all can pass. Record more."
-    more = {"method": "group", "subjects": count, **design.spacing(run.data, band)}
-    return _with_effects(decided(run, [few] * (count < FEWEST_TRIALS), **more), run, effects, band)
+    more = {"method": "group", "subjects": count, "thinning": run.data.step, "band": band}
+    return _with_effects(decided(run, [few] * (count < FEWEST_TRIALS), None, **more), tests, band)
 
 
-def _in_each(measures: Sequence[Measure], subject: np.ndarray, number: int) -> np.ndarray:
-    rows = measures[number].rows
-    return measures[number].by_item(rows, np.bincount(subject[rows], minlength=1), subject)
-
-
-def _across(values: np.ndarray, errors: np.ndarray) -> Mean:
-    """The subjects' mean, with a limit on what one can do to it. It is the same limit either side of 0."""
-    limit = LARGEST * np.ma.median(abs(np.ma.masked_invalid(values)), axis=0).filled(0)
-    return Mean.of(values.clip(-limit, limit), weights_of(errors))
-
-
-def _reason(values: np.ndarray) -> str:
-    above, below = int(np.sum(values > 0)), int(np.sum(values < 0))
-    return (
+def _tested(subject: np.ndarray, measure: Measure) -> list[Any]:
+    """Each contrast's mean and error, if a regression gives them; its ln p; and why it may fail."""
+    rows = measure.fit.rows
+    values, weights = measure.in_units(rows, np.bincount(subject[rows], minlength=subject[-1] + 1), subject)
+    mean, log_p = _across(values, weights)
+    if measure.band or not measure.is_linear:  # Bits count only above 0.
+        log_p = np.where(mean.value > 0, log_p - np.log(2), 0)
+    reasons = [
         f"It is not clear across subjects: {number_of(above, 'estimate')} above 0, and {below} below."
         if above + below > 1
         else "Too few subjects have enough samples to test it."
-    )
+        for above, below in zip(np.sum(values > 0, axis=0), np.sum(values < 0, axis=0))
+    ]
+    return [*np.where(measure.is_linear, mean[:2], np.nan), log_p, reasons]
+
+
+def _across(values: np.ndarray, weights: np.ndarray) -> tuple[Mean, np.ndarray]:
+    """The subjects' mean and its ln p. One subject's part has a limit, the same either side of 0."""
+    limit = LARGEST * np.ma.median(abs(np.ma.masked_invalid(values)), axis=0).filled(0)
+    mean = Mean.of(values.clip(-limit, limit), weights)
+    return mean, mean.log_p
 
 
 def _same_time(run: Run, subject: np.ndarray) -> SameTime:
@@ -127,21 +115,20 @@ def _same_time(run: Run, subject: np.ndarray) -> SameTime:
     for a, b in np.argwhere(np.triu(same_time.q <= run.options.fdr)).tolist():
         x, y = run.fits[a].residual, run.fits[b].residual
         xy, xx, yy, rows = (np.bincount(subject, w)[:, None] for w in (x * y, x * x, y * y, x * y != 0))
-        r = np.where(rows > 3, xy / np.sqrt(xx * yy + 1e-300), np.nan)
-        log_p = np.nan_to_num(_across(r, (rows + 1e-9) ** -0.5).log_p[0])
+        log_p = np.nan_to_num(
+            _across(np.where(rows > 3, xy / np.sqrt(xx * yy + 1e-300), np.nan), np.ones(1))[1].item()
+        )
         free[a, b] = free[b, a] = min(
             free[a, b], chi_square(log_p) / fisher_z(same_time.correlation[a, b]) ** 2
         )
     return replace(same_time, free=free)
 
 
-def _with_effects(network: Network, run: Run, effects: dict[Any, np.ndarray], band: design.Band) -> Network:
-    """The network with these pairs' effects. The others keep the pooled ones, unless those are not bits."""
-    names, pooled = network.names, network.effects.set_index(["source", "target"])
-    matrices = np.array([pooled[column].unstack().reindex(index=names, columns=names) for column in pooled])
-    matrices *= np.nan if band else 1
-    place = [names.index(name) for name in run.data.study.recording.names if name in names]
-    for (source, target), own in effects.items():
-        matrices[:, place[source], place[target]] = own
+def _with_effects(network: Network, tests: pd.DataFrame, band: design.Band) -> Network:
+    """With the subjects' net effects. Other pairs keep the pooled ones, unless a band was asked for."""
+    nets = tests[tests.is_net.astype(bool)].dropna().set_index(["source", "target"])
+    pooled = network.effects.set_index(["source", "target"]) * (1 if band is None else np.nan)
+    pooled.update(nets[["effect", "error"]].mul(nets.unit, axis=0))
+    effects = [pooled[column].unstack().reindex_like(network.scores) for column in pooled]
     parts = {name: getattr(network, name) for name in [*SCHEMAS, "scores", "notes", "settings"]}
-    return Network(**parts | {"noise": network.noise.reset_index()}, effects=matrices)
+    return Network(**parts | {"noise": network.noise.reset_index()}, effects=effects)

@@ -1,6 +1,7 @@
 """How does the network change along a record, or within the trial?"""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import special
 from effconn._util import checks
 from effconn._util.wording import listed, number_of
 from effconn.analysis import design
-from effconn.analysis.estimates import Measure, measures_of
+from effconn.analysis.estimates import Measure, jackknifed, measures_of, tabulated
 from effconn.analysis.pooling import asked
 from effconn.analysis.result import LinkTests
 from effconn.data.recording import Data, Recording
@@ -19,7 +20,7 @@ from effconn.inference import together
 from effconn.inference.evidence import SPARE
 from effconn.inference.same_time import SameTime
 from effconn.inference.selection import Claim, Fit
-from effconn.inference.table import Table, tests_of
+from effconn.inference.table import Pair, Table, tests_of
 from effconn.network.display import Page, step_in, with_delays
 from effconn.papers.findings import Link, measured
 from effconn.running.targets import for_each_target, interruptible, target_rng
@@ -28,9 +29,8 @@ from effconn.significance import Question, any_of, make_test
 SURE = 0.01  # the chance that any false link is taken as beyond doubt: a convention
 FEWEST_ROWS = 20  # in a window, over all trials: a convention
 MOST_WINDOWS = 2000  # a budget of time
-PAIR = ["source", "target"]
-COLUMNS = {"start": int, "source": str, "target": str, "lag": int, "bits": float, "effect": float}
-COLUMNS |= {"error": float, "samples": int, "p": float, "free": float, "log_share": float}
+COLUMNS = {"start": int, "source": str, "target": str, "lag": int, "bits": float}
+COLUMNS |= {"effect": float, "error": float, "samples": int, "p": float, "q": float}
 
 
 class TimeCourse(LinkTests):
@@ -113,63 +113,76 @@ def over_time(
     age, searched = prepared.age * prepared.step, starts[:: max(width // (2 * step), 1)]
     fits = design.widened(fits, [(age >= start) & (age < start + width) for start in searched], run)
     is_tied = SameTime.of(study, [fit.residual for fit in fits if fit.target < prepared.nodes]).is_tied
-    job = _Windows(fits, measures_of(fits, band), is_tied, width, fdr, set())
+    job = _Tests(fits, is_tied, age, width, fdr, set())
     # A term that is beyond doubt in the whole recording was not chosen for its noise in any window.
-    whole = job.tested(prepared.is_row).tests
-    job.sure = {(t.fit.target, t.claim.term) for t in whole if t.log_p <= np.log(SURE / study.allowed.sum())}
+    whole = job.among(prepared.is_row)
+    sure = [test for test in whole.tests if test.log_p <= np.log(SURE / study.allowed.sum())]
+    job.sure = {(test.fit.target, test.claim.term) for test in sure}
     found = for_each_target(job, starts.tolist(), n_jobs=run.n_jobs, label="Windows")
 
-    table = pd.DataFrame([row for rows in found for row in rows], columns=list(COLUMNS)).astype(COLUMNS)
-    table = table.sort_values([*PAIR, "start"], ignore_index=True)
-    disjoint = table[table.start.isin(starts[:: -(-width // step)])].groupby(PAIR)
-    changes = pd.DataFrame(
-        [(*pair, *_change(own)) for pair, own in disjoint], columns=[*PAIR, "p", "log_share"]
+    estimate, columns = partial(_effects, age, starts, width), ["start", "effect", "error", "samples"]
+    pairs = tabulated(estimate, measures_of(fits, band), columns, run.n_jobs).drop_duplicates("pair")
+    pairs = pairs.sort_values("pair").assign(
+        is_pooled=lambda own: own.pair.isin([test.pair for test in sure])
     )
-    changes = changes.astype({"p": float}).sort_values("p", kind="stable", ignore_index=True)
+    # A window in which a pair could not be tested has its lag in the whole.
+    lags = {pair: test.link.column // prepared.nodes for pair, test in whole.best.items()}
+    table, tests = pairs.explode(columns, ignore_index=True), dict(zip(starts, found))
+    tested = [
+        tests[row.start].get(row.pair, (lags.get(row.pair, 1), np.nan, np.nan)) for row in table.itertuples()
+    ]
+    table[["lag", "bits", "p"]] = np.reshape(tested, (-1, 3))
     # Pairs that showed nowhere count as tests too, so the choice is paid for.
-    for frame, tests in [(table, len(starts)), (changes, 1)]:
-        shares = design.shares_of(frame, frame.pop("log_share") == 0, study.allowed)
-        frame["q"] = design.q_by_share(frame.p, shares / tests)
+    table["q"] = design.q_by_share(table.p, design.shares_of(table, study.allowed) / len(starts))
+    table = table[list(COLUMNS)].astype(COLUMNS)
     if recording.step or recording.times is not None:
         table.insert(1, "time", _times_at(recording, starts).array[table.start.to_numpy() // step])
+
+    disjoint = slice(None, None, -(-width // step))
+    log_p = np.array([_change(row.effect[disjoint], row.error[disjoint]) for row in pairs.itertuples()])
+    pairs["p"] = np.exp(any_of(log_p, np.where(pairs.is_pooled, 0, pairs.log_prior).astype(float)))
+    pairs["q"] = design.q_by_share(pairs.p, design.shares_of(pairs, study.allowed))
+    changes = pairs[["source", "target", "p", "q"]].sort_values("p", kind="stable", ignore_index=True)
     middles = _times_at(recording, starts + (width - 1) / 2).set_axis(starts)
-    settings = design.settings_of("over_time", fits, run, band, whole)
-    settings |= {"width": width, "stride": step, "windows": len(starts)}
-    notes = [*study.notes, *_notes(table, fdr, recording)]
-    return TimeCourse(table.drop(columns="free"), changes, middles, notes, settings)
+    settings = design.settings_of(
+        fits, run, band, method="over_time", width=width, stride=step, windows=len(starts)
+    )
+    return TimeCourse(table, changes, middles, [*study.notes, *_notes(table, fdr, recording)], settings)
+
+
+def _effects(age: np.ndarray, starts: np.ndarray, width: int, measure: Measure) -> list[Any]:
+    """For each contrast, each window's start, its effect and error in the data's units, and its samples."""
+    rows, count = measure.fit.rows, len(measure.contrasts)
+    windows = [rows[(age[rows] >= start) & (age[rows] < start + width)] for start in starts]
+    sizes = np.full((2, count, len(starts)), np.nan)
+    for number, own in enumerate(windows * measure.is_linear):
+        sizes[..., number] = jackknifed(measure, own)[:2]
+    sizes *= [[contrast.unit] for contrast in measure.contrasts]
+    return [[starts] * count, *sizes, [list(map(len, windows))] * count]
 
 
 @dataclass
-class _Windows:
-    """The job for each window: a row of the table for every pair that shows anywhere."""
+class _Tests:
+    """The job for each window: the lag, bits and p of every pair that shows anywhere."""
 
     fits: list[Fit]
-    measures: list[Measure]
     is_tied: np.ndarray
+    age: np.ndarray  # in samples
     width: int
     fdr: float
     sure: set[tuple[int, int]]  # target, term
 
-    def __call__(self, start: int) -> list[tuple[Any, ...]]:
-        data = self.fits[0].design.data
-        inside = (data.age * data.step >= start) & (data.age * data.step < start + self.width)
-        best, rows = self.tested(inside).best, {}
-        for measure in self.measures:
-            own = measure.rows[inside[measure.rows]]
-            effects, errors, free = measure.in_window(own)
-            for (pair, fit, terms, unit, is_net), effect, error in zip(measure.contrasts, effects, errors):
-                lag, bits, p = fit.design.terms.lag[terms[0]] * data.step, np.nan, np.nan
-                if test := best.get(pair):
-                    lag, bits, p = test.link.column // data.nodes, test.link.bits, np.exp(test.log_p)
-                is_sure = any((fit.target, term) in self.sure for term in terms)
-                log_share = 0 if is_sure else fit.design.terms.log_share[terms].min() - 1e-9
-                names = [data.study.recording.names[node] for node in pair]
-                size = np.array([effect, error]) * (unit if is_net else np.nan)
-                # A pair's first contrast is its net effect, if it has one.
-                rows.setdefault(pair, (start, *names, lag, bits, *size, len(own), p, free, log_share))
-        return list(rows.values())
+    def __call__(self, start: int) -> dict[Pair, tuple[int, float, float]]:
+        best, nodes = (
+            self.among((self.age >= start) & (self.age < start + self.width)).best,
+            len(self.is_tied),
+        )
+        return {
+            pair: (test.link.column // nodes, test.link.bits, np.exp(test.log_p))
+            for pair, test in best.items()
+        }
 
-    def tested(self, inside: np.ndarray) -> Table:
+    def among(self, inside: np.ndarray) -> Table:
         """The tests of `infer` on these samples, with the arrow of time and the floor."""
         tests = []
         for fit in design.on(self.fits, inside):
@@ -177,12 +190,11 @@ class _Windows:
                 fit.claims = self._claims(fit)
                 tests += tests_of(fit, design.reading_share(fit))
         # As one of a single pair, any test that could pass in the end passes here, and so is examined.
-        return together.above_floor(
-            together.with_arrows(Table(tests, 1, self.fdr), self.is_tied), self.is_tied
-        )
+        table = together.with_arrows(Table(tests, 1, self.fdr), self.is_tied)
+        return together.above_floor(table, self.is_tied)
 
     def _claims(self, fit: Fit) -> list[Claim]:
-        """Each source's terms given all else. Its first is also tried without its others, which may hide it."""
+        """Each source's terms given all else. Its first is also tried without the rest, which may hide it."""
         claims, data = [], fit.design.data
         for own in design.by_source(fit).values():
             for term, without in [*zip(own, zip(own)), *[(own[0], own)] * (len(own) > 1)]:
@@ -239,17 +251,17 @@ def _times_at(recording: Recording, ages: np.ndarray) -> pd.Series:
     return pd.Series(((first * (len(times) - 1) / (last - first) + ages) * size).round(9))
 
 
-def _change(windows: pd.DataFrame) -> tuple[float, float]:
-    """The p of Cochran's (1954) Q = Σ z², for each effect's distance from their mean; and the pair's share.
+def _change(effects: np.ndarray, errors: np.ndarray) -> float:
+    """ln p of Cochran's (1954) Q = Σ z², for each effect's distance from their mean.
 
-    The errors are themselves estimates, so each distance is read as a t, and z is its normal score.
+    No error counts as under their median. A window that missed the rare large shocks has too small a one.
     """
-    log_share = windows.log_share.min()
-    if len(windows := windows[windows.error > 0]) < 2:
-        return np.nan, log_share
-    t = (windows.effect - np.average(windows.effect, weights=windows.error**-2)) / windows.error
-    z = special.ndtri(np.maximum(special.stdtr(windows.free, -abs(t)), 1e-300))
-    return float(np.exp(any_of(np.log(special.chdtrc(len(z) - 1, z @ z) + 1e-300), log_share))), log_share
+    effects, errors = effects[errors > 0], errors[errors > 0]
+    if len(effects) < 2:
+        return np.nan
+    errors = errors.clip(np.median(errors))
+    z = (effects - np.average(effects, weights=errors**-2)) / errors
+    return np.log(special.chdtrc(len(z) - 1, z @ z) + 1e-300)
 
 
 def _notes(table: pd.DataFrame, fdr: float, recording: Recording) -> list[str]:
