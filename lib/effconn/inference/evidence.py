@@ -142,7 +142,7 @@ def arrows_of_time(design: Design, target: int, claims: Sequence[Claim], rows: n
     width, found = max(int(len(rows) ** 0.5), 4), []
     for claim in claims:
         # The drivers' terms were made forwards, and have no mirror image.
-        given = claim.given, [term for term in claim.given if design.terms.node[term] >= 0]
+        given = [[term for term in claim.given if design.terms.node[term] >= 0]] * 2
         slopes, influence = np.zeros(2), np.zeros((2, samples))
         for side, (regress, (_, own)) in enumerate(zip(fitters, sides)):
             (weights,), values, residual, _ = regress([*given[side], claim.term]).slopes(-1)
