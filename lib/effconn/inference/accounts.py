@@ -33,11 +33,10 @@ def accounts_of(data: Prepared) -> list[Account]:
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
         if name in data.safeguards and len(data.lengths) > 1 and test(data, accounts[-1].x):
             blocks.append(labels)
-            names, x, known, spent, *_ = accounts[-1]
-            spent += int(labels.max())
-            accounts.append(
-                Account((*names, name), _net_of(data, blocks, x), known, spent, spent * constants.MEAN_COST)
-            )
+            names, x, known, spent, price, _ = accounts[-1]
+            # A mean pays as Schwarz's (1978) criterion has it, by the samples that it is fitted to.
+            spent, price = spent + int(labels.max()), price + np.log(np.bincount(labels)).sum()
+            accounts.append(Account((*names, name), _net_of(data, blocks, x), known, spent, price))
 
     plain = accounts[-1]
     for by_trial in (False, True)[: len(data.lengths)]:

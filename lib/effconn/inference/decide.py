@@ -22,9 +22,9 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     data, table, study = run.data, run.table, run.data.study
     names, links = study.recording.names, list(table.passing.values())
     fits = [fit for fit in run.fits if fit.node in study.targets]
+    linked = {test.pair for test in links}
     if scores is None:
-        linked = len({test.pair for test in links})
-        scores = -run.scores / np.log(10) + run.same_time.scores(table.fdr, linked)
+        scores = -run.scores / np.log(10) + run.same_time.scores(table.fdr, len(linked))
     findings = {
         fit.node: Finding(
             fit.node, scores[:, fit.node], [], _parts(fit, links), fit.trace, [], all_effects(fit)
@@ -34,7 +34,8 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     }
     fill(findings, table)
 
-    same_time = with_reversible(run.same_time.rows(names, table.fdr), table, names)
+    reversible = [test for test in lost(table) if test.rival == REVERSAL and test.pair[::-1] not in linked]
+    same_time = run.same_time.joining(reversible).rows(names, table.fdr)
     found, numbering = list(findings.values()), Columns(np.zeros((data.nodes, 1)), None, data.reach)
     said = [
         *notes.why_empty(found, names, same_time=bool(same_time)),
@@ -45,13 +46,17 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     # Whoever asks for one lag alone, or gives an order, has said what the delay is.
     if run.options.max_lag != 1 and "order" not in more and data.reach + 1 < max(study.recording.lengths):
         said += notes.short_runs(study, data.reach) or notes.lag_limit(found, numbering, names)
-    said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none") + notes.sensors(
-        run.sensors.tables
-    )
+    said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none")
+    said += [notes.SENSORS] * bool(run.sensors.tables)
+    second: dict[str, list[str]] = {}
+    for fit in run.second_opinion:
+        second.setdefault(estimators.describe(fit.design.data.estimator)["estimator"], []).append(
+            names[fit.node]
+        )
     choices = {
         **chosen(run.options, fits, table.tests),
         "own_past": settings.own_pasts(fits),
-        "second_opinion": run.second_opinion,
+        "second_opinion": second,
         "sensor_model": run.sensors.status.value,
     }
     checked = assumptions.checked(fits, links, run.same_time.is_tied, run.sensors.status, run.nonlinear)
@@ -87,36 +92,13 @@ def fill(findings: dict[int, Finding], table: Table) -> None:
 
 
 def lost(table: Table) -> list[Test]:
-    """A test for each doubtful pair, with the q that it had. The likeliest account's reason comes first."""
+    """A test for each doubtful pair. The likeliest account's reason comes first."""
     before = Table((test._replace(log_p=test.before) for test in table.tests), table.pairs, table.fdr)
-    settled, doubts = {test.pair for test in table.passing.values()}, []
-    for test in sorted(before.passing.values(), key=lambda test: test.is_overruled):
-        if test.rival and test.pair not in settled:
-            settled.add(test.pair)
-            doubts.append(test._replace(link=test.link._replace(q=before.q(test.before))))
-    return doubts
-
-
-def with_reversible(
-    same_time: list[dict[str, Any]], table: Table, names: Sequence[str]
-) -> list[dict[str, Any]]:
-    """The rows of `same_time`, and one for each other pair whose only link is as strong with time reversed."""
-    joined = {frozenset([row["source"], row["target"]]) for row in same_time}
-    joined |= {frozenset(names[node] for node in test.pair) for test in table.passing.values()}
-    rows = same_time.copy()
-    for test in lost(table):
-        source, target = (names[node] for node in sorted(test.pair))
-        if test.rival == REVERSAL and {source, target} not in joined:
-            joined.add(frozenset([source, target]))
-            rows.append(
-                {
-                    "source": source,
-                    "target": target,
-                    "oriented": False,
-                    **test.link._replace(p=np.exp(test.before))._asdict(),
-                }
-            )
-    return rows
+    ranked = sorted(before.passing.values(), key=lambda test: test.is_overruled)
+    doubts = {test.pair: test for test in reversed(ranked) if test.rival}
+    for test in table.passing.values():
+        doubts.pop(test.pair, None)
+    return list(doubts.values())
 
 
 def _parts(fit: Fit, links: Sequence[Test]) -> Decomposition:

@@ -129,11 +129,8 @@ def arrows_of_time(design: Design, target: int, claims: Sequence[Claim], rows: n
     )
     for claim in claims:
         # The drivers' terms were made forwards, and have no mirror image.
-        given = [term for term in claim.given if design.terms.node[term] >= 0]
-        ahead, back = (
-            forward([*claim.given, claim.term]).slopes(-1),
-            backward([*given, claim.term]).slopes(-1),
-        )
+        asked = [*(term for term in claim.given if design.terms.node[term] >= 0), claim.term]
+        ahead, back = forward(asked).slopes(-1), backward(asked).slopes(-1)
         influence = np.zeros(len(design.weights))
         influence[rows] = ahead.weights * ahead.residual
         influence[-1 - back_rows] -= back.weights[0] * back.residual

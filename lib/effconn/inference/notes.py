@@ -1,10 +1,8 @@
 """What else to know of a result, besides its assumptions. Each note names its remedy."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from effconn import cautions
 from effconn._util.wording import listed, number_of
@@ -20,27 +18,11 @@ from effconn.papers.findings import Finding
 from effconn.papers.study import Study
 
 CLEAR_Q = 0.002  # a q that chance seldom reaches; a convention
+SENSORS = "The links allow for what a model of the sensors found: see .noise, .leaks and .drivers."
 TOO_MANY_PAIRS = (
     "There are too many pairs of sources to try, so inputs that matter only jointly (as in XOR) may be "
     "missed. Name fewer sources and targets, or use greedy(max_group=2)."
 )
-
-
-def sensors(tables: dict[str, Any]) -> list[str]:
-    """What the model of the sensors found."""
-    if not tables:
-        return []
-    noise, leaks, drivers = (pd.DataFrame(tables[key]) for key in ("noise", "leaks", "drivers"))
-    noisy, parts = noise[noise.share > 2 * noise.error], []
-    if len(drivers):
-        nodes = number_of(drivers.node.nunique(), "node")
-        parts.append(f"{number_of(drivers.driver.max(), 'hidden driver')} of {nodes} (.drivers)")
-    if len(noisy):
-        most = f"{noisy.share.max():.0%} of the variance of {noisy.node[noisy.share.idxmax()]}"
-        parts.append(f"noise in {number_of(len(noisy), 'sensor')}, up to {most} (.noise)")
-    if len(leaks):
-        parts.append(f"leaks in {number_of(len(leaks) // 2, 'pair')} of sensors (.leaks)")
-    return [f"The links allow for {'; '.join(parts)}."] * bool(parts)
 
 
 def on_bits(design: Design, findings: Sequence[Finding]) -> list[str]:
@@ -66,18 +48,12 @@ def unread_angles(recording: Recording) -> list[str]:
 
 def lag_limit(findings: Sequence[Finding], columns: Columns, names: Sequence[str]) -> list[str]:
     """Links at the deepest lag that was tried. False ones fall on any lag, so only clear ones count."""
+    links = ((link, finding.target) for finding in findings for link in finding.links if link.q < CLEAR_Q)
     deepest = [
-        (columns.node(link.column), finding.target)
-        for finding in findings
-        for link in finding.links
-        if link.q < CLEAR_Q and columns.lag(link.column) == columns.max_lag
+        (columns.node(link.column), t) for link, t in links if columns.lag(link.column) == columns.max_lag
     ]
-    if not deepest:
-        return []
-    return [
-        f"At the lag limit of {columns.max_lag}: {arrows(deepest, names)}. The true delay may be longer, so "
-        "raise max_lag."
-    ]
+    note = f"At the lag limit of {columns.max_lag}: {arrows(deepest, names)}. The true delay may be longer"
+    return [f"{note}, so raise max_lag."] * bool(deepest)
 
 
 def short_runs(study: Study, max_lag: int) -> list[str]:
@@ -94,9 +70,11 @@ def short_runs(study: Study, max_lag: int) -> list[str]:
 
 
 def untested(study: Study, findings: Sequence[Finding], cause: str = "Gaps") -> list[str]:
-    targets = [finding.target for finding in findings]
-    is_untested = np.isnan([finding.scores for finding in findings]) & study.allowed.T[targets]
-    pairs = [(s, targets[row]) for row, s in np.argwhere(is_untested).tolist() if s != targets[row]]
+    pairs = [
+        (source, own.target)
+        for own in findings
+        for source in study.sources(own.target)[np.isnan(own.scores[study.sources(own.target)])]
+    ]
     if not pairs:
         return []
     return [
@@ -109,17 +87,14 @@ def why_empty(findings: Sequence[Finding], names: Sequence[str], *, same_time: b
     if any(finding.links for finding in findings):
         return []
     none = f"No {'lagged ' * same_time}link is reported"
-    if doubts := [doubt for finding in findings for doubt in finding.doubts]:
-        rivals = sorted({name for doubt in doubts for name in doubt.rival.split(", ")})
+    if rivals := sorted(
+        {name for own in findings for doubt in own.doubts for name in doubt.rival.split(", ")}
+    ):
         return [
-            f"{none}, because every pair that predicts has another explanation "
-            f"({listed(rivals)}). They are listed as doubtful."
+            f"{none}, because every pair that predicts has another explanation ({listed(rivals)}). They are listed as doubtful."
         ]
-    scores = np.array([finding.scores for finding in findings])
-    if np.isnan(scores).all():
-        return [f"{none}, because no pair could be tested."]
-    row, source = np.unravel_index(np.nanargmax(scores), scores.shape)
+    row, source = divmod(np.nan_to_num([own.scores for own in findings], nan=-np.inf).argmax(), len(names))
     return [
         f"{none}, because no source predicts a target beyond chance, allowing for the number "
-        f"tried. The nearest was {arrows([(int(source), findings[int(row)].target)], names)}."
+        f"tried. The nearest was {arrows([(source, findings[row].target)], names)}."
     ]

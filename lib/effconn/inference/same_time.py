@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from effconn.estimators.tails import log_chi_square_tail
+from effconn.estimators.tails import chi_square, log_chi_square_tail
 from effconn.inference import constants
 from effconn.inference.evidence import SPARE, inflations
 from effconn.inference.safeguards import MEMORY, VOLATILITY
+from effconn.inference.table import Test
 from effconn.linear.partial import weakest_partials
 from effconn.papers.study import Study
 from effconn.sensors import Findings
@@ -61,7 +62,7 @@ class SameTime:
             (b,) = shortlist[a].nonzero()
             r, x, y = plain[a, b, None], errors[a] * seen[b], errors[b] * seen[a]
             free[a, b] = free[b, a] = free[a, b] / inflations(x, y - r * x, [VOLATILITY, MEMORY]).prod(axis=0)
-            skew[a, b] = _skew(x, y, r)
+            skew[a, b] = _skew(x, y, r) * constants.XSKEW
         squares = np.nan_to_num(_chi_square(plain, free))
         each = special.chdtrc(1, squares) * nodes
         pairs = max(measured.sum() / 2, 1)
@@ -94,6 +95,16 @@ class SameTime:
         is_tied[among] &= (_chi_square(weakest, self.free) > PLAUSIBLE)[among] & ~(known | known.T)[among]
         ruled_out = known.T | against & predicts.T & ~oriented
         return replace(self, correlation=weakest, oriented=known, ruled_out=ruled_out, is_tied=is_tied)
+
+    def joining(self, tests: Iterable[Test]) -> "SameTime":
+        """With these lagged links too, which have no direction, wherever they are the pair's surer evidence."""
+        correlation, free = self.correlation.copy(), self.free.copy()
+        for test in tests:
+            both, squares = (test.pair, test.pair[::-1]), chi_square(test.before)
+            if not squares < _chi_square(correlation[test.pair], free[test.pair]):
+                correlation[both] = np.copysign(np.sqrt(1 - 4**-test.link.bits), test.link.sign)
+                free[both] = squares / fisher_z(correlation[both]) ** 2
+        return replace(self, correlation=correlation, free=free)
 
     @cached_property
     def q(self) -> np.ndarray:

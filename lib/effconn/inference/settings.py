@@ -14,6 +14,8 @@ from effconn.inference.selection import Fit
 from effconn.inference.table import Test
 from effconn.papers.study import Study
 
+FORMS = {"step": "angles", "log": "logs", "ranks": "ranks"}  # the safeguards that they come from
+
 
 class RunOptions(NamedTuple):
     """The options of `infer` that are not a `Study`'s. The lags suit any recording that it is `like`."""
@@ -52,15 +54,12 @@ def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str
     data = fits[0].design.data
     pairs = {(name, fit.node) for fit in fits for name in fit.design.account.names}
     pairs |= {(name, test.pair[1]) for test in tests for name in test.rival.split(", ")}
-    for node, form, state, turn, *_ in data.readings:
-        used = {
-            "angles": turn,
-            "logs": form == "log",
-            "ranks": form == "ranks",
-            "far-off values": form != "state" and not np.isnan(state),
-            "filtering": data.step > 1,
+    for node, form, state, *_ in data.readings:
+        is_far_off = form != "state" and not np.isnan(state)
+        pairs |= {
+            (name, node)
+            for name in [FORMS.get(form), "far-off values" * is_far_off, "filtering" * (data.step > 1)]
         }
-        pairs |= {(name, node) for name in used if used[name]}
     acted = {
         name: [data.study.recording.names[node] for own, node in sorted(pairs) if own == name]
         for name in SAFEGUARDS

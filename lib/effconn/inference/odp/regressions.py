@@ -104,7 +104,7 @@ class Regressions:
         table = Table(tests + self.overruled, np.count_nonzero(~np.isnan(scores)), self.options.fdr)
         table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
         sensors = Findings.silent(Status.NOT_TRIED, 0, 0)
-        run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits), {})
+        run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits))
         return decided(run, notes.unread_angles(data.study.recording), scores=scores, **settings)
 
     def _lags(self, fit: Fit) -> np.ndarray:
