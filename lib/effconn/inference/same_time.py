@@ -64,10 +64,11 @@ class SameTime:
             free[a, b] = free[b, a] = free[a, b] / inflations(x, y - r * x, [VOLATILITY, MEMORY]).prod(axis=0)
             skew[a, b] = _skew(x, y, r) * constants.XSKEW
         squares = np.nan_to_num(_chi_square(plain, free))
-        each = special.chdtrc(1, squares) * nodes
-        pairs = max(measured.sum() / 2, 1)
-        overall_p = min(special.chdtrc(pairs, squares.sum() / 2), each.min() / nodes * pairs)
-        is_tied = ((each < constants.TIE_LEVEL) & (plain**2 > constants.TIE_SIZE)).any(axis=0) & measured
+        each, pairs = special.chdtrc(1, squares), max(measured.sum() / 2, 1)
+        overall_p = min(special.chdtrc(pairs, squares.sum() / 2), each.min() * pairs)
+        # Once some nodes are known to be tied, it takes little to suspect another.
+        is_near = (each < constants.TIE_LEVEL / nodes) & (plain**2 > constants.TIE_SIZE)
+        is_tied = is_near.any(axis=0) & measured & (overall_p < constants.CHECK_LEVEL)
 
         is_target, weakest = np.isin(np.arange(nodes), study.targets), _weakest(plain, free)
         free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan

@@ -58,7 +58,7 @@ def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str
         is_far_off = form != "state" and not np.isnan(state)
         pairs |= {
             (name, node)
-            for name in [FORMS.get(form), "far-off values" * is_far_off, "filtering" * (data.step > 1)]
+            for name in [FORMS.get(form, ""), "far-off values" * is_far_off, "filtering" * (data.step > 1)]
         }
     acted = {
         name: [data.study.recording.names[node] for own, node in sorted(pairs) if own == name]

@@ -42,7 +42,7 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
         barred=barred[np.ix_(nodes, nodes)],
         parts=data.safeguards,
         names=[data.study.recording.names[node] for node in nodes],
-        move_together=same_time.overall_p < constants.TIE_LEVEL,
+        move_together=same_time.overall_p < constants.CHECK_LEVEL,
     )
     if model.status != Status.FITTED and not constants.LOOSE:
         return table, same_time, model
