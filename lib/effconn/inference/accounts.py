@@ -35,7 +35,7 @@ def accounts_of(data: Prepared) -> list[Account]:
             blocks.append(labels)
             names, x, known, spent, price, _ = accounts[-1]
             # A mean pays as Schwarz's (1978) criterion has it, by the samples that it is fitted to.
-            spent, price = spent + int(labels.max()), price + np.log(np.bincount(labels)).sum()
+            spent, price = spent + int(labels.max()), price + np.log(np.bincount(labels)).sum() * constants.XM
             accounts.append(Account((*names, name), _net_of(data, blocks, x), known, spent, price))
 
     plain = accounts[-1]
