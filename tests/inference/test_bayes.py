@@ -9,20 +9,22 @@ from hypothesis import strategies as st
 
 from effconn.data.columns import Columns
 from effconn.estimators import Discrete
-from effconn.inference.posterior.bayes import BayesFactors
+from effconn.inference.posterior.bayes import log_factors
 from effconn.search import all_groups
 
 
 def factors(series, conditions, inflation=1):
     """For target 0, with nodes 2 and up as the candidates."""
     model = Discrete().bind(Columns(series))
-    return BayesFactors(model.given(0, conditions), np.arange(2, len(series)), model.alphabets[0], inflation)
+    return lambda sets: log_factors(model.given(0, conditions), model.alphabets[0], inflation, 2 + sets)
 
 
 def forecast(target, condition, sources):
     """ln of the product of Pólya urn predictions, over that of the conditions' frequencies."""
     seen, total, weight = Counter(), 0, len(set(target))
-    for x, z, *state in zip(target, condition, *np.nan_to_num(sources, nan=-1)):
+    for x, z, *state in zip(target, condition, *sources):
+        if np.isnan(state).any():
+            continue
         share = np.mean(target[condition == z] == x)
         total += np.log((seen[x, z, *state] + weight * share) / (seen[z, *state] + weight) / share)
         seen.update([(x, z, *state), (z, *state)])

@@ -137,8 +137,18 @@ def test_exact_copies_and_pure_functions_of_time_give_numbers():
     assert network.links[["source", "target", "lag"]].values.tolist() == [["a", "echo", 1]]
 
 
-def test_hidden_inputs_are_noted():
-    assert "hidden driver" in ec.odp(five_node_network(200, hidden=True).series, order=3).notes[0]
+def test_hidden_inputs_fail_an_assumption():
+    checked = ec.odp(five_node_network(200, hidden=True).series, order=3).assumptions
+    assert checked.evidence[~checked.holds].str.contains("hidden driver").any()
+
+
+def test_mixed_sensors_are_connected_with_no_direction():
+    rng = np.random.default_rng(0)
+    sources = np.column_stack([lfilter([1], [1, -a], rng.normal(size=4000)) for a in (0.9, 0.5, 0, -0.5)])
+    mixed = sources @ (np.eye(4) + rng.uniform(0.3, 0.6, (4, 4)))
+    network = ec.odp(mixed, order=3)
+    assert len(network.links) <= 1 and len(network.same_time)
+    assert len(ec.odp(mixed, order=3, safeguards=False).links) >= 4
 
 
 def test_the_number_of_cores_changes_nothing():

@@ -4,34 +4,40 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.signal import lfilter
 
-from effconn.data.columns import Columns
-from effconn.inference.odp.bootstrap import WildBootstrap
-from effconn.inference.odp.evidence import SIZES, SourceFits, learn_weights, pooled_p
+from effconn.inference.odp.evidence import SIZES, SourceFits, learn_weights, pooled_log_p
+from effconn.inference.odp.regressions import Regressions
+from effconn.inference.settings import RunOptions
+from effconn.papers.study import Study
 from effconn.simulate import five_node_network
 
 
-def bootstrap(series, lengths=None, copies=2):
-    columns = Columns(series.T, lengths, 3)
-    return WildBootstrap(columns, np.full(columns.nodes, 2), copies, np.random.default_rng(0))
+def regressions(series, copies=2):
+    return Regressions(Study(series), RunOptions(max_lag=3, safeguards=False).checked(), copies, False)
 
 
-def test_fits_match_least_squares_on_each_sources_own_rows():
+def lags(series):
+    return np.column_stack([series[3 - lag : -lag] for lag in (1, 2, 3)])
+
+
+@pytest.mark.parametrize("copies", [False, True])
+def test_sources_and_their_copies_are_fitted_by_least_squares(copies):
     series = five_node_network(120).series
-    series[[20, 90], 0] = series[50, 3] = series[70, 4] = np.nan
-    sources = bootstrap(series, [40, 80])
-    columns = sources.columns
-    conditions = [*columns.lags([3], 1, 3), columns.at(4, 1)]
-    fits = sources.fit(3, conditions)
-    for node in (0, 1, 2):
-        values, _ = columns.complete([3, *conditions, *columns.lags([node], 1, 3)])
-        fit = sm.OLS(values[0], sm.add_constant(values[1:].T)).fit()
-        expected = stats.chi2.isf(fit.f_test(np.eye(8)[5:]).pvalue, 3)
-        assert fits.chi_square[node] == pytest.approx(expected, rel=0.003)
-        alone = [sm.OLS(values[0], sm.add_constant(values[[1, 2, 3, 4, lag]].T)).fit() for lag in (5, 6, 7)]
-        without = sm.OLS(values[0], sm.add_constant(values[1:5].T)).fit()
-        shares = [(without.ssr - one.ssr) / (without.ssr - fit.ssr) for one in alone]
-        assert fits.z_square[:, node] / fits.chi_square[node] == pytest.approx(shares)
-    assert np.isnan(fits.chi_square[3])
+    family = regressions(series)
+    fits, fit = family.fit(3, copies=copies), family.fits[3]
+    target, own = series[3:, 3], sm.add_constant(fit.design.values(fit.background, np.arange(3, 120)).T)
+    without = sm.OLS(target, own).fit()
+    for node in (0, 1, 4):
+        place = 2 * node + 1 if copies else node
+        source = lags(family.copies[place] if copies else family.data.x[node])
+        full = sm.OLS(target, np.c_[own, source]).fit()
+        expected = stats.chi2.isf(full.compare_f_test(without)[1], 3)
+        assert fits.chi_square[place] == pytest.approx(expected, rel=0.003)
+        alone = np.array([sm.OLS(target, np.c_[own, lag]).fit().ssr for lag in source.T])
+        shares = (without.ssr - alone) / (without.ssr - full.ssr)
+        assert fits.z_square[:, place] / fits.chi_square[place] == pytest.approx(shares)
+        left = sm.OLS(source[:, 0], own).fit().mse_resid
+        assert fits.variance[0, place] == pytest.approx(left / family.innovations[node])
+    assert np.isnan(fits.chi_square[6 if copies else 3])
 
 
 def test_ratios_are_those_of_normal_densities():
@@ -43,18 +49,12 @@ def test_ratios_are_those_of_normal_densities():
     assert got == pytest.approx(spread + single)
 
 
-def test_copies_keep_memory_volatility_and_gaps_but_not_the_values():
-    rng = np.random.default_rng(0)
-    kicks = rng.normal(size=4000) * np.repeat([1, 5], 2000)
-    series = lfilter([1], [1, -1.3, 0.8], kicks)
-    series[1000] = np.nan
-    sources = bootstrap(series[:, None])
-    real, *copies = sources.series[:, 0, sources.columns.places]
-    innovations = abs(lfilter([1, -1.3, 0.8], [1], real))[1003:]
-    for copy in copies:
-        assert (np.isnan(copy) == np.isnan(real)).all()
-        assert np.corrcoef(abs(lfilter([1, -1.3, 0.8], [1], copy))[1003:], innovations)[0, 1] > 0.99
-        assert abs(np.corrcoef(copy[1001:], real[1001:])[0, 1]) < 0.2
+def test_copies_keep_memory_and_volatility_but_not_the_values():
+    kicks = np.random.default_rng(0).normal(size=(4000, 2)) * np.repeat([1, 5], 2000)[:, None]
+    series = lfilter([1], [1, -1.3, 0.8], kicks, axis=0)
+    for copy in regressions(series).copies[:2]:
+        assert np.corrcoef(abs(lfilter([1, -1.3, 0.8], [1], copy)), abs(kicks[:, 0]))[0, 1] > 0.97
+        assert abs(np.corrcoef(copy, series[:, 0])[0, 1]) < 0.2
 
 
 def test_weights_find_the_share_and_kind_of_the_links():
@@ -74,25 +74,7 @@ def test_a_target_does_not_choose_its_own_weights():
 
 def test_pooled_p_counts_and_then_follows_the_tail():
     null = np.random.default_rng(0).exponential(size=20_000)
-    p = pooled_p(np.array([-1, 1, 4, 10, np.nan]), np.r_[null, np.nan])
+    p = np.exp(pooled_log_p(np.array([-1, 1, 4, 10, np.nan]), np.r_[null, np.nan]))
     assert p[:3] == pytest.approx([1, (1 + (null >= 1).sum()) / 20_001, (1 + (null >= 4).sum()) / 20_001])
     assert np.log(p[3]) == pytest.approx(-10, abs=1.5)
     assert np.isnan(p[4])
-
-
-def test_copies_are_fitted_as_if_they_were_recorded(monkeypatch):
-    monkeypatch.setattr("effconn.inference.odp.bootstrap.BATCH", 4000)
-    series = five_node_network(120).series
-    series[20, 0] = series[50, 3] = np.nan
-    sources = bootstrap(series, [40, 80], copies=5)
-    columns, conditions = sources.columns, [sources.columns.at(3, 1)]
-    fits, known = sources.fit(3, conditions, copies=True), columns.take([3, *conditions])
-    for node, copy in (0, 0), (1, 4), (4, 3):
-        lags = columns.holding(sources.series[1 + copy]).take(columns.lags([node], 1, 3))
-        table = np.vstack([known, lags]).T
-        table = sm.add_constant(table[~np.isnan(table).any(axis=1)])
-        without, full = (sm.OLS(table[:, 1], table[:, [0, *range(2, end)]]).fit() for end in (3, 6))
-        expected = (without.df_resid - 2.5) * np.log(without.ssr / full.ssr)
-        assert fits.chi_square[5 * node + copy] == pytest.approx(expected)
-        left = sm.OLS(table[:, 3], table[:, [0, 2]]).fit()
-        assert fits.variance[0, 5 * node + copy] == pytest.approx(left.mse_resid)

@@ -96,6 +96,13 @@ def test_events_in_one_bin_have_no_direction(rng):
     x["b"] += x.a * (rng.random(len(x)) < 0.3)
     network = ec.infer(x, fdr=0.001)
     assert (pairs(network.links), pairs(network.same_time)) == (set(), {"ab"})
+    assert network.assumptions.holds.tolist() == [False, True] and "a–b" in network.assumptions.evidence[0]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_few_events_fail_an_assumption(rng, method):
+    checked = METHODS[method](trains(rng, [], samples=3000), fdr=0.001).assumptions
+    assert checked.assumption[~checked.holds].tolist() == ["Enough data"]
 
 
 def test_options_and_gaps(rng, tmp_path):

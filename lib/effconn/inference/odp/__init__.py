@@ -49,7 +49,8 @@ def odp(
 
     `p` compares a score with those of bootstrap copies of all the sources. A link's `lag` is its strongest,
     and `bits` is that lag's transfer entropy. Each target is fitted in the account that `infer` finds
-    likeliest, and where residuals move together a pair that would pass must also show an arrow of time.
+    likeliest. A pair that would pass must also pass `infer`'s robust test at its strongest lag, and show an
+    arrow of time where residuals move together.
     Where a true source is too faint to be found, an indirect link can take its place, which adds a little
     to `fdr`. For sparse events, such as spikes, the ratios are Poisson's, the copies are rotations, and the
     record may be long.
@@ -72,7 +73,6 @@ def odp(
         Gonçalves and Kilian (2004), doi:10.1016/j.jeconom.2003.10.030
     """
     checks.whole("order", order)
-    checks.probability("fdr", fdr)
     for part in (without := as_names(without)):
         checks.one_of("without", part, PARTS)
     study, options = Study(data), RunOptions("auto", order, fdr, safeguards, rng, n_jobs).checked()
@@ -106,8 +106,8 @@ def odp(
 
 
 def _fit_sources(family: Family, target: int) -> dict[int, SourceFits]:
-    """The fits of every node: given `ALL` the other chosen ones, and in the absence of each that was chosen."""
-    fits, chosen = {ALL: family.fit(target)}, family.chosen(target)
+    """Every node's fits: given `ALL` the other chosen ones, and in the absence of each chosen one."""
+    fits, chosen = {ALL: family.fit(target)}, list(dict.fromkeys(family.chosen(target)))
     for place, node in enumerate(chosen):
         fits[node] = family.fit(target, [node])
         # Later sources were chosen to complement this one, which inflates it. So also try it without.
@@ -131,7 +131,7 @@ class _Score(NamedTuple):
         return log_total(fits.log_ratios(), self.weights[target])
 
     def null(self, target: int) -> np.ndarray:
-        return self.of(target, self.family.fit(target, copies=True)).astype(np.float32)
+        return self.of(target, self.family.fit(target, copies=True))
 
     def real(self, target: int, fits: dict[int, SourceFits]) -> np.ndarray:
         """The search can select a node that only mimics the true source, which no bootstrap copy does.

@@ -52,9 +52,9 @@ def learn_weights(log_ratios: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def pooled_log_p(scores: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """ln of the share of `null` at or above each score. Past the largest, it falls as the null's tail does."""
+    """ln of the share of `null` at or above each score. Past the largest, it follows the null's tail."""
     null = np.sort(null[~np.isnan(null)])
-    counted = (1 + len(null) - np.searchsorted(null, scores.astype(null.dtype))) / (1 + len(null))
+    counted = (1 + len(null) - np.searchsorted(null, scores)) / (1 + len(null))
     decay = max(np.mean(null[-TAIL:] - null[-TAIL - 1]), 1e-9)
     return np.log(counted) - np.maximum(scores - null[-1], 0) / decay
 

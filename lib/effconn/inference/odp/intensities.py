@@ -1,4 +1,4 @@
-"""`odp` on sparse events: Poisson's likelihood ratios, rotated copies, and the rivals of `infer` for events."""
+"""`odp` on sparse events: Poisson's likelihood ratios, rotated copies, and the rival of a shared drive."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -31,7 +31,7 @@ class Intensities:
         self.copies = [model.rotated(node, turn) for node, own in enumerate(turns) for turn in own]
 
     def chosen(self, target: int) -> list[int]:
-        return list(dict.fromkeys(term % self.model.nodes for term in self.run.selections[target].chosen))
+        return [term % self.model.nodes for term in self.run.selections[target].chosen]
 
     def fit(self, target: int, absent: Sequence[int] = (), *, copies: bool = False) -> SourceFits:
         """Each lag's z² is twice its log likelihood ratio. Sparse events make the lags independent."""

@@ -28,8 +28,7 @@ from effconn.running.targets import target_rng
 from effconn.sensors import Findings, Status
 
 FEWEST_FREE = 4  # the degrees of freedom that a test must leave: a convention
-MOST_WORK = 4e9  # nodes² × samples × order: a budget of time
-NULL_ROWS = 2000  # a budget of time: more rows hardly change how the copies' scores are spread
+NULL_ROWS = 1000  # a budget of time: more rows hardly change how the copies' scores are spread
 
 
 class Regressions:
@@ -37,12 +36,8 @@ class Regressions:
 
     def __init__(self, study: Study, options: RunOptions, copies: int, conditioned: bool) -> None:
         samples, nodes = study.recording.values.shape
-        remedy = "odp is for short records, or sparse events: use infer."
-        if (work := nodes**2 * samples * (options.max_lag or 1)) > MOST_WORK:
-            raise ValueError(
-                f"nodes² × samples × order is {work:.2g}, past the limit of {MOST_WORK:.0g}. {remedy}"
-            )
-        checks.fits_in_memory("The bootstrap", nodes * copies * (24.0 * samples + 12 * nodes), remedy)
+        size = nodes * copies * (16.0 * samples + 40 * nodes)  # the copies, and their scores
+        checks.fits_in_memory("The bootstrap", size, "odp is for short records, or sparse events: use infer.")
         estimator = estimators.choose("gaussian", study.recording)  # which refuses words
         self.data = data = prepared(study, options._replace(estimator=estimator), one_each=True)
         data.is_row &= data.age >= data.max_lag  # as in Granger's test
@@ -63,9 +58,9 @@ class Regressions:
         self.copies, self.innovations = bootstrap(overall, copies, target_rng(data.seed, nodes))
 
     def chosen(self, target: int) -> list[int]:
-        """The sources that the search chose, in its order."""
+        """The node of each term that the search chose, in its order."""
         fit = self.fits[target]
-        return list(dict.fromkeys(fit.design.terms.node[fit.chosen]))
+        return fit.design.terms.node[fit.chosen].tolist()
 
     def fit(self, target: int, absent: Sequence[int] = (), *, copies: bool = False) -> SourceFits:
         """Every node, or every copy of one, given the chosen sources that are not `absent`. NaN if untested.
@@ -97,11 +92,14 @@ class Regressions:
     def network(
         self, scores: np.ndarray, log_p: np.ndarray, lags: list[np.ndarray], settings: dict[str, Any]
     ) -> Network:
-        """Only the [source, target] pairs that would pass have ln p < 0. `lags` are [target, source], from 0."""
+        """`scores` and `log_p` are [source, target], and only a pair that would pass has ln p < 0.
+
+        Each target's `lags` are its sources' strongest, counted from 0.
+        """
         data, fits = self.data, self.fits
         tests = [test for own in zip(fits, log_p.T, lags) for test in self._tests(*own)]
         same_time = SameTime.of(data.study, [fit.residual for fit in fits])
-        table = Table(tests + self.overruled, np.count_nonzero(~np.isnan(scores)), self.options.fdr)
+        table = Table(tests + self.overruled, np.isfinite(scores).sum(), self.options.fdr)
         table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
         sensors = Findings.silent(Status.NOT_TRIED, 0, 0)
         run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits), {})
@@ -117,10 +115,12 @@ class Regressions:
         (nodes,) = log_p.nonzero()
         claims = [
             Claim(term, _given(fit, [node]), 0, log_p[node], Link(term, 0, np.nan, 0))
-            for node, term in zip(nodes, self._lags(fit)[nodes, lags[nodes]])
+            for node, term in zip(nodes.tolist(), self._lags(fit)[nodes, lags[nodes]])
         ]
         return [
-            test.raised(found.log_p, found.rivals)._replace(drift=found.drift)
+            test.raised(found.log_p, found.rivals)._replace(
+                drift=found.drift, log_share=-np.log(self.data.max_lag)
+            )
             for claim, found in zip(claims, tested(fit.design, fit.target, claims, fit.rows))
             for test in claimed(fit, claim._replace(link=found.link))
         ]

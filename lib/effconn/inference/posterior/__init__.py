@@ -18,7 +18,7 @@ from effconn.inference.likeliest import fits_of
 from effconn.inference.posterior.source_sets import MOST_SETS, MOST_SOURCES, OWN, SIZE, SetSums, weighed
 from effconn.inference.prepare import Prepared
 from effconn.inference.run import overruled
-from effconn.inference.safeguards import Safeguards, reason, safeguards_named
+from effconn.inference.safeguards import Safeguards, safeguards_named
 from effconn.inference.settings import safeguards_used
 from effconn.inference.table import Table
 from effconn.network import Network
@@ -85,7 +85,8 @@ def posterior(
         for link in _links(sums[t], t, by_lag[t], threshold):
             q = chances[chances <= 1 - scores[t, link.column % len(names)]].mean()
             finding.links.append(link._replace(q=q))
-    for test in lost(Table(overruled(recorded, fits), scores.size, constants.SEARCH_LEVEL)):
+    # No reported link has a q above 1 - threshold, so the same rate picks what would have been one.
+    for test in lost(Table(overruled(recorded, fits), scores.size, 1 - threshold)):
         if scores.T[test.pair] <= threshold:
             findings[test.pair[1]].doubts.append(Doubt(test.link, test.rival, test.reason))
 

@@ -6,7 +6,7 @@ from scipy import special
 from effconn.estimators.discrete import DiscreteRound
 
 
-def log_factors(round_: DiscreteRound, sets: np.ndarray, symbols: int, inflation: float = 1) -> np.ndarray:
+def log_factors(round_: DiscreteRound, symbols: int, inflation: float, sets: np.ndarray) -> np.ndarray:
     """ln of each set of columns' Bayes factor against no source; -∞ for more states than samples.
 
     Each state of a set has its own distribution of the target, with a Dirichlet prior centred on the
@@ -28,14 +28,13 @@ def log_factors(round_: DiscreteRound, sets: np.ndarray, symbols: int, inflation
 
     states = round_.model.sizes[sets].prod(axis=1, dtype=float) * len(in_strata)
     fits, logs = (states <= cells[-1]) | (len(sets.T) == 1), np.full(len(sets), -np.inf)
-    if fits.any():
-        logs[fits] = np.concatenate(
-            [
-                gains[tables + np.flatnonzero(counts == 0)[:, None]].sum(axis=(1, 2))
-                - losses[np.add.reduceat(tables, strata[:-1], axis=1)].sum(axis=(1, 2))
-                for tables in round_.tables_of(sets[fits])
-            ]
-        )
+    logs[fits] = np.concatenate(
+        [
+            gains[tables + np.flatnonzero(counts == 0)[:, None]].sum(axis=(1, 2))
+            - losses[np.add.reduceat(tables, strata[:-1], axis=1)].sum(axis=(1, 2))
+            for tables in round_.tables_of(sets[fits])
+        ]
+    )
     return logs
 
 

@@ -1,7 +1,7 @@
 """One target's part of `posterior`: the evidence for each set of sources, summed by kind."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import partial
 from math import comb
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from effconn.search import all_groups
 
 MOST_SOURCES = 4  # a budget of time
 MOST_SETS = 20_000  # of one size, for one target: a budget of time
-FEWEST_PARENTS = 8  # sets that are extended, however many the candidates: a convention
 NULL_DRAWS, NULL_QUANTILE = 256, 0.75  # to compare two nulls' scales: a budget of time, and a convention
 #: Each kind of set has so many members, of which so many are the target's own lags.
 SIZE, OWN = np.tril_indices(MOST_SOURCES + 1)
@@ -32,26 +31,21 @@ class SetSums(NamedTuple):
 
 
 def weighed(fits: Sequence[Fit], target: int) -> SetSums:
-    """Given what the target's likeliest account took from it, and its own lags past those that are candidates."""
+    """Given what the target's likeliest account took from it, and the deeper past that its search chose."""
     fit = fits[target]
     data, lags = fit.design.data, fit.design.terms.lag
     deep = [term for term in fit.chosen if lags[term] > data.max_lag and DEEP_PAST in data.safeguards]
     inflation = max([1, *(_inflation(fit, claim) for claim in fit.claims if MEMORY in data.safeguards)])
     # Where a real source is missing, anything like it would seem to be one.
-    model = fit.design.on(np.isin(range(len(data.age)), fit.rows)).bound
+    model = fit.design.on(np.isin(range(len(data.age)), fit.rows)).model(target)
     nodes, max_lag, background = data.nodes, data.max_lag, fit.background + deep
-    candidates, round_ = model.columns.lags(range(nodes), 1, max_lag), model.given(target, background)
-    found = list(
-        _promising_sets(
-            lambda sets: log_factors(round_, candidates[sets], model.alphabets[target], inflation),
-            len(candidates),
-        )
-    )
+    factors = partial(log_factors, model.given(target, background), model.alphabets[target], inflation)
+    found = list(_promising_sets(factors, model.columns.lags(range(nodes), 1, max_lag)))
 
     top = max(logs.max(initial=0) for _, logs in found)
     mass, members = np.exp(-top) * (SIZE == 0), np.zeros((len(SIZE), nodes, 1 + max_lag))
     for sets, logs in found:
-        (node, lag), weights = np.divmod(np.sort(sets).T, max_lag), np.exp(logs - top)
+        (node, lag), weights = np.divmod(sets.T, max_lag), np.exp(logs - top)
         kind = SIZE.searchsorted(len(node)) + np.sum(node == target, axis=0)
         np.add.at(mass, kind, weights)
         # A set with two lags of a node holds that node once.
@@ -64,7 +58,7 @@ def weighed(fits: Sequence[Fit], target: int) -> SetSums:
 def _inflation(fit: Fit, claim: Claim) -> float:
     """How many samples count as one, for a source that seldom changes.
 
-    It is the ratio of its bits when it is rotated in time, which keeps its memory, to those when it is shuffled.
+    That is its bits when it is rotated in time, which keeps its memory, over those when it is shuffled.
     """
     (states,), rng = fit.design.values([claim.term], fit.rows), target_rng(fit.design.data.seed, fit.target)
     if 2 * np.count_nonzero(np.diff(states)) >= np.sum(states != rng.permutation(states)):
@@ -77,20 +71,18 @@ def _inflation(fit: Fit, claim: Claim) -> float:
     return rotated / max(shuffled, 0.5 / len(states))
 
 
-def _promising_sets(factors: Callable, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Sets of each size and their ln factors: all of them, or else the best of the size before, extended."""
-    sets, logs = np.zeros((1, 0), np.int64), np.zeros(1)
+def _promising_sets(factors: Callable, candidates: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Sets of each size and their ln factors: all of them, or else the best of the size before, extended.
+
+    A set holds places among the candidates, in ascending order.
+    """
+    sets, logs, count = np.zeros((1, 0), np.int64), np.zeros(1), len(candidates)
     for size in range(1, min(MOST_SOURCES, count) + 1):
         if comb(count, size) <= MOST_SETS:
-            sets = _all_sets(count, size)
+            sets = all_groups(np.arange(count), size)
         else:
-            parents = sets[np.argsort(-logs, kind="stable")[: max(MOST_SETS // count, FEWEST_PARENTS)]]
-            sets = np.column_stack([parents.repeat(count, axis=0), np.tile(np.arange(count), len(parents))])
-            sets = sets[(sets[:, :-1] != sets[:, -1:]).all(axis=1)]
-            sets = sets[np.sort(np.unique(np.sort(sets) @ count ** np.arange(size), return_index=True)[1])]
-        yield sets, (logs := factors(sets))
-
-
-@lru_cache(MOST_SOURCES)
-def _all_sets(count: int, size: int) -> np.ndarray:
-    return all_groups(np.arange(count), size)
+            parents = sets[np.argsort(-logs, kind="stable")[: 1 + MOST_SETS // count]]
+            sets = np.sort(np.c_[parents.repeat(count, axis=0), np.tile(range(count), len(parents))])
+            sets = sets[np.diff(sets).all(axis=1)]
+            sets = sets[np.unique(sets @ count ** np.arange(size), return_index=True)[1]]
+        yield sets, (logs := factors(candidates[sets]))

@@ -18,7 +18,7 @@ from effconn.significance import q_values
 def decided(run: Run, **more: Any) -> Network:
     """With any `more` settings."""
     study, options, model, names = run.study, run.options, run.model, run.study.recording.names
-    table, findings = Table(run.tests, max(len(run.tests), 1), options.fdr), {}
+    table, findings = Table(run.tests, len(run.tests) or 1, options.fdr), {}
     linked = {test.pair for test in table.passing.values()}
     for target, (background, chosen, trace, *_), effects in zip(study.targets, run.selections, run.effects):
         stood = [term for term in chosen if (term % model.nodes, target) in linked]
@@ -75,8 +75,8 @@ def _checked(run: Run, same_time: list[dict[str, Any]]) -> list[dict[str, Any]]:
             "Independent shocks",
             not same_time,
             "No two nodes' events coincide within a bin.",
-            f"Events coincide within a bin ({together}), as a "
-            "shared input or a fast link makes them do. Trust the strongest links most, and use shorter bins.",
+            f"Events coincide within a bin ({together}), as a shared input or a fast link makes them do. "
+            "Trust the strongest links most, and use shorter bins.",
         ),
         assumptions.row(
             "Enough data",

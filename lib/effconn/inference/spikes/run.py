@@ -34,7 +34,7 @@ class Selection(NamedTuple):
 
 
 class Run(NamedTuple):
-    """All the evidence on one recording. Each list but `tests` has an entry for each of the study's targets."""
+    """All the evidence on one recording, with a selection and effects for each of the study's targets."""
 
     study: Study
     options: RunOptions
