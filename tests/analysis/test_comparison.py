@@ -161,3 +161,22 @@ def test_bad_input_is_refused_with_its_cause(trial):
             ec.compare(a, b, **options)
     with pytest.raises(TypeError, match="no option 'lags'"):
         ec.compare(some, some, lags=3)
+
+
+def test_the_figure_shows_the_term_that_was_tested(trial):
+    result = ec.compare(*([trial(0.4, lag=lag) for _ in range(15)] for lag in (1, 3)))
+    a, b = (bars.lines[0].get_xydata()[0, 0] for bars in result.plot().containers)
+    assert b - a == pytest.approx(row(result).difference) and abs(b - a) > 0.3
+
+
+def test_short_seasons_of_one_record_share_a_fit(trial):
+    winter = np.arange(540) % 12 < 5
+    record = trial(np.where(winter, 0.8, 0.1), 540)
+    found = row(ec.compare(record, record, when=(winter, ~winter)))
+    assert found.q < 0.005 and abs(found.difference + 0.7) < 3 * found.error < 0.35
+
+
+def test_an_evoked_response_in_one_condition_leaves_its_effects_alone(trial):
+    result = ec.compare([trial(0.3) for _ in range(20)], [evoked(trial(0.3), 20) for _ in range(20)])
+    assert abs(row(result).effect_b - 0.3) < 3 * row(result).error_b < 0.1
+    assert "time course of the trials" in ec.methods_paragraph(result)

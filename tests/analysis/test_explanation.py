@@ -98,3 +98,23 @@ def test_logs_and_words_are_explained_as_infer_read_them():
     assert_allclose(ec.explain(data, "x", network).coefficient[terms], [1, 2, -1], atol=0.15)
     constants = ec.explain(data, "mood", network).coefficient.xs("constant", level="term")
     assert len(constants) == 3 and constants.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("trials", [1, 300])
+def test_a_networks_table_has_its_effect_under_a_season_or_in_a_panel(trial, rng, trials):
+    data = np.array(trial(0.35, 3000) * [1, 10, 1, 1]).reshape(trials, -1, 4)
+    if trials == 1:
+        data += 3 * np.sin(2 * np.pi * np.arange(3000)[:, None] / 7 + np.arange(4))
+    data += 5 * rng.normal(size=(trials, 1, 4))
+    network = ec.infer(data, fdr=0.001)
+    effect, error = network.effects.set_index(["source", "target"]).loc[("0", "1")]
+    table = ec.explain(data, 1, network).filter(like="0(t-", axis=0)
+    assert table.coefficient.sum() == pytest.approx(effect)
+    assert len(table) > 1 or table["standard error"].item() == pytest.approx(error)
+    assert abs(effect - 3.5) < 3 * error
+
+
+def test_a_clean_networks_table_is_plain_least_squares_with_its_constant():
+    data = linear()
+    table = ec.explain(data, "x", ec.infer(data, max_lag=2, safeguards=False, fdr=0.001), history=1)
+    assert_allclose(table, ec.explain(data, "x", ("y", 2), history=1), atol=0.03)

@@ -1,5 +1,7 @@
 """The methods paragraph says what was done, and nothing else."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,3 +71,15 @@ def test_a_network_of_format_1_is_described_with_its_own_settings(data):
 def test_other_methods_are_refused(data):
     with pytest.raises(ValueError, match=r"results of infer, .* not of greedy"):
         ec.methods_paragraph(ec.greedy(data, alpha=0.05, history=1, surrogate="analytic"))
+
+
+@pytest.mark.parametrize("format_", [1, 2])
+def test_a_saved_network_is_not_said_to_have_had_todays_test(format_):
+    network = ec.load(Path(__file__).parents[1] / "data" / f"inferred_format_{format_}.json")
+    text = ec.methods_paragraph(network)
+    assert "false discovery rate" in text and "score test" not in text and "likelihood, we" not in text
+
+
+def test_the_test_and_any_logs_are_named(data):
+    text = ec.methods_paragraph(ec.infer(data.assign(a=np.exp(data.a))))
+    assert "logarithms of a" in text and "score test" in text and "time-reversed" in text

@@ -94,3 +94,15 @@ def test_many_links_are_rows_and_none_is_a_note(rng):
 def test_bad_windows_are_refused(trial, width, step, cause):
     with pytest.raises(ValueError, match=cause):
         ec.over_time(trial(0.3, 3000), width=width, step=step)
+
+
+def test_outliers_are_no_change(trial, rng):
+    records = (x + 8 * (rng.random(x.shape) < 0.01) for x in (trial(0.4, 1200) for _ in range(10)))
+    assert sum(bool(changing(ec.over_time(x, width=200, step=200))) for x in records) <= 1
+
+
+def test_mixed_sources_need_an_arrow_of_time(trial, pairs):
+    sources = trial(0, 6000)[["a", "c"]].assign(c=lambda x: x.c.diff().fillna(0))
+    mixed = sources @ np.array([[1, 0.6], [0.6, 1]])
+    assert pairs(ec.over_time(mixed, width=2000, step=2000, safeguards=False))
+    assert not pairs(ec.over_time(mixed, width=2000, step=2000, fdr=0.01))

@@ -74,8 +74,8 @@ def compare(
         band: (low, high) in the units of `spectral`, to compare each link's mean bits over those
             frequencies. These do grow with the source's power.
         fdr: The false discovery rate.
-        options: Those of `infer`, which make one design for both. `when` may be a tuple of two, to compare two
-            seasons or windows of the same data.
+        options: Those of `infer`, which make one design for both. `when` may be a tuple of two, to compare
+            two seasons or windows of the same data.
 
     Example:
         >>> rest, task = np.random.default_rng(0).normal(size=(2, 8, 200, 2))
@@ -174,7 +174,9 @@ def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator
         side[rng.random(len(side)) * share[own] < np.minimum(*shares)[own]]
         for side, own, share in zip(sides, cells, shares)
     ]
-    return kept * all(len(own) >= min(len(side) / 2, 2 * measure.fewest) for own, side in zip(kept, sides))
+    return kept * all(
+        len(own) >= min(len(side) / 2, FEWEST_TRIALS * measure.fewest) for own, side in zip(kept, sides)
+    )
 
 
 def _notes(table: pd.DataFrame, fdr: float, kinds: tuple[str, ...]) -> list[str]:
@@ -194,8 +196,8 @@ def _notes(table: pd.DataFrame, fdr: float, kinds: tuple[str, ...]) -> list[str]
         )
     if 1 < (units := table.units.min()) < FEWEST_TRIALS:
         notes.append(
-            f"One condition has only {units:.0f} units of enough samples, so only a huge difference can pass. "
-            "Record more."
+            f"One condition has only {units:.0f} units of enough samples, so only a huge difference can "
+            "pass. Record more."
         )
     if "block" in kinds:
         notes.append("Blocks of a recording tell whether that recording differs, not whether another would.")

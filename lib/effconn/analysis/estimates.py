@@ -15,7 +15,6 @@ import pandas as pd
 
 from effconn.analysis.autoregression import VAR, refuse_unless_lines
 from effconn.analysis.design import Band, Contrast, contrasts_of
-from effconn.analysis.pooling import runs_of
 from effconn.data.columns import Columns
 from effconn.data.units import SAMPLE
 from effconn.inference.evidence import SPARE, regressions
@@ -25,8 +24,8 @@ from effconn.inference.selection import Fit
 from effconn.running.targets import for_each_target
 from effconn.significance.means import Mean
 
-ROWS_A_TERM = 20  # in one fit, so that each of its halves has the conventional 10
-MOST_UNITS = 100  # a budget of time; t is normal long before
+ROWS_A_TERM = 10  # in a unit that is fitted alone, so that each of its halves has 5: a convention
+MOST_UNITS = 100  # that share a fit: a budget of time; t is normal long before
 BLOCKS = 10  # that are left out in turn, for the error of one estimate: a budget of time
 POINTS = 9  # frequencies in a band: a budget of time
 Estimator = Callable[[np.ndarray], np.ndarray]
@@ -67,22 +66,24 @@ class Measure:
         """Estimates and their weights, (unit, contrast). `item` numbers the samples, and has these `sizes`.
 
         A unit is fitted alone and in halves, which is Dhaene and Jochmans's (2015) split-panel jackknife.
-        Those that are too short share a fit, and are left out of it in turn. Bits that are only to be
+        If most are too short, all share a fit and are left out of it in turn. Bits that are only to be
         compared need no jackknife, which is noisy: each `piece` of so many rows has the same bias.
         """
-        unit = _merged(sizes, max(sizes.sum() / MOST_UNITS, piece))
-        sizes, label, design = np.bincount(unit, sizes), unit[item], self.fit.design
-        # Short trials that have lost their means need instruments, and those need many trials.
-        is_panel = is_biased(design, rows) and np.median(design.data.lengths) < self.fewest
-        shared = _merged(sizes, np.inf if is_panel else self.fewest)
+        design, usual = self.fit.design, np.median(sizes)
+        if is_biased(design, rows):  # Short trials that have lost their means need instruments from them all.
+            usual = min(usual, np.median(design.data.lengths))
+        is_shared = usual < self.fewest and not piece
+        unit = _merged(sizes, sizes.sum() / MOST_UNITS if is_shared else piece)
+        sizes, label = np.bincount(unit, sizes), unit[item[rows]]
         values = np.full((len(sizes), len(self.places)), np.nan)
-        for own in filter(len, runs_of(rows, shared[label[rows]])):
-            if len(units := np.unique(label[own])) > 1:
-                values[units] = pseudo_values(self, own, label[own])
-            elif not piece:
-                values[units] = jackknifed(self, own, 2).value
-            elif len(own) >= piece:
-                values[units] = np.mean(list(map(self, own[len(own) % piece :].reshape(-1, piece))), axis=0)
+        if is_shared and len(units := np.unique(label)) > 1:
+            values[units] = pseudo_values(self, rows, label)
+        for number in np.flatnonzero((sizes >= piece) & (not is_shared)):
+            own = rows[label == number]
+            if piece:
+                values[number] = np.mean(list(map(self, own[len(own) % piece :].reshape(-1, piece))), axis=0)
+            else:
+                values[number] = jackknifed(self, own, 2).value
         # Units count alike, unless one has under half the usual rows.
         return values, ~np.isnan(values) * np.minimum(2 * sizes / max(np.median(sizes), 1), 1)[:, None]
 

@@ -1,5 +1,6 @@
 """How a target is computed from its sources."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,8 @@ from effconn.estimators import Discrete, Estimator
 from effconn.inference.angles import refuse_angles
 from effconn.inference.evidence import inflations, regressions
 from effconn.inference.selection import Fit
-from effconn.linear.cholesky import whitening
+from effconn.linear.scaling import standardised
+from effconn.linear.slopes import Regression, Slopes
 from effconn.measures import Aligned, LaggedName, LaggedNames, as_terms, own_past
 from effconn.network import Network
 
@@ -92,38 +94,59 @@ def explain(
         counts = pd.crosstab(inputs or pd.Series("always", outcome.index, name="when"), outcome)
         return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
     numeric = {label: x for own in inputs for label, x in _numbers(own, 1).items()}
-    tables = [
-        _regression(np.array([y, *numeric.values()], float), list(numeric)).rename_axis(columns=label)
-        for label, y in _numbers(outcome, 0).items()
-    ]
-    return _joined(tables, target)
+    return _joined([_plain(numeric | {label: y}) for label, y in _numbers(outcome, 0).items()], target)
 
 
 def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> pd.DataFrame:
-    """The regression on these terms and the fit's products of them, given the fit's other terms."""
+    """The regression on these terms and the fit's others of the same nodes, given all the rest."""
     own, table, data = fit.design, fit.design.terms, fit.design.data
     nodes = {fit.node, *(data.study.recording.index(name) for name, _ in lagged)}
     shown = [term for name, lag in lagged for term in design.lags_of(own, name, np.array([lag]))]
     used = [t for t in fit.background + fit.chosen if keeps_past or table.node[t] != fit.node]
-    is_further = (table.factor >= 0) | ~np.isin(table.reading, data.predicted)
-    shown += [t for t in used if is_further[t] and {table.node[t], table.partner[t]} <= nodes]
+    is_word = np.isnan(data.unit[table.reading % len(data.unit)]) & (table.factor < 0)
+    shown += [t for t in used if not is_word[t] and {table.node[t], table.partner[t]} <= nodes]
     shown, terms = list(dict.fromkeys(shown)), list(dict.fromkeys(shown + used))
     rows = replace(fit, chosen=terms).rows
-    weights, values, left, free = regressions(own, fit.target, terms, rows)(terms).slopes(-len(terms))
-
+    fitted = regressions(own, fit.target, terms, rows)(terms).slopes(-len(terms))
     # A product's factors are about their means, and a plain term is about its own origin.
-    spread, (reading, factor) = np.r_[data.spread, 1], (column[shown] for column in table[:2])
-    scales, origins = spread[reading] * spread[factor], np.nanmean(data.series, axis=1)
-    means = own.values(shown, rows).mean(axis=1) * scales + origins[reading] * (factor < 0)
-    weights = np.nan_to_num(weights[: len(shown)]) * spread[fit.target] / scales[:, None]
-    weights = np.vstack([-means @ weights, weights])
-    squares = np.vecdot(weights, weights) * inflations(weights, left[None], data.safeguards).prod(axis=0)
-    squares[0] += spread[fit.target] ** 2 / len(rows)
-    slopes = weights @ values
-    slopes[0] += own.values([fit.target], rows).mean() * spread[fit.target] + origins[fit.target]
+    spread, (reading, factor) = np.r_[data.spread, 1], (column[[*shown, fit.target]] for column in table[:2])
+    scales, origins = (
+        spread[reading] * spread[factor],
+        np.nanmean(data.series, axis=1)[reading] * (factor < 0),
+    )
+    means = own.values([*shown, fit.target], rows).mean(axis=1) * scales + origins
+    labels = [design.label(own, term) for term in [*shown, fit.target]]
+    return _in_units(
+        fitted._replace(weights=fitted.weights[: len(shown)]), scales, means, labels, data.safeguards
+    )
+
+
+def _plain(columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """The last column on a constant and the others, by least squares."""
+    values = np.array(list(columns.values()), float)
+    _, x, scales = standardised(values)
+    regression = Regression.of(x, x.shape[1] - 1)
+    table = _in_units(fitted := regression.slopes(), scales, values.mean(axis=1), list(columns), ())
+    # A term that is a combination of earlier ones leaves those undetermined too.
+    is_aliased = (abs(fitted.weights @ x[regression.repeats].T) > NO_PART).any(axis=1)
+    table.loc[np.r_[False, is_aliased], "standard error"] = np.inf
+    return table
+
+
+def _in_units(
+    fitted: Slopes, scales: np.ndarray, means: np.ndarray, labels: list[str], safeguards: Collection[str]
+) -> pd.DataFrame:
+    """The table of a regression among standardised terms. The last scale, mean and label are the target's."""
+    slopes, values, left, free = fitted
+    slopes = np.nan_to_num(slopes * scales[-1] / scales[:-1, None])
+    weights = np.vstack([-means[:-1] @ slopes, slopes])
+    coefficients = weights @ values
+    squares = np.vecdot(weights, weights) * inflations(weights, left[None], safeguards).prod(axis=0)
+    coefficients[0] += means[-1]
+    squares[0] += scales[-1] ** 2 / len(left)
     errors = np.where(squares > 0, np.sqrt(squares * (left @ left) / max(free, 1)), np.inf)
-    found = _table(slopes, errors, [design.label(own, term) for term in shown])
-    return found.rename_axis(columns=design.label(own, fit.target))
+    table = pd.DataFrame({"coefficient": coefficients, "standard error": errors}, ["constant", *labels[:-1]])
+    return table.rename_axis(index="term", columns=labels[-1])
 
 
 def _joined(tables: list[pd.DataFrame], target: str) -> pd.DataFrame:
@@ -146,29 +169,3 @@ def _numbers(column: pd.Series, first: int) -> dict[str, pd.Series]:
     if len(words := sorted(set(column))) <= 2:
         return {column.name: column == words[-1]}
     return {f"[{column.name} = {word}]": column == word for word in words[first:]}
-
-
-def _regression(values: np.ndarray, labels: list[str]) -> pd.DataFrame:
-    """The first row on a constant and the others: b = (XᵀX)⁻¹ Xᵀy, with variance s² (XᵀX)⁻¹."""
-    # Solved on centred and scaled values, so that units and offsets cost no precision.
-    means, samples = values.mean(axis=1), values.shape[1]
-    target, terms = values[0] - means[0], values[1:] - means[1:, None]
-    scales = np.where(np.ptp(terms, axis=1) > 0, terms.std(axis=1), np.inf)[:, None]
-    scaled = terms / scales
-    units = whitening(scaled @ scaled.T, samples)
-    weights, is_new = units.T @ (units @ scaled), units.diagonal() > 0
-    # A term that is a combination of earlier ones leaves those undetermined too.
-    is_aliased = ~is_new | (abs(weights @ scaled[~is_new].T) > NO_PART).any(axis=1)
-
-    weights /= scales
-    slopes = weights @ target
-    residual = target - slopes @ terms
-    deviation = np.sqrt(residual @ residual / (samples - 1 - is_new.sum()))
-    errors = deviation * np.linalg.norm([1 / samples - means[1:] @ weights, *weights], axis=1)
-    errors[1:][is_aliased] = np.inf
-    return _table(np.r_[means[0] - means[1:] @ slopes, slopes], errors, labels)
-
-
-def _table(coefficients: np.ndarray, errors: np.ndarray, labels: list[str]) -> pd.DataFrame:
-    terms = pd.Index(["constant", *labels], name="term")
-    return pd.DataFrame({"coefficient": coefficients, "standard error": errors}, terms)

@@ -52,7 +52,7 @@ class Pool(NamedTuple):
         The shocks are what a node's own past leaves. A slow node's variance would be mostly chance.
         """
         series, trial, spreads = self.recording.values.T, trial_and_age(self.recording.lengths)[0], []
-        for rows in runs_of(np.arange(len(trial)), self.item):
+        for rows in np.split(np.arange(len(trial)), np.bincount(self.item).cumsum()[:-1]):
             memory = autoregressions(series[:, rows], np.unique_counts(trial[rows]).counts.tolist(), 2)
             variance = np.where(memory.samples[:, 2] > FEWEST_SHOCKS, *memory.variance.T[[2, 0]])
             # A node that is constant in one item, such as a dead sensor, is a gap there.
@@ -69,11 +69,6 @@ class Pool(NamedTuple):
         ]
         values = np.where(is_measured, values, whole.values)
         return self._replace(recording=whole.with_values(values, whole.names, whole.symbols))
-
-
-def runs_of(rows: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
-    """The rows, cut wherever their label changes."""
-    return np.split(rows, np.flatnonzero(np.diff(labels)) + 1)
 
 
 def pooled(subjects: Data, keep: Sequence[str], when: Any = None) -> Pool:
