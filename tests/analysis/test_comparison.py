@@ -167,6 +167,8 @@ def test_the_figure_shows_the_term_that_was_tested(trial):
     result = ec.compare(*([trial(0.4, lag=lag) for _ in range(15)] for lag in (1, 3)))
     a, b = (bars.lines[0].get_xydata()[0, 0] for bars in result.plot().containers)
     assert b - a == pytest.approx(row(result).difference) and abs(b - a) > 0.3
+    scaled = ec.compare(*([trial(w) * [1, 1000, 1, 1] for _ in range(9)] for w in (0.2, 0.5)))
+    assert max(map(abs, scaled.plot(standardised=True).get_xlim())) < 1
 
 
 def test_short_seasons_of_one_record_share_a_fit(trial):

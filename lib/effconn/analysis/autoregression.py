@@ -18,7 +18,7 @@ class VAR:
 
     def __init__(self, fits: Sequence[Fit], part: np.ndarray | None = None) -> None:
         """With a `part`, it is fitted to those samples alone."""
-        self.data = fits[0].design.data
+        self.data, self.weights = fits[0].design.data, np.array([fit.design.weights for fit in fits])
         #: For each node: the source and the lag of each row of its weights, its samples, and its `Slopes`.
         self.equations = []
         targets = [fit.target for fit in fits]
@@ -42,7 +42,8 @@ class VAR:
 
     def bits(self, pairs: np.ndarray, cycles: np.ndarray) -> np.ndarray:
         """(frequency, pair), at so many `cycles` a sample. NaN if the other nodes fix a source exactly."""
-        errors = self.residuals[:, self.residuals.any(axis=0)]
+        # The weights follow the shocks' sizes, so they would distort their covariance.
+        errors = (self.residuals / self.weights)[:, self.residuals.any(axis=0)]
         errors /= np.sqrt(np.count_nonzero(errors, axis=1, keepdims=True).clip(1))
         shocks, (sources, targets) = errors @ errors.T + JITTER * np.eye(len(errors)), pairs.T
         bits = np.full((len(cycles), len(pairs)), np.nan)

@@ -37,12 +37,16 @@ class Comparison(LinkTests):
         super().__init__(tests[COLUMNS], notes, settings)
         self._tests = tests
 
-    def plot(self, *, labels: tuple[str, str] = ("a", "b"), ax: Any = None) -> Any:
-        """Draw each pair's `term` in both conditions, with those that differ first, and return the axes."""
+    def plot(
+        self, *, labels: tuple[str, str] = ("a", "b"), standardised: bool = False, ax: Any = None
+    ) -> Any:
+        """Draw each pair's `term` in both conditions, with those that differ first, and return the axes.
+
+        If `standardised`, effects are in standard deviations, so that unlike units can be compared.
+        """
         from effconn.plot import studies
 
-        settings = self._settings
-        return studies.comparison(self._tests, settings["fdr"], settings["measure"], labels, ax)
+        return studies.comparison(self._tests, self._settings, labels, standardised, ax)
 
     def page(self) -> Page:
         links, settings = self.links, self._settings

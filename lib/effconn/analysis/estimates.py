@@ -52,10 +52,10 @@ class Measure:
         if self.band:
             return self.band(rows)
         if self.is_linear:
-            weights, values, *_ = regressions(design, target, terms, rows)(terms).slopes(-len(terms))
-            return np.array(
-                [weights[own].sum(axis=0) @ values if len(own) else np.nan for own in self.places]
-            )
+            regression = regressions(design, target, terms, rows)(terms)
+            first = len(regression.mixtures) - len(terms)  # A constant may come before them.
+            weights, values, *_ = regression.sums([list(first + own) for own in self.places])
+            return np.where(list(map(len, self.places)), weights @ values, np.nan)
         model = design.data.estimator.bind(Columns(design.values([*terms, target], rows)))
         rounds = (model.given(len(terms), np.delete(range(len(terms)), own).tolist()) for own in self.places)
         return np.array([asked.bits(own[None])[0][0] for asked, own in zip(rounds, self.places)])

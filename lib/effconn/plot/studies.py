@@ -17,16 +17,20 @@ from effconn.plot.style import PALETTE, axes_or_new, name_ticks, size_in_points
 
 SHADES = LinearSegmentedColormap.from_list("bits", ["#E3EEF7", "#3F93C6", "#04203F"])  # 0 is not blank
 MOST_ROWS = 60  # a convention: what fills a page
-Z_95 = 1.96  # standard errors on each side of a normal 95% interval
+T_95 = 2.262  # standard errors on each side of a 95% interval, from a jackknife over 10 blocks
 EFFECT = "effect (target's units per unit of source)"
+STANDARDISED = "effect (in standard deviations of source and target)"
 
 
-def comparison(table: pd.DataFrame, fdr: float, measure: str, labels: Sequence[str], ax: Axes | None) -> Axes:
+def comparison(
+    table: pd.DataFrame, settings: dict[str, Any], labels: Sequence[str], standardised: bool, ax: Axes | None
+) -> Axes:
     """A row for each pair, the surest differences first, with its tested term's mean in each condition."""
-    shown = table[: MOST_ROWS // 2]
+    shown, fdr = table[: MOST_ROWS // 2], settings["fdr"]
+    unit, effect = (shown.unit, STANDARDISED) if standardised else (1, EFFECT)
     ax, rows = axes_or_new(ax, 7, 1.6 + 0.33 * len(shown)), np.arange(len(shown))
     for side, label, color, marker, shift in zip("ab", labels, PALETTE, "os", (-0.14, 0.14)):
-        effects, errors = shown[f"term_{side}"], shown[f"term_error_{side}"]
+        effects, errors = shown[f"term_{side}"] / unit, shown[f"term_error_{side}"] / unit
         ax.errorbar(
             effects, rows + shift, xerr=2 * errors, fmt=marker, ms=4.5, lw=1.2, color=color, label=label
         )
@@ -40,7 +44,7 @@ def comparison(table: pd.DataFrame, fdr: float, measure: str, labels: Sequence[s
         text = "not tested" if np.isnan(pair.q) else f"q = {pair.q:.2g}\n{pair.term}"
         style: Any = {"size": 8, "color": "0.1" if differs[row] else "0.45", "family": font_for([text])}
         ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", parse_math=False, **style)
-    ax.set_xlabel(f"{EFFECT if measure == 'coefficients' else 'bits'}, ± 2 standard errors")
+    ax.set_xlabel(f"{effect if settings['measure'] == 'coefficients' else 'bits'}, ± 2 standard errors")
     hidden = f" The first {len(shown)} of {len(table):,} are shown." * (len(shown) < len(table))
     title = f"Shaded pairs differ, at q ≤ {fdr:g}." if differs.any() else "No pair differs beyond chance."
     _legend(ax, ax.containers, labels, title + hidden)
@@ -64,7 +68,7 @@ def time_course(table: pd.DataFrame, settings: dict[str, Any], step: TimeStep, a
     for own, color in zip(pairs.values(), PALETTE):
         lines += ax.plot(own.x, own[column], color=color, linewidth=1.4)
         if column == "effect":
-            low, high = own.effect - Z_95 * own.error, own.effect + Z_95 * own.error
+            low, high = own.effect - T_95 * own.error, own.effect + T_95 * own.error
             ax.fill_between(own.x, low, high, color=color, alpha=0.18, linewidth=0)
         size = np.clip(size_in_points(ax)[0] / len(own), 1.5, 4.5)
         ax.plot(own.x[own.passes], own[column][own.passes], "o", color=color, markersize=size)
