@@ -37,12 +37,16 @@ class Comparison(LinkTests):
         super().__init__(tests[COLUMNS], notes, settings)
         self._tests = tests
 
-    def plot(self, *, labels: tuple[str, str] = ("a", "b"), ax: Any = None) -> Any:
-        """Draw each pair's `term` in both conditions, with those that differ first, and return the axes."""
+    def plot(
+        self, *, labels: tuple[str, str] = ("a", "b"), standardised: bool = False, ax: Any = None
+    ) -> Any:
+        """Draw each pair's `term` in both conditions, with those that differ first, and return the axes.
+
+        If `standardised`, effects are in standard deviations, so that unlike units can be compared.
+        """
         from effconn.plot import studies
 
-        settings = self._settings
-        return studies.comparison(self._tests, settings["fdr"], settings["measure"], labels, ax)
+        return studies.comparison(self._tests, self._settings, labels, standardised, ax)
 
     def page(self) -> Page:
         links, settings = self.links, self._settings
@@ -74,8 +78,8 @@ def compare(
         band: (low, high) in the units of `spectral`, to compare each link's mean bits over those
             frequencies. These do grow with the source's power.
         fdr: The false discovery rate.
-        options: Those of `infer`, which make one design for both. `when` may be a tuple of two, to compare two
-            seasons or windows of the same data.
+        options: Those of `infer`, which make one design for both. `when` may be a tuple of two, to compare
+            two seasons or windows of the same data.
 
     Example:
         >>> rest, task = np.random.default_rng(0).normal(size=(2, 8, 200, 2))
@@ -174,7 +178,9 @@ def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator
         side[rng.random(len(side)) * share[own] < np.minimum(*shares)[own]]
         for side, own, share in zip(sides, cells, shares)
     ]
-    return kept * all(len(own) >= min(len(side) / 2, 2 * measure.fewest) for own, side in zip(kept, sides))
+    return kept * all(
+        len(own) >= min(len(side) / 2, FEWEST_TRIALS * measure.fewest) for own, side in zip(kept, sides)
+    )
 
 
 def _notes(table: pd.DataFrame, fdr: float, kinds: tuple[str, ...]) -> list[str]:
@@ -194,8 +200,8 @@ def _notes(table: pd.DataFrame, fdr: float, kinds: tuple[str, ...]) -> list[str]
         )
     if 1 < (units := table.units.min()) < FEWEST_TRIALS:
         notes.append(
-            f"One condition has only {units:.0f} units of enough samples, so only a huge difference can pass. "
-            "Record more."
+            f"One condition has only {units:.0f} units of enough samples, so only a huge difference can "
+            "pass. Record more."
         )
     if "block" in kinds:
         notes.append("Blocks of a recording tell whether that recording differs, not whether another would.")
