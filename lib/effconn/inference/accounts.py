@@ -1,5 +1,6 @@
 """Step 2: other accounts of a recording, less what the clock or the trials explain. None knows of any link."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -24,38 +25,33 @@ class Account(NamedTuple):
     spent: int = 0  # the coefficients that were fitted to each reading
     price: float = 0  # what it must gain, in χ², to be likelier than the recording as it is
     weights: np.ndarray | float = 1  # of each sample
+    periods: tuple[float, ...] = ()  # of the cycles that it lacks, in samples
+
+    def less(self, names: Sequence[str], x: np.ndarray, spent: int = 0, extra: float = 0) -> "Account":
+        """With more taken out. It pays 1 for each coefficient, which is what chance gains, and any `extra`."""
+        names = tuple(dict.fromkeys([*self.names, *names]))
+        return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + spent + extra)
 
 
 def accounts_of(data: Prepared) -> list[Account]:
     """The recording as it is, and then less each thing that shows in it. A clean one has only the first."""
     x, blocks = data.held(data.x), []
-    accounts = [Account((), x, x[:0])]
+    accounts = [plain := Account((), x, x[:0])]
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
-        if name in data.safeguards and len(data.lengths) > 1 and test(data, accounts[-1].x):
+        if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x):
             blocks.append(labels)
-            names, x, known, spent, price, _ = accounts[-1]
-            # A mean pays as Schwarz's (1978) criterion has it, by the samples that it is fitted to.
-            spent, price = spent + int(labels.max()), price + np.log(np.bincount(labels)).sum() * constants.XM
-            accounts.append(Account((*names, name), _net_of(data, blocks, x), known, spent, price))
+            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), np.log(np.bincount(labels)).sum() * constants.XM - labels.max()))
 
-    plain = accounts[-1]
     for by_trial in (False, True)[: len(data.lengths)]:
         search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
-        kinds = sorted({term.kind for term in search.terms})
+        kinds = {term.kind for term in search.terms}
         # A kind that suits some nodes may be another's signal, as a step is to a thermostat.
-        for left_out in ["", *kinds] if len(kinds) > 1 else [""] * len(kinds):
-            terms = [term for term in search.terms if term.kind != left_out]
-            spent = plain.spent + search.blocks * sum(len(term.columns) for term in terms)
-            price = (
-                plain.price
-                + spent
-                - plain.spent
-                + constants.LOCATED * sum(term.kind != TREND for term in terms)
-            )
-            names = [*plain.names, *[BASELINES] * by_trial, *(kind for kind in kinds if kind != left_out)]
-            accounts.append(
-                Account(tuple(dict.fromkeys(names)), search.less(terms, plain.x), plain.known, spent, price)
-            )
+        for kept in filter(None, [kinds, *(kinds - {kind} for kind in sorted(kinds))]):
+            terms = [term for term in search.terms if term.kind in kept]
+            spent = search.blocks * sum(len(term.columns) for term in terms)
+            located = constants.LOCATED * sum(term.kind != TREND for term in terms)
+            account = plain.less([BASELINES] * by_trial + sorted(kept), search.less(terms, plain.x), spent, located)
+            accounts.append(account._replace(periods=tuple(term.period * data.step for term in terms if term.period)))
     if not data.needs.linear:
         return accounts
     first, *others = (_weighted(data, account) for account in accounts)

@@ -14,7 +14,6 @@ OWN_SHARE = 0.25
 
 # Accounts
 ACCOUNT_LEVEL = 0.01
-SHARED = 0.3
 TERM_SIZE = 19
 MARGIN = 3
 LOCATED = 5
@@ -53,3 +52,8 @@ STAGGER = 0.5
 XSKEW = 1
 XM = 0.5
 XB = 2
+XN = 4
+XTWO = 0
+XA = 1
+XF = 0.15
+XJ = 0.15

@@ -73,6 +73,8 @@ def chosen(options: settings.RunOptions, fits: Sequence[Fit], tests: Sequence[Te
         "max_lag": data.reach,
         "lag_weights": data.lag_shares,
         **options.settings(data.study),
+        "thinning": data.step,
+        "periods": sorted({float(f"{period:.3g}") for fit in fits for period in fit.design.account.periods}),
         "products": data.products,
         "pair_search": design.pair_search,
         "safeguards": settings.safeguards_used(fits, tests),

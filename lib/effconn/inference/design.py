@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from effconn.inference import constants
 from effconn.inference.accounts import Account
 from effconn.inference.prepare import Prepared
 from effconn.inference.terms import affordable_pairs, correlated_pairs, terms_of
+from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.cholesky import Products
 
@@ -43,17 +44,18 @@ class Design:
         """The same with only some samples as targets, such as a condition's or a window's."""
         other = copy(self)
         other.is_row = self.is_row & part
+        vars(other).pop("reversed", None)
         other._bind()
         return other
 
+    @cached_property
     def reversed(self) -> "Design":
         """The same terms' `values` and `rows`, with time running backwards."""
         other, data = copy(self), self.data.reversed
-        other.data, other.weights = data, self.weights[::-1]
+        x = data.held(self.account.x[:, ::-1])
+        other.data, other.columns = data, data.lagged(np.vstack([x, self.account.known]))
         other.is_row = data.is_row & (self.is_row | (self.data.age == 0))[::-1]
-        other.columns = data.lagged(
-            np.vstack([data.held(self.account.x[:, ::-1]), self.account.known[:, ::-1]])
-        )
+        other.weights = weights_of(data, x)[0] if np.ptp(self.weights) else self.weights
         return other
 
     def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:

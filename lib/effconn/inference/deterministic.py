@@ -26,6 +26,7 @@ class Term(NamedTuple):
     log_odds: float  # its ln Bayes factor, having answered for those like it that were tried
     kind: str
     columns: np.ndarray
+    period: float = 0  # of a sinusoid, in steps
 
 
 class Deterministic:
@@ -79,13 +80,14 @@ class Deterministic:
 
     def _best(self, rest: np.ndarray) -> Term:
         data, safeguards = self.data, self.data.safeguards
-        shocks, persistence = data.shocks(rest)
+        # A trend passes for persistence, which would then hide it. So the memory is measured without one.
+        shocks, persistence = data.shocks(rest, like=self.less([Term(0, TREND, self.curves[1:])], rest))
         shocks = (
             unit_rows(shocks * self.weights[self.places])
             * np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True) ** 0.5
         )
         # Nodes whose shocks go together are not independent witnesses.
-        self.witnesses = np.linalg.eigvalsh(shocks @ shocks.T)[-1] / self.is_used.sum()
+        self.witnesses = np.linalg.eigvalsh(shocks @ shocks.T)[-1] / (self.is_used.sum() ** 0.5 + len(shocks) ** 0.5) ** 2
         shocks = self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
         bids = [self._cycle(shocks)] if CYCLES in safeguards else []
 
@@ -126,7 +128,7 @@ class Deterministic:
         peak = 2 * PADDING + lines[2 * PADDING :].argmax()  # Under two cycles, it is a trend.
         phase = 2 * np.pi * peak / size * np.arange(self.length)
         shapes = self.curves[: 1 + np.searchsorted(constants.LOUD_LINES, lines[peak] / self.blocks)]
-        return Term(lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]))
+        return Term(lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]), size / peak)
 
     def _step(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
         """The best cut, by cumulative sums (Page, 1954)."""
@@ -140,10 +142,10 @@ class Deterministic:
     def _pooled(self, chi_square: np.ndarray, degrees: Any) -> np.ndarray:
         """The ln Bayes factor that some of the nodes have a term. The nodes help each other, as in Storey's ODP.
 
-        Each has it with the chance π, and then its χ² is τ + 1 times the usual. So the factor is the product over
+        Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the factor is the product over
         nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
         """
-        size, chance = constants.TERM_SIZE, constants.SHARED
+        size, chance = constants.TERM_SIZE, (len(chi_square) + constants.XN) ** -0.5
         log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
         return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0) / max(
             self.witnesses, 1

@@ -121,7 +121,7 @@ def arrows_of_time(design: Design, target: int, claims: Sequence[Claim], rows: n
     either way round (Haufe et al., 2013; Winkler et al., 2016). The variance of the two slopes' difference
     is Newey and West's (1987), from each sample's influence on it. `rows` are the target's samples.
     """
-    mirror, terms = design.reversed(), _terms(claims)
+    mirror, terms = design.reversed, _terms(claims)
     back_rows, width, found = mirror.rows(target, terms), 4 + int(len(rows) ** 0.5), []
     forward, backward = (
         regressions(design, target, terms, rows),

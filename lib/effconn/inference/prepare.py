@@ -96,9 +96,13 @@ class Prepared:
         self.is_present = ~np.isnan(x)
         #: Whether each sample may be a target.
         self.is_row = chosen & (self.age > 0) & self.is_present[self.predicted].any(axis=0)
-        self._latest = np.maximum.accumulate(
-            np.where(self.is_present | (self.age == 0), np.arange(len(x.T)), 0), axis=1
-        )
+        samples = np.arange(len(chosen))
+        self._latest = np.maximum.accumulate(np.where(self.is_present | (self.age == 0), samples, 0), axis=1)
+        self._decay = 1
+        if not self.is_present.all():
+            held = self.held(x)
+            memory = np.nanmean(x[:, 1:] * held[:, :-1], axis=1, keepdims=True).clip(0, 1)
+            self._decay = memory ** (samples - self._latest)
 
     @cached_property
     def reversed(self) -> "Prepared":
@@ -114,10 +118,10 @@ class Prepared:
         return other
 
     def held(self, x: np.ndarray) -> np.ndarray:
-        """Readings with each gap at the trial's latest value, or else at the mean. That reads no future."""
+        """Readings with each gap at its forecast from the trial's latest value, which reads no future."""
         if self.is_present.all():
             return x
-        return np.nan_to_num(np.take_along_axis(np.where(self.is_present, x, np.nan), self._latest, axis=1))
+        return np.nan_to_num(np.take_along_axis(np.where(self.is_present, x, np.nan), self._latest, axis=1)) * self._decay
 
     def lagged(self, x: np.ndarray) -> Columns:
         """Series with no gap at every lag. A lag that would leave its trial holds the trial's first value."""
@@ -126,14 +130,14 @@ class Prepared:
         columns.nodes = len(x)
         return columns
 
-    def shocks(self, x: np.ndarray, order: int = 2) -> tuple[np.ndarray, np.ndarray]:
+    def shocks(self, x: np.ndarray, order: int = 2, like: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """What a short autoregression leaves of each predicted reading, and the sum of its coefficients.
 
-        A shock is 0 where it is unknown.
+        Those are fitted to any readings that it is `like`. A shock is 0 where it is unknown.
         """
-        order, x = min(order, self.max_order), x[self.predicted]
-        partial = autoregressions(x, self.lengths, order).partial
-        shocks = backward = x - x.mean(axis=1, keepdims=True)
+        order = min(order, self.max_order)
+        partial = autoregressions((x if like is None else like)[self.predicted], self.lengths, order).partial
+        shocks = backward = (x - x.mean(axis=1, keepdims=True))[self.predicted]
         for reflection in partial.T[1:, :, None]:  # Burg's lattice
             backward = np.roll(backward, 1, axis=1)
             shocks, backward = shocks - reflection * backward, backward - reflection * shocks

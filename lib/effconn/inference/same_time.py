@@ -71,6 +71,8 @@ class SameTime:
         is_tied = is_near.any(axis=0) & measured & (overall_p < constants.CHECK_LEVEL)
 
         is_target, weakest = np.isin(np.arange(nodes), study.targets), _weakest(plain, free)
+        # What is left of a tie whose nodes are mostly joined by others is the error of that correction.
+        weakest *= weakest**2 > constants.XF * plain**2
         free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan
         unknown = np.zeros((nodes, nodes), bool)
         return cls(weakest, samples, free, skew - skew.T, unknown, unknown, is_tied, overall_p)
@@ -100,9 +102,10 @@ class SameTime:
     def joining(self, tests: Iterable[Test]) -> "SameTime":
         """With these lagged links too, which have no direction, wherever they are the pair's surer evidence."""
         correlation, free = self.correlation.copy(), self.free.copy()
+        strongest = np.nan_to_num(_chi_square(correlation, free)).max(axis=0)
         for test in tests:
             both, squares = (test.pair, test.pair[::-1]), chi_square(test.before)
-            if not squares < _chi_square(correlation[test.pair], free[test.pair]):
+            if squares > max(_chi_square(correlation[test.pair], free[test.pair]), constants.XJ * strongest[list(test.pair)].max()):
                 correlation[both] = np.copysign(np.sqrt(1 - 4**-test.link.bits), test.link.sign)
                 free[both] = squares / fisher_z(correlation[both]) ** 2
         return replace(self, correlation=correlation, free=free)

@@ -1,7 +1,5 @@
 """Step 5: where residuals move together the regression's model is wrong, and a link must show more."""
 
-from itertools import groupby
-
 import numpy as np
 
 from effconn.estimators.tails import log_chi_square_tail
@@ -64,16 +62,16 @@ def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
 
     So must one whose ends' timing is blurred, by a filter or by a target that is seldom sampled.
     """
-    asked = [
-        (test.fit.target, number, test) for number, test in table.passing.items() if _doubt(test, is_tied)
-    ]
-    weaker = {}
-    for _, own in groupby(sorted(asked), lambda each: each[0]):
-        _, numbers, tests = zip(*own)
-        fit = tests[0].fit
-        for number, test, log_p in zip(
-            numbers, tests, arrows_of_time(fit.design, fit.target, [test.claim for test in tests], fit.rows)
-        ):
+    weaker, asked = {}, dict[int, list[int]]()
+    for number, test in table.passing.items():
+        if _doubt(test, is_tied):
+            asked.setdefault(id(test.fit), []).append(number)
+    for numbers in asked.values():
+        tests = [table.tests[number] for number in numbers]
+        fit, claims = tests[0].fit, [test.claim for test in tests]
+        for number, test, log_p in zip(numbers, tests, arrows_of_time(fit.design, fit.target, claims, fit.rows)):
+            # It was not chosen for its arrow, so that answers only for the pair's terms that are asked.
+            log_p += constants.XA * (test.log_share + np.log(sum(other.pair == test.pair for other in tests)))
             weaker[number] = test.raised(log_p, _doubt(test, is_tied)[:1])
     return table.changed(weaker)
 

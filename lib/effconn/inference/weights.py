@@ -51,7 +51,7 @@ def _scale(data: Prepared, sizes: np.ndarray) -> tuple[np.ndarray, list[str]]:
         )
     for memory in constants.SCALE_MEMORIES if VOLATILITY in data.safeguards else ():
         options.append(
-            (decaying_sums(both, memory) + decaying_sums(both[:, ::-1], memory)[:, ::-1], [VOLATILITY])
+            (decaying_sums(both, memory) + constants.XTWO * decaying_sums(both[:, ::-1], memory)[:, ::-1], [VOLATILITY])
         )
     scales = np.array([(total + PRIOR * usual) / (count + PRIOR) for (total, count), _ in options])
     misfits = min(len(sizes), WITNESSES) * (np.log(scales) @ counts + 1 / scales @ totals)

@@ -28,15 +28,17 @@ def standardised(series: np.ndarray) -> Standardised:
 @compiled
 def _standardise(raw: np.ndarray, values: np.ndarray, filled: np.ndarray, scale: np.ndarray) -> None:
     for row in range(len(raw)):
-        total, count, squares = 0.0, 1e-300, 0.0
+        total, count, squares, size = 0.0, 1e-300, 0.0, 1e-300
         for t in range(raw.shape[1]):
             is_seen = raw[row, t] == raw[row, t]
             total += raw[row, t] if is_seen else 0.0
             count += 1.0 if is_seen else 0.0
+            size += abs(raw[row, t]) if is_seen else 0.0
+        per_size = 2.0 ** -math.floor(math.log2(size))  # so that no square overflows, and no digit changes
         for t in range(raw.shape[1]):
             values[row, t] = centred = raw[row, t] - total / count
-            squares += centred * centred if centred == centred else 0.0
-        spread = math.sqrt(squares / count)
+            squares += (centred * per_size) ** 2 if centred == centred else 0.0
+        spread = math.sqrt(squares / count) / per_size
         varies = spread > ROUNDING * abs(total / count)
         scale[row], factor = (spread, 1 / spread) if varies else (0.0, 0.0)
         for t in range(raw.shape[1]):

@@ -101,7 +101,7 @@ class Regressions:
         same_time = SameTime.of(data.study, [fit.residual for fit in fits])
         table = Table(tests + self.overruled, np.isfinite(scores).sum(), self.options.fdr)
         table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
-        sensors = Findings.silent(Status.NOT_TRIED, 0, 0)
+        sensors = Findings.silent(0, 0)._replace(status=Status.NOT_TRIED)
         run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits))
         return decided(run, notes.unread_angles(data.study.recording), scores=scores, **settings)
 
