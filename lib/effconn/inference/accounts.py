@@ -40,7 +40,14 @@ def accounts_of(data: Prepared) -> list[Account]:
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
         if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x):
             blocks.append(labels)
-            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), np.log(np.bincount(labels)).sum() * constants.XM - labels.max()))
+            accounts.append(
+                plain := plain.less(
+                    [name],
+                    _net_of(data, blocks, plain.x),
+                    labels.max(),
+                    np.log(np.bincount(labels)).sum() * constants.XM - labels.max(),
+                )
+            )
 
     for by_trial in (False, True)[: len(data.lengths)]:
         search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
@@ -50,8 +57,12 @@ def accounts_of(data: Prepared) -> list[Account]:
             terms = [term for term in search.terms if term.kind in kept]
             spent = search.blocks * sum(len(term.columns) for term in terms)
             located = constants.LOCATED * sum(term.kind != TREND for term in terms)
-            account = plain.less([BASELINES] * by_trial + sorted(kept), search.less(terms, plain.x), spent, located)
-            accounts.append(account._replace(periods=tuple(term.period * data.step for term in terms if term.period)))
+            account = plain.less(
+                [BASELINES] * by_trial + sorted(kept), search.less(terms, plain.x), spent, located
+            )
+            accounts.append(
+                account._replace(periods=tuple(term.period * data.step for term in terms if term.period))
+            )
     if not data.needs.linear:
         return accounts
     first, *others = (_weighted(data, account) for account in accounts)

@@ -38,7 +38,7 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     same_time = run.same_time.joining(reversible).rows(names, table.fdr)
     found, numbering = list(findings.values()), Columns(np.zeros((data.nodes, 1)), None, data.reach)
     said = [
-        *notes.why_empty(found, names, same_time=bool(same_time)),
+        *notes.why_empty(found, names, same_time=len(same_time["source"]) > 0),
         *remarks,
         *notes.untested(study, found),
     ]

@@ -76,10 +76,14 @@ class Design:
         data, terms = self.data, self.terms
         is_kept = self.is_row & data.is_present[target]
         fewest, known = np.count_nonzero(is_kept) / 2, [term for term in conditions if terms.node[term] >= 0]
-        for is_lost in np.isnan(self._read(data.seen, known)):
-            if np.count_nonzero(rest := is_kept & ~is_lost) > fewest:
+        for is_recorded in self.is_recorded(known):
+            if np.count_nonzero(rest := is_kept & is_recorded) > fewest:
                 is_kept = rest
         return is_kept.nonzero()[0]
+
+    def is_recorded(self, terms: Ids) -> np.ndarray:
+        """(term, sample): whether it lies in no gap, and within its trial."""
+        return ~np.isnan(self._read(self.data.seen, terms))
 
     def own_lags(self, target: int, deepest: int) -> list[int]:
         """The terms of this reading at lags 1 to `deepest`."""

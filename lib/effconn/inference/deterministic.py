@@ -50,7 +50,7 @@ class Deterministic:
 
         self.terms: list[Term] = []
         rest = x
-        while len(self.terms) < MOST_TERMS and 4 * len(self._columns(self.terms)) <= self.length:
+        while len(self.terms) < MOST_TERMS and 8 * (2 + len(self._columns(self.terms))) <= self.length:
             self.weights = self.laid(weights_of(data, rest, smooth=True)[0] * self.is_used)
             if (best := self._best(rest)).log_odds < constants.MARGIN:
                 break
@@ -87,7 +87,9 @@ class Deterministic:
             * np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True) ** 0.5
         )
         # Nodes whose shocks go together are not independent witnesses.
-        self.witnesses = np.linalg.eigvalsh(shocks @ shocks.T)[-1] / (self.is_used.sum() ** 0.5 + len(shocks) ** 0.5) ** 2
+        self.witnesses = (
+            np.linalg.eigvalsh(shocks @ shocks.T)[-1] / (self.is_used.sum() ** 0.5 + len(shocks) ** 0.5) ** 2
+        )
         shocks = self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
         bids = [self._cycle(shocks)] if CYCLES in safeguards else []
 
@@ -128,7 +130,9 @@ class Deterministic:
         peak = 2 * PADDING + lines[2 * PADDING :].argmax()  # Under two cycles, it is a trend.
         phase = 2 * np.pi * peak / size * np.arange(self.length)
         shapes = self.curves[: 1 + np.searchsorted(constants.LOUD_LINES, lines[peak] / self.blocks)]
-        return Term(lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]), size / peak)
+        return Term(
+            lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]), size / peak
+        )
 
     def _step(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
         """The best cut, by cumulative sums (Page, 1954)."""
@@ -145,7 +149,7 @@ class Deterministic:
         Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the factor is the product over
         nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
         """
-        size, chance = constants.TERM_SIZE, (len(chi_square) + constants.XN) ** -0.5
+        size, chance = constants.TERM_SIZE, (len(chi_square) + 4) ** -0.5
         log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
         return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0) / max(
             self.witnesses, 1

@@ -16,10 +16,14 @@ def net_effects(design: Design, target: int, terms: Sequence[int], rows: np.ndar
     """The effect of each source among these terms, in the data's units. Its error has the test's `inflations`."""
     data, table = design.data, design.terms
     effects, sources = Effects.unknown(data.nodes), table.node[terms]
-    units = data.unit[target] / data.unit[table.reading[terms] % len(data.unit)]
+    # A node's further readings count on the scale of its first.
+    units = data.unit[sources] / data.unit[table.reading[terms] % len(data.unit)]
     # The nodes are centred, so a product adds nothing to the slope at their means.
     has_slope = (
-        (table.factor[terms] < 0) & np.isfinite(units) & (sources >= 0) & (sources != data.node[target])
+        (table.factor[terms] < 0)
+        & np.isfinite(units * data.unit[target])
+        & (sources >= 0)
+        & (sources != data.node[target])
     )
     if data.needs.linear and has_slope.any() and len(rows) > len(terms) + SPARE:
         weights, values, left, free = regressions(design, target, terms, rows)(terms).slopes(-len(terms))
@@ -31,7 +35,7 @@ def net_effects(design: Design, target: int, terms: Sequence[int], rows: np.ndar
             weights @ values,
             np.sqrt(np.vecdot(weights, weights) * (left @ left) / max(free, 1) * factors),
         )
-    return effects
+    return effects.times(data.unit[target] / data.unit[: data.nodes])
 
 
 def all_effects(fit: Fit) -> Effects:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from effconn.inference import constants
 from effconn.inference.design import Design
 from effconn.inference.safeguards import BASELINES
 from effconn.linear.blocks import less_means, running_sums
@@ -19,7 +18,7 @@ def is_biased(design: Design, rows: np.ndarray) -> bool:
     """
     data = design.data
     is_centred = BASELINES in design.account.names and data.needs.linear
-    return is_centred and constants.XB * len(np.unique(data.trial[rows])) > len(rows) ** 0.5
+    return is_centred and 2 * len(np.unique(data.trial[rows])) > len(rows) ** 0.5
 
 
 class Instruments:

@@ -121,7 +121,10 @@ class Prepared:
         """Readings with each gap at its forecast from the trial's latest value, which reads no future."""
         if self.is_present.all():
             return x
-        return np.nan_to_num(np.take_along_axis(np.where(self.is_present, x, np.nan), self._latest, axis=1)) * self._decay
+        return (
+            np.nan_to_num(np.take_along_axis(np.where(self.is_present, x, np.nan), self._latest, axis=1))
+            * self._decay
+        )
 
     def lagged(self, x: np.ndarray) -> Columns:
         """Series with no gap at every lag. A lag that would leave its trial holds the trial's first value."""
@@ -130,7 +133,9 @@ class Prepared:
         columns.nodes = len(x)
         return columns
 
-    def shocks(self, x: np.ndarray, order: int = 2, like: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def shocks(
+        self, x: np.ndarray, order: int = 2, like: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """What a short autoregression leaves of each predicted reading, and the sum of its coefficients.
 
         Those are fitted to any readings that it is `like`. A shock is 0 where it is unknown.

@@ -54,4 +54,5 @@ def safeguards_named(safeguards: Safeguards) -> tuple[str, ...]:
 
 def reason(names: Iterable[str]) -> str:
     """Why a pair is doubtful."""
-    return f"It can be explained by {' and '.join(WORDS[name] for name in names)}."
+    *others, last = (WORDS[name] for name in names)
+    return f"It can be explained by {', '.join(others)}{' and ' * bool(others)}{last}."

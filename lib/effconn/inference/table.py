@@ -101,12 +101,14 @@ def claimed(fit: Fit, claim: Claim, log_share: float = 0) -> list[Test]:
 
 
 def tests_of(fit: Fit, log_share: float = 0) -> list[Test]:
-    """Each of a fit's claims, after the robust test."""
-    tests = []
-    for claim, (log_p, link, rivals, drift) in zip(
-        fit.claims, tested(fit.design, fit.target, fit.claims, fit.rows)
-    ):
-        # The robust test takes the plain one's place, even where it finds more.
-        own = claimed(fit, claim._replace(link=link, log_p=min(claim.log_p, log_p)), log_share)
-        tests += [test.raised(log_p, rivals)._replace(drift=drift) for test in own]
+    """Each of a fit's claims, after the robust test on the rows that have its term."""
+    design, tests, by_rows = fit.design, [], dict[bytes, list[Claim]]()
+    for claim in fit.claims:
+        by_rows.setdefault(design.is_recorded([claim.term])[0, fit.rows].tobytes(), []).append(claim)
+    for is_recorded, claims in by_rows.items():
+        rows = fit.rows[np.frombuffer(is_recorded, bool)]
+        for claim, (log_p, link, rivals, drift) in zip(claims, tested(design, fit.target, claims, rows)):
+            # The robust test takes the plain one's place, even where it finds more.
+            own = claimed(fit, claim._replace(link=link, log_p=min(claim.log_p, log_p)), log_share)
+            tests += [test.raised(log_p, rivals)._replace(drift=drift) for test in own]
     return tests

@@ -7,7 +7,7 @@ from effconn.inference import constants
 from effconn.inference.design import Design
 from effconn.inference.evidence import arrows_of_time
 from effconn.inference.safeguards import FILTERS, REVERSAL, STRONGER, UNRECORDED
-from effconn.inference.same_time import SameTime
+from effconn.inference.same_time import SameTime, floor_of
 from effconn.inference.table import Table, Test
 from effconn.linear.scaling import standardised
 from effconn.sensors import Findings, Status, model_sensors
@@ -42,7 +42,7 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
         names=[data.study.recording.names[node] for node in nodes],
         move_together=same_time.overall_p < constants.CHECK_LEVEL,
     )
-    if model.status != Status.FITTED and not constants.LOOSE:
+    if model.status != Status.FITTED:
         return table, same_time, model
     weaker = {
         number: test.raised(log_chi_square_tail(left), [part], f"It can be explained by {words}.")
@@ -51,10 +51,7 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
         )
         if part
     }
-    table = table.changed(weaker)
-    if model.status != Status.FITTED:
-        return table, same_time, model
-    return table, same_time.net_of(nodes, model, [test.pair for test in lines.values()]), model
+    return table.changed(weaker), same_time.net_of(nodes, model), model
 
 
 def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
@@ -69,9 +66,11 @@ def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
     for numbers in asked.values():
         tests = [table.tests[number] for number in numbers]
         fit, claims = tests[0].fit, [test.claim for test in tests]
-        for number, test, log_p in zip(numbers, tests, arrows_of_time(fit.design, fit.target, claims, fit.rows)):
+        for number, test, log_p in zip(
+            numbers, tests, arrows_of_time(fit.design, fit.target, claims, fit.rows)
+        ):
             # It was not chosen for its arrow, so that answers only for the pair's terms that are asked.
-            log_p += constants.XA * (test.log_share + np.log(sum(other.pair == test.pair for other in tests)))
+            log_p += test.log_share + np.log(sum(other.pair == test.pair for other in tests))
             weaker[number] = test.raised(log_p, _doubt(test, is_tied)[:1])
     return table.changed(weaker)
 
@@ -89,19 +88,19 @@ def _doubt(test: Test, is_tied: np.ndarray) -> list[str]:
 
 
 def above_floor(table: Table, is_tied: np.ndarray) -> Table:
-    """A link that `is_tied` needs a share of the evidence of the strongest link at either end.
+    """A link that `is_tied` needs a share of the bits of the strongest link at either end.
 
     A wrong model's errors grow with the true effects, and do not shrink with more data.
     """
-    strongest = np.zeros(len(is_tied))
+    bits = np.zeros(is_tied.shape)
     for test in table.passing.values():
-        np.maximum.at(strongest, list(test.pair), -test.log_p)
+        bits[test.pair] = max(bits[test.pair], test.link.bits)
+    is_tiny = (is_tied | is_tied.T) & (bits < floor_of(bits))
+    tiny = {number: test for number, test in table.passing.items() if is_tiny[test.pair]}
     return table.changed(
         {
-            number: test.raised(0, [STRONGER])
-            for number, test in table.passing.items()
-            if (is_tied[test.pair] or is_tied[test.pair[::-1]])
-            and STRONGER in test.fit.design.data.safeguards
-            and -table.best[test.pair].log_p < constants.FLOOR * strongest[list(test.pair)].max()
+            n: test.raised(0, [STRONGER])
+            for n, test in tiny.items()
+            if STRONGER in test.fit.design.data.safeguards
         }
     )

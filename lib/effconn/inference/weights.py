@@ -40,7 +40,7 @@ def _relative(sizes: np.ndarray) -> np.ndarray:
 def _scale(data: Prepared, sizes: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """The mean size of each sample's neighbours, over the neighbourhood that predicts it best.
 
-    That is the whole record, its trial, or the samples around it. The likelihood is an exponential's.
+    That is the whole record, its trial, or the samples just before it. The likelihood is an exponential's.
     """
     totals, counts = both = np.mean([sizes.clip(0, constants.LARGEST_SIZE), sizes > 0], axis=1)
     usual = totals.sum() / counts.sum().clip(1) + 1e-300
@@ -50,9 +50,7 @@ def _scale(data: Prepared, sizes: np.ndarray) -> tuple[np.ndarray, list[str]]:
             (np.array([np.bincount(data.trial, row)[data.trial] for row in both]) - both, ["subjects"])
         )
     for memory in constants.SCALE_MEMORIES if VOLATILITY in data.safeguards else ():
-        options.append(
-            (decaying_sums(both, memory) + constants.XTWO * decaying_sums(both[:, ::-1], memory)[:, ::-1], [VOLATILITY])
-        )
+        options.append((decaying_sums(both, memory), [VOLATILITY]))
     scales = np.array([(total + PRIOR * usual) / (count + PRIOR) for (total, count), _ in options])
     misfits = min(len(sizes), WITNESSES) * (np.log(scales) @ counts + 1 / scales @ totals)
     misfits[0] -= constants.UNEVEN_COST
