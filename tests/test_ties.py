@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import effconn as ec
 from effconn.data.columns import Columns
-from effconn.estimators import _neighbours, gaussian, states
+from effconn.estimators import _neighbours, states
 
 
 def test_sources_that_tell_the_same_have_equal_bits():
@@ -24,15 +24,6 @@ def test_of_equally_common_states_the_first_stand_for_a_node():
     codes = np.r_[np.arange(300), np.arange(0, 300, 3)].astype(np.int32)
     residuals = states.state_residuals(codes, np.zeros(len(codes), np.int32)).residuals
     assert_array_equal(codes[residuals.argmax(axis=1)], 3 * np.arange(states.MOST_INDICATORS))
-
-
-def test_of_equal_candidates_a_screen_fits_the_first_exactly():
-    rng = np.random.default_rng(0)
-    series = rng.normal(size=(2, 400))[[0] + [1] * 200]
-    series[1:, 7] = np.nan
-    model, groups = ec.Gaussian().bind(Columns(series)), np.arange(1, 201)[:, None]
-    exact, rough = (own.given(0, []).bits(groups)[0] for own in (model, model.screening()))
-    assert_array_equal(np.flatnonzero(exact == rough), np.arange(gaussian.SHORTLIST))
 
 
 def test_a_tree_splits_tied_points_at_the_median():

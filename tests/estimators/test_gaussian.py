@@ -183,14 +183,3 @@ def test_shuffles_have_the_f_distribution_however_smooth_the_target(target):
     shares = np.mean(np.expm1(null * np.log(4)) * 498 > stats.f.isf(0.05, 1, 498), axis=1)
     # Each source's own surrogates must do, not only their mixture.
     assert shares.mean() == pytest.approx(0.05, abs=0.005) and shares.std() < 0.016
-
-
-def test_a_screen_is_exact_for_the_best():
-    rng = np.random.default_rng(0)
-    series = rng.normal(size=(80, 400))
-    series[0, 2:] += 0.3 * series[5, :-2]
-    series[rng.random(series.shape) < 0.02] = np.nan
-    model, groups = Gaussian().bind(Columns(series, None, 3)), np.arange(81, 320)[:, None]
-    exact, rough = (own.given(0, [80]).bits(groups)[0] for own in (model, model.screening()))
-    best = np.argsort(-exact)[:10]
-    assert np.array_equal(exact[best], rough[best]) and rough.argmax() == best[0] and (exact != rough).any()

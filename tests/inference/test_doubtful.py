@@ -29,8 +29,7 @@ def test_a_pair_that_a_rival_explains_is_doubtful_and_keeps_its_score(name):
     doubt = network.doubtful.set_index(["source", "target"]).loc["0", "1"]
     assert name in doubt.rival or (name, doubt.rival) == ("trend", "level shifts")  # A staircase fits a ramp.
     assert doubt.p < 0.01 and doubt.bits > 0 and network.scores.iloc[0, 1] > 2
-    (why,) = (note for note in network.notes if note.startswith("No link is reported, because every pair"))
-    assert all(rival in why for rival in doubt.rival.split(", "))
+    assert network.notes[0].startswith("No link is reported, because every pair")
     assert ec.infer(data, fdr=0.01, max_lag=2, safeguards=name).links.empty
     assert not ec.infer(data, fdr=0.01, max_lag=2, safeguards=["logs"]).links.empty
 
@@ -38,7 +37,7 @@ def test_a_pair_that_a_rival_explains_is_doubtful_and_keeps_its_score(name):
 def test_two_visits_cannot_tell_a_trait_from_a_link():
     visits = noise().reshape(300, 2, 2) + noise(1)[:300, :1, None]
     network = ec.infer(visits)
-    assert network.links.empty and set(network.doubtful.rival) == {"trial baselines"}
+    assert network.links.empty and network.doubtful.rival.str.contains("trial baselines").sum() == 2
 
 
 def test_posterior_doubts_what_a_shared_drift_explains():

@@ -155,9 +155,7 @@ def test_what_a_slow_node_drives_does_not_seem_to_drive_it(roles):
 @pytest.mark.parametrize(
     ("name", "sign"), [("rare pulses", 1), ("words", np.nan), ("a target of words", np.nan)]
 )
-def test_states_are_never_multiplied_by_their_own_and_only_two_have_a_sign(name, sign):
+def test_only_a_source_of_two_states_has_a_sign(name, sign):
     for seed in range(5):
         network = ec.infer(SYSTEMS[name](np.random.default_rng(seed)), fdr=0.001)
         np.testing.assert_array_equal(network.links.sign[:1], [sign])
-        products = [term for term in network.settings["terms"].get("1", []) if len(term) > 1]
-        assert name == "a target of words" or not products

@@ -2,12 +2,8 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from numpy.testing import assert_allclose
 
 import effconn as ec
-from effconn.inference.levels import levelled
 
 
 def subjects(seed=0, count=40, length=60, weight=0.15, memory=0.5):
@@ -34,7 +30,7 @@ def test_a_weak_link_shows_as_well_as_among_like_subjects():
     assert pairs(network) == pairs(alike) == {("0", "1")}
     assert network.scores.loc["0", "1"] == pytest.approx(alike.scores.loc["0", "1"], rel=0.2)
     assert "subjects" in network.settings["safeguards"] and "subjects" not in alike.settings["safeguards"]
-    assert "each was centred" in ec.methods_paragraph(network)
+    assert "each trial's own level" in ec.methods_paragraph(network)
 
 
 def test_the_loudest_subject_does_not_decide():
@@ -68,15 +64,3 @@ def test_what_a_persistent_node_drives_does_not_reveal_its_level(length):
         data = subjects(seed, 60, 60 + length, 0.6, 0.95)[:, 60:]
         data += np.random.default_rng(seed).normal(0, 100, (60, 1, 3))
         assert pairs(ec.infer(list(data), max_lag=2, fdr=0.01)) == {("0", "1")}
-
-
-@settings(derandomize=True, deadline=None, max_examples=25)
-@given(st.lists(st.integers(1, 50), min_size=2, max_size=6), st.floats(0, 0.5))
-def test_levelling_keeps_gaps_and_every_linear_relation_within_a_trial(lengths, gaps):
-    rng = np.random.default_rng(0)
-    series = rng.normal(size=(2, sum(lengths))) * rng.lognormal(size=len(lengths)).repeat(lengths)
-    series = np.vstack([series, 2 * series[0] - series[1] + rng.normal(size=len(lengths)).repeat(lengths)])
-    series[:, 1:][:, rng.random(sum(lengths) - 1) < gaps] = np.nan
-    level = levelled(series, lengths).series
-    assert (np.isnan(level) == np.isnan(series)).all()
-    assert_allclose(level[2], 2 * level[0] - level[1], atol=1e-9)

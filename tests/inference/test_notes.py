@@ -22,32 +22,11 @@ def test_well_behaved_data_gets_no_note(seed):
     assert not ec.infer(ec.simulate.boolean_network(400, rng=seed).series, max_lag=1).notes
 
 
-@pytest.mark.parametrize("method", [lambda x: ec.infer(x > 0), lambda x: ec.odp(x, order=1)])
-def test_nodes_that_move_together_are_named_where_no_model_can_say_why(method):
-    data = noise()
-    data[:, 2] += data[:, 0]
-    (note,) = method(data).notes
-    assert note.startswith("0 and 2 move together")
-    assert "covariates" in note
-
-
-@pytest.mark.parametrize(("samples", "estimator"), [(1000, "gaussian"), (20000, "auto")])
-def test_an_effect_that_was_not_followed_up_is_named_with_the_estimator_that_finds_it(samples, estimator):
-    data = noise(samples)
-    data[1:, 1] += np.sign(np.cos(4 * data[:-1, 2]))
-    note = only_note(data, estimator=estimator)
-    assert "(2 → 1)" in note and '"ksg"' in note
-
-
 def test_a_link_at_the_lag_limit_is_named():
     data = noise()
     data[3:, 2] += data[:-3, 1]
     assert only_note(data, max_lag=3).startswith("At the lag limit of 3: 1 → 2.")
     assert not ec.infer(data, max_lag=4).notes
-
-
-def test_too_little_data_is_said():
-    assert any(note.startswith("Too little data") for note in ec.infer(noise(25, 6)).notes)
 
 
 def test_an_empty_network_says_why():

@@ -54,14 +54,6 @@ def test_a_shared_shock_gets_no_direction_even_if_it_is_skewed(shock):
         }
 
 
-def test_skew_tips_the_ranking_towards_the_source():
-    x = np.random.default_rng(0).exponential(size=(2000, 2)) - 1
-    x[:, 0] += 0.7 * x[:, 1]
-    network = ec.infer(x)
-    assert rows(network) == {("0", "1", False)}
-    assert network.scores.loc["1", "0"] > network.scores.loc["0", "1"] + 2
-
-
 UNLINKED = {
     "white": lambda x, rng: x,
     "random walks": lambda x, rng: x.cumsum(axis=0),

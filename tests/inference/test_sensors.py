@@ -5,11 +5,12 @@ import pytest
 from scipy import signal
 
 import effconn as ec
-from effconn.inference import sensors
-from effconn.inference.rivals import MODELLED, SAFEGUARDS
+from effconn.inference.safeguards import REVERSAL, SAFEGUARDS, STRONGER
+from effconn.sensors import PARTS, review
 from effconn.simulate import averaged, sparse_network, with_artefacts, with_leaks, with_noise
 
-OTHERS = [name for name in SAFEGUARDS if name not in MODELLED]
+UNMODELLED = [name for name in SAFEGUARDS if name not in PARTS]
+OTHERS = [name for name in UNMODELLED if name not in (REVERSAL, STRONGER)]
 WIRING = {"nodes": 8, "inputs": 1.2, "max_lag": 2, "coupling": 0.45}
 
 
@@ -58,7 +59,7 @@ def test_the_wiring_is_found_and_the_right_rival_is_named(name):
         network = ec.infer(x, max_lag=3)
         before += counts(truth, ec.infer(x, max_lag=3, safeguards=OTHERS))
         after += counts(truth, network)
-        named += [name for name in network.doubtful.rival if name in MODELLED]
+        named += [name for name in network.doubtful.rival if name in PARTS]
     assert before[1] > 0.2 * before.sum() and after[1] < 0.12 * after.sum()
     assert after[0] >= 0.9 * before[0]
     assert named.count(rival) > 0.7 * len(named)
@@ -79,7 +80,7 @@ OUTSIDE = {
 def test_outside_the_model_it_does_no_harm(name):
     before, after = np.zeros((2, 2))
     for truth, x, _ in map(system, range(2)):
-        before += counts(truth, ec.infer(OUTSIDE[name](x), max_lag=3, safeguards=OTHERS))
+        before += counts(truth, ec.infer(OUTSIDE[name](x), max_lag=3, safeguards=UNMODELLED))
         after += counts(truth, ec.infer(OUTSIDE[name](x), max_lag=3))
     assert before[0] > 10 and after[0] >= before[0] - 1 and after[1] <= before[1] + 1
 
@@ -92,7 +93,7 @@ def test_a_link_that_noise_makes_backwards_is_withdrawn_in_the_users_words():
     assert network.doubtful.reason.tolist() == ["It can be explained by noise in the sensor of rain."]
     assert network.same_time.empty
     assert abs(network.noise.share - [0.36 / 1.36, 0]).max() < 0.03 and network.noise.error["rain"] < 0.02
-    assert "noise in 1 sensor" in network.notes[-1] and "state-space model" in ec.methods_paragraph(network)
+    assert ".noise" in network.notes[-1] and "state-space model" in ec.methods_paragraph(network)
     assert ec.infer(x, safeguards=OTHERS).adjacency.iloc[1, 0]
     assert network.decomposition.transfer["rain"] == 0
 
@@ -133,7 +134,7 @@ def test_a_driver_is_reported_with_its_nodes_and_its_share_of_them():
     network = ec.infer(x)
     assert network.drivers.driver.max() == 1 and network.drivers.node.tolist() == list("01234")
     assert network.drivers.share.tolist() == pytest.approx([0.5] * 5, abs=0.1)
-    assert network.same_time.empty and "1 hidden driver of 5 nodes" in network.notes[-1]
+    assert network.same_time.empty
 
 
 def test_leaks_are_reported_with_their_weights_and_are_no_same_time_links():
@@ -144,23 +145,17 @@ def test_leaks_are_reported_with_their_weights_and_are_no_same_time_links():
     assert len(network.same_time) <= 1
 
 
-def test_clean_recordings_pay_only_for_the_screen(monkeypatch):
-    fits, real = [], sensors.long_var
-    monkeypatch.setattr(sensors, "long_var", lambda columns: fits.append(1) or real(columns))
+def test_clean_recordings_seldom_get_a_model():
     networks = [ec.infer(system(seed, 1000).series, max_lag=2) for seed in range(30)]
-    assert len(fits) <= 3
-    assert sum(len(network.noise) > 0 for network in networks) <= 1
-    ec.infer(with_noise(system(0).series))
-    assert fits
+    assert sum(network.settings["sensor_model"] != "not needed" for network in networks) <= 3
 
 
-def test_what_is_skipped_is_said(monkeypatch):
+def test_where_the_model_is_skipped_the_first_assumption_fails(monkeypatch):
     x = with_leaks(system(0).series)
-    assert "for want of samples" in ec.infer(x[:90]).notes[-1]
-    monkeypatch.setattr(sensors, "MOST_NODES", 7)
+    monkeypatch.setattr(review, "MOST_NODES", 7)
     network = ec.infer(x)
-    assert network.settings["sensor_model"] == "too many nodes" and "was skipped" in network.notes[-1]
-    assert network.leaks.empty
+    assert network.settings["sensor_model"] == "too many nodes" and network.leaks.empty
+    assert not network.assumptions.holds.iloc[0]
 
 
 @pytest.mark.parametrize("roles", [{"targets": ["3"]}, {"sources": ["1", "2", "3"]}])
@@ -169,20 +164,6 @@ def test_fewer_sources_or_targets_do_not_switch_the_model_off(roles):
     plain, network = (ec.infer(with_leaks(x), max_lag=2, safeguards=used, **roles) for used in (OTHERS, True))
     (hits, false), (kept, left) = counts(truth, plain), counts(truth, network)
     assert network.settings["sensor_model"] == "fitted" and kept == hits and false > 1 and left <= false // 3
-
-
-def test_a_node_that_the_model_leaves_out_is_named():
-    x = with_leaks(system(1).series)
-    x[:1600, 7] = np.nan
-    assert any("left out 7," in note for note in ec.infer(x, max_lag=2).notes)
-
-
-def test_a_lagged_link_beside_a_tie_of_no_direction_comes_with_a_warning():
-    x = pair([[0.9, 0], [0, 0.2]])
-    x[:, 1] += 0.5 * x[:, 0]
-    network = ec.infer(x)
-    assert network.same_time.oriented.tolist() == [False]
-    assert "0 → 1 also move together" in network.notes[-1]
 
 
 def test_each_part_of_the_model_can_be_left_out():
@@ -218,18 +199,8 @@ def test_noise_on_slow_nodes_makes_no_links_at_far_lags():
     assert false <= 5
 
 
-def test_past_the_models_order_stand_ins_lose_to_the_near_lags(monkeypatch):
-    monkeypatch.setattr(sensors, "MOST_COLUMNS", 0)
-    lost = 0
-    for truth, x in (slow_chains(16, seed) for seed in range(3)):
-        far = ec.infer(x).doubtful.query("lag > 6 and rival == 'sensor noise'")
-        assert not truth[far.source.astype(int), far.target.astype(int)].any()
-        lost += len(far)
-    assert lost >= 3
-
-
 def test_two_far_lags_of_one_source_do_not_hide_each_other(monkeypatch):
-    monkeypatch.setattr(sensors, "MOST_COLUMNS", 0)
+    monkeypatch.setattr(review, "MOST_COLUMNS", 0)
     x = system(0, 6000).series.copy()
     x[21:, 1] += 0.5 * (x[1:-20, 0] + x[:-21, 0])
     network = ec.infer(with_noise(x, 0.5))

@@ -13,7 +13,7 @@ import effconn as ec
 from effconn.running.cache import Cache
 from effconn.running.fingerprint import fingerprint
 
-SERIES = ec.simulate.five_node_network(300).series[:, :4]
+SERIES = ec.simulate.sparse_network(300, nodes=4, coupling=0.5).series
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """The vector autoregression that some targets' regressions make: x(t) = Σ x(t - lag) A[lag] + e(t)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -87,3 +88,12 @@ def geweke(A: np.ndarray, shocks: np.ndarray, source: int, cycles: np.ndarray) -
     state_error = np.linalg.solve(z * np.eye(order) - F + K @ C, cross - K @ noise)
     own = abs(np.einsum("tk,fkt->ft", C, state_error) + noise.diagonal()) ** 2 / noise.diagonal()
     return np.insert(np.maximum(np.log2(innovations.diagonal() / own) / 2, 0), source, np.nan, axis=1)
+
+
+def refuse_angles(settings: Mapping[str, Any], names: Iterable[str]) -> None:
+    """For analyses that fit a line through the nodes of a network with these settings."""
+    angles = settings.get("safeguards", {}).get("angles", ())
+    if found := [name for name in dict.fromkeys(names) if name in angles]:
+        raise ValueError(
+            f"No line describes the angles {listed(found)}. Infer the network of their sines or steps."
+        )

@@ -8,12 +8,12 @@ import pandas as pd
 
 from effconn import estimators
 from effconn.analysis import design
+from effconn.analysis.autoregression import refuse_angles
 from effconn.analysis.network_var import recording_of, refitted
 from effconn.data.names import Name
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.estimators import Discrete, Estimator
-from effconn.inference.angles import refuse_angles
 from effconn.inference.evidence import inflations, regressions
 from effconn.inference.selection import Fit
 from effconn.linear.scaling import standardised

@@ -8,11 +8,10 @@ import numpy as np
 
 from effconn._util.wording import listed
 from effconn.analysis import design
-from effconn.analysis.autoregression import refuse_unless_lines
+from effconn.analysis.autoregression import refuse_angles, refuse_unless_lines
 from effconn.analysis.pooling import pooled, roles_in
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
-from effconn.inference.angles import refuse_angles
 from effconn.inference.safeguards import SAFEGUARDS
 from effconn.inference.selection import Fit
 from effconn.inference.settings import RunOptions

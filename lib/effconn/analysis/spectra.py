@@ -109,5 +109,5 @@ def _with_band(model: NetworkVAR, names: list[tuple[str, str]], cycles: np.ndarr
         root + special.stdtrit(BLOCKS - 1, [[0.5], [0.025], [0.975]]) * jackknifed(roots, rows).error
     ).clip(0) ** 2
     recording = data.study.recording.select(model.names)
-    steps = filter_steps(recording.values.T, recording.lengths).clip(data.step)[pairs].max(axis=1)
+    steps = filter_steps(recording.values.T, recording.lengths)[0].clip(data.step)[pairs].max(axis=1)
     return np.where(np.outer(cycles, steps) <= 0.5, bits.reshape(3, POINTS, -1), np.nan)

@@ -1,4 +1,4 @@
-"""Step 2: other accounts of a recording, less what the clock or the trials explain. None knows of any link."""
+"""Step 2: accounts of a recording, less what the clock or the trials explain. None knows of any link."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -28,7 +28,7 @@ class Account(NamedTuple):
     periods: tuple[float, ...] = ()  # of the cycles that it lacks, in samples
 
     def less(self, names: Sequence[str], x: np.ndarray, spent: int = 0, extra: float = 0) -> "Account":
-        """With more taken out. It pays 1 for each coefficient, which is what chance gains, and any `extra`."""
+        """With more taken out. It pays what chance gains, 1 for each coefficient, and any `extra`."""
         names = tuple(dict.fromkeys([*self.names, *names]))
         return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + spent + extra)
 
@@ -40,25 +40,23 @@ def accounts_of(data: Prepared) -> list[Account]:
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
         if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x):
             blocks.append(labels)
-            accounts.append(
-                plain := plain.less(
-                    [name],
-                    _net_of(data, blocks, plain.x),
-                    labels.max(),
-                    np.log(np.bincount(labels)).sum() * constants.XM - labels.max(),
-                )
-            )
+            extra = constants.LEVEL_COST * np.log(np.bincount(labels)).sum() - labels.max()
+            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), extra))
 
     for by_trial in (False, True)[: len(data.lengths)]:
         search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
         kinds = {term.kind for term in search.terms}
         # A kind that suits some nodes may be another's signal, as a step is to a thermostat.
-        for kept in filter(None, [kinds, *(kinds - {kind} for kind in sorted(kinds))]):
-            terms = [term for term in search.terms if term.kind in kept]
+        choices = [[term for term in search.terms if term.kind != kind] for kind in ["", *sorted(kinds)]]
+        for terms in filter(None, choices):
             spent = search.blocks * sum(len(term.columns) for term in terms)
-            located = constants.LOCATED * sum(term.kind != TREND for term in terms)
+            # A place or a frequency was chosen, and what chance gains scatters as the root of the blocks.
+            located = constants.LOCATED * search.blocks**0.5 * sum(term.kind != TREND for term in terms)
             account = plain.less(
-                [BASELINES] * by_trial + sorted(kept), search.less(terms, plain.x), spent, located
+                [BASELINES] * by_trial + sorted({term.kind for term in terms}),
+                search.less(terms, plain.x),
+                spent,
+                located,
             )
             accounts.append(
                 account._replace(periods=tuple(term.period * data.step for term in terms if term.period))

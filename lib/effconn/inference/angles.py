@@ -4,12 +4,10 @@ A line through such a node's own past cannot predict its jump at the seam. A nod
 little, and so would seem to be its source. So what is predicted of an angle is its step.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from effconn._util.wording import listed
 from effconn.data.columns import trial_and_age
 from effconn.linear.autoregression import CLEAR, autoregressions
 
@@ -37,16 +35,6 @@ def turn_of(series: np.ndarray, lengths: Sequence[int]) -> float:
         if on_line > on_circle * np.exp(CLEAR / len(plain)):
             return turn
     return 0
-
-
-def refuse_angles(settings: Mapping[str, Any], names: Iterable[str]) -> None:
-    """For analyses that fit a line through the nodes of a network with these settings."""
-    if found := [
-        name for name in dict.fromkeys(names) if name in settings.get("safeguards", {}).get("angles", ())
-    ]:
-        raise ValueError(
-            f"No line describes the angles {listed(found)}. Infer the network of their sines or steps."
-        )
 
 
 def _crosses_the_seam(plain: np.ndarray, turn: float, seam: float) -> bool:

@@ -20,7 +20,7 @@ ENOUGH = 100  # samples, with which a correlation of 0.25 between residuals woul
 
 
 def nonlinear_pairs(fits: Sequence[Fit]) -> list[Pair]:
-    """The pairs whose target's residual has another mean in some of the source's quantile bins, at a near lag.
+    """The pairs whose target's residual has another mean in some quantiles of the source, at a near lag.
 
     The test is Σ z² over the bins, with White's (1980) variance, and Bonferroni's correction.
     """
@@ -69,7 +69,7 @@ def checked(
         -special.ndtri(constants.SEARCH_LEVEL / candidates / 2) / np.sqrt(max(samples - SPARE, 1))
     )
     is_noisy = model in (Status.DID_NOT_FIT, Status.TOO_LITTLE_DATA)
-    power = f"With {number_of(samples, 'usable sample')}, a lone link needs a partial correlation of about {needed:.2f}."
+    power = f"With {number_of(samples, 'usable sample')}, a link needs a partial correlation of {needed:.2f}."
     return [
         row(
             "Independent shocks",
@@ -78,35 +78,42 @@ def checked(
             if model == Status.FITTED
             else "No two nodes' residuals move together.",
             (
-                f"The residuals of {listed(tied, 4)} move together within a sample, as mixed sensors, a hidden driver or slow sampling make them do."
+                f"The residuals of {listed(tied, 5)} move together within a sample, "
+                "as mixed sensors, a hidden driver or slow sampling make them do."
                 if tied
-                else "The residuals show signs of sensor noise or of a faint hidden driver, which no model fitted."
+                else "The residuals show sensor noise or a faint hidden driver, which no model fitted."
             )
-            + " Trust the strongest links most. Unmix the sensors, pass known drivers as covariates, or sample faster.",
+            + " Trust the strongest links most. "
+            "Unmix the sensors, pass known drivers as covariates, or sample faster.",
         ),
         row(
             "No nonlinear effect left",
             not nonlinear,
             "No residual depends on the level of a source.",
-            f'The regression leaves a nonlinear effect ({arrows(nonlinear, names)}), so links may be missed or indirect. Try estimator="ksg".',
+            f"The regression leaves a nonlinear effect ({arrows(nonlinear, names)}), "
+            "so links may be missed or indirect. "
+            'Try estimator="ksg".',
         ),
         row(
             "White residuals",
             not coloured,
             "No residual has a memory.",
-            f"The residuals of {listed(coloured, 4)} keep a memory, which other nodes can stand in for. Pass what may cause it as a covariate, or raise max_lag.",
+            f"The residuals of {listed(coloured, 5)} keep a memory, which other nodes can stand in for. "
+            "Pass what may cause it as a covariate, or raise max_lag.",
         ),
         row(
             "Steady wiring",
             not drifting,
             "No link's strength drifts along the record.",
-            f"The strength of {arrows(drifting, names)} changes along the record, and one network blurs that. Use over_time, or choose rows with when.",
+            f"The strength of {arrows(drifting, names)} changes along the record, "
+            "and one network blurs that. Use over_time, or choose rows with when.",
         ),
         row(
             "Enough data",
             samples >= ENOUGH,
             power,
-            f"{power} So few can hardly show that another assumption fails, and a missing link means little. Record more.",
+            f"{power} So few can hardly show that another assumption fails, "
+            "and a missing link means little. Record more.",
         ),
     ]
 
@@ -116,10 +123,13 @@ def row(assumption: str, holds: bool, if_so: str, if_not: str) -> dict[str, Any]
 
 
 def _memory_p(errors: np.ndarray) -> float:
-    """Box and Pierce's (1970) test, Σ z² over the first lags, with each variance taken as Σ e(t)² e(t - lag)²."""
+    """Box and Pierce's (1970) Σ z² over the first lags, with each variance at least Σ e(t)² e(t - lag)²."""
     lags, size = min(MEMORY_LAGS, len(errors) // 4), fft.next_fast_len(len(errors) + MEMORY_LAGS, real=True)
     sums, variances = fft.irfft(abs(fft.rfft([errors, errors**2], size)) ** 2, size)[:, 1 : lags + 1]
-    return special.chdtrc(max(lags, 1), np.sum(sums**2 / (abs(variances) + 1e-12)))
+    return special.chdtrc(
+        max(lags, 1),
+        np.sum(sums**2 / np.maximum(variances, (errors @ errors) ** 2 / max(len(errors), 1) + 1e-12)),
+    )
 
 
 def arrows(pairs: Sequence[Pair], names: Sequence[str]) -> str:

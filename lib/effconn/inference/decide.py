@@ -18,7 +18,7 @@ from effconn.papers.findings import Decomposition, Doubt, Finding, decomposition
 
 
 def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = None, **more: Any) -> Network:
-    """The run's network, with any further `remarks` for its notes, `scores` of its own, and `more` settings."""
+    """The run's network, with any `remarks` for its notes, `scores` of its own, and `more` settings."""
     data, table, study = run.data, run.table, run.data.study
     names, links = study.recording.names, list(table.passing.values())
     fits = [fit for fit in run.fits if fit.node in study.targets]
@@ -45,7 +45,7 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     said += notes.on_bits(run.fits[0].design, found)
     # Whoever asks for one lag alone, or gives an order, has said what the delay is.
     if run.options.max_lag != 1 and "order" not in more and data.reach + 1 < max(study.recording.lengths):
-        said += notes.short_runs(study, data.reach) or notes.lag_limit(found, numbering, names)
+        said += notes.lag_limit(found, numbering, names)
     said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none")
     said += [notes.SENSORS] * bool(run.sensors.tables)
     second: dict[str, list[str]] = {}
@@ -82,7 +82,7 @@ def chosen(options: settings.RunOptions, fits: Sequence[Fit], tests: Sequence[Te
 
 
 def fill(findings: dict[int, Finding], table: Table) -> None:
-    """Give each target its links, one for each lag; and its doubts, which would have passed but for a rival."""
+    """Give each target its links, one for each lag; and its doubts, which would pass but for a rival."""
     for test in table.passing.values():
         links = findings[test.pair[1]].links
         if all(link.column != test.link.column for link in links):

@@ -119,7 +119,7 @@ class Deterministic:
         return unit, unit @ weighted
 
     def _cycle(self, shocks: np.ndarray) -> Term:
-        """The sharpest line of the spectra. A loud one may also grow, which mends an error in its frequency."""
+        """The sharpest line of the spectra. A loud one may grow, which mends an error in its frequency."""
         size = fft.next_fast_len(PADDING * self.length, real=True)
         power = np.sum(abs(fft.rfft(shocks, size)) ** 2, axis=1) + 1e-30
         # A mean of logs hardly notices other lines nearby. It falls short of the log mean by a known amount.
@@ -144,10 +144,10 @@ class Deterministic:
         return Term(cuts.max() - np.log(self.length) / 2, SHIFTS, column[None] * 1.0)
 
     def _pooled(self, chi_square: np.ndarray, degrees: Any) -> np.ndarray:
-        """The ln Bayes factor that some of the nodes have a term. The nodes help each other, as in Storey's ODP.
+        """The ln Bayes factor that some of the nodes have a term. They help each other, as in the ODP.
 
-        Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the factor is the product over
-        nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
+        Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the
+        factor is the product over nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
         """
         size, chance = constants.TERM_SIZE, (len(chi_square) + 4) ** -0.5
         log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2

@@ -13,7 +13,7 @@ from effconn.linear.slopes import Effects
 
 
 def net_effects(design: Design, target: int, terms: Sequence[int], rows: np.ndarray) -> Effects:
-    """The effect of each source among these terms, in the data's units. Its error has the test's `inflations`."""
+    """The effect of each source among these terms, in the data's units. Its error has the `inflations`."""
     data, table = design.data, design.terms
     effects, sources = Effects.unknown(data.nodes), table.node[terms]
     # A node's further readings count on the scale of its first.

@@ -47,10 +47,6 @@ def regressions(
     return lambda some: Regression.among(table, gram, [0, *(1 + place[term] for term in some)], free)
 
 
-def _terms(claims: Sequence[Claim]) -> list[int]:
-    return list(dict.fromkeys(term for claim in claims for term in (*claim.given, claim.term)))
-
-
 def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarray) -> list[Evidence]:
     """A score test of each claim on clipped errors, with its χ² divided by its `inflations`.
 
@@ -61,7 +57,7 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     data, terms = design.data, design.terms
     if not claims or len(rows) < SPARE:
         return [Evidence(0.0, claim.link, [VOLATILITY], 0) for claim in claims]
-    regress = regressions(design, target, _terms(claims), rows)
+    regress = regressions(design, target, [t for c in claims for t in (*c.given, c.term)], rows)
     weights, targets, left, free = map(
         np.array, zip(*(regress([*c.given, c.term]).slopes(-1) for c in claims))
     )
@@ -69,6 +65,7 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     effect = np.vecdot(source, targets)
     # An exact fit leaves only rounding.
     errors, floor = left + effect[:, None] * source, COLLINEAR * len(rows)
+    left *= np.vecdot(left, left)[:, None] > floor
     bits = -np.log2(1 - effect**2 / (np.vecdot(errors, errors) + floor)) / 2
 
     if VOLATILITY in data.safeguards:
@@ -78,6 +75,8 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     factors = inflations(source, left, data.safeguards)
     variance, scores = factors.prod(axis=0), source * left
     log_p = log_chi_square_tail((0.5 - free) * (free >= SPARE) * np.log1p(-r_square) / variance)
+    # A term that is k spikes, for which Σ x⁴ = 1 / k, meets them all by chance once in n^k.
+    log_p = np.maximum(log_p, -np.log(len(rows)) / np.sum(source**4, axis=1).clip(floor))
     drift = abs(unit_rows(scores).cumsum(axis=1)).max(axis=1) / factors[1] ** 0.5
     rivals = [BASELINES] * 3 if is_biased(design, rows) else INFLATIONS
 
@@ -98,8 +97,8 @@ def inflations(x: np.ndarray, errors: np.ndarray, safeguards: Collection[str]) -
     White's (1980) is n Σ x²e² / (Σ x² Σ e²), for a size that they share. Bartlett's (1935) is
     1 + 2 Σ ρx(k) ρe(k), for a memory that they share: by Parseval's theorem, the overlap of their spectra.
     Near a unit root z has no bell curve (Sims, Stock and Watson, 1990), so the third grows with x's share of
-    power at the slowest frequencies. Each loses what chance alone would add, and none is under 1. The errors are those that are left with x fitted, so
-    that a few large pulses can still make a link.
+    power at the slowest frequencies. Each loses what chance alone would add, and none is under 1.
+    The errors are those that are left with x fitted, so that a few large pulses can still make a link.
     """
     x, errors, size = unit_rows(x), unit_rows(errors), fft.next_fast_len(x.shape[1], real=True)
     power, noise = (abs(fft.rfft(rows, size)) ** 2 + 1e-30 for rows in (x, errors))
@@ -114,27 +113,32 @@ def inflations(x: np.ndarray, errors: np.ndarray, safeguards: Collection[str]) -
     return np.where([[name in safeguards] for name in INFLATIONS], factors, 1).clip(1)
 
 
-def arrows_of_time(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarray) -> list[float]:
-    """For each claim, the ln p that its slope exceeds the same slope in the reversed recording.
+def arrow_of_time(design: Design, target: int, claim: Claim, rows: np.ndarray, is_blurred: bool) -> float:
+    """The ln p that a claim's slope exceeds the same slope in the reversed recording.
 
     Mixing, a common reference and zero-phase filters leave unlinked sources with the same covariances
     either way round (Haufe et al., 2013; Winkler et al., 2016). The variance of the two slopes' difference
     is Newey and West's (1987), from each sample's influence on it. `rows` are the target's samples.
+
+    If one end's timing `is_blurred`, a true link leaves an echo of any sign and scale that runs backwards.
+    So then the sizes of the two partial correlations are compared.
     """
-    mirror, terms = design.reversed, _terms(claims)
-    back_rows, width, found = mirror.rows(target, terms), 4 + int(len(rows) ** 0.5), []
-    forward, backward = (
-        regressions(design, target, terms, rows),
-        regressions(mirror, target, terms, back_rows),
-    )
-    for claim in claims:
-        # The drivers' terms were made forwards, and have no mirror image.
-        asked = [*(term for term in claim.given if design.terms.node[term] >= 0), claim.term]
-        ahead, back = forward(asked).slopes(-1), backward(asked).slopes(-1)
-        influence = np.zeros(len(design.weights))
-        influence[rows] = ahead.weights * ahead.residual
-        influence[-1 - back_rows] -= back.weights[0] * back.residual
-        slope, mirrored = ahead.weights[0] @ ahead.target, back.weights[0] @ back.target
-        excess = np.fmax(abs(slope) - np.sign(slope) * mirrored, 0)
-        found.append(log_chi_square_tail(excess**2 * width / np.fmax(squared_runs(influence, width), 1e-300)))
-    return found
+    # The drivers' terms were made forwards, and have no mirror image.
+    asked = [*(term for term in claim.given if design.terms.node[term] >= 0), claim.term]
+    mirror, width = design.reversed, 4 + int(len(rows) ** 0.5)
+    back_rows = mirror.rows(target, asked)
+    ahead, of_ahead = _slope(regressions(design, target, asked, rows)(asked), is_blurred)
+    back, of_back = _slope(regressions(mirror, target, asked, back_rows)(asked), is_blurred)
+    sign, influence = np.sign(back if is_blurred else ahead), np.zeros(len(design.weights))
+    influence[rows] = np.sign(ahead) * of_ahead
+    influence[-1 - back_rows] -= sign * of_back
+    excess = np.fmax(abs(ahead) - sign * back, 0)
+    return log_chi_square_tail(excess**2 * width / np.fmax(squared_runs(influence, width), 1e-300))
+
+
+def _slope(regression: Regression, standardised: bool) -> tuple[float, np.ndarray]:
+    """The last term's slope, or else r / √(1 - r²); and each row's influence on it."""
+    (weights,), target, left, _ = regression.slopes(-1)
+    if standardised:
+        weights = weights / np.sqrt((weights @ weights) * (left @ left + COLLINEAR))
+    return weights @ target, weights * left

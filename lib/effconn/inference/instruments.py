@@ -17,7 +17,7 @@ def is_biased(design: Design, rows: np.ndarray) -> bool:
     This says whether the shift is over half of the error.
     """
     data = design.data
-    is_centred = BASELINES in design.account.names and data.needs.linear
+    is_centred = (BASELINES in design.account.names or data.is_centred) and data.needs.linear
     return is_centred and 2 * len(np.unique(data.trial[rows])) > len(rows) ** 0.5
 
 
@@ -33,13 +33,15 @@ class Instruments:
         # A trial's values add up to 0. So a running sum starts anew in each, and is minus that of the rest.
         sums, weights = running_sums(values), weights * (after > 0)
         self.table = (values + sums / after.clip(1)) * np.sqrt(after / (after + 1)) * weights
-        self.free = len(rows) - len(sizes) - (design.account.spent - len(data.lengths))
+        self.free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
 
         # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
         changes = (values - (sums - values) / before.clip(1)) * (before > 0)
         # In a few visits the levels matter too, and most at a trial's start.
         reading, lag = design.terms.reading[terms], design.terms.lag[terms]
-        levels = np.nan_to_num(data.seen.take(data.seen.at(reading % len(data.x), lag), rows))
+        levels = np.nan_to_num(data.seen.take(data.seen.at(reading % len(data.x), lag), rows)) * (
+            not data.is_centred
+        )
         self.instruments = np.array([changes, levels * (before == 0), levels * (before > 0)]) * weights
 
     def regression(self, places: Sequence[int]) -> Regression:

@@ -38,17 +38,17 @@ def typical_length(lengths: Sequence[int] | np.ndarray) -> int:
     return int(ascending[np.searchsorted(ascending.cumsum(), ascending.sum() / 2)])
 
 
-def filter_steps(series: np.ndarray, lengths: Sequence[int]) -> np.ndarray:
-    """For each row, the step that suits the band which a low-pass filter has left; 1 if there was none.
+def filter_steps(series: np.ndarray, lengths: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the step that suits the band which a low-pass filter left, or else 1; and its spectrum.
 
-    Closer samples hold no news. The few digits that they add would seem to be links. The spectrum is Welch's.
+    Closer samples hold no news. The few digits that they add would seem to be links.
     """
     trial, age = trial_and_age(lengths)
     (starts,) = np.nonzero((age % (WINDOW // 2) == 0) & (age + WINDOW <= np.take(lengths, trial)))
     pieces = series[:, starts[:WINDOWS, None] + np.arange(WINDOW)]
     pieces = (pieces - pieces.mean(axis=2, keepdims=True)) * np.kaiser(WINDOW, 12)
     power = np.nansum(abs(fft.rfft(pieces)) ** 2, axis=1)
-    peak = power.max(axis=1, keepdims=True)
-    edge = np.where(power > constants.BAND_EDGE * peak, np.arange(WINDOW // 2 + 1), 1).max(axis=1)
-    is_filtered = (power[:, -4:] < constants.EMPTY_BAND * peak).all(axis=1)
-    return np.where(is_filtered, np.ceil(WINDOW / 2 / edge).clip(2, LONGEST_STEP), 1).astype(int)
+    power = np.maximum(power / (power.max(axis=1, keepdims=True) + 1e-300), constants.EMPTY_BAND)
+    edge = np.where(power > constants.BAND_EDGE, np.arange(WINDOW // 2 + 1), 1).max(axis=1)
+    is_filtered = (power[:, -4:] == constants.EMPTY_BAND).all(axis=1) & (power.max(axis=1) == 1)
+    return np.where(is_filtered, np.ceil(WINDOW / 2 / edge).clip(2, LONGEST_STEP), 1).astype(int), power

@@ -8,7 +8,6 @@ from effconn import cautions
 from effconn._util.wording import listed, number_of
 from effconn.data.columns import Columns
 from effconn.data.recording import Recording
-from effconn.data.when import as_runs
 from effconn.estimators import Gaussian
 from effconn.inference import angles
 from effconn.inference.assumptions import arrows
@@ -56,19 +55,6 @@ def lag_limit(findings: Sequence[Finding], columns: Columns, names: Sequence[str
     return [f"{note}, so raise max_lag."] * bool(deepest)
 
 
-def short_runs(study: Study, max_lag: int) -> list[str]:
-    """Whether most steps are gaps, which cut the rest too short for the lags, as if one season were kept."""
-    seen = ~np.isnan(np.fmax.reduce(study.recording.values, axis=1))
-    runs = np.diff(as_runs(seen))
-    # Runs are short if the lags take a quarter of each, or leave only a few rows.
-    if 2 * seen.sum() > len(seen) or not 1 < np.median(runs) < 4 * max_lag + 8:
-        return []
-    return [
-        f"Only {seen.sum():,} of {len(seen):,} steps have values, in runs of about {np.median(runs):.0f}, "
-        "and no lag crosses a gap. To study one season or state, pass every row and choose with when=."
-    ]
-
-
 def untested(study: Study, findings: Sequence[Finding], cause: str = "Gaps") -> list[str]:
     pairs = [
         (source, own.target)
@@ -87,12 +73,8 @@ def why_empty(findings: Sequence[Finding], names: Sequence[str], *, same_time: b
     if any(finding.links for finding in findings):
         return []
     none = f"No {'lagged ' * same_time}link is reported"
-    if rivals := sorted(
-        {name for own in findings for doubt in own.doubts for name in doubt.rival.split(", ")}
-    ):
-        return [
-            f"{none}, because every pair that predicts has another explanation ({listed(rivals)}). They are listed as doubtful."
-        ]
+    if any(finding.doubts for finding in findings):
+        return [f"{none}, because every pair that predicts has another explanation: see doubtful."]
     row, source = divmod(np.nan_to_num([own.scores for own in findings], nan=-np.inf).argmax(), len(names))
     return [
         f"{none}, because no source predicts a target beyond chance, allowing for the number "

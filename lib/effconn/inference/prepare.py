@@ -13,6 +13,7 @@ from effconn.estimators import Estimator, Gaussian
 from effconn.inference import constants, lags
 from effconn.inference.readings import readings_of
 from effconn.linear.autoregression import autoregressions
+from effconn.linear.blocks import means_by
 from effconn.linear.scaling import standardised
 from effconn.papers.study import Study
 
@@ -56,12 +57,12 @@ class Prepared:
         #: The longest delay, in samples.
         self.reach = lags.default_reach(like, self.nodes, needs, when) if max_lag is None else max_lag
         study.check_lag(self.reach)
-        steps = np.ones(self.nodes, int)
-        if needs.linear and "filtering" in self.safeguards:
-            steps = lags.filter_steps(standardised(series[: self.nodes]).values, recording.lengths)
-        self.step = min(int(np.median(steps)), self.reach)
-        #: Whether each node has a narrower band than the step suits.
-        self.is_blurred = steps > self.step
+        #: Each node's own step, which is 1 unless it was low-passed, and its spectrum.
+        self.steps, self.spectra = lags.filter_steps(
+            standardised(series[: self.nodes]).values, recording.lengths
+        )
+        is_thinned = needs.linear and "filtering" in self.safeguards
+        self.step = min(int(np.median(self.steps)), self.reach) if is_thinned else 1
         self.max_lag = self.reach // self.step
         # Whoever gives the longest delay has said that any up to it is plausible.
         prior = np.arange(1.0, self.max_lag + 1) ** (-2 if max_lag is None and needs.cost <= 1 else 0)
@@ -103,6 +104,11 @@ class Prepared:
             held = self.held(x)
             memory = np.nanmean(x[:, 1:] * held[:, :-1], axis=1, keepdims=True).clip(0, 1)
             self._decay = memory ** (samples - self._latest)
+
+    @cached_property
+    def is_centred(self) -> bool:
+        """Whether each trial's mean has been taken out already, as people often do."""
+        return len(self.lengths) > 1 and np.allclose(means_by(self.x, self.trial), 0, atol=1e-4)
 
     @cached_property
     def reversed(self) -> "Prepared":

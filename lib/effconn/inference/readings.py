@@ -15,7 +15,7 @@ from effconn.linear.autoregression import CLEAR, autoregressions
 
 
 class Reading(NamedTuple):
-    """A node's "value", "log" or "ranks"; whether it is in a "state"; or an angle's "step", "cos" or "sin"."""
+    """A node's "value", "log" or "ranks"; whether it is in a "state"; an angle's "step", "cos" or "sin"."""
 
     node: int
     form: str = "value"
@@ -38,7 +38,7 @@ class Reading(NamedTuple):
         return np.log(series) if self.form == "log" else series
 
     def unit(self, series: np.ndarray) -> float:
-        """What 1 of this reading is worth in the node's units, at its typical level. NaN if it has no slope."""
+        """What 1 of this reading is worth in the node's units, at its typical level; NaN if no slope."""
         if self.form == "log":
             return np.exp(np.nanmean(self.of(series)))
         if self.form == "ranks":

@@ -29,11 +29,11 @@ WORDS = {
 }
 #: Ways of reading a node, each with a sentence.
 READINGS = {
-    "far-off values": "One value far from all others was kept apart from the rest in {}.",
+    "far-off values": "In {}, one value lay far from all the others, so we did not predict it.",
     "angles": "We read {} as angles, and predicted their steps round the circle.",
     "logs": "We took logarithms of {}, whose spread followed the level.",
-    "ranks": "For {} with outliers, we took normal scores of the ranks.",
-    "filtering": "For {} that had been low-pass filtered, samples were spaced to suit the band that was left.",
+    "ranks": "We took normal scores of the ranks of {}, because of outliers.",
+    "filtering": "We thinned {} to suit the band that a low-pass filter had left.",
 }
 SAFEGUARDS = (*WORDS, *READINGS)
 

@@ -88,7 +88,7 @@ class SameTime:
         return other
 
     def joining(self, tests: Iterable[Test]) -> "SameTime":
-        """With these lagged links too, which have no direction, wherever they are the pair's surer evidence."""
+        """With these lagged links too, which have no direction, where they are the pair's surer evidence."""
         correlation, free = self.correlation.copy(), self.free.copy()
         for test in tests:
             both, size = (test.pair, test.pair[::-1]), np.sqrt(1 - 4**-test.link.bits)
@@ -103,7 +103,7 @@ class SameTime:
         return _q_values(self.correlation * (self.correlation**2 > self.floor), self.free)
 
     def scores(self, fdr: float, lagged_links: int) -> np.ndarray:
-        """-log₁₀ p, corrected by their share of all the links, so that chance adds nothing where they are rare."""
+        """-log₁₀ p, corrected by their share of all links, so chance adds nothing where they are rare."""
         found, log_p = (
             np.sum(self.q <= fdr) / 2,
             log_chi_square_tail(_chi_square(self.correlation, self.free)),

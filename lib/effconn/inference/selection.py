@@ -114,7 +114,7 @@ def select(design: Design, fdr: float, target: int) -> Selection:
 
 
 class _Weighted:
-    """The estimator's test, with each p divided by its term's share of the error rate (weighted Bonferroni)."""
+    """The estimator's test, with each p divided by its term's share of the error rate, as by Bonferroni."""
 
     def __init__(self, design: Design, target: int) -> None:
         data, terms = design.data, design.terms

@@ -65,7 +65,7 @@ class Table:
         return log_p, np.minimum(q_values(np.exp(log_p)) * self.pairs / max(len(log_p), 1), 1)
 
     def q(self, log_p: float) -> float:
-        """Benjamini and Hochberg's (1995) q. A further lag gets the one that it would have as its pair's best."""
+        """Benjamini and Hochberg's (1995) q. A further lag gets what it would as its pair's best."""
         ranked, q = self._ranked
         rank = int(ranked.searchsorted(log_p))
         return min(
@@ -81,7 +81,7 @@ class Table:
 
 
 def claimed(fit: Fit, claim: Claim, log_share: float = 0) -> list[Test]:
-    """A claim as the search made it, for each source that it is about. The fit has this share of their rate."""
+    """A claim as the search made it, for each of its sources. The fit has this share of their rate."""
     design, data = fit.design, fit.design.data
     lag, log_share = design.terms.lag.item(claim.term) * data.step, log_share + claim.log_share
     log_p = float(any_of(claim.log_p, log_share))

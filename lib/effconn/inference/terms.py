@@ -18,7 +18,7 @@ NEAR = 3  # the lags of squares, and of groups
 
 
 class Terms(NamedTuple):
-    """A column for each property, and a row for each term. The first rows are the readings' present values."""
+    """A column for each property, and a row for each term. The first are the readings' present values."""
 
     reading: np.ndarray
     factor: np.ndarray  # a second reading that multiplies it, or -1
@@ -65,7 +65,7 @@ def _products(data: Prepared) -> np.ndarray:
 
 
 def correlated_pairs(terms: Terms, gram: np.ndarray) -> np.ndarray:
-    """Each near term with its next lag, and with its closest peer: lines hide each other only if they correlate."""
+    """Each near term with its next lag, and its closest peer: lines hide each other only if correlated."""
     (near,) = np.nonzero((terms.lag > 0) & (terms.lag <= NEAR + 1) & (terms.factor < 0))
     lengths = np.sqrt(gram.diagonal()[near]) + 1e-150
     size = abs(gram[np.ix_(near, near)]) / np.outer(lengths, lengths)
@@ -81,10 +81,8 @@ def affordable_pairs(data: Prepared, columns: Columns) -> tuple[np.ndarray, str]
     deepest = data.max_lag if data.lag_shares[0] == data.lag_shares[-1] else min(data.max_lag, NEAR)
     (usable,) = np.nonzero(~data.is_covariate)
     most = PAIR_WORK / (len(columns.rows) * data.needs.cost + PAIR_OVERHEAD) / len(usable)
-    for depth, name in [
-        (deepest, "all" if deepest == data.max_lag else f"lags 1 to {deepest}"),
-        (1, "lag 1"),
-    ]:
+    for depth in (deepest, 1):
         if comb(len(usable) * depth, 2) <= most:
+            name = "all" if depth == data.max_lag else f"lags 1 to {depth}" if depth > 1 else "lag 1"
             return all_groups(columns.lags(usable, 1, depth), 2), name
     return np.empty((0, 2), int), "none"

@@ -1,11 +1,13 @@
 """Step 5: where residuals move together the regression's model is wrong, and a link must show more."""
 
+from collections import Counter
+
 import numpy as np
 
 from effconn.estimators.tails import log_chi_square_tail
 from effconn.inference import constants
 from effconn.inference.design import Design
-from effconn.inference.evidence import arrows_of_time
+from effconn.inference.evidence import arrow_of_time
 from effconn.inference.safeguards import FILTERS, REVERSAL, STRONGER, UNRECORDED
 from effconn.inference.same_time import SameTime, floor_of
 from effconn.inference.table import Table, Test
@@ -59,30 +61,25 @@ def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
 
     So must one whose ends' timing is blurred, by a filter or by a target that is seldom sampled.
     """
-    weaker, asked = {}, dict[int, list[int]]()
+    weaker, counts = {}, Counter(test.pair for test in table.passing.values())
     for number, test in table.passing.items():
-        if _doubt(test, is_tied):
-            asked.setdefault(id(test.fit), []).append(number)
-    for numbers in asked.values():
-        tests = [table.tests[number] for number in numbers]
-        fit, claims = tests[0].fit, [test.claim for test in tests]
-        for number, test, log_p in zip(
-            numbers, tests, arrows_of_time(fit.design, fit.target, claims, fit.rows)
-        ):
+        if doubts := _doubts(test, is_tied):
+            fit = test.fit
+            log_p = arrow_of_time(fit.design, fit.target, test.claim, fit.rows, doubts[0] != REVERSAL)
             # It was not chosen for its arrow, so that answers only for the pair's terms that are asked.
-            log_p += test.log_share + np.log(sum(other.pair == test.pair for other in tests))
-            weaker[number] = test.raised(log_p, _doubt(test, is_tied)[:1])
+            weaker[number] = test.raised(log_p + test.log_share + np.log(counts[test.pair]), doubts[:1])
     return table.changed(weaker)
 
 
-def _doubt(test: Test, is_tied: np.ndarray) -> list[str]:
+def _doubts(test: Test, is_tied: np.ndarray) -> list[str]:
     """The safeguards that ask this test for an arrow of time."""
-    data, target = test.fit.design.data, test.fit.target
-    is_seen = data.is_present[target]
+    data, (source, target) = test.fit.design.data, test.pair
+    is_seen, steps = data.is_present[target], max(data.steps[source], data.steps[target])
+    unlikeness = abs(np.log(data.spectra[source] / data.spectra[target])).max()
     asks = {
-        FILTERS: data.is_blurred[list(test.pair)].any(),
+        FILTERS: steps > 1 and unlikeness > -np.log(constants.BAND_EDGE),
         UNRECORDED: 2 * np.sum(is_seen[1:] & is_seen[:-1]) < is_seen.sum(),
-        REVERSAL: is_tied[test.pair],
+        REVERSAL: is_tied[test.pair] or steps > data.step,
     }
     return [name for name in asks if asks[name] and name in data.safeguards and data.needs.linear]
 
@@ -96,11 +93,10 @@ def above_floor(table: Table, is_tied: np.ndarray) -> Table:
     for test in table.passing.values():
         bits[test.pair] = max(bits[test.pair], test.link.bits)
     is_tiny = (is_tied | is_tied.T) & (bits < floor_of(bits))
-    tiny = {number: test for number, test in table.passing.items() if is_tiny[test.pair]}
     return table.changed(
         {
-            n: test.raised(0, [STRONGER])
-            for n, test in tiny.items()
-            if STRONGER in test.fit.design.data.safeguards
+            number: test.raised(0, [STRONGER])
+            for number, test in table.passing.items()
+            if is_tiny[test.pair] and STRONGER in test.fit.design.data.safeguards
         }
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from effconn._util.compiled import compiled
 
-ROUNDING = 1e-15  # of a mean: what double precision leaves of a constant
+ROUNDING = 1e-15  # of a value: what double precision leaves of a constant
 
 
 class Standardised(NamedTuple):
@@ -28,19 +28,19 @@ def standardised(series: np.ndarray) -> Standardised:
 @compiled
 def _standardise(raw: np.ndarray, values: np.ndarray, filled: np.ndarray, scale: np.ndarray) -> None:
     for row in range(len(raw)):
-        total, count, squares, size = 0.0, 1e-300, 0.0, 1e-300
+        total, count, squares, low, high = 0.0, 1e-300, 0.0, np.inf, -np.inf
         for t in range(raw.shape[1]):
             is_seen = raw[row, t] == raw[row, t]
             total += raw[row, t] if is_seen else 0.0
             count += 1.0 if is_seen else 0.0
-            size += abs(raw[row, t]) if is_seen else 0.0
-        per_size = 2.0 ** -math.floor(math.log2(size))  # so that no square overflows, and no digit changes
+            low, high = (min(low, raw[row, t]), max(high, raw[row, t])) if is_seen else (low, high)
+        # In units of the range, no square overflows.
+        span = high - low if high - low > ROUNDING * abs(high) else 0.0
         for t in range(raw.shape[1]):
             values[row, t] = centred = raw[row, t] - total / count
-            squares += (centred * per_size) ** 2 if centred == centred else 0.0
-        spread = math.sqrt(squares / count) / per_size
-        varies = spread > ROUNDING * abs(total / count)
-        scale[row], factor = (spread, 1 / spread) if varies else (0.0, 0.0)
+            squares += (centred / span) ** 2 if centred == centred else 0.0
+        scale[row] = span * math.sqrt(squares / count) if span else 0.0
+        factor = 1 / scale[row] if span else 0.0
         for t in range(raw.shape[1]):
             values[row, t] = scaled = values[row, t] * factor
             filled[row, t] = scaled if scaled == scaled else 0.0

@@ -20,14 +20,9 @@ class Status(StrEnum):
 
 
 class Findings(NamedTuple):
-    """The model has a say only if `status` is "fitted". Matrices are [source, target].
-
-    One that beat links alone but fits loosely is "did not fit", yet has its `misfit` and the links' tests.
-    The χ² are not divided by the misfit.
-    """
+    """The model has a say only if `status` is "fitted". Matrices are [source, target]."""
 
     status: Status
-    misfit: float  # the deviance over what chance gives: about 1 for a true model, and NaN for none
     chi_square: np.ndarray  # each link's, on 1 degree of freedom; inf if the model keeps it or cannot test it
     part: np.ndarray  # for a finite χ², the one of `PARTS` that does most to explain the link; else ""
     reason: np.ndarray  # the same in words, such as "noise in the sensor of rain"
@@ -42,7 +37,6 @@ class Findings(NamedTuple):
         (part, reason), unknown = np.full((2, links), "", object), np.full((nodes, nodes), np.nan)
         return cls(
             Status.DID_NOT_FIT,
-            np.nan,
             np.full(links, np.inf),
             part,
             reason,

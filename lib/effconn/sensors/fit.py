@@ -45,18 +45,10 @@ class Model:
         return self.ebic < other.ebic
 
     @property
-    def misfit(self) -> float:
-        """The deviance over its degrees of freedom."""
-        return self.point.deviance / self._degrees
-
-    @property
     def fits(self) -> bool:
         """Whether the deviance is what chance gives, or close to it."""
-        return self.misfit < CLOSE_FIT or special.chdtrc(self._degrees, self.point.deviance) > LEVEL
-
-    @property
-    def _degrees(self) -> float:
-        return max(self.spec.spectrum.chance - self.used.sum(), 1)
+        deviance, degrees = self.point.deviance, max(self.spec.spectrum.chance - self.used.sum(), 1)
+        return deviance < CLOSE_FIT * degrees or special.chdtrc(degrees, deviance) > LEVEL
 
     @property
     def is_mixed(self) -> bool:

@@ -78,16 +78,15 @@ def model_sensors(
             model = best_model(linked, _allowed(spec, parts, barred) | linked.free)
         if isinstance(model, Status):
             return found._replace(status=model)
+        if not model.fits or (spec.spectrum.is_reversible and model.free[spec.link].any()):
+            return found
         ties = Ties(model)
         tested = disputed(model, ties, linked, places)
         found.chi_square[near[tested]] = model.modification_indices(places[tested])
         for link, words in zip(near[tested], reasons(model, ties, places[tested], labels)):
             found.part[link], found.reason[link] = words
-        if not model.fits or (spec.spectrum.is_reversible and model.free[spec.link].any()):
-            return found._replace(misfit=model.misfit)
         return found._replace(
             status=Status.FITTED,
-            misfit=model.misfit,
             tables=tables(model, ties, labels),
             correlation=ties.correlation,
             unexplained=ties.unexplained(),

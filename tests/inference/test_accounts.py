@@ -1,0 +1,67 @@
+"""Each account takes out what it names, and a clean recording has only one."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import effconn as ec
+from effconn.inference.accounts import accounts_of
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import SAFEGUARDS
+from effconn.papers.study import Study
+
+TIME = np.arange(1000)[:, None]
+
+
+def accounts(data):
+    return accounts_of(Prepared(Study(data), ec.Gaussian(), 2, SAFEGUARDS, 0))
+
+
+def noise(seed=0):
+    return np.random.default_rng(seed).normal(size=(1000, 4))
+
+
+def test_clean_recordings_seldom_get_a_second_account():
+    assert sum(len(accounts(noise(seed))) > 1 for seed in range(40)) <= 4
+
+
+@pytest.mark.parametrize(
+    ("name", "added"),
+    [("trend", TIME / 200), ("cycles", np.sin(TIME / 3 + range(4))), ("level shifts", 3.0 * (TIME > 620))],
+)
+def test_an_account_leaves_the_noise(name, added):
+    plain, fullest, *_ = accounts(noise() + added)
+    assert not plain.names and name in fullest.names
+    assert np.corrcoef(fullest.x, noise().T).diagonal(4).min() > 0.98
+
+
+def test_a_cycles_period_is_recorded():
+    assert ec.infer(noise() + np.sin(2 * np.pi * TIME / 24)).settings["periods"] == [24]
+
+
+def test_loud_samples_weigh_less_in_proportion():
+    weights = accounts(noise() * np.where(TIME > 500, 5, 1))[1].weights
+    assert np.median(weights[:500]) / np.median(weights[600:]) == pytest.approx(5, rel=0.2)
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(st.lists(st.integers(30, 60), min_size=3, max_size=6))
+def test_centring_trials_keeps_every_linear_relation_within_them(lengths):
+    rng = np.random.default_rng(0)
+    trials = [rng.normal(size=(length, 2)) + 10 * level for level, length in enumerate(lengths)]
+    centred = next(own for own in accounts(trials) if "trial baselines" in own.names)
+    expected = np.vstack([trial - trial.mean(axis=0) for trial in trials]) / np.vstack(trials).std(axis=0)
+    assert_allclose(centred.x.T, expected, atol=1e-9)
+
+
+def test_a_season_in_a_true_source_makes_no_other_link():
+    false = 0
+    for seed in range(10):
+        x = noise(seed) + 2 * np.sin(TIME / 4 + range(4))
+        x[1:, 1] += 0.5 * x[:-1, 0]
+        links = ec.infer(x).adjacency.to_numpy()
+        assert links[0, 1]
+        false += links.sum() - 1
+    assert false <= 3
