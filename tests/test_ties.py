@@ -5,11 +5,10 @@ import subprocess
 import sys
 
 import numpy as np
-from numpy.testing import assert_array_equal
 
 import effconn as ec
 from effconn.data.columns import Columns
-from effconn.estimators import _neighbours, states
+from effconn.estimators import _neighbours
 
 
 def test_sources_that_tell_the_same_have_equal_bits():
@@ -18,12 +17,6 @@ def test_sources_that_tell_the_same_have_equal_bits():
     relabelled = [rng.permutation(5)[source] for _ in range(30)]
     round_ = ec.Discrete().bind(Columns(np.array([target, *relabelled], float))).given(0, [])
     assert len(set(round_.bits(np.arange(1, 31)[:, None])[0])) == 1
-
-
-def test_of_equally_common_states_the_first_stand_for_a_node():
-    codes = np.r_[np.arange(300), np.arange(0, 300, 3)].astype(np.int32)
-    residuals = states.state_residuals(codes, np.zeros(len(codes), np.int32)).residuals
-    assert_array_equal(codes[residuals.argmax(axis=1)], 3 * np.arange(states.MOST_INDICATORS))
 
 
 def test_a_tree_splits_tied_points_at_the_median():

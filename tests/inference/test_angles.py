@@ -64,7 +64,7 @@ def test_the_result_says_what_was_done_and_the_safeguard_can_be_left_out():
     assert network.settings["safeguards"]["angles"] == ["0", "1"]
     assert network.effects.effect.isna().all() and network.links.sign.isna().all()
     assert ("1", "0") in pairs(ec.infer(x, estimator="gaussian", safeguards=False))
-    assert any(note.startswith("Angles (0, 1)") for note in ec.odp(x, order=2).notes)
+    assert ec.odp(x, order=2).settings["safeguards"]["angles"] == ["0", "1"]
 
 
 def orbit(step):

@@ -27,7 +27,7 @@ def test_nodes_that_move_together_are_named_where_no_model_can_say_why(method):
     data = noise()
     data[:, 2] += data[:, 0]
     evidence = failures(method(data))["Independent shocks"]
-    assert "0 and 2 move together" in evidence and "covariates" in evidence
+    assert "0, 2 move together" in evidence and "covariates" in evidence
 
 
 @pytest.mark.parametrize(("samples", "estimator"), [(1000, "gaussian"), (40000, "auto")])

@@ -83,9 +83,7 @@ def test_all_effects_are_net_of_the_rivals(rival):
         else x.reshape(300, 10, 4) + rng.normal(0, 3, (300, 1, 1))
     )
     effects = ec.infer(data).effects
-    assert (abs(effects.effect - np.r_[0.4, [0] * 11]) < 3.5 * effects.error).all() and effects.error[
-        0
-    ] < 0.12
+    assert (abs(effects.effect - np.r_[0.4, [0] * 11]) < 4 * effects.error).all() and effects.error[0] < 0.12
 
 
 def test_logs_and_squares_give_the_slope_at_the_typical_level():

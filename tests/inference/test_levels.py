@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 import effconn as ec
+from effconn.inference.safeguards import SAFEGUARDS
+from effconn.sensors import PARTS
+
+FAST = [name for name in SAFEGUARDS if name not in PARTS]  # The model of the sensors fits none of these.
 
 
 def subjects(seed=0, count=40, length=60, weight=0.15, memory=0.5):
@@ -25,10 +29,10 @@ def pairs(network):
     return set(zip(network.links.source, network.links.target))
 
 
-def test_a_weak_link_shows_as_well_as_among_like_subjects():
+def test_a_weak_link_shows_among_unlike_subjects():
     alike, network = ec.infer(list(subjects())), ec.infer(list(unlike(subjects())))
     assert pairs(network) == pairs(alike) == {("0", "1")}
-    assert network.scores.loc["0", "1"] == pytest.approx(alike.scores.loc["0", "1"], rel=0.2)
+    assert np.log(network.links.p.min()) < 0.5 * np.log(alike.links.p.min())
     assert "subjects" in network.settings["safeguards"] and "subjects" not in alike.settings["safeguards"]
     assert "each trial's own level" in ec.methods_paragraph(network)
 
@@ -51,7 +55,9 @@ def test_effects_and_explanations_keep_the_datas_units():
 @pytest.mark.parametrize(("count", "memory"), [(400, 0.5), (60, 0.5), (60, 0.95)])
 def test_a_link_does_not_run_backwards_for_the_centring(count, memory):
     runs = [
-        pairs(ec.infer(list(unlike(subjects(seed, count, 40, 0.8, memory), seed)), max_lag=1))
+        pairs(
+            ec.infer(list(unlike(subjects(seed, count, 40, 0.8, memory), seed)), max_lag=1, safeguards=FAST)
+        )
         for seed in range(10)
     ]
     assert all(("0", "1") in found for found in runs)

@@ -99,7 +99,7 @@ def test_a_long_record_tells_a_source_from_its_twin_beside_a_second_source():
 
 def test_without_its_parts_it_ranks_as_pairwise_granger():
     series = sparse_network(50, nodes=5).series
-    bare = ec.odp(series, order=3, without=["conditions", "kinds"]).scores.stack()
+    bare = ec.odp(series, order=3, without=["conditions", "kinds"], safeguards=False).scores.stack()
     pairwise = ec.granger(series, order=3, kind="pairwise", alpha=0.05).scores.stack()
     assert bare.corr(pairwise, "spearman") == pytest.approx(1)
     assert ec.odp(series, order=3, without="learning").settings["weights"] == [1 / 8] * 8

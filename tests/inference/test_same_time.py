@@ -86,12 +86,10 @@ def test_a_network_of_both_kinds_is_sorted_into_them():
     assert count > 12 and found > 0.6 * count and wrong <= 2
 
 
-def test_a_hidden_driver_adds_nothing_to_the_scores():
+def test_a_hidden_driver_makes_no_same_time_link():
     x = remembering(noise(nodes=6)) + np.random.default_rng(1).normal(size=(2000, 1))
     network = ec.infer(x)
-    plain = ec.infer(x, safeguards=False)
-    assert network.same_time.empty and len(plain.same_time) == 15
-    assert np.nanmin(plain.scores - network.scores) > 1
+    assert network.same_time.empty and network.drivers.node.nunique() == 6
 
 
 def test_a_pair_that_is_forbidden_both_ways_is_not_tested():

@@ -14,7 +14,7 @@ def test_a_sum_of_coefficients_is_least_squares_unless_one_is_undetermined():
     sums = fit.sums([[0, 3], [1], [1, 2]])
     assert_allclose(sums.weights @ sums.target, [expected[0] + expected[2], expected[1], np.nan])
     assert_allclose(fit.residual, table[4] - expected @ table[[0, 1, 3]])
-    assert (fit.free, fit.is_determined(2), fit.is_determined(3)) == (57, False, True)
+    assert (fit.free, fit.repeats) == (57, [2])
 
 
 def test_the_residual_of_a_very_smooth_series_is_not_rounding():

@@ -13,7 +13,7 @@ import effconn as ec
 from effconn.running.cache import Cache
 from effconn.running.fingerprint import fingerprint
 
-SERIES = ec.simulate.sparse_network(300, nodes=4, coupling=0.5).series
+SERIES = ec.simulate.sparse_network(300, nodes=4, coupling=0.4).series
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from effconn.analysis.network_var import NetworkVAR
 from effconn.analysis.result import Curves
 from effconn.data.recording import Data
 from effconn.data.units import SAMPLE, TimeStep
-from effconn.inference.lags import filter_steps
+from effconn.linear.bands import filter_steps
 from effconn.network import Network
 from effconn.papers.nodes import Names
 

@@ -1,18 +1,10 @@
-"""Rows of states 0, 1, ...: their combinations, and what the states of others leave of them."""
-
-from typing import NamedTuple
+"""Rows of states 0, 1, ..., and their combinations."""
 
 import numpy as np
 
 from effconn._util.compiled import compiled
 
-MOST_INDICATORS = 8  # a budget of time: the commonest states of a node, which stand for it in a residual
 SPARSE = 8  # a budget of time: possible states for each sample, past which they are sorted and not tabled
-
-
-class StateResiduals(NamedTuple):
-    residuals: np.ndarray  # (state, sample): each indicator less its mean in the sample's stratum
-    free: np.ndarray  # for each stratum, the number of states that occur in it, less 1
 
 
 def joint_states(codes: np.ndarray) -> np.ndarray:
@@ -30,14 +22,6 @@ def joint_states(codes: np.ndarray) -> np.ndarray:
     return joint
 
 
-def state_residuals(codes: np.ndarray, strata: np.ndarray) -> StateResiduals:
-    """For a row of states with no gaps."""
-    counts = np.bincount(codes)
-    # Of two states, one indicator says all.
-    commonest = (-counts).argsort(kind="stable")[: MOST_INDICATORS if len(counts) > 2 else 1]
-    return StateResiduals(*_less_strata(codes, len(counts), commonest, strata))
-
-
 @compiled
 def _combine(joint: np.ndarray, count: int, code: np.ndarray, alphabet: int) -> int:
     """Renumber `joint`, which has so many states, by its combinations with `code`. Returns their number."""
@@ -51,22 +35,3 @@ def _combine(joint: np.ndarray, count: int, code: np.ndarray, alphabet: int) -> 
     for t in range(len(code)):
         joint[t] = ranks[joint[t]]
     return occurring
-
-
-@compiled
-def _less_strata(
-    codes: np.ndarray, alphabet: int, states: np.ndarray, strata: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    count = 0
-    for stratum in strata:
-        count = max(count, stratum + 1)
-    table, sizes, free = np.zeros((count, alphabet)), np.zeros(count), np.zeros(count)
-    for t in range(len(codes)):
-        free[strata[t]] += sizes[strata[t]] > 0 and table[strata[t], codes[t]] == 0
-        table[strata[t], codes[t]] += 1
-        sizes[strata[t]] += 1
-    residuals = np.zeros((len(states), len(codes)))
-    for i in range(len(states)):
-        for t in range(len(codes)):
-            residuals[i, t] = (codes[t] == states[i]) - table[strata[t], states[i]] / sizes[strata[t]]
-    return residuals, free

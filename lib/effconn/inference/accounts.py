@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -22,12 +22,12 @@ class Account(NamedTuple):
     names: tuple[str, ...]  # what it allows for; nothing, if it is as recorded
     x: np.ndarray  # (reading, sample), with each gap at the latest value
     known: np.ndarray  # further series that every target is conditioned on, in the same sample
+    price: np.ndarray  # what each reading must gain, in χ², for it to be the likelier
     spent: int = 0  # the coefficients that were fitted to each reading
-    price: float = 0  # what it must gain, in χ², to be likelier than the recording as it is
     weights: np.ndarray | float = 1  # of each sample
     periods: tuple[float, ...] = ()  # of the cycles that it lacks, in samples
 
-    def less(self, names: Sequence[str], x: np.ndarray, spent: int = 0, extra: float = 0) -> "Account":
+    def less(self, names: Sequence[str], x: np.ndarray, spent: int = 0, extra: Any = 0) -> "Account":
         """With more taken out. It pays what chance gains, 1 for each coefficient, and any `extra`."""
         names = tuple(dict.fromkeys([*self.names, *names]))
         return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + spent + extra)
@@ -36,7 +36,7 @@ class Account(NamedTuple):
 def accounts_of(data: Prepared) -> list[Account]:
     """The recording as it is, and then less each thing that shows in it. A clean one has only the first."""
     x, blocks = data.held(data.x), []
-    accounts = [plain := Account((), x, x[:0])]
+    accounts = [plain := Account((), x, x[:0], np.zeros(len(x)))]
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
         if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x):
             blocks.append(labels)
@@ -51,7 +51,8 @@ def accounts_of(data: Prepared) -> list[Account]:
         for terms in filter(None, choices):
             spent = search.blocks * sum(len(term.columns) for term in terms)
             # A place or a frequency was chosen, and what chance gains scatters as the root of the blocks.
-            located = constants.LOCATED * search.blocks**0.5 * sum(term.kind != TREND for term in terms)
+            claims = np.maximum(sum(term.claims for term in terms if term.kind != TREND), 1)
+            located = constants.LOCATED * search.blocks**0.5 * claims
             account = plain.less(
                 [BASELINES] * by_trial + sorted({term.kind for term in terms}),
                 search.less(terms, plain.x),

@@ -27,6 +27,7 @@ class Term(NamedTuple):
     kind: str
     columns: np.ndarray
     period: float = 0  # of a sinusoid, in steps
+    claims: Any = 0  # for each reading: 1 if it has the term, and 2 if it has most, and so chose its place
 
 
 class Deterministic:
@@ -54,8 +55,10 @@ class Deterministic:
             self.weights = self.laid(weights_of(data, rest, smooth=True)[0] * self.is_used)
             if (best := self._best(rest)).log_odds < constants.MARGIN:
                 break
-            self.terms.append(best)
-            rest = self.less(self.terms, rest)
+            before, rest = rest, self.less([*self.terms, best], rest)
+            gains = len(data.age) * np.log((before.var(axis=1) + 1e-30) / (rest.var(axis=1) + 1e-30))
+            has_it = gains > constants.TERM_SIZE * self.blocks
+            self.terms.append(best._replace(claims=1 * has_it + (gains == gains.max())))
 
     def laid(self, values: np.ndarray) -> np.ndarray:
         """From (..., sample) to (..., block, time), with 0 past a block's end."""
@@ -86,10 +89,6 @@ class Deterministic:
             unit_rows(shocks * self.weights[self.places])
             * np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True) ** 0.5
         )
-        # Nodes whose shocks go together are not independent witnesses.
-        self.witnesses = (
-            np.linalg.eigvalsh(shocks @ shocks.T)[-1] / (self.is_used.sum() ** 0.5 + len(shocks) ** 0.5) ** 2
-        )
         shocks = self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
         bids = [self._cycle(shocks)] if CYCLES in safeguards else []
 
@@ -97,7 +96,7 @@ class Deterministic:
         known = self._columns(self.terms)
         basis, new = np.split(self._whitening(np.vstack([known, curves]))[1], [len(known)], axis=1)
         # A random walk follows any curve by chance.
-        is_walk = persistence[:, None] > 1 - constants.WALK_SPAN / self.is_used.sum()
+        is_walk = persistence[:, None] > 1 - constants.WALK_SPAN * self.blocks / self.is_used.sum()
         shocks = shocks.swapaxes(0, 1) / np.where(is_walk, 3**0.5, 1)
         if SHIFTS in safeguards and self.blocks == 1:
             bids.append(self._step(shocks[0] - shocks[0] @ basis[0].T @ basis[0], basis[0]))
@@ -151,6 +150,4 @@ class Deterministic:
         """
         size, chance = constants.TERM_SIZE, (len(chi_square) + 4) ** -0.5
         log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
-        return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0) / max(
-            self.witnesses, 1
-        )
+        return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0)

@@ -7,7 +7,6 @@ import numpy as np
 from effconn.inference.design import Design
 from effconn.inference.safeguards import BASELINES
 from effconn.linear.blocks import less_means, running_sums
-from effconn.linear.cholesky import ROUGH, repeats_in, whitening
 from effconn.linear.slopes import Regression
 
 
@@ -45,14 +44,6 @@ class Instruments:
         self.instruments = np.array([changes, levels * (before == 0), levels * (before > 0)]) * weights
 
     def regression(self, places: Sequence[int]) -> Regression:
-        """Two stages: the fit of these rows of the table by their instruments, and the target's by those."""
-        terms, target, samples = self.table[places], self.table[-1], ROUGH * len(self.table.T)
-        instruments = self.instruments[:, places].reshape(-1, len(target))
-        first = whitening(instruments @ instruments.T, samples)
-        loadings = first @ (instruments @ terms.T)
-        second = whitening(loadings.T @ loadings, samples)
-        mixtures = second.T @ second @ loadings.T @ first
-        residual = target - mixtures @ (instruments @ target) @ terms
-        # So many instruments would fit the terms' errors too.
-        free = (self.free - len(terms)) * (self.free > 2 * len(instruments))
-        return Regression(mixtures, repeats_in(second), instruments, target, residual, free)
+        """The target's, on these rows of the table."""
+        instruments = np.vstack(self.instruments[:, places])
+        return Regression.instrumented(self.table[places], self.table[-1], instruments, self.free)

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from effconn import cautions
-from effconn._util.wording import listed, number_of
+from effconn._util.wording import number_of
 from effconn.data.columns import Columns
-from effconn.data.recording import Recording
 from effconn.estimators import Gaussian
-from effconn.inference import angles
 from effconn.inference.assumptions import arrows
 from effconn.inference.design import Design
 from effconn.papers import notes as shared
@@ -32,17 +30,6 @@ def on_bits(design: Design, findings: Sequence[Finding]) -> list[str]:
     if not any(link.bits > cautions.NEARLY_ALL for finding in findings for link in finding.links):
         return []
     return shared.on_bits(data.study, Gaussian().bind(data.study.columns(data.reach)), findings, data.reach)
-
-
-def unread_angles(recording: Recording) -> list[str]:
-    """For a method that has one reading of each node."""
-    wrapped = [
-        name
-        for name, series, kind in zip(recording.names, recording.values.T, recording.kinds)
-        if kind != "categorical" and angles.turn_of(series, recording.lengths)
-    ]
-    note = f"Angles ({listed(wrapped)}) jump where they wrap, which can reverse a link. Use infer for them."
-    return [note] * bool(wrapped)
 
 
 def lag_limit(findings: Sequence[Finding], columns: Columns, names: Sequence[str]) -> list[str]:

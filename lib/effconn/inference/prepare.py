@@ -13,6 +13,7 @@ from effconn.estimators import Estimator, Gaussian
 from effconn.inference import constants, lags
 from effconn.inference.readings import readings_of
 from effconn.linear.autoregression import autoregressions
+from effconn.linear.bands import filter_steps
 from effconn.linear.blocks import means_by
 from effconn.linear.scaling import standardised
 from effconn.papers.study import Study
@@ -58,9 +59,7 @@ class Prepared:
         self.reach = lags.default_reach(like, self.nodes, needs, when) if max_lag is None else max_lag
         study.check_lag(self.reach)
         #: Each node's own step, which is 1 unless it was low-passed, and its spectrum.
-        self.steps, self.spectra = lags.filter_steps(
-            standardised(series[: self.nodes]).values, recording.lengths
-        )
+        self.steps, self.spectra = filter_steps(standardised(series[: self.nodes]).values, recording.lengths)
         is_thinned = needs.linear and "filtering" in self.safeguards
         self.step = min(int(np.median(self.steps)), self.reach) if is_thinned else 1
         self.max_lag = self.reach // self.step

@@ -55,9 +55,9 @@ def readings_of(
     readings = [first for first, *_ in own] + [other for _, *rest in own for other in rest]
     series = [reading.of(values[reading.node], recording.lengths) for reading in readings]
     # Oscillators pull by the difference of their phases (Kuramoto, 1975).
-    for a, b in combinations([reading for reading in readings if reading.form == "step"], 2):
+    for a, b in combinations([reading for reading in readings if reading.form == "cos"], 2):
         for wave in ("cos", "sin"):
-            readings.append(a._replace(form=wave, partner=b.node, is_target=False))
+            readings.append(a._replace(form=wave, partner=b.node))
             series.append(readings[-1].of(values[a.node] - values[b.node] * a.turn / b.turn))
     return readings, np.array(series)
 
@@ -76,8 +76,9 @@ def _readings(
             if has_words
             else [plain]
         )
-    if may_have_more and "angles" in safeguards and (turn := angles.turn_of(series, lengths)):
-        return [Reading(node, form, turn=turn, is_target=form == "step") for form in ("step", "cos", "sin")]
+    if needs.linear and "angles" in safeguards and (turn := angles.turn_of(series, lengths)):
+        waves = [Reading(node, form, turn=turn, is_target=False) for form in ("cos", "sin") if may_have_more]
+        return [Reading(node, "step", turn=turn), *waves]
     if kind != "continuous":
         return [plain]
 

@@ -11,6 +11,7 @@ from effconn.inference.evidence import arrow_of_time
 from effconn.inference.safeguards import FILTERS, REVERSAL, STRONGER, UNRECORDED
 from effconn.inference.same_time import SameTime, floor_of
 from effconn.inference.table import Table, Test
+from effconn.linear.bands import are_unlike
 from effconn.linear.scaling import standardised
 from effconn.sensors import Findings, Status, model_sensors
 
@@ -75,9 +76,8 @@ def _doubts(test: Test, is_tied: np.ndarray) -> list[str]:
     """The safeguards that ask this test for an arrow of time."""
     data, (source, target) = test.fit.design.data, test.pair
     is_seen, steps = data.is_present[target], max(data.steps[source], data.steps[target])
-    unlikeness = abs(np.log(data.spectra[source] / data.spectra[target])).max()
     asks = {
-        FILTERS: steps > 1 and unlikeness > -np.log(constants.BAND_EDGE),
+        FILTERS: steps > 1 and are_unlike(data.spectra[source], data.spectra[target]),
         UNRECORDED: 2 * np.sum(is_seen[1:] & is_seen[:-1]) < is_seen.sum(),
         REVERSAL: is_tied[test.pair] or steps > data.step,
     }

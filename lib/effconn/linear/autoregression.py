@@ -9,9 +9,6 @@ from effconn._util.compiled import compiled
 from effconn.data.columns import trial_and_age
 from effconn.linear.scaling import standardised
 
-# What each smooth term gains on a random walk, beyond the usual 1. It is the effect that Dickey and Fuller
-# (1979) tabulate for a constant and a line; the value is tuned on unlinked walks.
-WALK_GAIN = 5
 CLEAR = 20  # twice the log likelihood by which one autoregression beats another: a χ² of p = 0.00001
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from effconn.data.columns import Columns
 from effconn.linear.cholesky import floored_whitening, precision_of
 
 # Budgets of time. Ten rounds settle a regression. Many more bring out an exact combination, but in a short
@@ -9,6 +10,8 @@ from effconn.linear.cholesky import floored_whitening, precision_of
 FEW_ROUNDS, MANY_ROUNDS = 10, 100
 UNSETTLED = 1e-5  # a convention: the variance that many rounds may leave in a combination that should vanish
 CELLS = 2**22  # of the lagged table that are held at once: a budget of 32 MB
+JITTER = 1e-9  # so that a covariance has an inverse even if a node is a sum of others
+MOST_PASSES = 30  # over a lagged table: a budget of time
 SETTLED = 0.02  # a convention: the change of ln det(covariance) in a round, at which to stop
 
 
@@ -50,3 +53,31 @@ def expect_gaps(centred: np.ndarray, missing: np.ndarray, precision: np.ndarray)
             centred[at] -= np.einsum("rab,rb->ra", covariances, gradients[at])
             total += np.bincount(cells.ravel(), covariances.ravel(), len(total))
     return total.reshape(size, size)
+
+
+def lagged_covariance(columns: Columns, outlying: float) -> tuple[np.ndarray, float]:
+    """The covariance of all the lagged columns, and the number of complete rows that it is worth.
+
+    Gaps are filled by expectation-maximisation, and a row whose squared Mahalanobis length is over
+    `outlying` times the median row's gets Huber's weight.
+    """
+    size = columns.nodes * (columns.max_lag + 1)
+    precision, log_det, sets = np.eye(size), np.inf, 1 + len(columns.rows) * size // CELLS
+    seen = 1 - np.isnan(columns.take(range(columns.nodes))).mean()
+    for done in range(MOST_PASSES):
+        total, weights = np.zeros((size, size)), []
+        for first in range(sets):  # Every set spans the record, so that any one shows what is usual.
+            values = columns.take(range(size), slice(first, None, sets))
+            values[missing := np.isnan(values)] = 0
+            total += expect_gaps(values, missing, precision)
+            length = np.einsum("kt,kt->t", values, precision @ values if done else 0 * values) + JITTER
+            weights.append(np.minimum(outlying * np.median(length) / length, 1))
+            values *= np.sqrt(weights[-1])
+            total += values @ values.T
+        weight = np.concatenate(weights)
+        covariance = total / weight.sum() + JITTER * np.eye(size)
+        before, log_det = log_det, np.linalg.slogdet(covariance)[1]
+        if done and (seen == 1 or abs(before - log_det) * len(weight) < size):
+            break
+        precision = precision_of(covariance, 1)
+    return covariance, seen**2 * weight.sum() ** 2 / (weight @ weight)

@@ -70,9 +70,20 @@ class Regression(NamedTuple):
         left[order], left[-1] = -inverse.dot(products[:, -1]).dot(inverse), 1
         return cls(mixtures, repeats, table, table[-1], left.dot(table), free - len(order) + len(repeats))
 
-    def is_determined(self, first: int) -> bool:
-        """Whether all the terms from the `first` on are."""
-        return not self.repeats or self.repeats[-1] < first
+    @classmethod
+    def instrumented(
+        cls, terms: np.ndarray, target: np.ndarray, instruments: np.ndarray, free: float
+    ) -> "Regression":
+        """Two stages: the fit of the terms by their instruments, and the target's by those fits."""
+        samples = ROUGH * len(target)
+        first = whitening(instruments @ instruments.T, samples)
+        loadings = first @ (instruments @ terms.T)
+        second = whitening(loadings.T @ loadings, samples)
+        mixtures = second.T @ second @ loadings.T @ first
+        residual = target - mixtures @ (instruments @ target) @ terms
+        # So many instruments would fit the terms' errors too.
+        free = (free - len(terms)) * (free > 2 * len(instruments))
+        return cls(mixtures, repeats_in(second), instruments, target, residual, free)
 
     def slopes(self, first: int = 0) -> Slopes:
         """Of the terms from the `first` on."""

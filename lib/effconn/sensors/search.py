@@ -29,12 +29,6 @@ def best_model(linked: Model, allowed: np.ndarray) -> Model | Status:
     plain, to_beat = regression(spec, linked.free | best.free & links), best.ebic + spec.link_penalty
     if race(plain, [climb(plain, links)], to_beat).ebic < to_beat:
         return Status.NOT_NEEDED
-    if best.is_mixed:
-        # Leaks too faint to pay their penalty add up, and links stand in for them. So free all that are near.
-        mixing = abs(best.point.table[0, spec.states :, : spec.nodes])
-        sensor, node = np.nonzero(np.linalg.matrix_power(mixing + mixing.T, 4))
-        near = spec.at(0, sensor + spec.states, node)
-        best = prune(best.freed(near[allowed[near]]).fitted().fitted(), kept=spec.leak)
     return best.fitted()
 
 

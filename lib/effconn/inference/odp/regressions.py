@@ -8,7 +8,7 @@ import numpy as np
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.inference import notes, together
+from effconn.inference import together
 from effconn.inference.assumptions import nonlinear_pairs
 from effconn.inference.decide import decided
 from effconn.inference.evidence import tested
@@ -103,7 +103,7 @@ class Regressions:
         table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
         sensors = Findings.silent(0, 0)._replace(status=Status.NOT_TRIED)
         run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits))
-        return decided(run, notes.unread_angles(data.study.recording), scores=scores, **settings)
+        return decided(run, scores=scores, **settings)
 
     def _lags(self, fit: Fit) -> np.ndarray:
         """[node, lag - 1]: the terms of its design."""

@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from effconn.estimators.discrete import DiscreteModel
+from effconn.inference.evidence import inflations
 from effconn.inference.posterior.bayes import log_factors
-from effconn.inference.safeguards import DEEP_PAST, MEMORY
-from effconn.inference.selection import Claim, Fit
-from effconn.running.targets import target_rng
+from effconn.inference.safeguards import DEEP_PAST
+from effconn.inference.selection import Fit
 from effconn.search import all_groups
 
 MOST_SOURCES = 4  # a budget of time
 MOST_SETS = 20_000  # of one size, for one target: a budget of time
-NULL_DRAWS, NULL_QUANTILE = 256, 0.75  # to compare two nulls' scales: a budget of time, and a convention
 #: Each kind of set has so many members, of which so many are the target's own lags.
 SIZE, OWN = np.tril_indices(MOST_SOURCES + 1)
 
@@ -35,7 +34,10 @@ def weighed(fits: Sequence[Fit], target: int) -> SetSums:
     fit = fits[target]
     data, lags = fit.design.data, fit.design.terms.lag
     deep = [term for term in fit.chosen if lags[term] > data.max_lag and DEEP_PAST in data.safeguards]
-    inflation = max([1, *(_inflation(fit, claim) for claim in fit.claims if MEMORY in data.safeguards)])
+    # So many samples count as one, by Bartlett's factor for the source that shares most of its memory.
+    sources = fit.design.values([claim.term for claim in fit.claims], fit.rows)
+    sources = sources - sources.mean(axis=1, keepdims=True)
+    inflation = inflations(sources, fit.residual[None, fit.rows], data.safeguards)[1].max(initial=1)
     # Where a real source is missing, anything like it would seem to be one.
     model = fit.design.on(np.isin(range(len(data.age)), fit.rows)).model(target)
     nodes, max_lag, background = data.nodes, data.max_lag, fit.background + deep
@@ -53,22 +55,6 @@ def weighed(fits: Sequence[Fit], target: int) -> SetSums:
             cells = (kind * nodes + node) * (1 + max_lag) + place
             np.add.at(members.ravel(), cells.ravel(), (weights * counted).ravel())
     return SetSums(mass, members, model, background)
-
-
-def _inflation(fit: Fit, claim: Claim) -> float:
-    """How many samples count as one, for a source that seldom changes.
-
-    That is its bits when it is rotated in time, which keeps its memory, over those when it is shuffled.
-    """
-    (states,), rng = fit.design.values([claim.term], fit.rows), target_rng(fit.design.data.seed, fit.target)
-    if 2 * np.count_nonzero(np.diff(states)) >= np.sum(states != rng.permutation(states)):
-        return 1
-    round_ = fit.model.given(fit.target, claim.given)
-    rotated, shuffled = (
-        np.quantile(round_.null(np.array([claim.term]), null, NULL_DRAWS, rng), NULL_QUANTILE)
-        for null in ("rotate", "within")
-    )
-    return rotated / max(shuffled, 0.5 / len(states))
 
 
 def _promising_sets(factors: Callable, candidates: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
