@@ -155,7 +155,7 @@ class Design:
                 "Use fewer nodes or a smaller max_lag.",
             )
             self.gram = self._products(rows := self.is_row.nonzero()[0])
-            self.bound = self._model(self.gram, rows, rows[:0])
+            self.bound: Any = self._model(self.gram, rows, rows[:0])
             self.pairs, self.pair_search = correlated_pairs(self.terms, self.gram), "correlated"
             return
         series = (

@@ -41,7 +41,7 @@ def regressions(
     place = {term: number for number, term in enumerate(dict.fromkeys(terms))}
     if is_biased(design, rows):
         instruments = Instruments(design, [*place, target], rows)
-        return lambda some: instruments.regression([*map(place.get, some)])
+        return lambda some: instruments.regression([place[term] for term in some])
     table = design.table([*place, target], rows)
     gram, free = table @ table.T, len(rows) * (1 - design.account.spent / len(design.weights))
     return lambda some: Regression.among(table, gram, [0, *(1 + place[term] for term in some)], free)

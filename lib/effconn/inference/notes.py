@@ -62,7 +62,9 @@ def why_empty(findings: Sequence[Finding], names: Sequence[str], *, same_time: b
     none = f"No {'lagged ' * same_time}link is reported"
     if any(finding.doubts for finding in findings):
         return [f"{none}, because every pair that predicts has another explanation: see doubtful."]
-    row, source = divmod(np.nan_to_num([own.scores for own in findings], nan=-np.inf).argmax(), len(names))
+    row, source = divmod(
+        int(np.nan_to_num([own.scores for own in findings], nan=-np.inf).argmax()), len(names)
+    )
     return [
         f"{none}, because no source predicts a target beyond chance, allowing for the number "
         f"tried. The nearest was {arrows([(source, findings[row].target)], names)}."

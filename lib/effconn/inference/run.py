@@ -7,12 +7,14 @@ import numpy as np
 from scipy import ndimage
 
 from effconn import estimators
+from effconn._util import checks
 from effconn.estimators import KSG, ksg
 from effconn.inference import constants, together
 from effconn.inference.assumptions import nonlinear_pairs
 from effconn.inference.evidence import SPARE
 from effconn.inference.likeliest import fits_of
 from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import safeguards_named
 from effconn.inference.same_time import SameTime
 from effconn.inference.selection import Fit
 from effconn.inference.settings import RunOptions
@@ -56,9 +58,12 @@ def examined(study: Study, options: RunOptions) -> Run:
     tests += overruled(recorded, fits)
 
     scores = scores_of(recorded, [test for test in tests if not test.fit.design.account.names])
-    table = Table(tests, max(np.count_nonzero(~np.isnan(scores)), 1), options.fdr)
+    table = Table(tests, np.sum(~np.isnan(scores)) or 1, options.fdr)
+    is_tied = same_time.is_tied
     table, same_time, sensors = together.with_sensors(table, overall, same_time)
-    table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
+    # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
+    table = together.with_arrows(table, is_tied if sensors.is_mixed else same_time.is_tied)
+    table = together.above_floor(table, same_time.is_tied)
     for test in table.passing.values():  # A link that only another account shows takes its place from there.
         scores[test.pair] = np.fmin(scores[test.pair], test.log_p)
     nonlinear = [pair for pair in nonlinear if pair[1] not in doubted]
@@ -76,8 +81,8 @@ def prepared(study: Study, options: RunOptions, **how: Any) -> Prepared:
         study,
         chosen,
         options.max_lag,
-        options.safeguards,
-        options.rng,
+        safeguards_named(options.safeguards),
+        checks.seed_of(options.rng),
         products=products,
         like=options.like,
         **how,

@@ -115,7 +115,7 @@ class _Weighted:
 
     def __init__(self, design: Design, target: int) -> None:
         data, terms = design.data, design.terms
-        sources = max(np.count_nonzero(data.study.allowed[:, data.node[target]]), 1)
+        sources = data.study.allowed[:, data.node[target]].sum() or 1
         self.design, self.target, self.level = design, target, constants.SEARCH_LEVEL / sources
         self.log_shares = terms.log_share
         if data.needs.linear:  # A needless own term makes no false link.

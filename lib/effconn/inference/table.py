@@ -75,7 +75,7 @@ class Table:
     @cached_property
     def passing(self) -> dict[int, Test]:
         """The tests that pass, by their number, the surest first."""
-        cut = np.log(self.fdr * max(np.sum(self._ranked[1] <= self.fdr), 1e-9) / self.pairs)
+        cut = np.log(self.fdr * (np.sum(self._ranked[1] <= self.fdr) or 1e-9) / self.pairs)
         ranked = sorted(enumerate(self.tests), key=lambda both: both[1].log_p)
         return {number: test for number, test in ranked if test.log_p <= cut}
 

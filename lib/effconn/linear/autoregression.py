@@ -20,7 +20,7 @@ class Memory(NamedTuple):
     samples: np.ndarray  # how many samples have that much past
 
 
-def autoregressions(series: np.ndarray, lengths: Sequence[int], order: int) -> Memory:
+def autoregressions(series: np.ndarray, lengths: Sequence[int] | np.ndarray, order: int) -> Memory:
     """Burg's (1968) method on (node, time) series, which gives all orders at once and steps over gaps."""
     # A NaN between trials spreads to just the errors whose past would cross it.
     places = np.arange(series.shape[1]) + trial_and_age(lengths)[0]

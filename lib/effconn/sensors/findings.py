@@ -30,6 +30,7 @@ class Findings(NamedTuple):
     correlation: np.ndarray  # of the nodes' shocks, net of noise, leaks and drivers; NaN unless fitted
     unexplained: np.ndarray  # the χ² for a same-time tie that the model lacks
     oriented: np.ndarray  # whether a same-time link is known to run this way
+    is_mixed: bool = False  # whether leaks are the rule among the sensors
 
     @classmethod
     def silent(cls, nodes: int, links: int) -> "Findings":

@@ -91,6 +91,7 @@ def model_sensors(
             correlation=ties.correlation,
             unexplained=ties.unexplained(),
             oriented=ties.oriented,
+            is_mixed=model.is_mixed,
         )
     except np.linalg.LinAlgError:  # Some node is all but a function of the others.
         return found

@@ -15,7 +15,7 @@ def bootstrap(design: Design, copies: int, rng: np.random.Generator) -> tuple[np
     is the recursive wild bootstrap (Gonçalves and Kilian, 2004).
     """
     data, x = design.data, design.account.x
-    memory, series = autoregressions(x, data.lengths.tolist(), data.max_order), []
+    memory, series = autoregressions(x, data.lengths, data.max_order), []
     for node, order in enumerate(design.orders):
         polynomial = polynomial_of(memory.partial[node, : order + 1])  # Burg's cannot explode.
         shocks = scipy.signal.lfilter(polynomial, 1, x[node]) * (data.age >= order)
