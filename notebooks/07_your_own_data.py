@@ -5,7 +5,7 @@
 #
 # You have a file. Its columns are neurons, genes, prices or sensors, and nobody has told you the wiring. **Which links can you report, and what must you say alongside them?**
 #
-# The computing takes two calls, `ec.read` and `ec.infer`. The rest of the job is looking: at what was read, at what was decided for you, and at how well the answer holds up. With no truth to check against, we will ask whether the links come back when part of the data is left out. Most won't, and we will find out why. You need the greedy search and q-values from chapter 2.
+# The computing takes two calls, `ec.read` and `ec.infer`. The rest of the job is looking: at what was read, at what was decided for you, and at how well the answer holds up. With no truth to check against, we will ask whether the method's assumptions hold, and whether the links come back when part of the data is left out. You need the greedy search and q-values from chapter 2.
 #
 # Our example comes with the `nitime` package. It is 250 brain scans in a row, made by functional magnetic resonance imaging (**fMRI**), which follows the brain's activity through the oxygen in its blood. Each scan is boiled down to 31 numbers.
 #
@@ -112,46 +112,60 @@ options = {
 }
 
 # %% [markdown]
-# `ec.infer` runs chapter 2's search for each target, and then Benjamini and Hochberg's rule over all the pairs. On the way it applies its **safeguards**, the defences against false links that chapter 6 builds. For instance, it asks whether a trend explains the target as well as the source does. All that it decided is in `network.settings`.
+# `ec.infer` runs chapter 2's search for each target, and then Benjamini and Hochberg's rule over all the pairs. On the way it applies its **safeguards**, the defences against false links that chapter 6 builds. For instance, it searches the recording both with its trend and without, and believes the version that predicts the target better. All that it decided is in `network.settings`.
 
 # %%
 network = ec.infer(recording, rng=seed, **options)
 for name in ("estimator", "max_lag", "fdr", "automatic"):
     print(f"{name}: {network.settings[name]}")
-print(len(network.settings["safeguards_tried"]), "safeguards were tried.")
 
 # %% [markdown]
 # The table `network.links` has a row for each lag of a link. We will count pairs of nodes, and give each pair the smallest q-value of its rows.
 
-# %%
-q = network.links.groupby(["source", "target"]).q.min()
-tested = network.scores.count().sum()
-print(f"{len(q)} of {tested} pairs passed, {(q < 0.01).sum()} of them with q < 0.01.")
 
-# %% alt="The inferred network: which sources were found for each target, and with what sign."
+# %%
+def q_values(network):
+    """The smallest q-value of each linked pair."""
+    return network.links.groupby(["source", "target"]).q.min()
+
+
+q, tested = q_values(network), network.scores.count().sum()
+print(f"{len(q)} of {tested} pairs passed.")
+
+# %% alt="The inferred network: the sources found for each target, and the pairs that are linked within one sample."
 network.plot()
 plt.show()
 
 # %% [markdown]
 # A small network is drawn with arrows, and a large one as a matrix whose links run from row to column. A link says that the source's past improves the prediction of the target, beyond the target's own past and its other sources. It does not say that changing the source would change the target.
 #
-# **In the example** the row of RFpol, a region at the front of the brain, holds more links than any other. Shall we announce that it leads the rest?
+# **In the example** next to nothing passes, and the dotted lines have no arrows. Do the regions of a brain have nothing to do with one another?
 #
 # ## Doubt it
 #
-# Not before we have read three more parts of the result.
+# A list of links, full or empty, is only part of the result. The false discovery rate is a promise that rests on **assumptions**, and `infer` checks each of them on your recording. Where one fails, it says what to do.
+
+# %%
+for row in network.assumptions.itertuples():
+    print(fill(f"{row.assumption} ({'holds' if row.holds else 'FAILS'}). {row.evidence}", 100))
+
+# %% [markdown]
+# **In the example** the shocks are not independent: the regions move together within one scan. That may be the work of a **hidden driver**, a confounder that was not recorded, or of a leak, in which one sensor picks up another's signal. Or the scans may be too slow to catch who moved first. A region that merely responds a little sooner to some shared activity would look just like a leader, so here `infer` asks more of a link.
+#
+# Three more parts of the result tell what it saw.
 #
 # - A **doubtful** pair would have been reported, had a safeguard not found another explanation for it.
-# - A **same-time link** joins two nodes whose residuals are correlated within one sample, so that no lag shows which leads. In a matrix these are the rings.
-# - A **note** tells of something that no safeguard could put right.
+# - A **same-time link** joins two nodes that are connected, with no lag to show which leads. These are the dotted lines of a graph, or the rings of a matrix.
+# - A note tells of anything else that you should know.
 
 # %%
 print(f"Doubtful pairs: {len(network.doubtful)}. Same-time links: {len(network.same_time)}.")
 for note in network.notes:
     print(fill(note, 100))
+network.same_time[["source", "target", "oriented"]].head(6)
 
 # %% [markdown]
-# **In the example** many regions move together within one scan, often the same region on the left and on the right. The note warns of a **hidden driver**, a confounder that was not recorded, and of a **leak**, in which one sensor picks up another's signal. Chapter 9 models both, but with so many nodes that takes more than 250 samples. A region that merely responds a little sooner to some shared activity would look just like a leader.
+# **In the example** dozens of pairs predict, but each has another explanation. What stands is the same-time links, and several of the clearest join a region on the left to the same region on the right. So the regions have plenty to do with one another. These scans just can't say which one leads.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells. They run only at the default parameters.
@@ -159,10 +173,10 @@ at_defaults = not (data or reading or bins or max_lag or sources or targets or f
 at_defaults &= (estimator, fdr, safeguards, seed) == ("auto", 0.05, True, 0)
 at_defaults &= (stability_runs, stability_seconds, repeats) == (8, 120, 12)
 if at_defaults:
-    assert recording.values.shape == (250, 31) and network.adjacency.sum(axis=1).idxmax() == "RFpol"
-    assert 37 <= len(q) <= 44 and tested == 930 and 0.7 < (q < 0.01).mean() < 0.8
-    assert sum(a[1:] == b[1:] for a, b in zip(network.same_time.source, network.same_time.target)) >= 4
-    assert "hidden driver or a leak" in network.notes[0]
+    assert recording.values.shape == (250, 31) and tested == 930
+    assert len(q) <= 3 and len(network.doubtful) >= 24
+    assert sum(a[1:] == b[1:] for a, b in network.same_time[["source", "target"]].values[:6]) >= 2
+    assert not network.assumptions.set_index("assumption").holds["Independent shocks"]
 
 # %% [markdown]
 # ## Would the links come back?
@@ -280,11 +294,11 @@ if at_defaults:
 deadline = time.process_time() + stability_seconds
 
 
-def reruns(**changes):
-    """Whether each link comes back: a row for each link, and a column for each part of the recording."""
-    parts, back = np.random.default_rng(seed), pd.DataFrame(index=q.index)  # The same parts at every call.
+def reruns(pairs, **changes):
+    """Whether each pair comes back: a row for each pair, and a column for each part of the recording."""
+    parts, back = np.random.default_rng(seed), pd.DataFrame(index=pairs)  # The same parts at every call.
     try:
-        while len(q) and back.shape[1] < stability_runs and time.process_time() < deadline:
+        while len(pairs) and back.shape[1] < stability_runs and time.process_time() < deadline:
             found = ec.stability(recording, runs=1, rng=parts, **options | changes)
             back[back.shape[1]] = found.stack()
     except ValueError as refusal:
@@ -293,69 +307,72 @@ def reruns(**changes):
 
 
 # %%
-back = reruns()
-stable = back.mean(axis=1).rename("stability")
-print(f"{(stable >= 0.5).sum()} of {len(q)} links came back in at least half of {back.shape[1]} reruns.")
-pd.concat([q.map("{:.0e}".format), stable], axis=1).loc[q.nsmallest(8).index]
+stable = reruns(q.index).mean(axis=1).rename("stability")
+print(f"{(stable >= 0.5).sum()} of {len(q)} links came back in at least half of the reruns.")
 
 # %% [markdown]
-# **In the example** few links come back even half the time. It would be easy to say that they passed narrowly. But three quarters of them have q < 0.01. And the table shows the eight clearest, of which several are unstable too.
+# **In the example** that leaves little to rerun. It is tempting to turn the safeguards off, and get a network to show. Let's see what it would be worth.
+
+# %%
+unguarded = q_values(ec.infer(recording, rng=seed, **options | {"safeguards": False}))
+back = reruns(unguarded.index, safeguards=False)
+share = back.mean(axis=1).rename("stability")
+print(f"{len(unguarded)} pairs passed, {(unguarded < 0.01).sum()} of them with q < 0.01.")
+print(f"{(share >= 0.5).sum()} came back in at least half of {back.shape[1]} reruns.")
+pd.concat([unguarded.map("{:.0e}".format), share], axis=1).loc[unguarded.nsmallest(8).index]
+
+# %% [markdown]
+# **In the example** there are dozens of links, and about half of them fail in most of the reruns. The table shows the eight clearest. Their q-values are tiny, and yet not all of them come back every time.
 #
 # ### Why are they unstable?
 #
-# The toy has given us two suspects: less evidence, and other nodes that take a source's place. The safeguards are a third, since they judge each part afresh. We can remove the last two, singly and together, and rerun on the same parts.
+# The toy has given us two suspects: less evidence, and other nodes that take a source's place. We can remove the second, and rerun on the same parts.
 #
 # To stop other nodes from competing, we forbid every pair that is not a link. That leaves fewer tests, which would relax Benjamini and Hochberg's bar. So we shrink `fdr` in proportion, and the bar for each rank stays where it was.
 
 # %%
-unlinked = [(a, b) for a in network.names for b in network.names if a != b and (a, b) not in q.index]
-no_competitors = {"forbid": unlinked, "fdr": fdr * len(q) / max(tested, 1)}
-variants = {
-    "as analysed": back,
-    "no competitors": reruns(**no_competitors),
-    "no safeguards": reruns(safeguards=False),
-    "neither": reruns(safeguards=False, **no_competitors),
-}
+unlinked = [(a, b) for a in network.names for b in network.names if a != b and (a, b) not in unguarded.index]
+no_competitors = {"forbid": unlinked, "fdr": fdr * len(unguarded) / max(tested, 1)}
+variants = {"all pairs": back, "no competitors": reruns(unguarded.index, safeguards=False, **no_competitors)}
 
 # %%
-clarity = pd.cut(q, [-1, 0.0001, 0.01, 1], labels=["q < 0.0001", "0.0001 to 0.01", "q > 0.01"])
+clarity = pd.cut(unguarded, [-1, 0.0001, 0.01, 1], labels=["q < 0.0001", "0.0001 to 0.01", "q > 0.01"])
 shares = {name: runs.groupby(clarity, observed=False).mean() for name, runs in variants.items()}
 causes = pd.DataFrame({name: share.mean(axis=1) for name, share in shares.items()})
-causes.round(2).assign(links=clarity.value_counts()).rename_axis(index=None, columns="mean stability")
+causes.round(1).assign(links=clarity.value_counts()).rename_axis(index=None, columns="mean stability")
 
-# %% tags=["hide-input"] alt="Mean stability of the clearest, the middling and the weakest links, as analysed and with competitors, safeguards or both removed."
-fig, axes = plt.subplots(1, 3, figsize=(9, 2.6), sharex=True, sharey=True)
+# %% tags=["hide-input"] alt="Mean stability of the clearest, the middling and the weakest links, with competitors and without. It falls with the evidence, and competitors make little difference."
+fig, axes = plt.subplots(1, 3, figsize=(9, 1.9), sharex=True, sharey=True)
 for ax, group in zip(axes, causes.index):
     errors = [share.loc[group].astype(float).sem() for share in shares.values()]
-    colors = [ec.plot.COLORS["infer"]] + ["0.7"] * 3
+    colors = [ec.plot.COLORS["infer"], "0.7"]
     ax.barh(causes.columns, causes.loc[group].fillna(0), xerr=np.nan_to_num(errors), color=colors)
     ax.set(title=f"links with {group.replace('0.0001 to', 'q from 0.0001 to')}", xlabel="mean stability")
-axes[0].set(xlim=(0, 1), ylim=(3.6, -0.6))
+axes[0].set(xlim=(0, 1), ylim=(1.6, -0.6))
 plt.show()
 
 # %% [markdown]
-# Each black line reaches one standard error either way, over the parts. The gap between the bottom bar and 1 is the loss that remains when both suspects are gone.
+# Each black line reaches one standard error either way, over the parts. The gap between the grey bar and 1 is the loss that remains when no other node competes.
 #
-# **In the example** there is no single cause. The clearest links, on the left, have evidence to spare: with neither competitors nor safeguards they usually come back. Competitors and safeguards together cut that to under half. In one part the search settles on other regions, and in another a safeguard finds a different explanation. Eight reruns are few, but 40 tell the same story: the four bars are then 0.37, 0.56, 0.60 and 0.84, each to within about 0.03 (`make run NB=07 PARAMS='stability_runs: 40'`).
+# **In the example** the two bars of each panel are much alike, so competitors are not the trouble. Evidence is: stability falls from left to right.
 #
-# The middle group suffers from both as well. But it loses over half of its reruns even without them, so **q < 0.01 is a thinner margin than it looks**. A link with q = 0.005 has a p-value near 0.0001, which in a part becomes about 0.002. Meanwhile the bar gets stricter, because links pass in company. With about 40 of 930 pairs passing, a p-value must beat 0.05 × 40 / 930, or 0.002. If only ten pass, it must beat 0.0005.
+# Even the middle group is lost in half of the reruns or so, which shows that **q < 0.01 is a thinner margin than it looks**. A link with q = 0.005 has a p-value of a few in 10,000, which in a part becomes a few in 1,000. Meanwhile the bar gets stricter, because links pass in company. If 60 of 930 pairs pass, a p-value must beat 0.05 × 60 / 930, or 0.003. If only 20 pass, it must beat 0.001.
 #
-# So the scans show that the regions predict one another, but are too few to say *which* predicts which. Don't turn the safeguards off to get a better score: a false link that they would have caught can be as stable as a real one.
+# So the scans are too few to pin most of these links down. May we at least report the links that did come back?
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    clear, middle = causes.iloc[0], causes.iloc[1]
-    assert (stable >= 0.5).sum() < len(q) / 5 and (stable[q.nsmallest(8).index] < 0.5).sum() >= 3
-    assert clear["neither"] > 0.7 and clear["as analysed"] < 0.5 and middle["neither"] < 0.5
-    for row in (clear, middle):
-        assert row.idxmin() == "as analysed" and row.idxmax() == "neither"
-    assert 0.00005 < network.links.p[(network.links.q - 0.005).abs().idxmin()] < 0.0002
+    assert len(unguarded) >= 24 and 0.3 < (share < 0.5).mean() < 0.7
+    assert unguarded.nsmallest(8).max() < 1e-4 and share[unguarded.nsmallest(8).index].min() < 1
+    assert (abs(causes["all pairs"] - causes["no competitors"]) < 0.15).all()
+    assert (causes.diff().iloc[1:] < -0.1).all(axis=None) and causes.iloc[1].between(0.3, 0.6).all()
+    assert 0.0001 < 0.005 * (unguarded < 0.005).sum() / tested < 0.0005
 
 # %% [markdown]
 # ### Where stability fails
 #
-# A stable link need not be real. Let a hidden driver H reach A at once, and X a step later. There is no wire from A to X.
+# No, because a stable link need not be real. Let a hidden driver H reach A at once, and X a step later. There is no wire from A to X.
 
 # %% tags=["hide-input"] alt="A wiring diagram in which H drives both A and X."
 wiring = pd.DataFrame(False, list("HAX"), list("HAX"))
@@ -373,7 +390,7 @@ print("Stability of A → X:", ec.stability(confounded, runs=stability_runs, tar
 #
 # ## Report it
 #
-# A reader needs the settings, the notes and the stabilities along with the links. The library drafts a paragraph from the settings, and [the manual](../docs/safeguards.md) explains the safeguards that it names. Its Šidák correction is a slightly milder form of Bonferroni's. Add what only you know: the time between samples, and all that was done to the data before it reached the file.
+# A reader needs the settings, the assumptions that failed and the stabilities along with the links. The library drafts a paragraph from the settings, and [the manual](../docs/infer.md) explains the safeguards that it names. Its Šidák correction is a slightly milder form of Bonferroni's. Add what only you know: the time between samples, and all that was done to the data before it reached the file.
 
 # %%
 print(fill(ec.methods_paragraph(network), 100))
@@ -397,9 +414,9 @@ if out:
 #
 # - **Read** the file, and check its nodes, trials and gaps against what you know. **Plot** it, but don't smooth it.
 # - **Choose** the longest lag, the pairs and the covariates before you see a link.
-# - **Doubt** the answer: read the notes, the doubtful pairs and the same-time links.
-# - **Stability** is the share of reruns, on parts of the data, that report a link. A link can lose it for want of evidence, to a similar node, or to a safeguard. A very small q-value guards against the first, but not the others.
-# - An unstable link can be real, and a stable one false. **Report** the settings and the notes with the links.
+# - **Doubt** the answer: read the assumptions, the doubtful pairs and the same-time links. An empty list can be the honest one.
+# - **Stability** is the share of reruns, on parts of the data, that report a link. A link can lose it for want of evidence, or to a similar node. A very small q-value guards against the first, but not the second.
+# - An unstable link can be real, and a stable one false. **Report** the settings and the assumptions with the links.
 #
 # ## Exercises
 #
@@ -410,14 +427,17 @@ scans = pd.read_csv(EXAMPLE).loc[:, :"LPostPHG"]
 regions = scans.iloc[1:, 3:9]  # Six regions, without the extreme first scan.
 
 # %% [markdown]
-# **1. Nuisances.** Going by their names, WM, Vent and Brain are the brain's white matter, its fluid-filled ventricles and the whole brain. Such signals pick up breathing and movement, which reach every region. Make them covariates. How many of the links between regions survive?
+# **1. Nuisances.** Going by their names, WM, Vent and Brain are the brain's white matter, its fluid-filled ventricles and the whole brain. Such signals pick up breathing and movement, which reach every region. With the safeguards off, count the links between regions, and then make these three covariates. How many of the links survive? Are the shocks then independent?
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 1")
-after = ec.infer(scans, covariates=["WM", "Vent", "Brain"]).adjacency
-before = ec.infer(scans).adjacency.loc[after.index, after.columns]
+# Covariates remove only what they measure, and the regions still move together.
+adjusted = ec.infer(scans, covariates=["WM", "Vent", "Brain"], safeguards=False)
+after = adjusted.adjacency
+before = ec.infer(scans, safeguards=False).adjacency.loc[after.index, after.columns]
 for name, found in {"before": before, "after": after, "in both": before & after}.items():
     print(f"Links {name}: {found.sum(axis=None)}")
+print("Independent shocks:", adjusted.assumptions.set_index("assumption").holds["Independent shocks"])
 
 # %% [markdown]
 # **2. A control with no links.** Rotate each of the six `regions` in time by its own amount, so that its end wraps round to its start. Each node keeps its memory, and the timing between nodes is lost. How often does `infer` still find a link? Why must the amounts be far apart?
