@@ -334,9 +334,9 @@ errors(truth, ours[0] <= 0.05)
 #
 # - It has four more kinds of link, which are spread over all the lags.
 # - It leaves a target's own pairs out when it learns that target's shares, so that no pair vouches for itself.
-# - It allows for **stand-ins**. Chapter 2's search sometimes took a decoy for the real source, and no surrogate ever does that. So `odp` cuts a selected node's score by as much as other nodes could take its place. If two would explain the target equally well, it reports neither. The library calls this part `"rivals"`, a word that chapter 6 uses in another sense.
+# - It allows for **stand-ins**. Chapter 2's search sometimes took a decoy for the real source, and no surrogate ever does that. So `odp` cuts a selected node's score by as much as other nodes could take its place. If two would explain the target equally well, it reports neither. The library calls this part `"rivals"`.
 #
-# It also has the safeguards against seasons and trends that [chapter 6](06_false_links.ipynb) describes.
+# It also has the safeguards against seasons, trends and hidden drivers that [chapter 6](06_false_links.ipynb) describes.
 
 # %%
 network = ec.odp(benchmark[0].series, order=order, fdr=0.05)
@@ -370,7 +370,7 @@ areas = pd.DataFrame({"odp": [auc(truth, each) for each in networks], "Granger":
 summary(areas.eval("lead = odp - Granger")).to_frame("AUC")
 
 # %% [markdown]
-# As a ranking, `odp` is as good as our plain version. Now for the lists. Asked for a rate of 0.2, a network holds the q-values that we need for every stricter rate too.
+# As a ranking, `odp` leads Granger's test, as our plain version did. Now for the lists. Asked for a rate of 0.2, a network holds the q-values that we need for every stricter rate too.
 
 # %%
 lists = {"Granger": [textbook(x) for x in scaled], "plain version": ours, "odp": list(map(listed, networks))}
@@ -423,9 +423,9 @@ at_5 = {title: pd.DataFrame(columns) for title, columns in at_5.items()}
 pd.DataFrame({title: summary(table) for title, table in at_5.items()}, list(lists)).fillna("")
 
 # %% [markdown]
-# The table is for a rate of 5%. The textbook recipe finds the most links, but over 40% of its list is false, since it reports indirect links too. It fails even with no links at all: F does not have its textbook distribution for fifty samples of an oscillator.
+# The table is for a rate of 5%. The textbook recipe finds the most links, but about 40% of its list is false, since it reports indirect links too. It fails even with no links at all: F does not have its textbook distribution for fifty samples of an oscillator.
 #
-# Our plain version is far closer, at 8%. The library's gives up a few real links, and meets the 5%. With no links it is above the line, by two standard errors. That is these recordings' luck: on 1,500 others it was 4%.
+# Our plain version and the library's find a few less, and both keep their false share under 10%. With no links, `odp` is within two standard errors of the 5% that we asked for.
 #
 # This control is measured, and is not a theorem. The surrogates are scored with the conditions held fixed, while the real sources had a say in choosing them. And where a real source is too faint to be selected, an indirect link can take its place.
 
@@ -435,14 +435,15 @@ if at_defaults:
     missed = truth & ~network.adjacency.to_numpy()
     assert missed[::5].sum() < min(truth[::5].sum(), missed.sum()) / 2
     hits, wrong, empty = (table.mean() for table in at_5.values())
-    assert hits.is_monotonic_decreasing and abs(areas.odp.mean() - stages.iloc[:, -1].mean()) < 0.005
-    assert wrong.Granger > 0.4 and np.allclose(wrong.iloc[1:], [0.08, 0.05], atol=0.005)
-    assert empty.Granger > 0.15 and 0.07 < empty.odp < 0.085
+    assert hits.idxmax() == "Granger" and hits.min() > hits.max() - 0.1
+    assert (areas.odp - areas.Granger).mean() > 0.01
+    assert 0.35 < wrong.Granger < 0.5 and wrong.iloc[1:].max() < 0.1
+    assert empty.Granger > 0.15 and abs(empty.odp - 0.05) < 2 * at_5["no links: share false"].odp.sem()
 
 # %% [markdown]
-# ## Effect of the recording's length
+# ## When does sharing pay?
 #
-# `ec.infer`, the library's general method, runs the same search but judges each pair by itself. When is it worth letting the tests help one another? The benchmark flatters `odp`, since every link there has nine twins. So we turn to ten random networks of twenty nodes. Each node has 1.5 sources on average, each at one lag and with a random sign.
+# `ec.infer`, the library's general method, runs the same search but judges each pair by itself. The benchmark flatters `odp`, since every link there has nine twins. So we add ten random networks of twenty nodes. Each node has 1.5 sources on average, each at one lag and with a random sign.
 
 # %%
 options = {"nodes": 20, "inputs": 1.5, "max_lag": 3, "memory": 0.3, "coupling": 0.65, "rng": rng}
@@ -466,20 +467,23 @@ def compare(system, n):
     return found | {"odp's false share": odp.fdr, "infer's false share": infer.fdr}
 
 
-compared = {n: pd.DataFrame([compare(system, n) for system in random_networks]) for n in lengths}
-pd.DataFrame({n: summary(table) for n, table in compared.items()}).rename_axis(columns="samples N")
+cases = {f"benchmark, N = {samples}": (benchmark[: len(random_networks)], samples)}
+cases |= {f"random, N = {n}": (random_networks, n) for n in lengths}
+compared = {name: pd.DataFrame([compare(each, n) for each in some]) for name, (some, n) in cases.items()}
+pd.DataFrame({name: summary(table) for name, table in compared.items()})
 
 # %% [markdown]
-# At 50 samples both miss most of the links, but `odp` finds several times as many. It has measured its null distribution, where `infer` must be cautious. In return, `infer` makes fewer false reports. By 200 samples the two can hardly be told apart.
+# On the benchmark `odp` finds a few more links in a hundred, since there the pairs have most to teach one another. On the random networks the two can hardly be told apart: both miss most of the links at 50 samples, and find most at 200. Once more, it is the search that does most of the work.
 #
-# So choose `odp` for many nodes, a short recording and straight-line links, when you know roughly how many lags matter. Otherwise choose `infer`. It picks its own lags, takes curved links and on-off nodes, and seeks sources that matter only together.
+# So `odp` is worth trying for many nodes, a short recording and straight-line links that resemble one another, when you know roughly how many lags matter. Otherwise choose `infer`. It picks its own lags, takes curved links and on-off nodes, and seeks sources that matter only together.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    short, long = (table.mean() for table in compared.values())
-    assert 0.5 > short["odp finds"] > 3 * short["infer finds"] and abs(long["odp's lead"]) < 0.03
-    assert short["infer's false share"] < short["odp's false share"]
+    twinned, short, long = (table.mean() for table in compared.values())
+    assert 0.01 < twinned["odp's lead"] < 0.12
+    assert max(abs(short["odp's lead"]), abs(long["odp's lead"])) < 0.06
+    assert short[["odp finds", "infer finds"]].max() < 0.5 < long[["odp finds", "infer finds"]].min()
 
 # %% [markdown]
 # ## Summary
@@ -488,7 +492,7 @@ if at_defaults:
 # - Measure each node in units of its own shocks, so that pairs can be compared.
 # - A **mixture** of a few kinds of link, fitted by the **EM algorithm**, lets the tests share what they know. The kinds help the ranking a little, and learning their shares hardly matters.
 # - The **wild bootstrap** makes surrogates that keep a source's rhythm. Pooling their scores gives small p-values cheaply.
-# - The false discovery rate is held approximately, as measured on simulations. Nothing here allows for a hidden driver.
+# - The false discovery rate is held approximately, as measured on simulations. A hidden driver can break it, so read the result's `assumptions`.
 #
 # ## Exercises
 #
@@ -526,17 +530,18 @@ weights = np.reshape(network.settings["weights"], (2, 4))
 pd.DataFrame(weights, ["spread", "single lag"], ["small", "medium", "large", "huge"]).round(2)
 
 # %% [markdown]
-# **4. A hidden driver.** `odp` conditions only on the past. Run it on 200 samples of five nodes, without chapter 4's hidden driver and with it. What does the driver cost? Do the result's `notes` give any warning?
+# **4. A hidden driver.** `odp` conditions only on the past. Run it on 200 samples of five nodes, without chapter 4's hidden driver and with it. What does the driver cost? Do the result's `assumptions` give any warning?
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 4")
-# This driver drowns about half of the links. Others make false links, as chapter 9 shows.
+# This driver costs many of the links, and the first assumption fails. Others make false links, as chapter 9 shows.
 recall = pd.DataFrame()
 for hidden in (False, True):
     systems = [ec.simulate.five_node_network(200, hidden=hidden, rng=rng) for _ in range(runs)]
     results = [ec.odp(system.series, order=order) for system in systems]
     recall[hidden] = [errors(system.truth, result).recall for system, result in zip(systems, results)]
-print(*results[0].notes)
+failed = results[0].assumptions.query("not holds")
+print(*(failed.assumption + ": " + failed.evidence), sep="\n")
 summary(recall).rename_axis("hidden driver").to_frame("share found")
 
 # %% [markdown]
@@ -544,7 +549,7 @@ summary(recall).rename_axis("hidden driver").to_frame("share found")
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 5")
-# No: a little less, though far above the 1 of chance. But agreement is not truth.
+# No, though it is above the 1 of chance. But agreement is not truth.
 # An indirect link is as lasting as a direct one, and only odp tries to leave those out.
 scans = ec.read(files("nitime") / "data" / "fmri_timeseries.csv").to_frame()
 halves = scans[:125], scans[125:]
@@ -554,9 +559,9 @@ print(f"{len(early & late)} of 30 pairs are in both halves.")
 # %% tags=["remove-cell", "check"]
 # Checks that the solutions agree with their cells.
 if at_defaults:
-    assert moved.adjacency.equals(network.adjacency) and 5 <= len(early & late) < 8
+    assert moved.adjacency.equals(network.adjacency) and 1 < len(early & late) <= 8
     assert named.iloc[0].min() > 0.2 and named.iloc[1].max() < 0.1 and weights[1].sum() > 0.7
-    assert recall[True].mean() / recall[False].mean() < 0.55 and results[0].notes
+    assert recall[True].mean() / recall[False].mean() < 0.7 and "Independent shocks" in set(failed.assumption)
 
 # %% [markdown]
 # ### Open problems
