@@ -770,30 +770,31 @@ plt.show()
 # %% [markdown]
 # Each coloured square is a link from its row to its column, and its number is its strongest lag, in quarters. Both panels use the one scale of colours.
 #
-# The paper's method finds plenty. But it tried 288 lagged candidates at α = 0.01, so about three of its links are expected by luck, and more if the data break the test's assumptions. `infer` keeps fewer. Both agree that **consumption leads**: it foretells investment and income.
+# The paper's method finds plenty. But it tried 288 lagged candidates at α = 0.01, so about three of its links are expected by luck, and more if the data break the test's assumptions. Among them, **consumption leads**: it foretells investment and income. `infer` keeps fewer, and its printed result says why we should be careful.
 
 # %%
 careful
 
 # %% [markdown]
-# In the table, `q` is the q-value, and `sign` says whether the source raises or lowers its target. The **doubtful** pairs predict too, but `infer` found another explanation for them, as chapter 6 will show. The lines about links within one sample and about noisy sensors are chapter 9's subject.
+# The first lines are a verdict on the error rate. These series move together within a quarter, so something unrecorded may drive them all, and 5% is more than `infer` can promise. In the table, `q` is the q-value, and `sign` says whether the source raises or lowers its target. The **doubtful** pairs predict too, but `infer` found another explanation for them, as chapter 6 will show. Links within one sample are chapter 9's subject.
 #
-# Finally, the paper asks that a network *explain* its dynamics. `ec.explain` gives a target's rule, here as the weights of its regression, which are called **coefficients**.
+# Finally, the paper asks that a network *explain* its dynamics. `ec.explain` gives a target's rule in the paper's network, here as the weights of its regression, which are called **coefficients**.
 
 # %%
-rule = ec.explain(economy, "investment", careful)
+rule = ec.explain(economy, "investment", published)
 rule.round(2)
 
 # %% [markdown]
-# An extra 1% of consumption in one quarter foretells about 3% more investment in the next. *Foretells* is the word. Households and firms may both be reacting to news that is in none of our nine series, with households the quicker. That would be a confounder with no gauge, and it is why we call the result an effective network and no more.
+# An extra 1% of consumption in one quarter foretells about 2% more investment in the next, other things equal. *Foretells* is the word. Households and firms may both be reacting to news that is in none of our nine series, with households the quicker. That would be a confounder with no gauge, and it is why we call the result an effective network and no more.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    assert (published.adjacency & careful.adjacency).loc["consumption", ["investment", "income"]].all()
+    assert published.adjacency.loc["consumption", ["investment", "income"]].all()
     assert careful.adjacency.sum(axis=None) < published.adjacency.sum(axis=None)
-    assert len(careful.doubtful) and len(careful.same_time) and len(careful.noise)
-    assert round(rule.coefficient["consumption(t-1)"]) == 3
+    assert len(careful.doubtful) and len(careful.same_time)
+    assert not careful.assumptions.set_index("assumption").holds["Independent shocks"]
+    assert round(rule.coefficient["consumption(t-1)"]) == 2
 
 # %% [markdown]
 # ## Summary
