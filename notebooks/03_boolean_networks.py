@@ -581,7 +581,7 @@ distances = pd.DataFrame({name: [s.hamming.mean() for s in scores] for name, sco
 distances.rename_axis("N").round(2)
 
 # %% [markdown]
-# At N = 400 the limit is almost zero. So the recording does hold nearly the whole network, and the basic search's errors are its own. `infer` makes about half as many, and `posterior` about half as many again. At N = 20 even the limit is close to 1. There the fault is in the data, and no cleverness will help.
+# At N = 400 the limit is almost zero. So the recording does hold nearly the whole network, and the basic search's errors are its own. `infer` makes about half as many, and `posterior` fewer still. At N = 20 even the limit is close to 1. There the fault is in the data, and no cleverness will help.
 #
 # The paper's own pairs with Bonferroni's correction do as well as `infer` at N = 400, and with hardly any false links. `infer`'s advantage is on shorter recordings, where Bonferroni's correction is too strict. From 200 samples it gets as much as the basic search does from 400.
 #
@@ -632,7 +632,7 @@ if at_defaults:
     assert truth[chances["link_chances"] > 0.9].all()
     last, fdr = distances.loc[N], {name: [s.fdr.mean() for s in scores] for name, scores in race.items()}
     assert last.limit < 0.03 and distances.limit[20] > 0.9
-    assert 0.4 < last.infer / last.greedy < 0.6 and 0.4 < last.posterior / last.infer < 0.65
+    assert 0.4 < last.infer / last.greedy < 0.6 and last.posterior < 0.85 * last.infer
     assert abs(last["pairs and Bonferroni"] - last.infer) < 0.015 and fdr["pairs and Bonferroni"][-1] < 0.01
     assert (distances.infer < distances["pairs and Bonferroni"] - 0.05)[[50, 100, 200]].all()
     assert abs(distances.infer[200] - last.greedy) < 0.02

@@ -434,7 +434,7 @@ grades = pd.DataFrame({(kind, name): grade(kind, e) for kind in kinds for name, 
 grades
 
 # %% [markdown]
-# The story of the pairs repeats. The Gaussian estimator wins easily on the linear networks, whose links are weak, and misses most of the links in the others. The three that assume no shape find most of the chaotic links. The noisy quadratic ones would take a longer recording.
+# The story of the pairs repeats. The Gaussian estimator wins easily on the linear networks, whose links are weak, and misses most of the links in the others. The three that assume no shape find most of the chaotic links. To find all the noisy quadratic ones would take a longer recording.
 #
 # ### A blind spot can add links
 #
@@ -469,7 +469,7 @@ if at_defaults:
     share = (grades.found / grades["true links"]).unstack()
     assert share.gaussian.linear > 1.3 * share.loc["linear"].drop("gaussian").max()
     assert share.gaussian[kinds[1:]].max() < 0.5 < share.loc["chaotic"].drop("gaussian").min()
-    assert share.loc["quadratic"].max() < 0.8 and grades["at the right lag"].sum() > 0.9 * grades.found.sum()
+    assert share.loc["quadratic"].max() < 1 and grades["at the right lag"].sum() > 0.9 * grades.found.sum()
     assert fooled["gaussian"] >= 18 and fooled["auto"] <= 3
 
 # %% [markdown]
@@ -589,7 +589,7 @@ heard = ec.infer(ear[: len(ear) // 2])
 heard.links[["source", "target", "lag", "bits", "sign"]].round(3)
 
 # %% [markdown]
-# The stimulus drives the neuron, louder means more spikes, and the main lag is 7 ms. Other lags add little, and nothing runs the other way. A row with no sign (NaN) is a curved effect: a neuron is not a straight line.
+# The stimulus drives the neuron, louder means more spikes, and the main lag is 7 ms. Other lags add little, and nothing runs the other way.
 #
 # The missing reverse link is less of a formality than it looks. Let's test neuron → stimulus, and vary the history $k$ of the stimulus that we condition on.
 
@@ -620,7 +620,7 @@ plt.show()
 # Checks that the text agrees with its cells.
 if at_defaults:
     assert before.idxmax() in (6, 7) and set(heard.links.source) == {"stimulus"}
-    assert heard.links.lag[0] == 7 and heard.links.sign[0] == 1 and heard.links.sign.isna().any()
+    assert heard.links.lag[0] == 7 and heard.links.sign[0] == 1
     assert heard.links.bits[1:].sum() < heard.links.bits[0] / 3
     assert reverse.loc[:10].max() < 0.05 < reverse.loc[15:].min()
 

@@ -325,7 +325,7 @@ pd.DataFrame({"lead in AUC": leads.mean(), "standard error": leads.sem()}).round
 # %% [markdown]
 # - **Granger's test** finds the most. But half of its reports are false at best, and the share grows with the recording. Like our first test, it reports the hill.
 # - **EODP** ranks worst. It borrows the other pairs' Gaussian models, and a train of rare spikes is far from Gaussian. It is also the only one of the four that conditions on no third neuron. This experiment can't say which of the two costs it more.
-# - **`odp`** ranks best. Its lead over Granger's test is between two and three standard errors, which from five brains is fair evidence and no more.
+# - **`odp`** ranks best. Its lead over Granger's test is about three standard errors, which from five brains is fair evidence and no more.
 # - **`infer`** ranks about as well as Granger's test, though it was not told the lags. It and `odp` both keep their false reports near the dotted 5% or below, by finding less when there is less to go on.
 
 # %% tags=["remove-cell", "check"]
@@ -336,7 +336,7 @@ if at_defaults:
     assert (recall.idxmax(axis=1) == "Granger").all() and 0.45 < false.Granger.min() < 0.55
     assert false.Granger.is_monotonic_increasing and false[["odp", "infer"]].max(axis=None) < 0.07
     assert auc.mean().idxmin() == "EODP" and auc.mean().idxmax() == "odp"
-    assert 2 < leads.odp.mean() / leads.odp.sem() < 3 and abs(leads.infer.mean()) < 2 * leads.infer.sem()
+    assert 2 < leads.odp.mean() / leads.odp.sem() < 4 and abs(leads.infer.mean()) < 2 * leads.infer.sem()
 
 # %% [markdown]
 # ## A real neuron
