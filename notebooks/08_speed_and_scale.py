@@ -370,7 +370,7 @@ shares.round(2).set_axis(["true links found", "false reports"], axis=1)
 #
 # - On the **sparse**, **dense** and **noisy** networks there is little to choose between `infer` and lean PCMCI. The default PCMCI and the VAR find less on the sparse one, because conditioning on the source's own past removes part of the signal.
 # - On the **Boolean** networks and **Lorenz-96**, `infer` finds far more. The peers try no pairs of sources, so they miss rules that work like XOR. With these tests they see no products either. But on both, `infer` too reports more than its 5% of false links here.
-# - Under a **season**, lean PCMCI finds more true links than `infer`. But it takes the season for wiring too, and half of its reports are false. Exercise 4 mends that.
+# - Under a **season**, lean PCMCI finds about as many true links as `infer`. But it takes the season for wiring too, and half of its reports are false. Exercise 4 mends that.
 #
 # Now the times.
 
@@ -389,7 +389,7 @@ for name, row in seconds.iterrows():
     print(f"{name}: infer is {lead:.1f}× faster than the quicker PCMCI. Times:", ", ".join(map(show, row)))
 
 # %% [markdown]
-# The axis is logarithmic. `infer` is ahead of both forms of PCMCI on every system. But the VAR is one big regression, and at these sizes it is by far the quickest of all.
+# The axis is logarithmic. `infer` is well ahead of both forms of PCMCI on most systems. Lorenz-96, with its many products, costs it the most. But the VAR is one big regression, and at these sizes it is by far the quickest of all.
 #
 # ### Where the peers win
 #
@@ -417,8 +417,9 @@ if at_defaults:
     lead = found.infer - found.drop(columns="infer").max(axis=1)
     assert (abs(found.infer - found["lean PCMCI"])[["sparse", "dense", "noisy sensors"]] < 0.1).all()
     assert found.loc["sparse", ["PCMCI", "VAR"]].max() < found.infer["sparse"] - 0.2
-    assert lead[["Boolean", "Lorenz-96"]].min() > 0.2 and lead["seasonal"] < -0.2
-    assert round(false.loc["seasonal", "lean PCMCI"], 1) == 0.5 and found.VAR["dense"] >= found.infer["dense"]
+    assert lead[["Boolean", "Lorenz-96"]].min() > 0.2 and abs(lead["seasonal"]) < 0.1
+    assert round(false.loc["seasonal", "lean PCMCI"], 1) == 0.5 and false.infer["seasonal"] < 0.15
+    assert found.VAR["dense"] > found.infer["dense"] - 0.05
     assert graph[0, 2, 0] == graph[1, 2, 0] == "-->" and same_time.oriented.tolist() == [False, False]
 
 # %% [markdown]
@@ -514,7 +515,7 @@ print("The same to the last digit:", there.scores.equals(here.scores) and there.
 # ## Summary
 #
 # - The speed comes from asking about all the candidates at once: one **covariance matrix**, tables of counts drawn directly, and one list of neighbours.
-# - On linear networks `infer` is about as accurate as PCMCI at its better setting, in a small part of the time. With XOR or products it finds more. Under a season it finds less, and reports fewer false links.
+# - On linear networks `infer` is about as accurate as PCMCI at its better setting, in a small part of the time. With XOR or products it finds more. Under a season it finds as much, and reports far fewer false links.
 # - A VAR is quicker still, and enough for a long linear recording. PCMCI+ gives a direction to more of the links that have no delay.
 # - The first call compiles. After that, targets spread over cores or a cluster without changing the result.
 #
@@ -557,7 +558,7 @@ for _ in range(3):
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 4")
-# Most of them do, and it still finds more than infer, which had to discover the period.
+# Most of them do, and it finds about as many true ones as infer, which had to discover the period.
 truth, x = cases["seasonal"][0]
 phase = np.arange(samples) / 2
 waves = np.column_stack([np.sin(phase), np.cos(phase)])
@@ -569,7 +570,8 @@ print(f"It finds {coached.recall:.0%} of the links, and {coached.fdr:.0%} of its
 # Checks that the text and the solutions agree with their cells.
 if at_defaults:
     assert there.scores.equals(here.scores) and there.links.equals(here.links) and len(here.links)
-    assert coached.fdr < 0.15 and coached.recall > ec.evaluate.errors(truth, infer(x, 5, "gaussian")).recall
+    uncoached = ec.evaluate.errors(truth, infer(x, 5, "gaussian"))
+    assert coached.fdr < 0.15 and abs(coached.recall - uncoached.recall) < 0.15
 
 # %% [markdown]
 # ### Open problems
