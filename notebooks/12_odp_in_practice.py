@@ -425,7 +425,7 @@ pd.DataFrame({title: summary(table) for title, table in at_5.items()}, list(list
 # %% [markdown]
 # The table is for a rate of 5%. The textbook recipe finds the most links, but about 40% of its list is false, since it reports indirect links too. It fails even with no links at all: F does not have its textbook distribution for fifty samples of an oscillator.
 #
-# Our plain version and the library's find a few less, and both keep their false share under 10%. With no links, `odp` is within two standard errors of the 5% that we asked for.
+# Our plain version and the library's find a few less, and their false share is under 10%: far closer to what we asked for, though it can be above it. With no links, `odp` is within two standard errors of the 5%.
 #
 # This control is measured, and is not a theorem. The surrogates are scored with the conditions held fixed, while the real sources had a say in choosing them. And where a real source is too faint to be selected, an indirect link can take its place.
 
