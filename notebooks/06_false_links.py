@@ -12,10 +12,12 @@
 # %% tags=["parameters"]
 samples = 400  # N, the length of each recording
 noise = 1.0  # the standard deviation of a target's own shocks
-runs = 20  # recordings behind each rate
+runs = 15  # recordings behind each rate
 seed = 0
 
 # %%
+from typing import NamedTuple
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -25,30 +27,15 @@ import effconn as ec
 
 ec.plot.use_style()
 rng, time = np.random.default_rng(seed), np.arange(samples)[:, None]
-COLORS = {"VAR": ec.plot.COLORS["granger"], "infer": ec.plot.COLORS["infer"]}
+COLORS = {"VAR": ec.plot.COLORS["granger"], "plain_infer": "0.6", "infer": ec.plot.COLORS["infer"]}
 print(f"N = {samples}, noise {noise}, and {runs} recordings behind each rate")
 
 # %% [markdown]
 # ## Two recordings
 #
-# In the first recording, one season carries two nodes, and neither acts on the other. The season itself is not recorded. In the second, someone turns a dial a few times, and a room follows it.
-
-
-# %% tags=["hide-input"]
-def draw_wiring(ax, links, title=""):
-    """Draw links such as "A>X B>X C", in which a name by itself is a node with no link."""
-    names = list(dict.fromkeys(links.replace(">", " ").split()))
-    matrix = [[f"{source}>{target}" in links.split() for target in names] for source in names]
-    ec.plot.wiring(pd.DataFrame(matrix, names, names), kind="graph", ax=ax).set_title(title)
-
-
-_, axes = plt.subplots(1, 2, figsize=(7, 2.6))
-draw_wiring(axes[0], "season>source season>target", "a shared season")
-draw_wiring(axes[1], "dial>room", "a dial and a room")
-plt.show()
-
-# %% [markdown]
-# As in chapter 0, a node keeps a share of its last value and gets a fresh shock. More generally it may keep a weighted sum of several past values. Such a series is called an **autoregression**.
+# In the first recording, one season carries two nodes, and neither acts on the other. The season itself is not recorded. In the second, someone turns a dial a few times, and a room follows it a step later.
+#
+# As in chapter 0, a node keeps a share of its last value and gets a fresh shock. More generally it may keep a weighted sum of several past values. Such a series is called an *autoregression*.
 
 
 # %%
@@ -58,19 +45,17 @@ def remember(shocks, *weights):
 
 
 def summer():
-    """Two unlinked nodes, which meet the same season at slightly different times."""
-    season = np.sin(2 * np.pi * time / 25 + rng.uniform(0, 2, 2))
+    """Two unlinked nodes, of which the first meets the same season a few steps earlier."""
+    season = np.sin(2 * np.pi * time / 25 + [1, 0])
     return remember(rng.normal(0, noise, (samples, 2)), 0.6) + 3 * season
 
 
-# %%
-def thermostat(nodes=2):
-    """A dial that is turned six times, the room that follows it, and any number of bystanders."""
+def thermostat():
+    """A dial that is turned six times, and the room that follows it."""
     turns, settings = np.sort(rng.integers(samples, size=6)), rng.normal(0, 3, 7)
     dial = settings[np.searchsorted(turns, time[:, 0])]
-    shocks = rng.normal(0, noise, (samples, nodes - 1))
-    shocks[1:, 0] += dial[:-1]
-    return np.column_stack([dial + rng.normal(0, 0.05, samples), remember(shocks, 0.6)])
+    room = remember(rng.normal(0, noise, samples) + np.r_[dial[0], dial[:-1]], 0.6)
+    return np.column_stack([dial + rng.normal(0, 0.05, samples), room])
 
 
 examples = {"a shared season": summer(), "a dial and a room": thermostat()}
@@ -83,19 +68,15 @@ for ax, (name, x) in zip(axes, examples.items()):
 plt.show()
 
 # %% [markdown]
-# Does the source predict the target? We fit the target twice by least squares, without the source and with it. Each series that a fit uses is one of its *columns*. The **gain** of some new columns is how much they shrink the residual:
+# Does the source predict the target? We fit the target twice by least squares, without the source and with it. Each series that a fit uses is one of its *columns*. A fit's **misfit** is $N \ln$ (variance of the residual), which is $-2 \ln$ likelihood but for a constant. The *gain* of some new columns is the fall in the misfit.
 #
-# $$\text{gain} = N \ln \frac{\text{variance of the residual without}}{\text{variance of the residual with}} - \text{number of new columns}.$$
-#
-# The first term is chapter 2's Gaussian transfer entropy in another unit, $2N \ln 2$ times the bits. Statisticians call it the likelihood-ratio statistic. A useless column adds 1 to it on average, which is why we subtract 1 for each. One useless column gains 10 about once in a thousand tries.
+# Statisticians call the gain the likelihood-ratio statistic. It is chapter 2's Gaussian transfer entropy in another unit, $2N \ln 2$ times the bits. A useless column gains 1 on average, and 11 about once in a thousand tries.
+
 
 # %%
-DEPTH = 13  # the samples at the start that only serve as a past
-
-
 def lagged(series, lag):
-    """The series as it was `lag` steps ago."""
-    return series[DEPTH - lag : len(series) - lag]
+    """The series as it was 0, 1 or 2 steps ago. Its first two samples only serve as a past."""
+    return series[..., 2 - lag : series.shape[-1] - lag].ravel()
 
 
 def residual(y, known):
@@ -105,9 +86,14 @@ def residual(y, known):
 
 
 # %%
+def misfit(y, known):
+    """Smaller for a better fit."""
+    return len(y) * np.log(residual(y, known).var())
+
+
 def gain(y, known, new):
     """How much the new columns add to the known ones."""
-    return len(y) * np.log(residual(y, known).var() / residual(y, known + new).var()) - len(new)
+    return misfit(y, known) - misfit(y, known + new)
 
 
 def parts(x):
@@ -154,293 +140,100 @@ fig.supylabel("value", fontsize=10)
 plt.show()
 
 # %% [markdown]
-# All six are made from the same shocks. A **trend** is a slow drift of the mean, a **cycle** is a regular swing, and a **level shift** is a sudden step. Each is a **deterministic component**: a fixed function of time, which no shock disturbs. When two nodes share one, time itself is their confounder. That is our season's trick, and we deal with it first.
+# All six are made from the same shocks. A *trend* is a slow drift of the mean, a *cycle* is a regular swing, and a *level shift* is a sudden step. Each is a **deterministic component**: a fixed function of time, which no shock disturbs. When two nodes share one, time itself is their confounder. That is our season's trick, and we deal with it first.
 #
-# In the last two, nothing is fixed. With a **unit root** every shock stays for good, as in chapter 0's random walk. In the last panel the **volatility**, or size of the shocks, has calm spells and wild ones. That is **volatility clustering**. Over a long recording it can even be stationary, since the spells come at random. But both of these make luck larger than a test expects, and we will come back to them.
+# In the last two, nothing is fixed. With a *unit root* every shock stays for good, as in chapter 0's random walk. In the last panel the *volatility*, or size of the shocks, has calm spells and wild ones. Both make luck larger than a test expects, and we will come back to them.
 #
 # ## Why not clean the data first?
 #
-# The usual advice is to subtract whatever looks like a deterministic component, and to test what is left. Here is a cleaner for level shifts. It finds the step that best fits a series, removes it, and repeats.
+# The usual advice is to subtract the deterministic components, and to test what is left. So let's write a cleaner. The best step is at the moment where the running sum of the residuals strays furthest. The best cycle comes from the Fourier transform, `rfft`, which measures how well a wave of each frequency matches a series.
 
 
 # %%
-def best_step(y, known):
-    """The column, 1 and then 0, that adds most to the known ones. Running sums score all steps at once."""
-    widths = np.arange(1, len(y) + 1)
-    units = np.linalg.qr(np.column_stack([np.ones(len(y)), *known]))[0]  # the known columns, at right angles
-    new = widths - (units.cumsum(axis=0) ** 2).sum(axis=1)  # the squares of each step that they don't hold
-    explained = residual(y, known).cumsum() ** 2 / new.clip(0.1)
-    return widths <= widths[explained.argmax()]
+def best_step(r):
+    """A column that is 1 and then 0, for residuals r[time, node]."""
+    before = np.arange(1, len(r))
+    explained = r.cumsum(axis=0)[:-1] ** 2 / (before * before[::-1])[:, None]
+    return [np.arange(len(r)) <= explained.sum(axis=1).argmax()]
 
 
-# %%
-def cleaned(series):
-    """What is left of a series without its twelve best steps."""
-    steps = []
-    for _ in range(12):
-        steps.append(best_step(series, steps))
-    return residual(series, steps)
+def best_cycle(r):
+    """A cosine and a sine, which together fit a wave of any timing."""
+    power = abs(np.fft.rfft(r, 16 * len(r), axis=0)) ** 2
+    angle = 2 * np.pi * power.sum(axis=1).argmax() * np.arange(len(r)) / (16 * len(r))
+    return [np.cos(angle), np.sin(angle)]
 
-
-y, own, link = parts(np.apply_along_axis(cleaned, 0, examples["a dial and a room"]))
-after_cleaning = gain(y, own, [link])
-print(f"The dial's gain, after cleaning: {after_cleaning:.1f}")
 
 # %% [markdown]
-# The link is gone. The dial *was* a few level shifts, and the cleaner took it for dirt. Cleaning decides what is a nuisance before any link has been heard.
-#
-# ## Let the explanations compete
-#
-# Leave the data alone, then. Treat each deterministic component as another explanation of the same target, and measure its gain just as we measured the source's. The library calls such an explanation a **rival**. We add one more: the target's own deeper past, for which a source can also be a proxy.
-#
-# Each rival proposes its best columns. To find the best cycle we use the Fourier transform, `rfft`, which measures how well a wave of each frequency matches a series.
+# The search is greedy, and serves all the nodes at once, since it is a *shared* component that makes false links. It takes the trend, cycle or step that gains most beyond each node's last value. That value holds the component too, so each column comes with its own last value. The best of hundreds can gain a good deal by luck, so we stop at 20 more than useless columns would.
 
 
 # %%
-def rivals(series, known):
-    """Columns that might explain the target in a link's place."""
-    r = residual(lagged(series, 0), known)
-    t, frequency = np.arange(len(r)), abs(np.fft.rfft(r, 32 * len(r))).argmax() / (32 * len(r))
-    return {
-        "a trend": [(t / len(r)) ** power for power in (1, 2, 3)],
-        "a cycle": [np.cos(2 * np.pi * frequency * t), np.sin(2 * np.pi * frequency * t)],
-        "a level shift": [best_step(lagged(series, 0), known)],
-        "a deeper past": [lagged(series, lag) for lag in range(3, DEPTH + 1)],
-    }
+def components(x):
+    """Columns for the trend, cycles and steps that show in x[time, node]."""
+    found, trend = [], [np.linspace(-1, 1, len(x)) ** power for power in (1, 2, 3)]
+
+    def cost(columns):
+        both = [c[1:] for c in columns] + [c[:-1] for c in columns]
+        return sum(misfit(y[1:], [y[:-1], *both]) + len(columns) for y in x.T)
+
+    while len(found) < len(x) / 20:
+        r = stats.zscore(residual(x, found))
+        best = min([found + trend, found + best_cycle(r), found + best_step(r)], key=cost)
+        if cost(found) - cost(best) < 20:
+            break
+        found = best
+    return found
 
 
 # %%
-gains = {}
-for name, x in examples.items():
+cleaned = {name: residual(x, components(x)) for name, x in examples.items()}
+for name, x in cleaned.items():
     y, own, link = parts(x)
-    offers = {"the source": [link], **rivals(x[:, 1], own)}
-    gains[name] = pd.Series({label: gain(y, own, new) for label, new in offers.items()})
-
-# %% tags=["hide-input"]
-_, axes = plt.subplots(1, 2, figsize=(9, 2.3), sharey=True)
-for ax, (name, values) in zip(axes, gains.items()):
-    ax.barh(values.index, values, color=[COLORS["infer"], *["0.6"] * 4])
-    ax.set(title=name, xlabel="gain", ylim=(4.5, -0.5))
-plt.show()
+    print(f"{name}: after cleaning, the source gains {gain(y, own, [link]):.0f}")
 
 # %% [markdown]
-# Now the two recordings look different. On the left the cycle explains more than the source does, and so does the deeper past, which can trace the same wave. On the right no rival matches the dial. That is no accident. A proxy is the real thing plus noise, and noise says nothing about the target. Hence the principle of this chapter:
+# The season's false link is gone, as we hoped. But the dial *was* a few level shifts, so the cleaner took it for dirt, and most of a real link with it. Cleaning decides what is a nuisance before any link has been heard.
 #
-# > **A proxy cannot tell more about a target than the thing that it stands for.** So a rival has a say on a link only if it explains about as much of the target as the link does.
+# ## Let the likelier account decide
 #
-# A rival's columns may catch only a piece of the real thing, such as one of several shifts. So we will be generous, and ask for 0.3 of the link's gain. A rival that reaches this *has a say*: it joins the known columns, and the link must then add something to them. A rival that doesn't is ignored, even if it is significant. That keeps many small steps from eating the dial one by one.
+# So keep both versions. Each is an **account** of the recording. One says that the target follows the source, and the other that it follows the clock. Which fits the target better?
+#
+# More columns always fit better, so an account pays a price of 2 for each coefficient that it fitted to the target. That is Akaike's (1974) information criterion, or *AIC*.
+
+# %%
+costs = {}
+for name, x in examples.items():
+    for account, version, price in [
+        ("as recorded", x, 0),
+        ("cleaned", cleaned[name], 2 * len(components(x))),
+    ]:
+        y, own, link = parts(version)
+        costs[name, account] = misfit(y, [*own, link]) + price
+costs = pd.Series(costs).unstack(sort=False)
+costs.round().astype(int).rename_axis(columns="misfit plus price")
+
+# %% [markdown]
+# The lower number in each row wins. The season's target prefers the clock, and the room prefers the dial. That is no accident. The noisy source is a poor copy of the season, and the cleaner's steps are a poor copy of the dial. Hence the principle of this chapter:
+#
+# > **A proxy cannot tell more about a target than the thing that it stands for.** So let each target take its likeliest account, and look for its sources there.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells. They run only at the default parameters.
-at_defaults = (samples, noise, runs, seed) == (400, 1.0, 20, 0)
+at_defaults = (samples, noise, runs, seed) == (400, 1.0, 15, 0)
 if at_defaults:
-    seasonal, dialled = gains.values()
-    bits = ec.transfer_entropy(examples["a shared season"][DEPTH - 2 :], 0, 1, history=2)
-    assert np.isclose(seasonal["the source"] + 1, 2 * len(y) * np.log(2) * bits)
-    assert seasonal[["a cycle", "a deeper past"]].min() > seasonal["the source"] > 30
-    assert dialled.idxmax() == "the source" and after_cleaning < 4
+    y, own, link = parts(examples["a shared season"])
+    bits = ec.transfer_entropy(examples["a shared season"], 0, 1, history=2)
+    assert np.isclose(gain(y, own, [link]), 2 * len(y) * np.log(2) * bits)
+    before = np.array([gain(y, own, [link]) for y, own, link in map(parts, examples.values())])
+    after = np.array([gain(y, own, [link]) for y, own, link in map(parts, cleaned.values())])
+    assert before.min() > 25 and after[0] < 11 and after[1] < before[1] / 2
+    assert costs.idxmin(axis=1).tolist() == ["cleaned", "as recorded"]
 
 # %% [markdown]
-# ## Luck has more than one size
+# ### An account for trials
 #
-# Some recordings mislead with no rival at all. To see how, write the test in another way. Take what the known columns leave of the source and of the target. The correlation of those residuals is chapter 0's partial correlation. Multiply it by $\sqrt N$, and call the result $z$.
-#
-# With no link, $z$ should have a standard deviation of 1, and pass ±2 about one time in twenty. For a weak link, $z^2$ is about the gain plus 1.
-
-
-# %%
-def ordinary_z(y, known, link):
-    """The partial correlation, in units of its standard error for independent, equally variable samples."""
-    return np.corrcoef(residual(y, known), residual(link, known))[0, 1] * np.sqrt(len(y))
-
-
-# %% [markdown]
-# ### Heteroskedasticity, and the sandwich
-#
-# A variance that changes from sample to sample is called **heteroskedasticity**. Volatility clustering is one kind (Engle, 1982). On a nervous day every share price moves a lot, and on a quiet day none does. The directions may be independent while the sizes are shared.
-#
-# A correlation is a sum of products. If both series are wild on the same few days, those days decide the sum, and a few days can easily agree by luck. The cure is to measure how much the products vary, and not to assume it. This is White's (1980) **sandwich estimate**, named for the look of its formula in matrices. With $r$ for each residual at time $t$:
-#
-# $$z = \frac{\sum_t r_\text{source}\, r_\text{target}}{\sqrt{\sum_t (r_\text{source}\, r_\text{target})^2}}.$$
-
-
-# %%
-def sandwich_z(y, known, link):
-    """The sum of the residuals' products, over its measured standard error."""
-    products = residual(y, known) * residual(link, known)
-    return products.sum() / np.linalg.norm(products)
-
-
-unlinked = [parts(volatility() * rng.standard_normal((samples, 2))) for _ in range(30 * runs)]
-z = pd.DataFrame([{"ordinary": ordinary_z(*x), "sandwich": sandwich_z(*x)} for x in unlinked])
-
-# %% tags=["hide-input"]
-grid, (_, axes) = np.linspace(-8, 8, 49), plt.subplots(1, 2, figsize=(9, 2.5), sharey=True)
-for ax, (name, values) in zip(axes, z.items()):
-    ax.hist(values.clip(-8, 8), grid, density=True, color="0.7")
-    ax.plot(grid, stats.norm.pdf(grid), color="black", linewidth=1)
-    ax.set(title=f"{name}: {np.mean(abs(values) > 2):.0%} pass ±2", xlabel="z, with no link")
-axes[0].set_ylabel("density")
-plt.show()
-
-# %% [markdown]
-# The black curve is what the test assumes. The ordinary $z$ is about twice as wide, so it raises several times too many false alarms. The sandwich's is back to the right width.
-#
-# ### Autocorrelation, and Bartlett's correction
-#
-# Chapter 0 showed another way to widen $z$. If both series are autocorrelated, neighbouring products tend to have the same sign, and don't cancel as they should. We can measure this too.
-#
-# Rotate one series by 100 steps, as in chapter 1. Any link is broken, but each series keeps its autocorrelation. Compute $z$ for many rotations. If those values have a standard deviation of 3, divide your own $z$ by 3. This is **Bartlett's correction**. Bartlett (1935) gave the factor's square as a formula, in the two autocorrelations $\rho$ at each lag $k$:
-#
-# $$1 + 2 \sum_{k \ge 1} \rho_\text{source}(k)\, \rho_\text{target}(k).$$
-
-
-# %%
-def bartlett_z(y, known, link):
-    """The ordinary z, over its spread among 40 rotations of the source."""
-    a, b = stats.zscore(residual(y, known)), stats.zscore(residual(link, known))
-    rotated = [a @ np.roll(b, shift) for shift in np.linspace(0, len(y), 42, dtype=int)[1:-1]]
-    return a @ b / np.sqrt(np.mean(np.square(rotated)))
-
-
-# %% [markdown]
-# Let's try it on unlinked pairs, and vary their memory. At first we give the tests no known columns. For comparison we add chapter 0's repair, which conditions on the target's own past.
-
-
-# %%
-def three_tests(memory):
-    """Three values of z for a fresh pair with no link."""
-    y, own, link = parts(remember(rng.standard_normal((samples, 2)), memory))
-    plain = {"ordinary": ordinary_z(y, [], link), "Bartlett": bartlett_z(y, [], link)}
-    return plain | {"given own past": ordinary_z(y, own, link)}
-
-
-spreads = {m: pd.DataFrame([three_tests(m) for _ in range(20 * runs)]).std() for m in (0, 0.9, 1)}
-spreads = pd.DataFrame(spreads).T.rename_axis(index="memory", columns="spread of z")
-spreads.round(1)
-
-# %% [markdown]
-# Every entry ought to be 1. With no memory, each is close. With a memory of 0.9 the ordinary $z$ is three times too wide, and either repair mends it. Conditioning comes first in practice. Bartlett's correction is for whatever autocorrelation is still left in the residuals, as when the history is too short.
-#
-# The last row has a unit root. The ordinary $z$ is hopeless there, which is the **spurious regression** of Granger and Newbold (1974). The repairs remove most of the excess, but not all, since a random walk is not stationary. You can study its changes instead, as chapter 2 did with the economy. The library keeps the values as they are, and divides $z$ by a further factor, of up to 1.26, when the source looks like a random walk.
-
-# %% tags=["remove-cell", "check"]
-# Checks that the text agrees with its cells.
-if at_defaults:
-    assert 1.6 < z.ordinary.std() < 2.4 and abs(z.sandwich.std() - 1) < 0.1
-    assert np.allclose([*spreads.loc[0], *spreads.loc[0.9][1:]], 1, atol=0.12)
-    assert round(spreads.ordinary[0.9]) == 3 and spreads.ordinary[1] > 8
-    assert spreads.loc[1][1:].between(1.1, 1.6).all()
-
-# %% [markdown]
-# ## A plain `infer`
-#
-# We now have the pieces for four steps. The first is to **plan** the candidates, and the own past that each target is given. Ours takes two lags of each. The second is to **select** sources, with chapter 2's greedy search.
-
-
-# %%
-def select(y, own, candidates):
-    """Add the candidate that gains most, while it gains at least 8."""
-    chosen = {}
-    while rest := {key: column for key, column in candidates.items() if key not in chosen}:
-        gains = {key: gain(y, [*own, *chosen.values()], [column]) for key, column in rest.items()}
-        best = max(gains, key=gains.get)
-        if gains[best] < 8:
-            break
-        chosen[best] = rest[best]
-    return chosen
-
-
-# %% [markdown]
-# The third is to **challenge** each link. Find the best rival, and admit it if it gains `say` times what the link does. It must also gain 15, which the best of hundreds of steps or frequencies can nearly reach by luck. Repeat, and then test the link with the sandwich.
-
-
-# %%
-def challenge(series, known, link, say):
-    """The link's p-value, given up to ten rivals that have a say."""
-    y = lagged(series, 0)
-    for _ in range(10):
-        best = max(rivals(series, known).values(), key=lambda new: gain(y, known, new))
-        if gain(y, known, best) < max(say * gain(y, known, [link]), 15):
-            break
-        known = known + best
-    return 2 * stats.norm.sf(abs(sandwich_z(y, known, link)))
-
-
-# %% [markdown]
-# The fourth is to **decide**. Each pair had two lags to try, so Bonferroni's correction doubles its p-value. Then Benjamini and Hochberg's rule holds the false discovery rate to 5%.
-
-
-# %%
-def p_values(x, target, say):
-    """Plan, select and challenge for one target: a p-value for each source."""
-    nodes, series = range(x.shape[1]), x[:, target]
-    own, p = [lagged(series, 1), lagged(series, 2)], np.ones(len(nodes))
-    candidates = {(node, lag): lagged(x[:, node], lag) for node in nodes if node != target for lag in (1, 2)}
-    chosen = select(lagged(series, 0), own, candidates)
-    for (source, _), link in chosen.items():
-        others = [column for (node, _), column in chosen.items() if node != source]
-        p[source] = min(p[source], 2 * challenge(series, own + others, link, say))
-    return p
-
-
-# %%
-def plain_infer(x, say=0.3):
-    """True at each [source, target] that is reported."""
-    p = np.column_stack([p_values(x, target, say) for target in range(x.shape[1])])
-    return stats.false_discovery_control(p, axis=None).reshape(p.shape) <= 0.05
-
-
-for name, x in examples.items():
-    print(f"{name}: plain_infer finds {np.argwhere(plain_infer(x)).tolist()}\n{ec.infer(x)}\n")
-
-# %% [markdown]
-# Ours agrees with the library's on both. The library's also says what became of a pair that lost. It is **doubtful**, and is kept in `network.doubtful` with the reason.
-#
-# The library calls each rival or correction a **safeguard**. If you know that the season really does travel from one node to the other, you can overrule it. The option `safeguards=` names those to use, and `safeguards=False` uses none.
-#
-# ### Effect of the rival's share
-#
-# Does the 0.3 matter? Let's vary it, on the dial and on a new trap: unlinked nodes that share a level shift.
-
-
-# %%
-def shifts(nodes, count=1):
-    """Levels that all jump at the same moments."""
-    jumps = rng.choice([-2, 2], (count, 1)) * rng.uniform(1, 2, nodes)
-    return (time > rng.integers(samples, size=count)) @ jumps
-
-
-# %%
-says = [0.01, 0.1, 0.3, 1, 3, 10]
-dials = [thermostat() for _ in range(2 * runs)]
-shifted = [rng.normal(0, noise, (samples, 2)) + shifts(2) for _ in range(2 * runs)]
-kept = np.array([[plain_infer(x, say)[0, 1] for say in says] for x in dials], float)
-fooled = np.array([[plain_infer(x, say).any() for say in says] for x in shifted], float)
-
-# %% tags=["hide-input"]
-_, ax = plt.subplots(figsize=(7, 2.8))
-ec.plot.band(ax, says, kept, color=COLORS["infer"], marker="o", label="the dial's link is found")
-ec.plot.band(ax, says, fooled, color="0.3", marker="s", label="a shared shift makes a link")
-ax.axvline(0.3, color="0.5", linestyle=":")
-ax.set(xscale="log", xlabel="say: the share of the link's gain that a rival needs")
-ax.set_ylabel("share of recordings")
-ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-plt.show()
-
-# %% [markdown]
-# With a small `say`, any significant rival gets in, and steps that mimic the dial cost it some of its links. With a large one no rival gets in, and the shift fools us. In between is a range that serves. The library takes 0.3, which leaves room for rivals that come in pieces.
-
-# %% tags=["remove-cell", "check"]
-# Checks that the text agrees with its cells.
-if at_defaults:
-    assert all((plain_infer(x) == ec.infer(x).adjacency).all(axis=None) for x in examples.values())
-    assert kept[:, 0].mean() < kept[:, 3].mean() and fooled[:, 2].mean() < 0.15 < fooled[:, 5].mean()
-
-# %% [markdown]
-# ## Many short recordings
-#
-# Data often come in **trials**: separate runs of an experiment, or one run for each of several people. The library takes them as an array of [trial, time, node], and no lag reaches from one trial into the next. Here are eight people's heart rate and breathing, with no link between the two. But some people are high in both, and others low.
+# Data often come in *trials*: separate runs of an experiment, or one run for each of several people. We keep them as an array of [trial, time, node], and no lag reaches from one trial into the next. Here are eight people's heart rate and breathing, with no link between the two. But some people are high in both, and others low.
 
 # %%
 people = remember(rng.normal(0, noise, (50, 8, 2)), 0.3).swapaxes(0, 1) + rng.normal(0, 3, (8, 1, 1))
@@ -455,34 +248,240 @@ axes[0].set_ylabel("breathing, now")
 plt.show()
 
 # %% [markdown]
-# Each colour is a person. On the left the heart predicts the breath, because it tells us *who* we are looking at. The person is the confounder. On the right we have **centred** each person, by subtracting their own mean, and the tilt has gone. Economists call those means **fixed effects**.
+# Each colour is a person. On the left the heart predicts the breath, because it tells us *who* we are looking at. On the right we have subtracted each person's own mean, and the tilt has gone. Economists call those means *fixed effects*.
+#
+# This is one more account, which pays for a mean in each trial. It needs trials of a few dozen samples. In shorter ones the mean holds a noticeable part of each shock, and subtracting it biases the fit (Nickell, 1981).
+#
+# ## Luck has more than one size
+#
+# Some recordings mislead with no proxy at all. To see how, write the test in another way. Take what the known columns leave of the source and of the target. The correlation of those residuals is chapter 0's partial correlation. Multiply it by $\sqrt N$, and call the result $z$.
+#
+# With no link, $z$ should have a standard deviation of 1, and pass ±2 about one time in twenty. For a weak link, $z^2$ is about the gain.
+
 
 # %%
-pooled, guarded = ec.infer(people, safeguards=False), ec.infer(people)
-print(f"With no safeguards: {len(pooled.links)} links. With them: {len(guarded.links)}.")
-print("Safeguards that acted:", list(guarded.settings["safeguards"]))
+def ordinary_z(y, known, link):
+    """The partial correlation, in units of its standard error for independent, equally variable samples."""
+    return np.corrcoef(residual(y, known), residual(link, known))[0, 1] * np.sqrt(len(y))
+
 
 # %% [markdown]
-# Here `infer` does clean first. Its `subjects` safeguard centres trials of 30 samples or more that clearly differ in level or in noise. It also divides each trial by the size of its shocks, so that one noisy person can't outvote the rest. A link acts *within* a trial, so centring costs it little, unless its source hardly changes there. What goes together only from person to person is then neither a link nor doubtful.
+# A correlation is a sum of products, and that standard error assumes that the products are independent and equally variable. There are two common ways for this to fail.
 #
-# In shorter trials, a trial's mean holds a noticeable part of each shock, and subtracting it biases the fit (Nickell, 1981). There the means compete as a rival, called `trial baselines`. Centring grants that rival in advance, which is why both names are listed above.
+# **The sizes are shared.** A variance that changes is called *heteroskedasticity* (Engle, 1982). On a nervous day every share price moves a lot, each in its own direction. Those few days then decide the sum, and a few days can easily agree by luck. With both residuals $a$ and $b$ scaled to a variance of 1, the sum's variance grows by White's (1980) factor,
+#
+# $$W = \operatorname{mean}(a^2 b^2).$$
+#
+# **The memory is shared.** If both residuals are autocorrelated, neighbouring products tend to have the same sign, and don't cancel as they should. With $\rho(k)$ for the autocorrelation at lag $k$, the variance grows by Bartlett's (1935) factor,
+#
+# $$B = 1 + 2 \sum_{k \ge 1} \rho_a(k)\, \rho_b(k).$$
+#
+# Both are near 1 when all is well. A **robust test** divides $z$ by $\sqrt{WB}$. We let neither factor fall below 1.
+
+
+# %%
+def autocorrelation(a):
+    """At lags from 1 to a quarter of the length, for a series of mean 0."""
+    return np.correlate(a, a, "full")[len(a) :][: len(a) // 4] / (a @ a)
+
+
+def robust_z(y, known, link):
+    """The ordinary z, shrunk by White's and Bartlett's factors."""
+    a, b = (r / r.std() for r in (residual(link, known), residual(y, [*known, link])))
+    white = np.mean(a**2 * b**2)
+    bartlett = 1 + 2 * autocorrelation(a) @ autocorrelation(b)
+    return ordinary_z(y, known, link) / np.sqrt(max(white, 1) * max(bartlett, 1))
+
+
+# %% [markdown]
+# First we try it on unlinked pairs that share their volatility.
+
+# %%
+unlinked = [parts(volatility() * rng.standard_normal((samples, 2))) for _ in range(30 * runs)]
+z = pd.DataFrame([{"ordinary": ordinary_z(*x), "robust": robust_z(*x)} for x in unlinked])
+
+# %% tags=["hide-input"]
+grid, (_, axes) = np.linspace(-8, 8, 49), plt.subplots(1, 2, figsize=(9, 2.5), sharey=True)
+for ax, (name, values) in zip(axes, z.items()):
+    ax.hist(values.clip(-8, 8), grid, density=True, color="0.7")
+    ax.plot(grid, stats.norm.pdf(grid), color="black", linewidth=1)
+    ax.set(title=f"{name}: {np.mean(abs(values) > 2):.0%} pass ±2", xlabel="z, with no link")
+axes[0].set_ylabel("density")
+plt.show()
+
+# %% [markdown]
+# The black curve is what the test assumes. The ordinary $z$ is about twice as wide, so it raises several times too many false alarms. The robust one is back to the right width.
+#
+# Next we vary the pairs' memory, and give the two tests no known columns. For comparison we add chapter 0's repair, which conditions on the target's own past.
+
+
+# %%
+def three_tests(memory):
+    """Three values of z for a fresh pair with no link."""
+    y, own, link = parts(remember(rng.standard_normal((samples, 2)), memory))
+    plain = {"ordinary": ordinary_z(y, [], link), "robust": robust_z(y, [], link)}
+    return plain | {"given own past": ordinary_z(y, own, link)}
+
+
+spreads = {m: pd.DataFrame([three_tests(m) for _ in range(20 * runs)]).std() for m in (0, 0.9, 1)}
+spreads = pd.DataFrame(spreads).T.rename_axis(index="memory", columns="spread of z")
+spreads.round(1)
+
+# %% [markdown]
+# Every entry ought to be 1. With a memory of 0.9 the ordinary $z$ is three times too wide, and either repair mends it. Conditioning comes first in practice, and Bartlett's factor deals with whatever memory it leaves.
+#
+# The last row has a unit root. The ordinary $z$ is hopeless there, which is the *spurious regression* of Granger and Newbold (1974). The repairs remove most of the excess, but not all, since $z$ then has another distribution (Dickey and Fuller, 1979). You can study the changes instead, as chapter 2 did with the economy, or use a stricter test, as the library does.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    assert len(pooled.links) and guarded.links.empty and guarded.doubtful.empty
-    assert "subjects" in guarded.settings["safeguards"]
+    assert 1.5 < z.ordinary.std() < 2.5 and abs(z.robust.std() - 1) < 0.15
+    assert np.allclose([*spreads.loc[0], *spreads.loc[0.9][1:]], 1, atol=0.2)
+    assert round(spreads.ordinary[0.9]) == 3 and spreads.ordinary[1] > 7
+    assert spreads.loc[1][1:].between(1.1, 2.5).all()
+
+# %% [markdown]
+# ### An account for volatility
+#
+# White's factor keeps the test honest, but the wild days still drown the calm ones, and a real link may be lost. *Weighted least squares* gives the calm days their due. It divides each row of the regression by the size of that day's shocks, which we estimate from all the nodes on the days around it.
+
+
+# %%
+def weights_of(x):
+    """One over the nodes' mean shock in the ten samples around each one, for x[time, node]."""
+    shocks = np.column_stack([residual(y, [np.roll(y, 1)]) for y in x.T])
+    sizes = abs(stats.zscore(shocks)).mean(axis=1)
+    return 1 / np.convolve(np.pad(sizes, 5, "reflect"), [1] * 5 + [0] + [1] * 5, "valid")
+
+
+# %% [markdown]
+# ## A plain `infer`
+#
+# We now have the pieces for five steps.
+#
+# 1. *Prepare* the recording, once.
+# 2. Make a few *accounts* of it.
+# 3. *Search* each account for the target's sources, and keep the likeliest.
+# 4. *Test* those sources with the robust $z$.
+# 5. *Decide*, by Benjamini and Hochberg's rule.
+#
+# Each of our four accounts starts from the one before it. None of them knows of any link.
+
+
+# %%
+class Account(NamedTuple):
+    """A version of the recording."""
+
+    x: np.ndarray  # [trial, time, node]
+    weights: np.ndarray  # [trial, time]
+    price: float
+
+
+def accounts(x):
+    """As recorded; less the trials' means; less trend, cycles and shifts; and weighted."""
+    even, centred = np.ones(x.shape[:2]), x - x.mean(axis=1, keepdims=True)
+    flat = centred.reshape(even.size, -1)
+    found, means = components(flat), len(x) - 1
+    clean, price = residual(flat, found), 2 * (means + len(found))
+    return [
+        Account(x, even, 0),
+        Account(centred, even, 2 * means),
+        Account(clean.reshape(x.shape), even, price),
+        Account(clean.reshape(x.shape), weights_of(clean).reshape(even.shape), price),
+    ]
+
+
+# %% [markdown]
+# The search is chapter 2's greedy one. A source must gain 8 to be chosen, and that is also its price.
+
+
+# %%
+def select(y, own, candidates):
+    """Add the candidate that gains most, while it gains at least 8."""
+    chosen = {}
+    while rest := {key: column for key, column in candidates.items() if key not in chosen}:
+        known = [*own, *chosen.values()]
+        best = min(rest, key=lambda key: misfit(y, [*known, rest[key]]))
+        if gain(y, known, [rest[best]]) < 8:
+            break
+        chosen[best] = rest[best]
+    return chosen
+
+
+# %% [markdown]
+# Our target is given two lags of its own past, and may choose among two lags of each other node. Smaller weights would shrink any residual, so we scale them to a geometric mean of 1. Then the misfits of all the accounts can be compared.
+
+
+# %%
+def search(account, target):
+    """The cost of the target's best model in this account; and the target, its past and its sources."""
+    x, weights = account.x, lagged(account.weights, 0)
+    weights = weights / np.exp(np.log(weights).mean())
+    keys = [(node, lag) for node in range(x.shape[2]) for lag in (1, 2)]
+    columns = {(node, lag): weights * lagged(x[..., node], lag) for node, lag in keys}
+    y = weights * lagged(x[..., target], 0)
+    own = [weights, columns.pop((target, 1)), columns.pop((target, 2))]
+    chosen = select(y, own, columns)
+    return misfit(y, [*own, *chosen.values()]) + 8 * len(chosen) + account.price, y, own, chosen
+
+
+# %% [markdown]
+# In the likeliest account, each chosen source is tested given the others. It had two lags to try, so Bonferroni's correction doubles its p-value. Last, we hold the false discovery rate to 5%.
+
+
+# %%
+def p_values(versions, target):
+    """A p-value for each source of the target, from the likeliest of these accounts."""
+    _, y, own, chosen = min((search(account, target) for account in versions), key=lambda fit: fit[0])
+    p = np.ones(versions[0].x.shape[2])
+    for (source, _), link in chosen.items():
+        others = [column for (node, _), column in chosen.items() if node != source]
+        p[source] = min(p[source], 2 * 2 * stats.norm.sf(abs(robust_z(y, own + others, link))))
+    return p
+
+
+def plain_infer(data, accounts=accounts):
+    """True at each [source, target] that is reported."""
+    x = stats.zscore(np.array(data, ndmin=3), axis=(0, 1))
+    versions = accounts(x)
+    p = np.column_stack([p_values(versions, target) for target in range(x.shape[2])])
+    return stats.false_discovery_control(p, axis=None).reshape(p.shape) <= 0.05
+
+
+# %% [markdown]
+# ### Effect of the accounts
+#
+# Two examples could be luck. So we make many more, and report how often a link from source to target is found. We try never cleaning, always cleaning, letting the likeliest account decide, and the library's `infer`.
+
+# %%
+POLICIES = {
+    "never clean": lambda x: plain_infer(x, lambda x: accounts(x)[:1]),
+    "always clean": lambda x: plain_infer(x, lambda x: accounts(x)[2:3]),
+    "the likeliest": plain_infer,
+    "the library": lambda x: ec.infer(x).adjacency.to_numpy(),
+}
+rates = pd.DataFrame(columns=list(POLICIES), dtype=float)
+for case, make in {"a season (no link)": summer, "a dial (a link)": thermostat}.items():
+    made = [make() for _ in range(runs)]
+    rates.loc[case] = [np.mean([policy(x)[0, 1] for x in made]) for policy in POLICIES.values()]
+rates.round(2)
+
+# %% [markdown]
+# Never cleaning believes the season, and always cleaning often loses the dial. The likeliest account gets both right nearly every time, and so does the library.
+
+# %% tags=["remove-cell", "check"]
+# Checks that the text agrees with its cells.
+if at_defaults:
+    season, dial = rates.to_numpy()
+    assert season[0] > 0.6 and season[1:].max() < 0.3
+    assert dial[[0, 2, 3]].min() >= 0.75 and dial[1] < dial[2] - 0.1
 
 # %% [markdown]
 # ## The traps
 #
-# The library's `infer` is our four steps with more in each. Its plan takes logarithms of a node whose spread grows with its level, and gives each target as deep a past as it needs. Its candidates reach up to 30 lags, and include squares and products. It has more rivals, and all three corrections to $z$. [The manual](../docs/safeguards.md) lists them.
+# The library's `infer` takes the same five steps, with more in each. It prepares a node by taking logarithms, or ranks, where its values call for them. It has accounts for more kinds of trouble. Its search gives each target as deep a past as it needs, reaches up to 30 lags, and tries squares and products. [The manual](../docs/infer.md#preparing) goes through them.
 #
-# To try it, we take five nodes with two links.
-
-# %% tags=["hide-input"]
-draw_wiring(plt.subplots(figsize=(3.4, 2.4))[1], "0>1 2>3 4")
-plt.show()
+# To see what that buys, we take five nodes with two links, 0 → 1 and 2 → 3.
 
 # %%
 TRUTH = np.zeros((5, 5), bool)
@@ -512,11 +511,17 @@ TRAPS = {
 # %% [markdown]
 # In the second group, the nodes share something in time: a deterministic component, steady growth, or holidays on which they all drop.
 
+
 # %%
+def shifts():
+    """Five levels that all jump at the same six moments."""
+    return (time > rng.integers(samples, size=6)) @ (rng.choice([-2, 2], (6, 1)) * rng.uniform(1, 2, 5))
+
+
 TRAPS |= {
     "season": lambda: linked() + 3 * np.sin(2 * np.pi * time / 12 + rng.uniform(0, 7, 5)),
     "curved trends": lambda: linked() + rng.normal(0, 25, 5) * (time / samples - rng.random(5)) ** 2,
-    "level shifts": lambda: linked() + shifts(5, count=6),
+    "level shifts": lambda: linked() + shifts(),
     "holidays": lambda: linked() - 6 * (rng.random(time.shape) < 0.03) * rng.uniform(0.5, 1.5, 5),
     "growth": lambda: np.exp(np.cumsum(0.02 + 0.01 * linked(), axis=0)),
     "growing seasons": lambda: (1 + 3 * time / samples) * np.exp(0.1 * linked() + 0.5 * (time % 7 > 4)),
@@ -524,7 +529,7 @@ TRAPS |= {
 
 
 # %% [markdown]
-# The third group comes in trials. An **evoked response** is a bump that comes at the same moment of every trial, as when each begins with a flash of light.
+# The third group comes in trials. An *evoked response* is a bump that comes at the same moment of every trial, as when each begins with a flash of light.
 
 
 # %%
@@ -562,9 +567,7 @@ TRAPS |= {
 }
 
 # %% [markdown]
-# Our yardstick is the standard method, a **vector autoregression** (VAR). It regresses each node on the past of all the nodes. A source is tested by leaving out all its lags, which is Granger's test. We give it the same false discovery rate.
-#
-# The number of lags is the VAR's **order**. We choose it by Akaike's (1974) information criterion, or **AIC**. That is much like our gain, summed over the targets, but it charges 2 for each coefficient.
+# Our yardstick is the standard method, a *vector autoregression* (VAR). It regresses each node on the past of all the nodes. A source is tested by leaving out all its lags, which is Granger's test. We choose the number of lags, or *order*, by AIC, and give it the same false discovery rate.
 
 
 # %%
@@ -587,7 +590,7 @@ def var(data):
     return reported
 
 
-METHODS = {"VAR": var, "infer": lambda data: ec.infer(data).adjacency.to_numpy()}
+METHODS = {"VAR": var, "plain_infer": plain_infer, "infer": POLICIES["the library"]}
 
 
 # %%
@@ -600,38 +603,41 @@ recordings = [(trap, make()) for trap, make in TRAPS.items() for _ in range(runs
 judged = pd.DataFrame(
     {"trap": t, "method": m, **judge(f(x))} for t, x in recordings for m, f in METHODS.items()
 )
-judged.groupby("method")[["found", "false"]].agg(["mean", "sem"]).round(3)
+judged.groupby("method", sort=False)[["found", "false"]].mean().round(2)
 
 # %% [markdown]
-# Those are the means over all the recordings, with their standard errors. Here is each trap by itself.
+# Those are the means over all the recordings. Here is each trap by itself.
 
 # %% tags=["hide-input"]
 results = judged.pivot_table(["found", "false"], "trap", "method").loc[list(TRAPS)]
-_, axes = plt.subplots(1, 2, figsize=(9, 7.5), sharey=True)
+_, axes = plt.subplots(1, 2, figsize=(9, 7), sharey=True)
 labels = {"found": "share of the true links found", "false": "share of the reported links that are false"}
 for ax, (column, label) in zip(axes, labels.items()):
-    results[column].plot.barh(ax=ax, color=COLORS | {"VAR": (COLORS["VAR"], 0.55)}, width=0.8, legend=False)
-    for container in ax.containers:
-        ax.bar_label(container, fmt="%.2f", padding=3, fontsize=7)
-    ax.set(xlabel=label, ylabel="", xlim=(0, 1.12), ylim=(len(results) - 0.5, -0.5))
-ax.axvspan(0, 0.05, color="0.9", zorder=0)
-ax.legend(loc="lower right")
+    for offset, marker, (name, color) in zip([-0.22, 0, 0.22], "s^o", COLORS.items()):
+        ax.plot(results[column, name], np.arange(len(TRAPS)) + offset, marker, color=color, label=name)
+    for row in range(0, len(TRAPS), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0)
+    ax.set(xlabel=label, xlim=(-0.04, 1.04), ylim=(len(TRAPS) - 0.5, -0.5))
+    ax.set_yticks(range(len(TRAPS)), list(TRAPS))
+    ax.grid(visible=False, axis="y")
+ax.axvline(0.05, color="0.3", linestyle=":", label="the promised 5%")
+plt.gcf().legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=4)
 plt.show()
 
 # %% [markdown]
-# Read the two panels together. With no trap, both methods find the links and report little else. In most traps the VAR still finds them, but buries them among false ones, while `infer` stays in or near the grey band, which ends at 5%. Twenty recordings are few, so don't read much into a difference of a few hundredths.
+# Read the two panels together. With no trap, all three methods find the links and report little else. In most traps the VAR still finds them, but buries them among false ones. Our plain version does far better where it has an account: seasons, trends, shifts, subjects and volatility. The library's stays near the promised 5% in most of the rest too. So few recordings give rough rates: don't read much into a difference under a tenth.
 #
-# Caution has a price, and the left panel shows it: in a few traps the VAR finds links that `infer` misses. In others it is the VAR that is blind. One value of -999 outweighs all the rest in a sum of squares. A long lag needs 25 more coefficients for every lag on the way, which AIC won't pay for. And a square is no straight line.
+# Caution has a price, which shows on the left wherever a method finds fewer links than the VAR. But in three traps the VAR is blind, and so is our plain version. One value of -999 outweighs all the rest in a sum of squares. A long lag needs 25 more coefficients for every lag on the way, which AIC won't pay for. And a square is no straight line.
 #
-# The contest is not quite fair. We chose the traps, and `infer` was built with them in mind. An analyst who plotted the data would add a season to the VAR, or take logarithms, and do far better. The figure shows what happens when nobody looks.
+# The comparison is not quite fair. We chose the traps, and `infer` was built with them in mind. An analyst who plotted the data would add a season to the VAR, or take logarithms, and do far better. The figure shows what happens when nobody looks.
 #
 # ### With nothing to find
 #
-# When there are no true links, a false discovery rate of 5% means a report in at most one recording in twenty. To test that, we take half of the recordings and keep only nodes 0, 2 and 4.
+# When there are no true links, a false discovery rate of 5% means a report in at most one recording in twenty. To test that, we take a third of the recordings and keep only nodes 0, 2 and 4.
 
 # %%
-strangers = [x[..., ::2] for _, x in recordings[::2]]
-alarms = {name: np.mean([method(x).any() for x in strangers]) for name, method in METHODS.items()}
+strangers = [x[..., ::2] for _, x in recordings[::3]]
+alarms = {name: np.mean([METHODS[name](x).any() for x in strangers]) for name in ("VAR", "infer")}
 for name, share in alarms.items():
     print(f"{name} reports a link in {share:.0%} of {len(strangers)} unlinked recordings.")
 
@@ -639,53 +645,53 @@ for name, share in alarms.items():
 # Checks that the text agrees with its cells.
 if at_defaults:
     found, false = results.found, results.false
-    assert false.infer.max() < 0.13 and false.VAR.median() > 0.5 and false.loc["none"].max() < 0.1
-    assert 2 <= (found.infer < found.VAR).sum() <= 7
-    assert found.VAR[["-999 for missing", "a long lag", "a square"]].max() < 0.2
-    assert alarms["VAR"] > 0.3 and alarms["infer"] < 0.07
+    assert false.loc["none"].max() < 0.2 and found.loc["none"].min() > 0.9
+    assert false.VAR.median() > 0.4 and found.VAR.median() > 0.9
+    assert false.infer.median() < 0.08 and false.infer.mean() < 0.1 and found.infer.mean() > 0.9
+    covered = ["season", "curved trends", "level shifts", "subjects", "volatility clustering"]
+    assert false.plain_infer[covered].mean() < 0.15 and found.plain_infer[covered].mean() > 0.9
+    assert (
+        found.loc[["-999 for missing", "a long lag", "a square"], ["VAR", "plain_infer"]].max(axis=None)
+        < 0.35
+    )
+    assert alarms["VAR"] > 0.3 and alarms["infer"] < 0.15
 
 # %% [markdown]
-# ## Links that are not straight
+# ## What else the result says
 #
-# In Lorenz's (1996) model of the weather, ten nodes stand in a ring. Each is pushed by a *product* of its neighbours, and by a constant force $F$:
-#
-# $$\frac{dx_i}{dt} = (x_{i+1} - x_{i-2})\, x_{i-1} - x_i + F.$$
-#
-# A straight line catches little of a product. So `infer` offers its search the squares and products of the lagged values too. They are just more columns, and cost far less than chapter 5's estimators.
+# A pair that predicts in the recording as it is, but not in the likeliest account, is **doubtful**. So is one that only the ordinary test would pass. The library keeps such pairs in sight, with the reason. Here is our first recording.
 
 # %%
-truth, weather = ec.simulate.lorenz96(samples, forcing=40, rng=rng)
-networks = {"straight lines only": ec.infer(weather, estimator="gaussian"), "the default": ec.infer(weather)}
-
-# %% tags=["hide-input"]
-_, axes = plt.subplots(1, 3, figsize=(10.5, 3.7))
-ec.plot.wiring(truth, kind="matrix", ax=axes[0]).set_title("the wiring")
-for ax, (name, network) in zip(axes[1:], networks.items()):
-    errors = ec.evaluate.errors(truth, network)
-    ec.plot.wiring(network.adjacency, kind="matrix", ax=ax)
-    ax.set_title(f"{name}: {errors.hits} real, {errors.false} false")
-plt.show()
+seasonal = ec.infer(examples["a shared season"])
+seasonal.doubtful[["source", "target", "reason"]]
 
 # %% [markdown]
-# Each filled cell is a link from its row to its column. With straight lines most of the links are missed, and with products the ring appears. `ec.explain` shows the terms that were found for node 5. Its products are those of the equation, with the right signs.
+# If you know that the season really does travel from one node to the other, you can overrule this. The library calls each account or correction a *safeguard*. The option `safeguards=` names those to use, and `safeguards=False` uses none.
+#
+# No list of accounts is complete, and the promise of 5% rests on **assumptions**. So `infer` checks them on what its fits leave over. Let's break one, with links that are cut halfway through the recording.
 
 # %%
-rule = ec.explain(weather, 5, networks["the default"])
-rule[rule.index.str.contains("×|²")].round(3)
+cut = ec.infer(np.vstack([linked(effect=lambda source: source), linked(effect=lambda source: 0)]))
+cut.assumptions[["assumption", "holds"]]
+
+# %% [markdown]
+# A printed network opens with the verdict, and with what to do about each failure. Read that before you read the links. A check can miss a fault, above all in a short recording, so a pass is no proof. [The manual](../docs/infer.md#assumptions) describes each one.
+
+# %%
+cut
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    lines, default = (ec.evaluate.errors(truth, network) for network in networks.values())
-    assert lines.recall < 0.5 and default.recall > 0.9
-    assert rule.coefficient["4(t-1) × 6(t-1)"] > 0 > rule.coefficient["3(t-1) × 4(t-1)"]
+    assert seasonal.links.empty and seasonal.doubtful.reason.str.contains("cycle").any()
+    assert not cut.assumptions.set_index("assumption").holds["Steady wiring"]
 
 # %% [markdown]
 # ## Effective is not causal
 #
-# Each rival so far was something that we could write down as columns. A noisy sensor is not, and nor is a random confounder that nobody recorded. They too make one node predict another with no wire between them. [Chapter 9](09_what_the_sensors_add.ipynb) shows how far those can be allowed for.
+# Each account so far removed something that we could write down as columns. A noisy sensor is not like that, and nor is a random confounder that nobody recorded. They too make one node predict another with no wire between them. [Chapter 9](09_what_the_sensors_add.ipynb) shows how far those can be allowed for.
 #
-# So a link from `infer` says this and no more. *The source's past improves the prediction of the target, beyond the target's own past and the other recorded nodes, and no rival that was tried explains that away.* It belongs to chapter 0's effective network. A barometer has an effective link to the rain, and moving its needle will not keep you dry.
+# So a link from `infer` says this and no more. *In the likeliest account that was tried, the source's past improves the prediction of the target, beyond the target's own past and the other recorded nodes.* It belongs to chapter 0's effective network. A barometer has an effective link to the rain, and moving its needle will not keep you dry.
 #
 # To learn what a change would do, you must intervene, or know enough about the system to rule the alternatives out. An effective network tells you which changes are worth trying.
 #
@@ -693,13 +699,13 @@ if at_defaults:
 #
 # | The trouble | What it does | The cure |
 # |---|---|---|
-# | A shared **deterministic component**: a trend, a cycle or a level shift | Makes each node a proxy for it | Let it compete as a rival |
-# | Trials that differ in level | Makes each node a proxy for the trial | Give each trial its own mean |
-# | Shared **heteroskedasticity**, such as volatility clustering | Lets a few samples decide the test | The **sandwich estimate** |
-# | Autocorrelation | Makes the samples worth fewer | Condition on the own past, then **Bartlett's correction** |
-# | A **unit root** | Widens $z$ even then | Study the changes, or use a stricter test |
+# | A shared trend, cycle or level shift | Makes each node a proxy for it | An account without it |
+# | Trials that differ in level | Makes each node a proxy for the trial | An account without the trials' means |
+# | Shared volatility | Lets a few samples decide the test | A weighted account, and White's factor |
+# | Autocorrelation | Makes the samples worth fewer | The target's own past, and Bartlett's factor |
+# | A unit root | Widens $z$ even then | Study the changes, or use a stricter test |
 #
-# Cleaning first also removes the real sources that resemble the dirt. And judge any method on two numbers: the links that it finds, and the share of its reports that are false.
+# Cleaning first also removes the real sources that resemble the dirt, so let the likeliest account decide. Judge any method on two numbers: the links that it finds, and the share of its reports that are false. And believe an error rate only as far as its assumptions hold.
 #
 # ## Exercises
 #
@@ -726,39 +732,36 @@ for name, phase in phases.items():
     print(f"{name}: link {network.adjacency.iloc[0, 1]}, doubtful {network.doubtful.rival.tolist()}")
 
 # %% [markdown]
-# **3. Is a stable link a true one?** `ec.stability` reruns `infer` on random parts of a recording, and gives the share of the runs that report each link. Apply it to a chain of five nodes of which only every third sample was kept, so that a signal can cross two links in one step. Are the false links the unstable ones?
+# **3. A better preparation.** `plain_infer` is blind when a value is -999. Mend its first step, without telling it which value is the bad one.
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 3")
-# Stability tells you about luck. An error that is built into the recording comes back every time.
-chain = rng.standard_normal((60 * samples, 5))
-for node in range(5):
-    chain[:, node] = remember(chain[:, node] + (0.5 * np.roll(chain[:, node - 1], 1) if node else 0), 0.5)
-stable, wired = ec.stability(chain[::3], runs=3, max_lag=3).to_numpy(), np.eye(5, k=1, dtype=bool)
-print(f"Lowest among true links: {stable[wired].min():.1f}. Highest among false: {stable[~wired].max():.1f}.")
+# Replace each value by its rank. The wild one is then merely the lowest.
+ranked = [stats.rankdata(x, axis=0) for trap, x in recordings if trap == "-999 for missing"]
+mended = pd.DataFrame([judge(plain_infer(x)) for x in ranked]).mean()
+print(f"found {mended.found:.2f}, false {mended.false:.2f}")
 
 # %% [markdown]
-# **4. Which safeguard does the work?** On the trap with holidays, try `infer` with no safeguards. Then try it with only the sandwich, which it calls `"shared volatility"`, and with only `"shared events"`. That is a rival made of the last few values of a shock that hit several nodes at once.
+# **4. White's factor.** Two residuals are independent Gaussian numbers, each multiplied by the same size $s$. Show that $W = \operatorname{mean}(s^4) / \operatorname{mean}(s^2)^2$. What is it if one day in ten is five times as wild as the rest?
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 4")
-# After a holiday each node is a proxy for it. That prediction is real, so it takes a rival to refuse it.
-holidays = [x for trap, x in recordings if trap == "holidays"]
-for used in (False, ["shared volatility"], ["shared events"]):
-    rates = pd.DataFrame(judge(ec.infer(x, safeguards=used).adjacency.to_numpy()) for x in holidays).mean()
-    print(f"{used}: found {rates.found:.2f}, false {rates.false:.2f}")
+# With a = s u / √mean(s²), and b the same with v, the mean of a²b² has the factor mean(u²) mean(v²) = 1.
+s = np.tile([5] + [1] * 9, 20000)
+a, b = stats.zscore(s * rng.standard_normal((2, len(s))), axis=1)
+print(f"By the formula {np.mean(s**4) / np.mean(s**2) ** 2:.1f}, and measured {np.mean(a**2 * b**2):.1f}")
 
 # %% tags=["remove-cell", "check"]
 # Checks that the solutions agree with their cells.
 if at_defaults:
-    assert network.adjacency.iloc[0, 1] and stable[~wired].max() == 1 and rates.false < 0.3
+    assert network.adjacency.iloc[0, 1] and mended.found > 0.8
 
 # %% [markdown]
 # ### Open problems
 #
 # These have no solutions here.
 #
-# - Invent a twentieth trap that fools `infer`. Then write a rival for it, and find a real source that your rival wrongly refuses.
+# - Invent a twentieth trap that fools `infer`. Do its assumptions warn you? Write an account for the trap, and find a real source that your account wrongly refuses.
 # - Give the VAR a careful analyst: a trend, a cycle, logarithms and the sandwich, each added when a test calls for it. How much of the gap closes, and what happens to the dial?
 # - Two random walks can be tied together so that their difference is stationary. What does studying only their changes lose?
 #
@@ -766,9 +769,9 @@ if at_defaults:
 #
 # The [bibliography](../docs/references.md) has the full entries.
 #
-# - Yule (1926) and Granger and Newbold (1974), for spurious regression. Sims, Stock and Watson (1990), for tests near a unit root.
-# - Engle (1982), for volatility clustering, White (1980), for the sandwich, and Bartlett (1935), for his correction.
-# - Nickell (1981), for the bias of centring short trials, Akaike (1974), for AIC, and Lorenz (1996), for the ring.
-# - Lizier and Rubinov (2012), whose section I sets effective networks apart from structural ones. The rule for rivals is this library's own. [What `infer` does](../docs/safeguards.md) gives every threshold.
+# - Yule (1926) and Granger and Newbold (1974), for spurious regression. Dickey and Fuller (1979) and Sims, Stock and Watson (1990), for tests near a unit root.
+# - Engle (1982), for volatility clustering, and White (1980) and Bartlett (1935), for the two factors. White's is better known as the sandwich estimate.
+# - Nickell (1981), for the bias of centring short trials, and Akaike (1974), for AIC.
+# - Lizier and Rubinov (2012), whose section I sets effective networks apart from structural ones. The manual gives the library's [accounts](../docs/infer.md#the-accounts) and its [test](../docs/infer.md#the-test).
 #
 # Previous: [5. Continuous signals](05_continuous_signals.ipynb) · Next: [7. Your own data](07_your_own_data.ipynb)

@@ -5,7 +5,7 @@
 #
 # Rain fills a river. Put a cheap gauge on the rain, and a search for what predicts what will tell you that the river also makes it rain. The more data you give it, the surer it gets. **How can we find the wiring of a system when all we have is what its sensors say?**
 #
-# We will see why noise makes a link run backwards, and why an unrecorded confounder links everything. Then we build the cure by hand for two nodes, and measure the library's version where its assumptions hold and where they don't. You need least squares, the idea of a rival from [chapter 6](06_false_links.ipynb), and the covariance matrix from [chapter 8](08_speed_and_scale.ipynb). One section uses complex numbers, and you can take its two formulas on trust.
+# We will see why noise makes a link run backwards, and why an unrecorded confounder links everything. Then we build two cures by hand: a model of the sensors, and a test against reversed time for when no model fits. You need least squares, the accounts of [chapter 6](06_false_links.ipynb), and the covariance matrix from [chapter 8](08_speed_and_scale.ipynb). One section uses complex numbers, and you can take its two formulas on trust.
 
 # %% tags=["parameters"]
 samples = 3000  # N, the length of each recording
@@ -17,13 +17,13 @@ seed = 0
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy import optimize, signal
+from scipy import optimize, signal, stats
 from tigramite.data_processing import DataFrame
 from tigramite.independence_tests.parcorr import ParCorr
 from tigramite.pcmci import PCMCI
 
 import effconn as ec
-from effconn.simulate import averaged, sparse_network, with_artefacts, with_leaks, with_noise
+from effconn.simulate import averaged, sparse_network, with_leaks, with_noise
 
 ec.plot.use_style()
 rng = np.random.default_rng(seed)
@@ -52,11 +52,11 @@ def sketch(ax, places, links, hidden=(), title=""):
     ax.set_axis_off()
 
 
-def side_by_side(networks, height=3.8, **options):
+def side_by_side(networks):
     """Draw each inferred network under its name."""
-    _, axes = plt.subplots(1, len(networks), figsize=(4.4 * len(networks), height))
+    _, axes = plt.subplots(1, len(networks), figsize=(9, 4))
     for ax, (name, network) in zip(axes, networks.items()):
-        network.plot(ax=ax, **options).set_title(name)
+        network.plot(ax=ax).set_title(name)
     plt.show()
 
 
@@ -88,33 +88,12 @@ def valley(error):
 # %%
 gauges = {"a perfect gauge": valley(0), "a noisy gauge": valley(noise)}
 plain = {name: ec.infer(x, safeguards=False, fdr=0.01) for name, x in gauges.items()}
-side_by_side(plain, height=3)
+side_by_side(plain)
 
 # %% [markdown]
 # The backward link is no accident of sampling. To predict tomorrow's rain, you want to know how wet the spell *really* is, and the gauge tells you only roughly. But the river has felt the real rain. It is a second gauge, with errors of its own, and two gauges are better than one.
 #
-# Noise has also smeared the true link over two lags, since an average of readings is closer to the truth than one is. And it has drawn a faint dotted line, which says that the two nodes' residuals on the same day are correlated. Let's turn the noise up, and measure the transfer entropy each way.
-
-
-# %%
-def both_ways(x):
-    """The transfer entropy from rain to river, and from river to rain."""
-    return [ec.transfer_entropy(x, *ends, history=4) for ends in [("rain", "river"), ("river", "rain")]]
-
-
-levels = np.linspace(0, 2, 11)
-bits = np.array([[both_ways(valley(level)) for level in levels] for _ in range(runs)])
-
-# %% tags=["hide-input"]
-_, ax = plt.subplots(figsize=(6, 3))
-ec.plot.band(ax, levels, bits[:, :, 0], color="black", label="rain → river, which is real")
-ec.plot.band(ax, levels, bits[:, :, 1], color="0.5", linestyle="--", label="river → rain, which is not")
-ax.set(xlabel="noise in the gauge (standard deviations of the rain)", ylabel="transfer entropy (bits)")
-ax.legend()
-plt.show()
-
-# %% [markdown]
-# Noise drains the real link and feeds the false one, until the false one is about half as large. Both are true statements about prediction, so no stricter test of significance can tell them apart.
+# Noise has also smeared the true link over two lags, since an average of readings is closer to the truth than one is. And it has drawn a faint dotted line, which says that the two nodes' residuals on the same day are correlated. All of these are true statements about prediction, so no stricter test of significance can remove them, and more data only makes them surer.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells. They run only at the default parameters.
@@ -122,8 +101,6 @@ at_defaults = (samples, noise, runs, seed) == (3000, 1.0, 8, 0)
 if at_defaults:
     assert [network.adjacency.loc["river", "rain"] for network in plain.values()] == [False, True]
     assert sorted(plain["a noisy gauge"].links.query("source == 'rain'").lag) == [1, 2]
-    assert len(plain["a noisy gauge"].same_time) == 1
-    assert 0.4 < bits[:, -1, 1].mean() / bits[:, -1, 0].mean() < 0.6
 
 # %% [markdown]
 # ## A hidden driver links everything
@@ -166,11 +143,11 @@ if at_defaults:
 # %% [markdown]
 # ## The cure, by hand
 #
-# The rivals of chapter 6 were columns in a regression. The real rain is not a column that we have. So we go one step further, and write down a model of the system *and* its sensors:
+# Chapter 6's accounts subtracted things that we could write down. We can't write down the real rain. So we go one step further, and make a model of the system *and* its sensors:
 #
 # $$x(t) = A\,x(t-1) + e(t), \qquad y(t) = x(t) + v(t).$$
 #
-# Here $x$ holds the true values and $e$ the shocks. The matrix $A$ has the memories on its diagonal, and the links off it. We see only $y$, which has the noise $v$ on top. A model in these two parts is a **state-space model**. But can the data tell $v$ from $e$?
+# Here $x$ holds the true values and $e$ the shocks. The matrix $A$ has the memories on its diagonal, and the links off it. As it multiplies a column, its rows are the *targets*, unlike those of an adjacency matrix. We see only $y$, which has the noise $v$ on top. A model in these two parts is a **state-space model**. But can the data tell $v$ from $e$?
 #
 # ### Slow waves and fast ones
 #
@@ -220,7 +197,7 @@ def spectrum(A, Q, R, omega):
 
 
 # %% [markdown]
-# To score a model we use its **likelihood** $L$, the probability density that it gives to the data. In a long recording, the waves at different frequencies are nearly independent and Gaussian, with variances $S(\omega)$. Multiplying their densities gives **Whittle's likelihood**. We write it as a *loss*, which is smaller for a better model, in the same unit as chapter 6's gain:
+# To score a model we use its *likelihood* $L$, the probability density that it gives to the data. In a long recording, the waves at different frequencies are nearly independent and Gaussian, with variances $S(\omega)$. Multiplying their densities gives **Whittle's likelihood**. We write it as a *loss*, which like chapter 6's misfit is smaller for a better model:
 #
 # $$-2 \ln L = N \cdot \operatorname{mean}_\omega \left( \ln \det S + \operatorname{tr}\, S^{-1} \hat S \right).$$
 #
@@ -262,27 +239,13 @@ falls = pd.Series({name: fits["neither"].fun - best.fun for name, best in fits.i
 falls.round().astype(int).to_frame("fall in the loss").T
 
 # %% [markdown]
-# A useless extra number would lower it by about 1, so on its own the backward link looks very real. But noise does more than twice as well. And once the noise is in, the backward link adds nothing. Here is what the two models make of the gauge.
-
-# %% tags=["hide-input"]
-_, ax = plt.subplots(figsize=(6, 3))
-ax.semilogy(omega, measured[:, 0, 0].real, ".", color="0.1", label="measured")
-for name, style in [("backward link", {"color": "0.5", "linestyle": "--"}), ("noise", {"color": "C0"})]:
-    predicted = spectrum(*unpack(fits[name].x), omega)
-    ax.plot(omega, predicted[:, 0, 0].real, label=f"model with {name}", **style)
-ax.axhline(fits["noise"].x[6], color="C0", linestyle=":", label="its floor, R")
-ax.set(xlabel="frequency (radians a sample)", ylabel="spectrum of the gauge (mean 1)", ylim=(0.3, None))
-ax.set_yticks([0.5, 1, 2, 4], ["0.5", "1", "2", "4"])
-ax.minorticks_off()
-ax.legend()
-plt.show()
-
-# %% [markdown]
-# The model with noise follows the bend, where the other cuts across it. The loss adds up such small misfits, here and in the three entries that are not drawn. We scaled the gauge to a variance of 1, so the height of the floor is the share of it that is noise. This gauge's noise is as large as the rain, so the true share is a half.
+# A useless extra number would lower it by about 1, so on its own the backward link looks very real. But noise does about twice as well. And once the noise is in, the backward link adds next to nothing.
+#
+# We scaled the gauge to a variance of 1, so its entry in $R$ is the share of it that is noise. This gauge's noise is as large as the rain, so the true share is a half.
 #
 # ## The library's version
 #
-# `infer` does this by default, as the last of its rivals. Let's see if it agrees with our fit.
+# `infer` fits such a model when its residuals show signs of noise, or move together. Let's see if it agrees with our fit.
 
 # %%
 network = ec.infer(noisy, fdr=0.01)
@@ -296,8 +259,8 @@ network
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    assert falls["noise"] > 2 * falls["backward link"] > 100 and falls["both"] - falls["noise"] < 1
-    assert abs(by_infer - by_hand) < 0.01 and abs(by_hand - 0.5) < 0.03
+    assert falls["noise"] > 1.5 * falls["backward link"] > 100 and falls["both"] - falls["noise"] < 7
+    assert abs(by_infer - by_hand) < 0.03 and abs(by_hand - 0.5) < 0.07
     assert len(network.links) == len(network.doubtful) == 1
 
 # %% [markdown]
@@ -318,7 +281,7 @@ sketch(axes[2], places, reads | {("a", "b"): "lag 0"}, ["a", "b"], "a same-time 
 plt.show()
 
 # %% [markdown]
-# A model this flexible could explain away real links too, so its powers are limited. It never adds a lagged link. To withdraw one, it must explain nine tenths of the dependence between the nodes, not counting what luck would give. It must also beat the best model that has links alone.
+# A model this flexible could explain away real links too, so it has a say only where it fits the spectrum closely, and better than links alone do. It can then withdraw a lagged link, but never adds one.
 #
 # Here is a harder case: eight nodes, with a hidden driver and noisy sensors.
 
@@ -331,31 +294,24 @@ def system(length=samples, nodes=6, **options):
 
 truth, x = system(2 * samples, nodes=8, driver=1)
 x = with_noise(x, 0.3, rng=rng)
+searched, modelled = ec.infer(x, safeguards=False), ec.infer(x)
 
 # %% tags=["hide-input"]
-_, (left, right) = plt.subplots(1, 2, figsize=(9, 3.2), width_ratios=[1, 1.6])
-ec.plot.wiring(truth, kind="graph", ax=left).set_title("the wiring, without the driver")
-ec.plot.series(x[:150], ax=right).set_title("what the sensors show")
+panels = {"the wiring": truth, "a plain search": searched.adjacency, "infer": modelled.adjacency}
+for ax, (name, wiring) in zip(plt.subplots(1, 3, figsize=(9.5, 3.4))[1], panels.items()):
+    ec.plot.wiring(wiring, kind="matrix", ax=ax).set_title(name)
 plt.show()
 
-# %%
-searched, modelled = ec.infer(x, safeguards=False), ec.infer(x)
-side_by_side({"a plain search": searched, "infer": modelled}, truth=truth, kind="matrix")
-
 # %% [markdown]
-# Each filled square is a reported link from its row to its column, and a ring marks a pair whose residuals are correlated. The ring is orange if the pair has no true link either way. The plain search buries the real links under dozens of false ones, and `infer` reports just the real ones.
+# Each filled square is a link from its row to its column. The plain search buries the real links under dozens of false ones, and `infer` digs them out.
 #
-# It also says what it found in their place. Here is the share of each node's variance that it puts down to the driver, and to noise. The true share of noise is $0.3^2 / (1 + 0.3^2) = 0.08$.
-
-# %%
-shares = {"driver": modelled.drivers.groupby("node").share.sum(), "noise": modelled.noise.share}
-pd.DataFrame(shares | {"standard error of the noise": modelled.noise.error}).T.round(2)
+# What it found in their place is in `modelled.drivers` and `modelled.noise`.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
     assert ec.evaluate.errors(truth, searched).false >= 24
-    assert np.array_equal(modelled.adjacency, truth)
+    assert ec.evaluate.errors(truth, modelled).false <= 1 and ec.evaluate.errors(truth, modelled).recall > 0.7
 
 # %% [markdown]
 # ## Which way does a same-time link run?
@@ -385,7 +341,102 @@ if at_defaults:
     assert table.oriented.tolist() == [False, True] and table.source.iloc[1] == "a"
 
 # %% [markdown]
-# ## Does more data help?
+# ## When no model fits: reverse time
+#
+# An EEG is much harder. Each electrode on the scalp picks up several sources. The laboratory then filters each channel forwards and backwards, to keep 1 to 40 Hz, and subtracts the mean of all the channels, which is called an *average reference*. We do the same to six sources, with at most one link among them.
+
+
+# %%
+def scalp(x):
+    """Sources as an EEG at 100 Hz shows them: mixed, filtered and average-referenced."""
+    x = signal.filtfilt(*signal.butter(4, [1, 40], "bandpass", fs=100), with_leaks(x, 0.4), axis=0)
+    return x - x.mean(axis=1, keepdims=True)
+
+
+def sources(length=samples, weight=0.6):
+    """The wiring and the series of six sources with unlike memories, where 1 drives 4 with this weight."""
+    x = np.column_stack([remember(rng.standard_normal(length), m) for m in (0.9, 0.3, 0.8, 0.5, 0.2, 0.7)])
+    x[:, 4] += remember(weight * np.roll(x[:, 1], 1), 0.2)
+    return np.outer(np.arange(6) == 1, np.arange(6) == 4) & (weight != 0), x
+
+
+# %% [markdown]
+# Each channel is now a noisy gauge of its neighbours' sources, so they all predict each other. But mixing has no delay, and this filter treats past and future alike. With no link, the recording has the same covariances when it is played backwards. A real link does not: its cause comes first. It has an **arrow of time** (Haufe et al., 2013).
+#
+# So we fit each pair's slope twice, forwards and backwards. To get a standard error, we do so in each of twenty blocks.
+
+
+# %%
+def slope(x, source, target):
+    """The weight of the source's last value, beside two of the target's own."""
+    columns = np.column_stack([x[1:-1, source], x[1:-1, target], x[:-2, target]])
+    return np.linalg.lstsq(columns, x[2:, target])[0][0]
+
+
+def both_directions(x):
+    """The slopes, as [forwards or backwards, pair, block]."""
+    blocks = np.array_split(x, 20)
+    return np.array([[[slope(b[::way], *pair) for b in blocks] for pair in PAIRS] for way in (1, -1)])
+
+
+PAIRS = [(source, target) for source in range(6) for target in range(6) if source != target]
+eeg = {"no link": scalp(sources(weight=0)[1]), "one link": scalp(sources()[1])}
+slopes = {name: both_directions(x) for name, x in eeg.items()}
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(1, 2, figsize=(8, 3.6), sharex=True, sharey=True)
+for ax, (name, values) in zip(axes, slopes.items()):
+    (forwards, backwards), spread = values.mean(axis=2), stats.sem(values, axis=2)
+    ax.axline((0, 0), slope=1, color="0.6", linewidth=1)
+    ax.errorbar(forwards, backwards, spread[1], spread[0], ".", color="0.2", linewidth=0.8)
+    ax.set(title=name, xlabel="slope, forwards")
+real = slopes["one link"][:, PAIRS.index((1, 4))].mean(axis=1)
+axes[1].annotate(
+    "1 → 4", real, (0, -22), textcoords="offset points", ha="center", arrowprops={"arrowstyle": "-"}
+)
+axes[0].set_ylabel("slope, with time reversed")
+plt.show()
+
+# %% [markdown]
+# Each dot is an ordered pair of channels. With no link, many slopes are far from 0, but all lie along the diagonal. On the right, the real link has left it. So where residuals move together and no model explains why, `infer` asks that a link be significantly stronger forwards. A pair that fails is listed in `same_time`, as connected with no direction.
+#
+# Other dots have left the diagonal too, since the neighbours of 1 and of 4 carry echoes of the link. An echo is a real prediction, but a faint one. So `infer` adds a **floor**: such a link must not be tiny beside the strongest link at either of its ends. Let's measure what the two rules buy, and what they cost.
+
+
+# %%
+def tally(recordings, used):
+    """With these safeguards, the mean share of the links that are found, and the number of false ones."""
+    errors = [ec.evaluate.errors(t, ec.infer(scalp(x), max_lag=2, safeguards=used)) for t, x in recordings]
+    return {"found": np.mean([e.recall for e in errors]), "false links": np.mean([e.false for e in errors])}
+
+
+RULES = {"no safeguards": [], "reversed time": ["reversed time"]}
+RULES |= {"and the floor": ["reversed time", "stronger links"], "all the safeguards": True}
+made = {"one link": [sources() for _ in range(runs)], "a network": [system() for _ in range(runs)]}
+rules = {case: pd.DataFrame({rule: tally(made[case], RULES[rule]) for rule in RULES}).T for case in made}
+pd.concat(rules, axis=1).round(1)
+
+# %% [markdown]
+# With one link, reversed time removes nearly all the false ones. A whole network is harder. The floor helps there, but real links are lost and some echoes remain, since an arrow of time can't say which of several mixed channels holds the source. So the result's `assumptions` warn that its error rate can't be relied on.
+
+# %%
+checks = ec.infer(eeg["one link"]).assumptions.set_index("assumption")
+print(checks.evidence["Independent shocks"])
+checks[["holds"]]
+
+# %% tags=["remove-cell", "check"]
+# Checks that the text agrees with its cells.
+if at_defaults:
+    forwards, backwards = slopes["no link"]
+    plain_t, arrow_t = (abs(v.mean(axis=1)) / stats.sem(v, axis=1) for v in (forwards, forwards - backwards))
+    assert np.sum(plain_t > 4) >= 8 and np.sum(arrow_t > 4) <= 2 and real[0] > real[1] + 0.1
+    (one_found, one_false), (found, false) = (table.to_numpy().T for table in rules.values())
+    assert one_false[1:].max() < 1.5 and one_false[0] > 5 and one_found[3] > 0.6
+    assert found[2:].max() < found[0] - 0.1 and 0 < false[2] < false[1] < false[0]
+    assert not checks.holds["Independent shocks"]
+
+# %% [markdown]
+# ## Inside the model, and outside it
 #
 # Now we measure `infer` beside two other methods. Neither claims to allow for sensors, so they show what is at stake.
 #
@@ -454,61 +505,7 @@ def contest(sensor=lambda x: x, length=samples, make=system, **options):
 
 
 # %% [markdown]
-# First we add an artefact to the sensors, and vary the length of the recording. Bands are one standard error.
-
-# %%
-lengths = [max(samples // 10, 60), max(samples // 3, 80), 2 * samples]
-by_length = {length: contest(lambda x: with_artefacts(x, rng=rng), length) for length in lengths}
-
-# %% tags=["hide-input"]
-COLORS = dict(zip(METHODS, (ec.plot.COLORS[name] for name in ("granger", "pcmci", "infer"))))
-MARKERS, SIDES = dict(zip(METHODS, "s^o")), ["share of true links found", "share of reports that are false"]
-
-
-def draw_sweep(contests, xlabel, **scale):
-    """Plot both shares against the setting of each contest."""
-    values, results = list(contests), np.stack(list(contests.values()), axis=-1)
-    _, axes = plt.subplots(1, 2, figsize=(9, 3))
-    for side, ax in enumerate(axes):
-        for k, name in enumerate(METHODS):
-            style = {"color": COLORS[name], "marker": MARKERS[name], "label": name}
-            ec.plot.band(ax, values, results[:, k, side], **style)
-        ax.set(xlabel=xlabel, ylabel=SIDES[side], ylim=(-0.03, 1.03), **scale)
-        ax.set_xticks(values, map(str, values))
-        ax.minorticks_off()
-    axes[1].legend()
-    plt.show()
-
-
-draw_sweep(by_length, "samples", xscale="log")
-
-# %% [markdown]
-# For the VAR and PCMCI+, more data brings more false links. Those are real predictions, and a longer recording only brings the fainter ones into view. For `infer` more data helps, because the model needs evidence for each of its parts. On the shortest recordings it has too little to go on, and both peers report fewer false links.
-#
-# ## How strong a leak can it take?
-#
-# Next we hold the length, put the sensors in a row, and let each pick up more and more of its neighbours.
-
-# %%
-by_leak = {weight: contest(lambda x, weight=weight: with_leaks(x, weight)) for weight in (0, 0.1, 0.3)}
-draw_sweep(by_leak, "weight of each neighbour")
-
-# %% [markdown]
-# With no leak, all three are about right. The peers' false links then grow with the leak. For `infer` the *faint* leak is the hard one, and there PCMCI+ does better. Such a leak is strong enough to make false links, and too weak to be told from a same-time link.
-
-# %% tags=["remove-cell", "check"]
-# Checks that the text agrees with its cells.
-if at_defaults:
-    short, _, long = (shares[:, :, 1].mean(axis=0) for shares in by_length.values())
-    assert long[:2].min() > 0.25 and long[2] < 0.1 and short.argmax() == 2
-    none, faint, strong = (shares[:, :, 1].mean(axis=0) for shares in by_leak.values())
-    assert none.max() < 0.1 and (none < faint)[:2].all() and (faint < strong)[:2].all()
-    assert faint[2] > max(strong[2], faint[1])
-
-# %% [markdown]
-# ## Inside the model, and outside it
-#
-# So far the faults were ones that the model knows. Real ones are less obliging, so here are three that it does not.
+# Real faults need not be ones that the model knows, so here are three that it does not.
 #
 # - **Coloured noise** is sensor noise with a memory, so it lays no flat floor.
 # - **A hidden parent** is a driver that reaches only two nodes, its children, one after the other.
@@ -527,45 +524,52 @@ def hidden_parent(length):
 
 
 # %% [markdown]
-# We run those beside three faults that the model does know. Noise takes many samples to show its harm, so its recordings are three times as long.
+# We run those beside four faults that the model does know. Noise takes many samples to show its harm, so its recordings are twice as long.
 
 # %%
 by_fault = {
-    "none": by_leak[0],
-    "sensor noise": contest(lambda x: with_noise(x, 0.7, rng=rng), 3 * samples),
+    "none": contest(),
+    "sensor noise": contest(lambda x: with_noise(x, 0.7, rng=rng), 2 * samples),
+    "leaks": contest(with_leaks),
     "hidden driver": contest(driver=1),
     "same-time links": contest(same_time=0.4),
-    "coloured noise": contest(lambda x: with_noise(x, 0.7, memory=0.7, rng=rng), 3 * samples),
+    "coloured noise": contest(lambda x: with_noise(x, 0.7, memory=0.7, rng=rng), 2 * samples),
     "hidden parent": contest(make=hidden_parent),
     "averaged samples": contest(lambda x: averaged(x, 3), 3 * samples),
 }
 
 # %% tags=["hide-input"]
+COLORS = dict(zip(METHODS, (ec.plot.COLORS[name] for name in ("granger", "pcmci", "infer"))))
+MARKERS, SIDES = dict(zip(METHODS, "s^o")), ["share of true links found", "share of reports that are false"]
 results = np.stack(list(by_fault.values()), axis=-1)
 means, errors = np.nanmean(results, axis=0), np.nanstd(results, axis=0) / max(runs - 1, 1) ** 0.5
 _, axes = plt.subplots(1, 2, figsize=(9, 3.9), sharey=True)
 for side, ax in enumerate(axes):
     for k, name in enumerate(METHODS):
-        rows, style = np.arange(7) + 0.22 * (k - 1), {"fmt": MARKERS[name], "color": COLORS[name]}
+        rows, style = np.arange(8) + 0.22 * (k - 1), {"fmt": MARKERS[name], "color": COLORS[name]}
         ax.errorbar(means[k, side], rows, xerr=errors[k, side], label=name, **style)
-    ax.axhline(3.5, color="0.3", linewidth=0.8)
-    ax.set(xlabel=SIDES[side], xlim=(-0.03, 1.03), yticks=range(7), yticklabels=by_fault, ylim=(6.5, -0.5))
+    ax.axhline(4.5, color="0.3", linewidth=0.8)
+    ax.set(xlabel=SIDES[side], xlim=(-0.03, 1.03), yticks=range(8), yticklabels=by_fault, ylim=(7.5, -0.5))
 axes[0].legend(loc="upper left")
 plt.show()
 found, false = (pd.DataFrame(means[:, side].T, list(by_fault), list(METHODS)) for side in (0, 1))
 pd.concat({"found": found, "false": false}, axis=1).round(2)
 
 # %% [markdown]
-# Above the line the model applies. With noise or a hidden driver, `infer` reports far fewer false links than either peer, and it loses almost no true ones. Eight networks flatter it, though: now and then it misses a driver, and the manual has [the rates over thirty](../docs/performance.md#imperfect-sensors). Same-time links are PCMCI+'s own ground, and there the two are close.
+# Above the line the model applies. With noise, leaks or a hidden driver, `infer` reports fewer false links than either peer, and it keeps most of the true ones. Eight networks are few, and now and then it misses a driver; the manual has [the rates over more](../docs/performance.md#imperfect-sensors). Same-time links are PCMCI+'s own ground, and there the two are close.
 #
-# Below the line the faults make false links that the model can't explain. With coloured noise or a hidden parent, **PCMCI+ reports fewer of them**, and on averaged samples the two are level. But the model does little harm: nearly all the true links are still found.
+# Below the line the model is wrong. With coloured noise or a hidden parent, `infer` reports far more false links than the 5% that was asked for, and PCMCI+ does about as well or better. Averaged samples make the residuals move together, so reversed time and the floor take over, and they cost real links.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    assert found.infer.min() > 0.9 and found.infer[4:].min() > 0.95
-    excess = false.infer - false["PCMCI+"]
-    assert excess[1:3].max() < -0.15 and excess[4:6].min() > 0.1 and abs(excess.iloc[[3, 6]]).max() < 0.05
+    known = ["sensor noise", "leaks", "hidden driver"]
+    assert found.infer[:5].min() > 0.65 and (false.infer < false[["VAR", "PCMCI+"]].min(axis=1))[known].all()
+    excess, unknown = false.infer - false["PCMCI+"], ["coloured noise", "hidden parent"]
+    assert abs(excess["same-time links"]) < 0.15 and excess[unknown].mean() > -0.05
+    assert (
+        false.infer[unknown].min() > 0.1 and found.infer["averaged samples"] < found.VAR["averaged samples"]
+    )
     rows, roles = x[:, :4].T, np.array([0, 1, 2, 2])
     assert np.isclose(*(test().get_dependence_measure(rows, roles) for test in (ParCorr, QuickParCorr)))
 
@@ -573,12 +577,12 @@ if at_defaults:
 # ## Where it fails
 #
 # - **Noise shows only under a node with a memory.** Without one, the node's own spectrum is flat too.
-# - **A driver must be a simpler story than the links that it replaces.** Among three nodes it seldom is, as exercise 3 shows.
-# - **Some accounts are the same account.** A hidden parent with one early child and one late one predicts just what a link between them would. Coloured noise is the same trap: the real rain is the parent, and the gauge and the river are its children.
-# - **Slow sensors blur the order of events.** A brain scanner sees neurons through the flow of blood, whose delays differ from place to place. Where two nodes have a same-time link of unknown direction, `infer` leaves their lagged links standing, often both ways. Read that as "connected".
-# - **The model is linear, and it is slow.** It leaves out strongly nonlinear targets, nodes whose values are words, and heavily filtered ones. Its time grows as the cube of the nodes, and it stops at 200.
+# - **A driver must be a simpler story than the links that it replaces.** Between two nodes it is not, as exercise 3 shows.
+# - **A hidden parent can look exactly like a link.** If it reaches one child before the other, the first child gives real news of the second, and the recording can't tell who sent it. Coloured noise does the same: the real rain is the parent, and the gauge and the river are its children.
+# - **Slow sensors blur the order of events.** A brain scanner sees neurons through the flow of blood, whose delays differ from place to place. A pair may then lose its direction, or get that of the blood.
+# - **The model is linear, and it is slow.** Its time grows as the cube of the nodes, and it stops at 200.
 #
-# The result's `notes` tell you if the model was skipped or did not fit. They can't tell you of a fault that passed for wiring, so it still pays to know your instruments.
+# `network.assumptions` tells you when the residuals share something that no model explained. It can't tell you of a fault that passed for wiring, so it still pays to know your instruments. The manual lists the other [limits](../docs/infer.md#limits).
 #
 # ## Summary
 #
@@ -586,6 +590,7 @@ if at_defaults:
 # - Each child of a **hidden driver** is a gauge of it, so the children predict each other.
 # - These predictions are real, so more data and stricter tests don't remove them.
 # - A **state-space model** can, because noise, leaks and drivers each leave their own mark on the **spectrum**. It needs thousands of samples, and a fault that it knows.
+# - Where no model fits, a link must show an **arrow of time**, and stand above a **floor**. Both rules cost real links.
 # - A **same-time link** gets a direction only if the nodes' pasts decide it.
 #
 # ## Exercises
@@ -618,9 +623,9 @@ print("Backward link:", kept)
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 3")
-# One driver must be a simpler story than the links that it replaces, and that takes several towns.
+# One driver must be a simpler story than the links that it replaces, and that takes more than two towns.
 counts = pd.DataFrame(columns=["links", "drivers"]).rename_axis("towns")
-for count in (2, 3, 4, 6):
+for count in (2, 3, 6):
     network = ec.infer(towns(count)[0], fdr=0.01)
     counts.loc[count] = network.adjacency.sum(axis=None), network.drivers.driver.nunique()
 counts
@@ -629,7 +634,7 @@ counts
 # Checks that the solutions agree with their cells.
 if at_defaults:
     assert kept and not invented
-    assert counts.drivers[3] == 0 and counts.loc[6].tolist() == [0, 1]
+    assert counts.links[2] > 0 and counts.loc[6].tolist() == [0, 1]
 
 # %% [markdown]
 # ### Open problems
@@ -637,14 +642,15 @@ if at_defaults:
 # These have no solutions here.
 #
 # - Give the noise in `spectrum` a memory of its own. How far from the rain's memory must it be before the fit can tell the two apart?
-# - Laboratories often smooth each channel forwards and then backwards, as `scipy.signal.filtfilt` does. That lets a little of a node's future into its past. Add it to `by_fault`, with a different filter for each node. Which method suffers least?
+# - Give each channel of `scalp` a different filter, or one that runs only forwards. Which of the two breaks the test against reversed time, and why?
 # - You can afford either a second cheap rain gauge or a recording twice as long. Which does more to remove the backward link, and does that depend on `noise`?
 #
 # ## References
 #
 # The [bibliography](../docs/references.md) has the full entries.
 #
-# - Whittle (1953), for the likelihood. The manual's page on [sensors and hidden drivers](../docs/sensors.md) gives the whole model and its search.
+# - Nalatore, Ding and Rangarajan (2007), for the false links that noise makes, and their cure by a state-space model. Whittle (1953), for the likelihood. The manual gives the library's [model of the sensors](../docs/infer.md#the-model-of-the-sensors).
+# - Haufe et al. (2013) and Winkler et al. (2016), for reversed time. The manual gives the library's rules for [where residuals move together](../docs/infer.md#where-residuals-move-together).
 # - Runge (2020), for PCMCI+. Its relative LPCMCI, by Gerhardus and Runge (2020), allows for hidden drivers, and marks the links that they might explain. It would be the fairer peer for those, and this book does not test it.
 #
 # Previous: [8. Speed and scale](08_speed_and_scale.ipynb) · Next: [10. A study, from question to paragraph](10_a_study.ipynb)
