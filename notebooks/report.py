@@ -33,8 +33,8 @@ from IPython.display import HTML, display
 
 import effconn as ec
 from effconn._util.wording import listed, number_of
-from effconn.data.names import as_names
 from effconn.analysis.paragraphs import safeguard
+from effconn.data.names import as_names
 from effconn.network.display import verdict
 from effconn.writing import write_csv
 
@@ -153,7 +153,7 @@ choices = [
 show(pd.DataFrame([row for row in choices if row[1]], columns=["choice", "value", "why"]))
 
 # %% [markdown]
-# Unconnected series can seem linked when they share a trend, a season or a burst of noise. **Safeguards** let such explanations compete with each link, and choose how each node is read. These are the ones that had a say.
+# Unconnected series can seem linked when they share a trend, a season or a burst of noise. So the recording is searched both as it is and with such things allowed for, and the likelier version decides for each target. Where nodes move together within a sample, a link must also be stronger than with time reversed. Such steps are called **safeguards**, and any that acted are listed below.
 
 # %%
 acted = [
@@ -195,7 +195,7 @@ else:
 #
 # ## Links within one sample
 #
-# An effect that is faster than the sampling shows as a correlation between what the past failed to predict in two nodes. These pairs are tested apart from the others, at the same false discovery rate. A row has a direction only if it says oriented, and one that doesn't may also have an unrecorded cause.
+# An effect that is faster than the sampling shows as a correlation between what the past failed to predict in two nodes. These pairs are tested apart from the others, at the same false discovery rate. A pair whose lagged link is as strong with time reversed can be listed here too. A row has a direction only if it says oriented, and one that doesn't may also have an unrecorded cause.
 
 # %%
 if len(same_time := network.same_time):
@@ -206,13 +206,13 @@ else:
 # %% [markdown]
 # ## Sensors and hidden drivers
 #
-# Noise in a sensor, a leak between sensors or an unrecorded driver can make false links. If the data shows signs of them, a model of the sensors is fitted, and it has a say on the links if it fits well. A share is of the node's variance.
+# Noise in a sensor, a leak between sensors or an unrecorded driver can make false links. If the data shows signs of them, a model of the sensors is fitted, and the links allow for it only if it fits closely. A share is of the node's variance.
 
 # %%
 VERDICTS = {
     "not needed": "The data showed no need for this model.",
     "not tried": "This model was not tried. It needs a regression on unfiltered numbers, and its safeguards.",
-    "did not fit": "This model did not fit, so it had no say.",
+    "did not fit": "This model did not fit closely, so it was not used.",
     "too little data": "There are too few samples for a model of so many nodes.",
     "too many nodes": "There are too many nodes for this model.",
     "fitted": "This model fitted, and the links allow for it.",
@@ -227,7 +227,7 @@ for title, table in parts.items():
 # %% [markdown]
 # ## Doubtful pairs
 #
-# These pairs would have been reported, had no other explanation been tried. The source does predict the target, but something else does about as well, and the source adds too little to it. If you know that the explanation is not a nuisance but the signal, name the other safeguards in `safeguards`.
+# These pairs would have been reported, had no other explanation been tried. The source does predict the target, but not once that explanation is allowed for. If you know that the explanation is not a nuisance but the signal, name the other safeguards in `safeguards`.
 
 # %%
 doubtful = network.doubtful.sort_values("p", kind="stable")
@@ -239,10 +239,10 @@ else:
 # %% [markdown]
 # ## Notes
 #
-# A note tells of something that no safeguard can put right. Read the notes before you believe any link, or its absence.
+# A note tells of anything else that bears on a link, or on its absence.
 
 # %%
-say(*network.notes or ["The checks found nothing to warn of."])
+say(*network.notes or ["There are no notes."])
 
 # %% [markdown]
 # ## The links, and how stable they are
@@ -321,14 +321,14 @@ if pairs:
         say(
             "For the target of the first link: its next value is about the sum of these terms, each times its "
             "coefficient. (t-1) means one sample earlier. This is a plain least-squares fit, "
-            "without rivals or covariates, so use it to describe the links and not to test them."
+            "without safeguards or covariates, so use it to describe the links and not to test them."
         )
     show(rule.rename_axis(columns=None).reset_index())
 
 # %% [markdown]
 # ## A paragraph for your paper
 #
-# This draft is built from the settings of this run. Add what only you know: the time between samples, and anything that was done to the data before it reached the file. Report the notes too.
+# This draft is built from the settings of this run. Add what only you know: the time between samples, and anything that was done to the data before it reached the file. Report any assumption that failed, too.
 
 # %%
 repeats = (
@@ -342,7 +342,7 @@ put(f"<blockquote>{escape(ec.methods_paragraph(network) + repeats * bool(runs))}
 #
 # ## Keeping the results, and running again
 #
-# `links.csv` is the whole link table, for a spreadsheet. `network.json` holds the network with its scores, notes and settings, and `effconn.load` opens it in Python. To change an option, name it in `PARAMS`. The options are `estimator`, `bins`, `max_lag`, `fdr`, `sources`, `targets`, `forbid`, `covariates`, `safeguards`, `stability_runs`, `stability_seconds` and `seed`, and `reading` for how the file is read:
+# `links.csv` is the whole link table, for a spreadsheet. `network.json` holds the network with its scores, assumptions, notes and settings, and `effconn.load` opens it in Python. To change an option, name it in `PARAMS`. The options are `estimator`, `bins`, `max_lag`, `fdr`, `sources`, `targets`, `forbid`, `covariates`, `safeguards`, `stability_runs`, `stability_seconds` and `seed`, and `reading` for how the file is read:
 #
 # ```sh
 # make report DATA=file.csv PARAMS='max_lag: 12, covariates: [rain], reading: {trial: mouse}'
@@ -364,7 +364,7 @@ named = [
     for link in links.drop_duplicates(["source", "target"]).itertuples()
 ]
 say(
-    *verdict(assumptions, settings),
+    *(line.removeprefix("- ") for line in verdict(assumptions, settings)),
     f"{number_of(len(network.names), 'node')}, {number_of(len(recording.values), 'sample')}. "
     f"{finding} {steadiness * bool(runs)}",
     f"{number_of(len(same_time), 'pair')} linked within one sample." * bool(len(same_time)),
