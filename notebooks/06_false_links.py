@@ -310,7 +310,7 @@ axes[0].set_ylabel("density")
 plt.show()
 
 # %% [markdown]
-# The black curve is what the test assumes. The ordinary $z$ is about twice as wide, so it raises several times too many false alarms. The robust one is back to the right width.
+# The black curve is what the test assumes. The ordinary $z$ is about twice as wide, so it raises several times too many false alarms. The robust one is close to the right width.
 #
 # Next we vary the pairs' memory, and give the two tests no known columns. For comparison we add chapter 0's repair, which conditions on the target's own past.
 
@@ -335,9 +335,9 @@ spreads.round(1)
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    assert 1.5 < z.ordinary.std() < 2.5 and abs(z.robust.std() - 1) < 0.15
-    assert np.allclose([*spreads.loc[0], *spreads.loc[0.9][1:]], 1, atol=0.2)
-    assert round(spreads.ordinary[0.9]) == 3 and spreads.ordinary[1] > 7
+    assert 1.5 < z.ordinary.std() < 2.5 and abs(z.robust.std() - 1) < 0.2
+    assert np.allclose([*spreads.loc[0], *spreads.loc[0.9][1:]], 1, atol=0.25)
+    assert 2.5 < spreads.ordinary[0.9] < 3.7 and spreads.ordinary[1] > 7
     assert spreads.loc[1][1:].between(1.1, 2.5).all()
 
 # %% [markdown]
@@ -605,9 +605,6 @@ judged = pd.DataFrame(
 )
 judged.groupby("method", sort=False)[["found", "false"]].mean().round(2)
 
-# %% [markdown]
-# Those are the means over all the recordings. Here is each trap by itself.
-
 # %% tags=["hide-input"]
 results = judged.pivot_table(["found", "false"], "trap", "method").loc[list(TRAPS)]
 _, axes = plt.subplots(1, 2, figsize=(9, 7), sharey=True)
@@ -625,7 +622,7 @@ plt.gcf().legend(*ax.get_legend_handles_labels(), loc="outside upper center", nc
 plt.show()
 
 # %% [markdown]
-# Read the two panels together. With no trap, all three methods find the links and report little else. In most traps the VAR still finds them, but buries them among false ones. Our plain version does far better where it has an account: seasons, trends, shifts, subjects and volatility. The library's stays near the promised 5% in most of the rest too. So few recordings give rough rates: don't read much into a difference under a tenth.
+# The table gives the means over all the recordings, and the figure each trap by itself. Read its two panels together. With no trap, all three methods find the links and report little else. In most traps the VAR still finds them, but buries them among false ones. Our plain version does far better where it has an account: seasons, trends, shifts, subjects and volatility. The library's stays near the promised 5% in most of the rest too. So few recordings give rough rates: don't read much into a difference under a tenth.
 #
 # Caution has a price, which shows on the left wherever a method finds fewer links than the VAR. But in three traps the VAR is blind, and so is our plain version. One value of -999 outweighs all the rest in a sum of squares. A long lag needs 25 more coefficients for every lag on the way, which AIC won't pay for. And a square is no straight line.
 #

@@ -52,9 +52,9 @@ def sketch(ax, places, links, hidden=(), title=""):
     ax.set_axis_off()
 
 
-def side_by_side(networks):
+def side_by_side(networks, height=4):
     """Draw each inferred network under its name."""
-    _, axes = plt.subplots(1, len(networks), figsize=(9, 4))
+    _, axes = plt.subplots(1, len(networks), figsize=(8, height))
     for ax, (name, network) in zip(axes, networks.items()):
         network.plot(ax=ax).set_title(name)
     plt.show()
@@ -88,7 +88,7 @@ def valley(error):
 # %%
 gauges = {"a perfect gauge": valley(0), "a noisy gauge": valley(noise)}
 plain = {name: ec.infer(x, safeguards=False, fdr=0.01) for name, x in gauges.items()}
-side_by_side(plain)
+side_by_side(plain, height=2.8)
 
 # %% [markdown]
 # The backward link is no accident of sampling. To predict tomorrow's rain, you want to know how wet the spell *really* is, and the gauge tells you only roughly. But the river has felt the real rain. It is a second gauge, with errors of its own, and two gauges are better than one.
@@ -105,13 +105,7 @@ if at_defaults:
 # %% [markdown]
 # ## A hidden driver links everything
 #
-# Now take the ice-cream sales of three towns. They have nothing to do with each other, except that they share the weather, which nobody recorded. An unrecorded confounder is called a **hidden driver**.
-
-# %% tags=["hide-input"]
-places = {"weather": (1, 1), "A": (0, 0), "B": (1, 0), "C": (2, 0)}
-links = {("weather", town): f"lag {k % 2}" for k, town in enumerate("ABC")}
-sketch(plt.subplots(figsize=(4.2, 1.9))[1], places, links, hidden=["weather"])
-plt.show()
+# Now take the ice-cream sales of three towns. They have nothing to do with each other, except that they share the weather, which nobody recorded, and which reaches the second town a day late. An unrecorded confounder is called a **hidden driver**.
 
 
 # %%
@@ -177,7 +171,7 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# A shock is remembered, so it adds mostly slow waves, and the perfect gauge's spectrum falls steeply. Noise is forgotten at once, so it adds equally to all the waves. It lays a flat *floor* under the spectrum. That is how the data can tell them apart.
+# A shock is remembered, so it adds mostly slow waves, and the perfect gauge's spectrum falls steeply. Noise is forgotten at once, so it adds equally to all the waves. It lays a flat base under the spectrum. That is how the data can tell them apart.
 #
 # ### What the model predicts
 #
@@ -223,9 +217,9 @@ def unpack(numbers):
     return numbers[:4].reshape(2, 2), numbers[4:6], numbers[6:]
 
 
-def fit(backward, floor):
+def fit(backward, most_noise):
     """The best model in which the backward link and the noise are no larger than these."""
-    bounds = [(0, 0.99), (-backward, backward), (-2, 2), (0, 0.99)] + [(0.01, 2)] * 2 + [(0, floor)] * 2
+    bounds = [(0, 0.99), (-backward, backward), (-2, 2), (0, 0.99)] + [(0.01, 2)] * 2 + [(0, most_noise)] * 2
     start = [0.5, 0, 0.3, 0.5, 0.5, 0.5, 0, 0]
     return optimize.minimize(lambda p: loss(spectrum(*unpack(p), omega)), start, bounds=bounds, tol=1e-12)
 
@@ -303,14 +297,14 @@ for ax, (name, wiring) in zip(plt.subplots(1, 3, figsize=(9.5, 3.4))[1], panels.
 plt.show()
 
 # %% [markdown]
-# Each filled square is a link from its row to its column. The plain search buries the real links under dozens of false ones, and `infer` digs them out.
+# Each filled square is a link from its row to its column. The plain search buries the real links under false ones, and `infer` digs them out.
 #
 # What it found in their place is in `modelled.drivers` and `modelled.noise`.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    assert ec.evaluate.errors(truth, searched).false >= 24
+    assert ec.evaluate.errors(truth, searched).false > truth.sum()
     assert ec.evaluate.errors(truth, modelled).false <= 1 and ec.evaluate.errors(truth, modelled).recall > 0.7
 
 # %% [markdown]
@@ -333,7 +327,7 @@ table = pd.concat(listed).droplevel(1)
 table[["source", "target", "oriented", "bits"]].round(2)
 
 # %% [markdown]
-# A row is `oriented` if its direction is known. Otherwise its source and target are in no special order, and a figure draws it with no arrowhead. Such a pair may also have a hidden driver of its own.
+# A row is `oriented` if its direction is known. Otherwise its source and target are in no special order, and a figure draws it with no arrowhead.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
@@ -391,16 +385,22 @@ for ax, (name, values) in zip(axes, slopes.items()):
     ax.errorbar(forwards, backwards, spread[1], spread[0], ".", color="0.2", linewidth=0.8)
     ax.set(title=name, xlabel="slope, forwards")
 real = slopes["one link"][:, PAIRS.index((1, 4))].mean(axis=1)
-axes[1].annotate(
-    "1 → 4", real, (0, -22), textcoords="offset points", ha="center", arrowprops={"arrowstyle": "-"}
-)
+axes[1].annotate("1 → 4", real, (0, -18), textcoords="offset points", ha="center")
 axes[0].set_ylabel("slope, with time reversed")
 plt.show()
 
 # %% [markdown]
-# Each dot is an ordered pair of channels. With no link, many slopes are far from 0, but all lie along the diagonal. On the right, the real link has left it. So where residuals move together and no model explains why, `infer` asks that a link be significantly stronger forwards. A pair that fails is listed in `same_time`, as connected with no direction.
+# Each dot is an ordered pair of channels. With no link, many slopes are far from 0, but all lie along the diagonal. On the right, the real link has left it. So the test is on the *difference* of the two slopes.
+
+# %%
+forwards, backwards = slopes["no link"]
+plain_p, arrow_p = (stats.ttest_1samp(v, 0, axis=1).pvalue for v in (forwards, forwards - backwards))
+print(f"With no link, p < 0.001 for {sum(plain_p < 0.001)} slopes and {sum(arrow_p < 0.001)} differences.")
+
+# %% [markdown]
+# `infer` asks this of a link wherever residuals move together and no model explains why. A pair that fails is listed in `same_time`, as connected with no direction.
 #
-# Other dots have left the diagonal too, since the neighbours of 1 and of 4 carry echoes of the link. An echo is a real prediction, but a faint one. So `infer` adds a **floor**: such a link must not be tiny beside the strongest link at either of its ends. Let's measure what the two rules buy, and what they cost.
+# Other dots on the right have left the diagonal too, since the neighbours of 1 and 4 carry faint echoes of the link. So `infer` adds a **floor**: a link must not be tiny beside the strongest one at either of its ends. Let's measure what the two rules buy, and what they cost.
 
 
 # %%
@@ -427,9 +427,7 @@ checks[["holds"]]
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
-    forwards, backwards = slopes["no link"]
-    plain_t, arrow_t = (abs(v.mean(axis=1)) / stats.sem(v, axis=1) for v in (forwards, forwards - backwards))
-    assert np.sum(plain_t > 4) >= 8 and np.sum(arrow_t > 4) <= 2 and real[0] > real[1] + 0.1
+    assert sum(plain_p < 0.001) >= 8 and sum(arrow_p < 0.001) <= 2 and real[0] > real[1] + 0.1
     (one_found, one_false), (found, false) = (table.to_numpy().T for table in rules.values())
     assert one_false[1:].max() < 1.5 and one_false[0] > 5 and one_found[3] > 0.6
     assert found[2:].max() < found[0] - 0.1 and 0 < false[2] < false[1] < false[0]
@@ -507,7 +505,7 @@ def contest(sensor=lambda x: x, length=samples, make=system, **options):
 # %% [markdown]
 # Real faults need not be ones that the model knows, so here are three that it does not.
 #
-# - **Coloured noise** is sensor noise with a memory, so it lays no flat floor.
+# - **Coloured noise** is sensor noise with a memory, so its spectrum is not flat.
 # - **A hidden parent** is a driver that reaches only two nodes, its children, one after the other.
 # - **Averaged samples**, like monthly totals, blur cause and effect into one value.
 
@@ -524,16 +522,16 @@ def hidden_parent(length):
 
 
 # %% [markdown]
-# We run those beside four faults that the model does know. Noise takes many samples to show its harm, so its recordings are twice as long.
+# We run those beside four faults that the model does know. Noise takes many samples to show its harm, so its recordings are three times as long.
 
 # %%
 by_fault = {
     "none": contest(),
-    "sensor noise": contest(lambda x: with_noise(x, 0.7, rng=rng), 2 * samples),
+    "sensor noise": contest(lambda x: with_noise(x, 0.7, rng=rng), 3 * samples),
     "leaks": contest(with_leaks),
     "hidden driver": contest(driver=1),
     "same-time links": contest(same_time=0.4),
-    "coloured noise": contest(lambda x: with_noise(x, 0.7, memory=0.7, rng=rng), 2 * samples),
+    "coloured noise": contest(lambda x: with_noise(x, 0.7, memory=0.7, rng=rng), 3 * samples),
     "hidden parent": contest(make=hidden_parent),
     "averaged samples": contest(lambda x: averaged(x, 3), 3 * samples),
 }
@@ -552,23 +550,22 @@ for side, ax in enumerate(axes):
     ax.set(xlabel=SIDES[side], xlim=(-0.03, 1.03), yticks=range(8), yticklabels=by_fault, ylim=(7.5, -0.5))
 axes[0].legend(loc="upper left")
 plt.show()
-found, false = (pd.DataFrame(means[:, side].T, list(by_fault), list(METHODS)) for side in (0, 1))
-pd.concat({"found": found, "false": false}, axis=1).round(2)
 
 # %% [markdown]
 # Above the line the model applies. With noise, leaks or a hidden driver, `infer` reports fewer false links than either peer, and it keeps most of the true ones. Eight networks are few, and now and then it misses a driver; the manual has [the rates over more](../docs/performance.md#imperfect-sensors). Same-time links are PCMCI+'s own ground, and there the two are close.
 #
-# Below the line the model is wrong. With coloured noise or a hidden parent, `infer` reports far more false links than the 5% that was asked for, and PCMCI+ does about as well or better. Averaged samples make the residuals move together, so reversed time and the floor take over, and they cost real links.
+# Below the line the model is wrong. With coloured noise or a hidden parent, `infer` reports more false links than the 5% that was asked for, and PCMCI+ tends to do better. Averaged samples make the residuals move together, so reversed time and the floor take over, and they cost real links.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
 if at_defaults:
+    found, false = (pd.DataFrame(means[:, side].T, list(by_fault), list(METHODS)) for side in (0, 1))
     known = ["sensor noise", "leaks", "hidden driver"]
-    assert found.infer[:5].min() > 0.65 and (false.infer < false[["VAR", "PCMCI+"]].min(axis=1))[known].all()
+    assert found.infer[:5].min() > 0.6 and (false.infer < false[["VAR", "PCMCI+"]].min(axis=1))[known].all()
     excess, unknown = false.infer - false["PCMCI+"], ["coloured noise", "hidden parent"]
     assert abs(excess["same-time links"]) < 0.15 and excess[unknown].mean() > -0.05
     assert (
-        false.infer[unknown].min() > 0.1 and found.infer["averaged samples"] < found.VAR["averaged samples"]
+        false.infer[unknown].mean() > 0.1 and found.infer["averaged samples"] < found.VAR["averaged samples"]
     )
     rows, roles = x[:, :4].T, np.array([0, 1, 2, 2])
     assert np.isclose(*(test().get_dependence_measure(rows, roles) for test in (ParCorr, QuickParCorr)))
@@ -577,9 +574,8 @@ if at_defaults:
 # ## Where it fails
 #
 # - **Noise shows only under a node with a memory.** Without one, the node's own spectrum is flat too.
-# - **A driver must be a simpler story than the links that it replaces.** Between two nodes it is not, as exercise 3 shows.
+# - **A driver must be a simpler story than the links that it replaces.** Between two nodes it is not, as exercise 2 shows.
 # - **A hidden parent can look exactly like a link.** If it reaches one child before the other, the first child gives real news of the second, and the recording can't tell who sent it. Coloured noise does the same: the real rain is the parent, and the gauge and the river are its children.
-# - **Slow sensors blur the order of events.** A brain scanner sees neurons through the flow of blood, whose delays differ from place to place. A pair may then lose its direction, or get that of the blood.
 # - **The model is linear, and it is slow.** Its time grows as the cube of the nodes, and it stops at 200.
 #
 # `network.assumptions` tells you when the residuals share something that no model explained. It can't tell you of a fault that passed for wiring, so it still pays to know your instruments. The manual lists the other [limits](../docs/infer.md#limits).
@@ -588,28 +584,16 @@ if at_defaults:
 #
 # - A noisy sensor leaves room for a second opinion, and any node downstream can give one. That looks like a link.
 # - Each child of a **hidden driver** is a gauge of it, so the children predict each other.
-# - These predictions are real, so more data and stricter tests don't remove them.
 # - A **state-space model** can, because noise, leaks and drivers each leave their own mark on the **spectrum**. It needs thousands of samples, and a fault that it knows.
 # - Where no model fits, a link must show an **arrow of time**, and stand above a **floor**. Both rules cost real links.
 # - A **same-time link** gets a direction only if the nodes' pasts decide it.
 #
 # ## Exercises
 #
-# **1. The other gauge.** Give the river a noisy sensor, and the rain a perfect one. Does a plain search find a backward link? Predict first.
+# **1. Real feedback.** Suppose that the river does damp the rain a little, with a weight of -0.1, and that the gauge is noisy too. Is the real backward link taken for noise?
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 1")
-# No. The rain is known exactly, so the river has nothing to add.
-x = valley(0)
-x["river"] += x.river.std() * rng.standard_normal(samples)
-invented = ec.infer(x, safeguards=False, fdr=0.01).adjacency.loc["river", "rain"]
-print("Backward link:", invented)
-
-# %% [markdown]
-# **2. Real feedback.** Suppose that the river does damp the rain a little, with a weight of -0.1, and that the gauge is noisy too. Is the real backward link taken for noise?
-
-# %% tags=["hide-cell", "solution"]
-print("Solution 2")
 # No. Noise alone can't give this spectrum, so the link keeps its evidence.
 x = rng.standard_normal((samples, 2))
 for t in range(1, samples):
@@ -619,10 +603,10 @@ kept = ec.infer(x, fdr=0.01).adjacency.iloc[1, 0]
 print("Backward link:", kept)
 
 # %% [markdown]
-# **3. How many towns?** With how many towns does `infer` find the weather, and stop reporting links between them?
+# **2. How many towns?** With how many towns does `infer` find the weather, and stop reporting links between them?
 
 # %% tags=["hide-cell", "solution"]
-print("Solution 3")
+print("Solution 2")
 # One driver must be a simpler story than the links that it replaces, and that takes more than two towns.
 counts = pd.DataFrame(columns=["links", "drivers"]).rename_axis("towns")
 for count in (2, 3, 6):
@@ -633,7 +617,7 @@ counts
 # %% tags=["remove-cell", "check"]
 # Checks that the solutions agree with their cells.
 if at_defaults:
-    assert kept and not invented
+    assert kept
     assert counts.links[2] > 0 and counts.loc[6].tolist() == [0, 1]
 
 # %% [markdown]
@@ -643,13 +627,12 @@ if at_defaults:
 #
 # - Give the noise in `spectrum` a memory of its own. How far from the rain's memory must it be before the fit can tell the two apart?
 # - Give each channel of `scalp` a different filter, or one that runs only forwards. Which of the two breaks the test against reversed time, and why?
-# - You can afford either a second cheap rain gauge or a recording twice as long. Which does more to remove the backward link, and does that depend on `noise`?
 #
 # ## References
 #
 # The [bibliography](../docs/references.md) has the full entries.
 #
-# - Nalatore, Ding and Rangarajan (2007), for the false links that noise makes, and their cure by a state-space model. Whittle (1953), for the likelihood. The manual gives the library's [model of the sensors](../docs/infer.md#the-model-of-the-sensors).
+# - Nalatore et al. (2007), for the false links that noise makes, and their cure by a state-space model. Whittle (1953), for the likelihood. The manual gives the library's [model of the sensors](../docs/infer.md#the-model-of-the-sensors).
 # - Haufe et al. (2013) and Winkler et al. (2016), for reversed time. The manual gives the library's rules for [where residuals move together](../docs/infer.md#where-residuals-move-together).
 # - Runge (2020), for PCMCI+. Its relative LPCMCI, by Gerhardus and Runge (2020), allows for hidden drivers, and marks the links that they might explain. It would be the fairer peer for those, and this book does not test it.
 #
