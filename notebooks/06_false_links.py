@@ -759,7 +759,7 @@ if at_defaults:
 # These have no solutions here.
 #
 # - Invent a twentieth trap that fools `infer`. Do its assumptions warn you? Write an account for the trap, and find a real source that your account wrongly refuses.
-# - Give the VAR a careful analyst: a trend, a cycle, logarithms and the sandwich, each added when a test calls for it. How much of the gap closes, and what happens to the dial?
+# - Give the VAR a careful analyst: a trend, a cycle, logarithms and the robust test, each added when a test calls for it. How much of the gap closes, and what happens to the dial?
 # - Two random walks can be tied together so that their difference is stationary. What does studying only their changes lose?
 #
 # ## References

@@ -52,9 +52,9 @@ def sketch(ax, places, links, hidden=(), title=""):
     ax.set_axis_off()
 
 
-def side_by_side(networks, height=4):
+def side_by_side(networks):
     """Draw each inferred network under its name."""
-    _, axes = plt.subplots(1, len(networks), figsize=(8, height))
+    _, axes = plt.subplots(1, len(networks), figsize=(8, 4))
     for ax, (name, network) in zip(axes, networks.items()):
         network.plot(ax=ax).set_title(name)
     plt.show()
@@ -88,7 +88,7 @@ def valley(error):
 # %%
 gauges = {"a perfect gauge": valley(0), "a noisy gauge": valley(noise)}
 plain = {name: ec.infer(x, safeguards=False, fdr=0.01) for name, x in gauges.items()}
-side_by_side(plain, height=2.8)
+side_by_side(plain)
 
 # %% [markdown]
 # The backward link is no accident of sampling. To predict tomorrow's rain, you want to know how wet the spell *really* is, and the gauge tells you only roughly. But the river has felt the real rain. It is a second gauge, with errors of its own, and two gauges are better than one.
@@ -275,7 +275,7 @@ sketch(axes[2], places, reads | {("a", "b"): "lag 0"}, ["a", "b"], "a same-time 
 plt.show()
 
 # %% [markdown]
-# A model this flexible could explain away real links too, so it has a say only where it fits the spectrum closely, and better than links alone do. It can then withdraw a lagged link, but never adds one.
+# A model this flexible could explain away real links too, so it is believed only where it fits the spectrum closely, and better than links alone do. It can then withdraw a lagged link, but never adds one.
 #
 # Here is a harder case: eight nodes, with a hidden driver and noisy sensors.
 
@@ -491,7 +491,7 @@ METHODS = {"VAR": var, "PCMCI+": pcmci_plus, "infer": infer}
 
 
 # %%
-def contest(sensor=lambda x: x, length=samples, make=system, **options):
+def measure(sensor=lambda x: x, length=samples, make=system, **options):
     """[run, method, found or false], on networks that are seen through this sensor."""
     shares = []
     for _ in range(runs):
@@ -526,14 +526,14 @@ def hidden_parent(length):
 
 # %%
 by_fault = {
-    "none": contest(),
-    "sensor noise": contest(lambda x: with_noise(x, 0.7, rng=rng), 3 * samples),
-    "leaks": contest(with_leaks),
-    "hidden driver": contest(driver=1),
-    "same-time links": contest(same_time=0.4),
-    "coloured noise": contest(lambda x: with_noise(x, 0.7, memory=0.7, rng=rng), 3 * samples),
-    "hidden parent": contest(make=hidden_parent),
-    "averaged samples": contest(lambda x: averaged(x, 3), 3 * samples),
+    "none": measure(),
+    "sensor noise": measure(lambda x: with_noise(x, 0.7, rng=rng), 3 * samples),
+    "leaks": measure(with_leaks),
+    "hidden driver": measure(driver=1),
+    "same-time links": measure(same_time=0.4),
+    "coloured noise": measure(lambda x: with_noise(x, 0.7, memory=0.7, rng=rng), 3 * samples),
+    "hidden parent": measure(make=hidden_parent),
+    "averaged samples": measure(lambda x: averaged(x, 3), 3 * samples),
 }
 
 # %% tags=["hide-input"]
@@ -554,7 +554,7 @@ plt.show()
 # %% [markdown]
 # Above the line the model applies. With noise, leaks or a hidden driver, `infer` reports fewer false links than either peer, and it keeps most of the true ones. Eight networks are few, and now and then it misses a driver; the manual has [the rates over more](../docs/performance.md#imperfect-sensors). Same-time links are PCMCI+'s own ground, and there the two are close.
 #
-# Below the line the model is wrong. With coloured noise or a hidden parent, `infer` reports more false links than the 5% that was asked for, and PCMCI+ tends to do better. Averaged samples make the residuals move together, so reversed time and the floor take over, and they cost real links.
+# Below the line the model is wrong. With coloured noise or a hidden parent, `infer` reports more false links than the 5% that was asked for, and PCMCI+ tends to do better. Averaged samples make the residuals move together, so `infer` asks more of each link, and loses real ones.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
