@@ -1,4 +1,4 @@
-"""The recommended method: plan, select, challenge, decide."""
+"""The recommended method."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -38,13 +38,16 @@ def infer(
 ) -> Network:
     """The directed network of a recording. On average at most `fdr` of its source-target pairs are false.
 
-    Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0, and no rival, such as a trend
-    or a season, explains that away. `links.bits` is the conditional transfer entropy, `p` is corrected for
-    the lags and products tried, and `q` for the whole network. Pairs that lose to a rival are in `doubtful`.
-    The last rival is a state-space model, whose findings are in `noise`, `leaks` and `drivers`. Links within
-    one sample are in `same_time`. `scores` is -log₁₀ of each pair's corrected p, plus the same for its
-    same-time link. That p is from before any rival's say, unless the link showed only beside one. Only pairs
-    that would pass at `fdr` are challenged, and the rest count as p = 1, so a stricter `fdr` can raise a q.
+    Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0 in X's likeliest account of the
+    recording, such as one that is net of a trend or a season. Where residuals move together, it must also
+    survive a model of the sensors, or be stronger than with time reversed. `links.bits` is the conditional
+    transfer entropy, `p` is corrected for the lags and products tried, and `q` for the whole network.
+
+    `assumptions` says whether the rate can be believed. Pairs that predict but have another explanation are
+    in `doubtful`, and links within one sample are in `same_time`. The model's findings are in `noise`,
+    `leaks` and `drivers`. `scores` is -log₁₀ of each pair's corrected p in the recording as it is, or of its
+    link's if that is smaller, plus the same for its same-time link. Only pairs that come near `fdr` get the
+    robust test, and the rest count as p = 1, so a stricter `fdr` can raise a q.
 
     Args:
         data: A Recording, a DataFrame, a (time, node) array, or a list of trials. NaN is a gap.
