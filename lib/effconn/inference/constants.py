@@ -3,8 +3,6 @@
 # Preparing the recording
 WILD = 9
 UNEVEN = 0.05
-EMPTY_BAND = 1e-6
-BAND_EDGE = 1e-3
 SCALE_MEMORIES = 0.97, 0.8, 0.5
 JUMP = 2.5
 SAMPLES_A_LAG = 20
@@ -16,7 +14,7 @@ OWN_SHARE = 0.25
 ACCOUNT_LEVEL = 0.01
 TERM_SIZE = 19
 MARGIN = 3
-LOCATED = 5
+LOCATED = 8
 LOUD_LINES = 20, 80
 WALK_SPAN = 40
 DRIVER_COST = 4
@@ -33,17 +31,13 @@ CORRELATED = 0.6
 
 # The test
 CLIP = 4
-CLIP_ERRORS = 3.75
 WALK_VARIANCE = 1.6
 TIE_LEVEL = 0.3
 TIE_SIZE = 0.01
-FLOOR = 0.2
+FLOOR = 0.15
 CHECK_LEVEL = 0.01
 
 # posterior
-LEAST_INFLATION = (
-    1.25  # of a χ², at which samples count as fewer: with none, chance costs short records links
-)
 JUMPS_SHARE = 0.1
 LARGEST_SIZE = 8
 UNEVEN_COST = 10

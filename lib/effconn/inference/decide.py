@@ -48,11 +48,8 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
         said += notes.lag_limit(found, numbering, names)
     said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none")
     said += [notes.SENSORS] * bool(run.sensors.tables)
-    second: dict[str, list[str]] = {}
-    for fit in run.second_opinion:
-        second.setdefault(estimators.describe(fit.design.data.estimator)["estimator"], []).append(
-            names[fit.node]
-        )
+    doubted = [names[fit.node] for fit in run.second_opinion]
+    second = {"discrete" if fit.design.data.needs.states else "ksg": doubted for fit in run.second_opinion}
     choices = {
         **chosen(run.options, fits, table.tests),
         "own_past": settings.own_pasts(fits),

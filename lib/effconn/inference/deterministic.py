@@ -17,7 +17,7 @@ from effconn.linear.scaling import unit_rows
 MOST_TERMS, DEGREE = 30, 6  # budgets of time
 REPEATS = 100_000  # times the solver's floor: a column with under 1e-6 of its variance left is all rounding
 PADDING = 4  # points of a spectrum for each independent frequency
-NEIGHBOURS = 30  # the frequencies on each side that a line must stand above; they fix its floor to a sixth
+NEIGHBOURS = 30  # on each side of a line, over all the blocks; they fix its floor to a sixth
 
 
 class Term(NamedTuple):
@@ -122,9 +122,9 @@ class Deterministic:
         size = fft.next_fast_len(PADDING * self.length, real=True)
         power = np.sum(abs(fft.rfft(shocks, size)) ** 2, axis=1) + 1e-30
         # A mean of logs hardly notices other lines nearby. It falls short of the log mean by a known amount.
-        floor = ndimage.uniform_filter1d(np.log(power), 2 * PADDING * NEIGHBOURS) - special.digamma(
-            self.blocks
-        )
+        # More blocks fix it with fewer neighbours, so that a broad rhythm is not taken for a line.
+        width = 2 * PADDING * (2 + NEIGHBOURS // self.blocks)
+        floor = ndimage.uniform_filter1d(np.log(power), width) - special.digamma(self.blocks)
         lines = self._pooled(2 * power / np.exp(floor), 2 * self.blocks) - np.log(self.length)
         peak = 2 * PADDING + lines[2 * PADDING :].argmax()  # Under two cycles, it is a trend.
         phase = 2 * np.pi * peak / size * np.arange(self.length)

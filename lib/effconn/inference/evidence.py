@@ -69,7 +69,8 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     bits = -np.log2(1 - effect**2 / (np.vecdot(errors, errors) + floor)) / 2
 
     if VOLATILITY in data.safeguards:
-        bound = constants.CLIP_ERRORS * abs(errors).mean(axis=1, keepdims=True)
+        # A bell curve's standard deviation is 1.25 times its mean size.
+        bound = constants.CLIP * 1.25 * abs(errors).mean(axis=1, keepdims=True)
         errors, left = np.clip([errors, left], -bound, bound)
     r_square = np.vecdot(source, errors) ** 2 / (np.vecdot(errors, errors) + floor)
     factors = inflations(source, left, data.safeguards)

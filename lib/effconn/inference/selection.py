@@ -84,7 +84,7 @@ def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) 
 
 
 def select(design: Design, fdr: float, target: int) -> Selection:
-    """Given its own past and its conditions, add sources singly and then in pairs, and prune."""
+    """A long own past can imitate the sources, so a regression's search also starts from a short one."""
     data, model = design.data, design.model(target)
     test, conditions, pairs = _Weighted(design, target), design.conditions(target), design.pairs
 
@@ -96,9 +96,12 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         return pairs[np.isin(pairs, free, kind="table").all(axis=1)]
 
     if data.needs.linear:
-        past = design.own_lags(target, design.orders[target])
-        found = search(past + conditions).run(max_group=2, prune=True)
-        misfit = test.misfit(found)
+        order = design.orders[target]
+        pasts = [
+            design.own_lags(target, depth) for depth in sorted({order, min(order, constants.SHORT_PAST)})
+        ]
+        searches = [search(past + conditions).run(max_group=2, prune=True) for past in pasts]
+        misfit, past, found = min(zip(map(test.misfit, searches), pasts, searches))
     else:  # Each condition splits the samples, so even its own past and the covariates must earn their place.
         misfit, past, found = 0.0, [], search(np.intersect1d(conditions, design.known).tolist())
         found.grow(np.setdiff1d(design.own_lags(target, data.max_order) + conditions, design.known))

@@ -67,8 +67,9 @@ def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
         if doubts := _doubts(test, is_tied):
             fit = test.fit
             log_p = arrow_of_time(fit.design, fit.target, test.claim, fit.rows, doubts[0] != REVERSAL)
-            # It was not chosen for its arrow, so that answers only for the pair's terms that are asked.
-            weaker[number] = test.raised(log_p + test.log_share + np.log(counts[test.pair]), doubts[:1])
+            # It was not chosen for its arrow, so that answers only for the pairs and terms that passed.
+            log_share = test.log_share + np.log(counts[test.pair] * len(counts) / table.pairs)
+            weaker[number] = test.raised(log_p + log_share, doubts[:1])
     return table.changed(weaker)
 
 
