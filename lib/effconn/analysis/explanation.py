@@ -1,32 +1,27 @@
 """How a target is computed from its sources."""
 
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from effconn import estimators
+from effconn.analysis import design
+from effconn.analysis.autoregression import refuse_angles
+from effconn.analysis.network_var import recording_of, refitted
 from effconn.data.names import Name
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.estimators import Discrete, Estimator
-from effconn.inference.angles import refuse_angles
-from effconn.inference.channels import Channel
-from effconn.inference.levels import levelled
-from effconn.linear.cholesky import whitening
+from effconn.inference.evidence import inflations, regressions
+from effconn.inference.selection import Fit
+from effconn.linear.scaling import standardised
+from effconn.linear.slopes import Regression, Slopes
 from effconn.measures import Aligned, LaggedName, LaggedNames, as_terms, own_past
 from effconn.network import Network
 
 NO_PART = 1e-3  # a standardised term's weight in a combination of terms, under which it is rounding
-
-
-class Factor(NamedTuple):
-    """A node at a lag, in one of the forms of a `Channel`."""
-
-    name: str
-    lag: int
-    form: str = "value"
-    state: float | None = None
 
 
 def explain(
@@ -37,7 +32,7 @@ def explain(
     history: int | None = None,
     estimator: str | Estimator | None = None,
 ) -> pd.DataFrame:
-    """A target's dynamics in terms of its sources, with no allowance for trends or other rivals.
+    """A target's dynamics in terms of its sources.
 
     For discrete data, p(x(t) | sources): a row for each state of the sources that occurs, a column for
     each value of the target, and `samples`. Otherwise the regression x(t) = c + Σ b·term: a row for each
@@ -46,8 +41,10 @@ def explain(
     coefficient 0. Among numbers, each word but a node's first is a term, and a target of words has a
     regression for each.
 
-    `sources` is a Network, whose links, own past, bins, readings, products and `when` are used,
-    or names and (name, lag) pairs. `history` sets the number of the target's own lags.
+    `sources` is names and (name, lag) pairs, or a Network, whose links, own past, bins and `when` are used.
+    `history` sets the number of the target's own lags. For a network from `infer`, the regression is the one
+    behind `network.effects`: net of the trends and cycles that it allowed for, with its logs, weights and
+    robust errors. The factors of a product are then measured from their means.
 
     Example:
         >>> series = np.random.default_rng(0).normal(size=(2000, 2))
@@ -71,113 +68,104 @@ def explain(
     else:
         terms = as_terms(sources, 1)
     terms = list(dict.fromkeys(past + terms))
-    refuse_angles(settings, [target, *dict(terms)])
-    found = [[Factor(*factor) for factor in term] for term in settings.get("terms", {}).get(target, [])]
-    needed = [target, *dict(terms), *(factor.name for term in found for factor in term)]
-    recording = Recording.of(data, only=list(dict.fromkeys(needed)))
+    refuse_angles(settings, needed := list(dict.fromkeys([target, *dict(terms)])))
+    if isinstance(sources, Network) and settings.get("method") in ("infer", "group") and terms:
+        recording = recording_of(data, sources)
+        if not isinstance(estimators.choose(estimator or "auto", recording, takes_words=True), Discrete):
+            covariates = [name for name in settings["covariates"] if name in recording.names]
+            fits = refitted(recording, sources, needed, covariates)
+            node = fits[0].design.data.study.recording.index(target)
+            return _joined(
+                [_as_inferred(fit, terms, history is None) for fit in fits if fit.node == node], target
+            )
+
+    recording = Recording.of(data, only=needed)
     chosen = estimators.choose(estimator or "auto", recording, takes_words=True)
-    when = saved_mask(settings, len(recording.values))
+    numbers = recording.with_values(recording.values, recording.names, {})
+    aligned = Aligned(numbers, target, terms, chosen, saved_mask(settings, len(recording.values)))
+    columns, labels = aligned.columns, [f"{target}(t)", *(f"{name}(t-{lag})" for name, lag in terms)]
     if isinstance(chosen, Discrete):
-        return _probabilities(Aligned(recording, target, terms, chosen, when), chosen, terms)
-    return _regressions(recording, target, terms, found, settings, when)
+        columns = columns.holding(
+            np.array([chosen.states(x) if chosen.cuts(x) else x for x in columns.series])
+        )
+    rows = zip(columns.take([aligned.target, *aligned.ids]), [target, *(name for name, _ in terms)], labels)
+    outcome, *inputs = (_named(values, recording.symbols.get(name), label) for values, name, label in rows)
+    if isinstance(chosen, Discrete):
+        counts = pd.crosstab(inputs or pd.Series("always", outcome.index, name="when"), outcome)
+        return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
+    numeric = {label: x for own in inputs for label, x in _numbers(own, 1).items()}
+    return _joined([_plain(numeric | {label: y}) for label, y in _numbers(outcome, 0).items()], target)
 
 
-def _regressions(
-    recording: Recording,
-    target: str,
-    lagged: list[LaggedName],
-    found: list[list[Factor]],
-    settings: dict[str, Any],
-    when: np.ndarray | None,
-) -> pd.DataFrame:
-    read_as = settings.get("read_as", {})
-
-    def forms(name: str, lag: int) -> list[Factor]:
-        words = len(recording.symbols.get(name, ()))
-        states = [Factor(name, lag, "state", state) for state in range(bool(lag), words)]
-        return states if words > 2 else [Factor(name, lag, *read_as.get(name, ()))]
-
-    # A product's coefficient is the same about any origin only if its factors are terms too.
-    lagged = list(
-        dict.fromkeys([*lagged, *((f.name, f.lag) for term in found if len(term) > 1 for f in term)])
+def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> pd.DataFrame:
+    """The regression on these terms and the fit's others of the same nodes, given all the rest."""
+    own, table, data = fit.design, fit.design.terms, fit.design.data
+    nodes = {fit.node, *(data.study.recording.index(name) for name, _ in lagged)}
+    shown = [term for name, lag in lagged for term in design.lags_of(own, name, np.array([lag]))]
+    used = [t for t in fit.background + fit.chosen if keeps_past or table.node[t] != fit.node]
+    is_word = np.isnan(data.unit[table.reading % len(data.unit)]) & (table.factor < 0)
+    shown += [t for t in used if not is_word[t] and {table.node[t], table.partner[t]} <= nodes]
+    shown, terms = list(dict.fromkeys(shown)), list(dict.fromkeys(shown + used))
+    rows = replace(fit, chosen=terms).rows
+    fitted = regressions(own, fit.target, terms, rows)(terms).slopes(-len(terms))
+    # A product's factors are about their means, and a plain term is about its own origin.
+    spread, (reading, factor) = np.r_[data.spread, 1], (column[[*shown, fit.target]] for column in table[:2])
+    scales, origins = (
+        spread[reading] * spread[factor],
+        np.nanmean(data.series, axis=1)[reading] * (factor < 0),
     )
-    terms, outcomes = [*([factor] for term in lagged for factor in forms(*term)), *found], forms(target, 0)
-    factors = list(dict.fromkeys([*outcomes, *(factor for term in terms for factor in term)]))
-    series = [
-        Channel(0, form, np.nan if state is None else state).of(recording.values[:, recording.index(name)])
-        for name, _, form, state in factors
-    ]
-    if "subjects" in settings.get("safeguards", ()):
-        series = list(levelled(np.array(series), recording.lengths).series)
-    read = recording.with_values(np.transpose(series), [str(i) for i in range(len(factors))], {})
-    lags = [(str(i), factor.lag) for i, factor in enumerate(factors)]
-    aligned = Aligned(read, 0, lags[1:], "gaussian", when)
-    values = dict(zip(factors, aligned.columns.take([aligned.target, *aligned.ids])))
-    design = [np.prod([values[factor] for factor in term], axis=0) for term in terms]
-    labels = [_term_label(recording, term) for term in terms]
-    tables = {
-        _term_label(recording, [y]): _regression(np.array([values[y], *design]), labels) for y in outcomes
-    }
-    if len(tables) > 1:
-        return pd.concat(tables, names=["target"])
-    ((label, table),) = tables.items()
-    return table if outcomes[0].form == "value" else table.rename_axis(columns=label)
+    means = own.values([*shown, fit.target], rows).mean(axis=1) * scales + origins
+    labels = [design.label(own, term) for term in [*shown, fit.target]]
+    return _in_units(
+        fitted._replace(weights=fitted.weights[: len(shown)]), scales, means, labels, data.safeguards
+    )
 
 
-def _term_label(recording: Recording, term: list[Factor]) -> str:
-    def label(name: str, lag: int, form: str, state: Any) -> str:
-        if form == "state":
-            word = recording.symbols[name][int(state)] if name in recording.symbols else f"{state:g}"
-            return f"[{_label(name, lag)} = {word}]"
-        return {"value": "{}", "log": "log {}", "ranks": "normal score of {}"}[form].format(_label(name, lag))
-
-    labels = [label(*factor) for factor in term]
-    if len(term) == 2 and term[0] == term[1]:
-        return f"{labels[0]}²" if term[0].form == "value" else f"({labels[0]})²"
-    return " × ".join(labels)
-
-
-def _label(name: str, lag: int) -> str:
-    return f"{name}(t-{lag})" if lag else f"{name}(t)"
-
-
-def _probabilities(aligned: Aligned, estimator: Discrete, terms: list[LaggedName]) -> pd.DataFrame:
-    recording, columns = aligned.recording, aligned.columns
-    binned = np.array([estimator.states(node) if estimator.cuts(node) else node for node in columns.series])
-    rows = columns.holding(binned).take([aligned.target, *aligned.ids])
-    present = (recording.names[0], 0)
-    target, *sources = (_named(values, recording, *term) for values, term in zip(rows, [present, *terms]))
-    counts = pd.crosstab(sources or pd.Series("always", target.index, name="when"), target)
-    return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
-
-
-def _named(values: np.ndarray, recording: Recording, name: str, lag: int) -> pd.Series:
-    if name in recording.symbols:
-        values = np.array(recording.symbols[name])[values.astype(int)]
-    elif (values == np.rint(values)).all():
-        values = values.astype(int)
-    return pd.Series(values, name=_label(name, lag))
-
-
-def _regression(values: np.ndarray, labels: list[str]) -> pd.DataFrame:
-    """The first row on a constant and the others: b = (XᵀX)⁻¹ Xᵀy, with variance s² (XᵀX)⁻¹."""
-    # Solved on centred and scaled values, so that units and offsets cost no precision.
-    means, samples = values.mean(axis=1), values.shape[1]
-    target, terms = values[0] - means[0], values[1:] - means[1:, None]
-    scales = np.where(np.ptp(terms, axis=1) > 0, terms.std(axis=1), np.inf)[:, None]
-    scaled = terms / scales
-    units = whitening(scaled @ scaled.T, samples)
-    weights, is_new = units.T @ (units @ scaled), units.diagonal() > 0
+def _plain(columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """The last column on a constant and the others, by least squares."""
+    values = np.array(list(columns.values()), float)
+    _, x, scales = standardised(values)
+    regression = Regression.of(x, x.shape[1] - 1)
+    table = _in_units(fitted := regression.slopes(), scales, values.mean(axis=1), list(columns), ())
     # A term that is a combination of earlier ones leaves those undetermined too.
-    is_aliased = ~is_new | (abs(weights @ scaled[~is_new].T) > NO_PART).any(axis=1)
+    is_aliased = (abs(fitted.weights @ x[regression.repeats].T) > NO_PART).any(axis=1)
+    table.loc[np.r_[False, is_aliased], "standard error"] = np.inf
+    return table
 
-    weights /= scales
-    slopes = weights @ target
-    residual = target - slopes @ terms
-    deviation = np.sqrt(residual @ residual / (samples - 1 - is_new.sum()))
-    errors = deviation * np.linalg.norm([1 / samples - means[1:] @ weights, *weights], axis=1)
-    errors[1:][is_aliased] = np.inf
-    return pd.DataFrame(
-        {"coefficient": [means[0] - means[1:] @ slopes, *slopes], "standard error": errors},
-        index=pd.Index(["constant", *labels], name="term"),
-    )
+
+def _in_units(
+    fitted: Slopes, scales: np.ndarray, means: np.ndarray, labels: list[str], safeguards: Collection[str]
+) -> pd.DataFrame:
+    """The table of a regression among standardised terms. The last scale, mean and label are the target's."""
+    slopes, values, left, free = fitted
+    slopes = np.nan_to_num(slopes * scales[-1] / scales[:-1, None])
+    weights = np.vstack([-means[:-1] @ slopes, slopes])
+    coefficients = weights @ values
+    squares = np.vecdot(weights, weights) * inflations(weights, left[None], safeguards).prod(axis=0)
+    coefficients[0] += means[-1]
+    squares[0] += scales[-1] ** 2 / len(left)
+    errors = np.where(squares > 0, np.sqrt(squares * (left @ left) / max(free, 1)), np.inf)
+    table = pd.DataFrame({"coefficient": coefficients, "standard error": errors}, ["constant", *labels[:-1]])
+    return table.rename_axis(index="term", columns=labels[-1])
+
+
+def _joined(tables: list[pd.DataFrame], target: str) -> pd.DataFrame:
+    """The tables of a target's readings, each with its name above the columns, unless that says nothing."""
+    if len(tables) > 1:
+        return pd.concat({table.columns.name: table for table in tables}, names=["target"])
+    return tables[0].rename_axis(columns=None) if tables[0].columns.name == f"{target}(t)" else tables[0]
+
+
+def _named(values: np.ndarray, words: tuple[str, ...] | None, label: str) -> pd.Series:
+    if words:
+        return pd.Series(np.array(words)[values.astype(int)], name=label)
+    return pd.Series(values.astype(int) if (values == np.rint(values)).all() else values, name=label)
+
+
+def _numbers(column: pd.Series, first: int) -> dict[str, pd.Series]:
+    """The column; or, for three words or more, whether it is each word from the `first` on."""
+    if column.dtype.kind in "if":
+        return {column.name: column}
+    if len(words := sorted(set(column))) <= 2:
+        return {column.name: column == words[-1]}
+    return {f"[{column.name} = {word}]": column == word for word in words[first:]}

@@ -1,110 +1,112 @@
-"""Step 4 of `infer`: control the false discovery rate over all pairs, and keep what lost in sight."""
+"""Step 6: control the false discovery rate over all pairs, and keep what lost in sight."""
 
-import math
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from effconn.inference import rivals
-from effconn.inference.challenge import Outcome
-from effconn.inference.looks import Look
-from effconn.inference.retest import Verdict, best_of
-from effconn.inference.same_time import SameTime
-from effconn.papers.findings import Doubt, Finding, Link
-from effconn.significance import q_values
+from effconn import estimators
+from effconn.data.columns import Columns
+from effconn.inference import assumptions, notes, settings
+from effconn.inference.effects import all_effects
+from effconn.inference.run import Run
+from effconn.inference.safeguards import REVERSAL
+from effconn.inference.selection import Fit
+from effconn.inference.table import Table, Test
+from effconn.network import Network
+from effconn.papers.findings import Decomposition, Doubt, Finding, decomposition
 
 
-class PairTests:
-    """ln p of every pair in every look, and the best of each target's looks. NaN is untested."""
-
-    def __init__(self, looks: Sequence[Look], log_p: np.ndarray) -> None:
-        #: [look, source]
-        self.by_look = np.minimum(log_p - np.log([[look.share] for look in looks]), 0)
-        #: [target, source]
-        self.best = np.full((log_p.shape[1],) * 2, np.nan)
-        np.fmin.at(self.best, [look.node for look in looks], self.by_look)
-        self.q = q_values(np.exp(self.best))
-
-    @classmethod
-    def selected(cls, looks: Sequence[Look]) -> "PairTests":
-        """Before any challenge."""
-        return cls(looks, np.array([look.selection.pair_log_p for look in looks]))
-
-    def cut(self, fdr: float) -> float:
-        """Benjamini and Hochberg's (1995) threshold, ln (fdr × pairs that pass / pairs tested)."""
-        passing, tests = int(np.sum(self.q <= fdr)), int(np.sum(~np.isnan(self.q)))
-        return float(np.log(fdr * max(passing, 1) / max(tests, 1)))
-
-
-def decide(
-    looks: Sequence[Look], before: PairTests, outcomes: Sequence[Outcome], same_time: SameTime, fdr: float
-) -> list[Finding]:
-    """Each target's links, doubts and scores. Only a pair that has been challenged can pass."""
-    robust = np.array([look.selection.pair_log_p for look in looks])
-    challenged = 0 * robust
-    for row, outcome in enumerate(outcomes):
-        for node, verdict in outcome.unrivalled.items():
-            robust[row, node] = verdict.robust_log_p
-        for node, verdicts in outcome.verdicts.items():
-            challenged[row, node] = best_of(verdicts).log_p
-    after, unrivalled = PairTests(looks, challenged), PairTests(looks, robust)
-    passed, would_pass = after.q <= fdr, before.q <= fdr
-    # A pair that loses keeps its place. One that only showed beside a rival takes its place from there.
-    scores = -np.fmin(unrivalled.best, np.where(passed & ~would_pass, after.best, np.nan)) / np.log(10)
-    scores += same_time.scores(fdr, int(passed.sum())).T + 0.0
-    q_of = _QAmong(np.exp(after.best), after.q, fdr)
-
-    findings: dict[int, Finding] = {}
-    for row, (look, outcome) in enumerate(zip(looks, outcomes)):
-        target = look.node
-        finding = Finding(
-            target, scores[target], [], outcome.parts, look.selection.trace, [], outcome.effects
+def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = None, **more: Any) -> Network:
+    """The run's network, with any `remarks` for its notes, `scores` of its own, and `more` settings."""
+    data, table, study = run.data, run.table, run.data.study
+    names, links = study.recording.names, list(table.passing.values())
+    fits = [fit for fit in run.fits if fit.node in study.targets]
+    linked = {test.pair for test in links}
+    if scores is None:
+        scores = -run.scores / np.log(10) + run.same_time.scores(table.fdr, len(linked))
+    findings = {
+        fit.node: Finding(
+            fit.node, scores[:, fit.node], [], _parts(fit, links), fit.trace, [], all_effects(fit)
         )
-        finding = findings.setdefault(target, finding)
-        for node, verdicts in outcome.verdicts.items():
-            if passed[target, node] and after.by_look[row, node] == after.best[target, node]:
-                # A further lag is reported if it would have passed as its pair's best.
-                links = [_link(looks[0], look, node, verdict) for verdict in verdicts]
-                known = {link.column for link in finding.links}
-                finding.links += _one_a_lag(
-                    link._replace(q=q_of(link.p))
-                    for link in links
-                    if q_of(link.p) <= fdr and link.column not in known
-                )
-            elif would_pass[target, node] and not passed[target, node] and node in outcome.unrivalled:
-                best = best_of(verdicts)
-                if best.rivals and before.by_look[row, node] == before.best[target, node]:
-                    link = _link(looks[0], look, node, outcome.unrivalled[node])
-                    link = link._replace(p=np.exp(before.best[target, node]))
-                    finding.doubts.append(doubt(link, best.rivals, best.reason))
-    return list(findings.values())
+        for fit in fits
+        if fit.target == fit.node
+    }
+    fill(findings, table)
+
+    reversible = [test for test in lost(table) if test.rival == REVERSAL and test.pair[::-1] not in linked]
+    same_time = run.same_time.joining(reversible).rows(names, table.fdr)
+    found, numbering = list(findings.values()), Columns(np.zeros((data.nodes, 1)), None, data.reach)
+    said = [
+        *notes.why_empty(found, names, same_time=len(same_time["source"]) > 0),
+        *remarks,
+        *notes.untested(study, found),
+    ]
+    said += notes.on_bits(run.fits[0].design, found)
+    # Whoever asks for one lag alone, or gives an order, has said what the delay is.
+    if run.options.max_lag != 1 and "order" not in more and data.reach + 1 < max(study.recording.lengths):
+        said += notes.lag_limit(found, numbering, names)
+    said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none")
+    said += [notes.SENSORS] * bool(run.sensors.tables)
+    doubted = [names[fit.node] for fit in run.second_opinion]
+    second = {"discrete" if fit.design.data.needs.states else "ksg": doubted for fit in run.second_opinion}
+    choices = {
+        **chosen(run.options, fits, table.tests),
+        "own_past": settings.own_pasts(fits),
+        "second_opinion": second,
+        "sensor_model": run.sensors.status.value,
+    }
+    checked = assumptions.checked(fits, links, run.same_time.is_tied, run.sensors.status, run.nonlinear)
+    tables = {"same_time": same_time, "assumptions": checked, **run.sensors.tables}
+    return study.network(numbering, found, choices | more, said, **tables)
 
 
-def doubt(link: Link, names: Sequence[str], reason: str = "") -> Doubt:
-    return Doubt(link, ", ".join(names), reason or rivals.reason(names))
+def chosen(options: settings.RunOptions, fits: Sequence[Fit], tests: Sequence[Test] = ()) -> dict[str, Any]:
+    """The settings that say how these fits were searched for."""
+    design, data = fits[0].design, fits[0].design.data
+    return {
+        "method": "infer",
+        **estimators.describe(data.estimator),
+        "max_lag": data.reach,
+        "lag_weights": data.lag_shares,
+        **options.settings(data.study),
+        "thinning": data.step,
+        "periods": sorted({float(f"{period:.3g}") for fit in fits for period in fit.design.account.periods}),
+        "products": data.products,
+        "pair_search": design.pair_search,
+        "safeguards": settings.safeguards_used(fits, tests),
+    }
 
 
-def _link(first: Look, look: Look, node: int, verdict: Verdict) -> Link:
-    """The verdict as a link from this node, whose column is numbered as in the first look's plan."""
-    lag = min(look.plan.columns.lag(column) for column in verdict.term if look.plan.node(column) == node)
-    p = math.exp(min(verdict.log_p - math.log(look.share), 0))
-    return verdict.link._replace(column=first.plan.columns.at(node, lag), p=p)
+def fill(findings: dict[int, Finding], table: Table) -> None:
+    """Give each target its links, one for each lag; and its doubts, which would pass but for a rival."""
+    for test in table.passing.values():
+        links = findings[test.pair[1]].links
+        if all(link.column != test.link.column for link in links):
+            links.append(test.link._replace(p=np.exp(test.log_p), q=table.q(test.log_p)))
+    for test in lost(table):
+        findings[test.pair[1]].doubts.append(
+            Doubt(test.link._replace(p=np.exp(test.before)), test.rival, test.reason)
+        )
 
 
-def _one_a_lag(links: Iterable[Link]) -> list[Link]:
-    """Of the terms that read a source at one lag, the surest."""
-    return list({link.column: link for link in sorted(links, key=lambda link: -link.p)}.values())
+def lost(table: Table) -> list[Test]:
+    """A test for each doubtful pair. The likeliest account's reason comes first."""
+    before = Table((test._replace(log_p=test.before) for test in table.tests), table.pairs, table.fdr)
+    ranked = sorted(before.passing.values(), key=lambda test: test.is_overruled)
+    doubts = {test.pair: test for test in reversed(ranked) if test.rival}
+    for test in table.passing.values():
+        doubts.pop(test.pair, None)
+    return list(doubts.values())
 
 
-class _QAmong:
-    """The q that a p would have beside the pairs that passed: min (p × tests / rank, the next pair's q)."""
-
-    def __init__(self, p: np.ndarray, q: np.ndarray, fdr: float) -> None:
-        self.p, self.q = sorted(p[q <= fdr].tolist()), sorted(q[q <= fdr].tolist())
-        self.tests = int(np.sum(~np.isnan(p)))
-
-    def __call__(self, p: float) -> float:
-        place = bisect_left(self.p, p * (1 - 1e-9))  # A pair's own p may differ by rounding.
-        rank = place + 1 if place < len(self.p) else max(place, 1)
-        return min([*self.q[place : place + 1], p * self.tests / rank])
+def _parts(fit: Fit, links: Sequence[Test]) -> Decomposition:
+    """The target's entropy, by its own terms and those of the sources that stood."""
+    design, stood = fit.design, {test.claim.term for test in links if test.fit is fit}
+    own = [term for term in fit.chosen if not design.sources(term, fit.target)]
+    entropy, storage, transfer, left = decomposition(
+        fit.model, fit.target, fit.background + own, sorted(stood)
+    )
+    is_scaled = design.data.needs.linear or (design.account.names and not design.data.needs.states)
+    unit = np.log2(design.data.spread[fit.target]) if is_scaled else 0
+    return Decomposition(entropy + unit, storage, transfer, left + unit)

@@ -1,4 +1,4 @@
-"""The recommended method: plan, select, challenge, decide."""
+"""The recommended method."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -8,8 +8,10 @@ from effconn._util import checks
 from effconn.data.names import Name
 from effconn.data.recording import Data
 from effconn.estimators import Estimator
-from effconn.inference import rivals, spikes
-from effconn.inference.run import Run
+from effconn.inference import spikes
+from effconn.inference.decide import decided
+from effconn.inference.run import examined
+from effconn.inference.safeguards import Safeguards
 from effconn.inference.settings import RunOptions
 from effconn.network import Network
 from effconn.papers.nodes import Names
@@ -29,20 +31,23 @@ def infer(
     forbid: Iterable[tuple[Name, Name]] = (),
     covariates: Data | Names = None,
     when: Any = None,
-    safeguards: rivals.Safeguards = True,
+    safeguards: Safeguards = True,
     rng: checks.Seed = 0,
     n_jobs: int | None = None,
     cache: str | PathLike[str] | None = None,
 ) -> Network:
     """The directed network of a recording. On average at most `fdr` of its source-target pairs are false.
 
-    Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0, and no rival, such as a trend
-    or a season, explains that away. `links.bits` is the conditional transfer entropy, `p` is corrected for
-    the lags and products tried, and `q` for the whole network. Pairs that lose to a rival are in `doubtful`.
-    The last rival is a state-space model, whose findings are in `noise`, `leaks` and `drivers`. Links within
-    one sample are in `same_time`. `scores` is -log₁₀ of each pair's corrected p, plus the same for its
-    same-time link. That p is from before any rival's say, unless the link showed only beside one. Only pairs
-    that would pass at `fdr` are challenged, and the rest count as p = 1, so a stricter `fdr` can raise a q.
+    Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0 in X's likeliest account of the
+    recording, such as one that is net of a trend or a season. Where residuals move together, it must also
+    survive a model of the sensors, or be stronger than with time reversed. `links.bits` is the conditional
+    transfer entropy, `p` is corrected for the lags and products tried, and `q` for the whole network.
+
+    `assumptions` says whether the rate can be believed. Pairs that predict but have another explanation are
+    in `doubtful`, and links within one sample are in `same_time`. The model's findings are in `noise`,
+    `leaks` and `drivers`. `scores` is -log₁₀ of each pair's corrected p in the recording as it is, or of its
+    link's if that is smaller, plus the same for its same-time link. Only pairs that come near `fdr` get the
+    robust test, and the rest count as p = 1, so a stricter `fdr` can raise a q.
 
     Args:
         data: A Recording, a DataFrame, a (time, node) array, or a list of trials. NaN is a gap.
@@ -81,8 +86,8 @@ def infer(
 
 
 def network_of(study: Study, options: RunOptions) -> Network:
-    """The four steps; or their like for sparse events."""
+    """The same from a study. Sparse events have their own model."""
+    options = options.checked()
     if spikes.is_for_events(options.estimator, options.like or study.recording):
         return spikes.network_of(study, options)
-    run = Run(study, options)
-    return run.decide(run.challenge())
+    return decided(examined(study, options))

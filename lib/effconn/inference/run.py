@@ -1,146 +1,138 @@
-"""One run of `infer`, held between its steps so that a study can share the plan and add its own tests."""
+"""The steps of `infer`, up to its decision, so that a study can share them and add tests of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.data.recording import Recording
-from effconn.estimators import Estimator
-from effconn.inference import notes, rivals, settings
-from effconn.inference.challenge import Outcome, challenge
-from effconn.inference.decide import PairTests, decide
-from effconn.inference.looks import FOR_TESTING, Look, look, second_opinion, with_second
-from effconn.inference.plan import Plan
+from effconn.estimators import KSG, ksg
+from effconn.inference import constants, together
+from effconn.inference.assumptions import nonlinear_pairs
+from effconn.inference.evidence import SPARE
+from effconn.inference.likeliest import fits_of
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import safeguards_named
 from effconn.inference.same_time import SameTime
-from effconn.inference.sensors import Review, review
+from effconn.inference.selection import Fit
 from effconn.inference.settings import RunOptions
-from effconn.network import Network
-from effconn.papers.findings import Finding
+from effconn.inference.table import Pair, Table, Test, tests_of
 from effconn.papers.study import Study
-from effconn.running.targets import for_each_target
+from effconn.sensors import Findings
+
+# More neighbours than an estimate wants: they blur the bits a little, and scatter them much less.
+FOR_TESTING = KSG(neighbours=8, queries=10_000)
+NEIGHBOUR_WORK = 4e7  # targets × nodes × lags × samples^1.5: a budget of up to about 20 seconds
 
 
-class Run:
-    """Making one takes the first two steps: it plans and selects.
+class Run(NamedTuple):
+    """All the evidence on one recording."""
 
-    `rows` is as for a `Plan`. Unless it `asks_again`, there is no second opinion.
-    """
-
-    def __init__(
-        self, study: Study, options: RunOptions, *, rows: int | None = None, asks_again: bool = True
-    ) -> None:
-        checks.probability("fdr", options.fdr)
-        recording, seed = study.recording, checks.seed_of(options.rng)
-        safeguards = rivals.safeguards_named(options.safeguards)
-        self.study, self.options = study, options._replace(rng=seed, safeguards=safeguards)
-        self.fdr, self.n_jobs = options.fdr, options.n_jobs
-        plan_for = partial(
-            Plan,
-            study,
-            max_lag=options.max_lag,
-            safeguards=safeguards,
-            seed=seed,
-            like=options.like,
-            rows=rows,
-        )
-        select = partial(look, n_jobs=options.n_jobs, cache=options.cache)
-
-        chosen = estimators.choose(_meant_by(options.estimator, recording), recording, takes_words=True)
-        self.plan = plan_for(chosen, products=options.estimator == "auto")
-        self.looks = select(self.plan, study.targets)
-        #: The targets that got a second opinion, under the name of its estimator.
-        self.asked: dict[str, list[str]] = {}
-        other, doubted = second_opinion(recording, self.looks) if self.plan.products else (None, [])
-        if other and doubted and asks_again:
-            self.looks = with_second(self.looks, select(plan_for(other), doubted))
-            self.asked[estimators.describe(other)["estimator"]] = [recording.names[n] for n in doubted]
-        self.before = PairTests.selected(self.looks)
-
-    def challenge(self) -> Review:
-        """Step 3: each target's rivals, and then the model of the sensors."""
-        study, job = self.study, _Challenge(self.looks, self.before.cut(self.fdr))
-        outcomes = for_each_target(job, range(len(self.looks)), n_jobs=self.n_jobs, label="Challenges")
-        same_time = SameTime.of(study, _residuals(study, self.plan, outcomes))
-        return review(self.looks, outcomes, same_time, job.cut, self.fdr, study.recording.names)
-
-    def decide(self, reviewed: Review, remarks: Sequence[str] = (), **more: Any) -> Network:
-        """Step 4, with any further `remarks` for the notes, and `more` settings."""
-        looks, outcomes, plan, names = self.looks, reviewed.outcomes, self.plan, self.study.recording.names
-        findings = decide(looks, self.before, outcomes, reviewed.same_time, self.fdr)
-        acted = [(look.node, outcome.rivals) for look, outcome in zip(looks, outcomes)]
-        choices = {
-            **self.settings("infer"),
-            **settings.model_found(looks, outcomes, names),
-            "second_opinion": self.asked,
-            "sensor_model": reviewed.status.value,
-            "safeguards": settings.safeguards_used(plan, acted, names),
-        }
-        ties = reviewed.same_time.table(names, self.fdr)
-        caveats = notes.why_empty(findings, names, same_time=bool(ties["source"])) + list(remarks)
-        caveats += self._notes(outcomes, findings) + notes.sensors(reviewed, findings, plan, ties, names)
-        tables = reviewed.tables(names)
-        return self.study.network(plan.columns, findings, choices | more, caveats, same_time=ties, **tables)
-
-    def settings(self, method: str) -> dict[str, Any]:
-        """The choices that were made before any link was challenged."""
-        plan = self.plan
-        return {
-            "method": method,
-            **estimators.describe(plan.estimator),
-            "max_lag": plan.max_lag,
-            "lag_weights": plan.lag_weights,
-            **self.options.settings(self.study),
-            "products": plan.products,
-            "pair_search": plan.pair_search,
-        }
-
-    def nonlinear(self) -> list[str]:
-        """A note on any effects that the regression could not follow, unless another estimator did."""
-        pairs = sorted({(source, look.node) for look in self.looks for source in look.selection.nonlinear})
-        return [] if self.asked else notes.nonlinear(pairs, self.study.recording.names)
-
-    def _notes(self, outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> list[str]:
-        study, plan = self.study, self.plan
-        caveats = notes.untested(study, findings) + self.nonlinear()
-        caveats += notes.on_bits(study, plan, findings)
-        # Whoever asks for one lag alone has said what the delay is.
-        if self.options.max_lag != 1 and plan.max_lag + 1 < max(study.recording.lengths):
-            cut_short = notes.short_runs(study, plan.max_lag)
-            caveats += cut_short or notes.lag_limit(findings, plan.columns, study.recording.names)
-        samples = int(np.median([outcome.samples for outcome in outcomes]))
-        tests = int((study.allowed.sum() - study.allowed.trace()) / plan.lag_weights[0])
-        caveats += notes.little_data(samples, tests, self.fdr)
-        return caveats + [notes.TOO_MANY_PAIRS] * (plan.pair_search == "none")
+    data: Prepared
+    options: RunOptions
+    fits: list[Fit]  # the likeliest, for each predicted reading
+    table: Table
+    scores: np.ndarray  # [source, target]: ln p in the recording as it is; NaN for an untested pair
+    same_time: SameTime
+    sensors: Findings
+    nonlinear: list[Pair]  # with an effect that no term and no second opinion followed
+    second_opinion: Sequence[Fit] = ()
 
 
-def _meant_by(estimator: str | Estimator, recording: Recording) -> str | Estimator:
+def examined(study: Study, options: RunOptions) -> Run:
+    """Prepare, search each account, test, and ask for more where residuals move together."""
+    data = prepared(study, options)
+    recorded, fits, overall = fits_of(data, options.fdr, n_jobs=options.n_jobs, cache=options.cache)
+    same_time = SameTime.of(study, [fit.residual for fit in fits if fit.target < data.nodes])
+
+    nonlinear = nonlinear_pairs(fits) if data.needs.linear else []
+    second = _second_opinion(data, options, nonlinear, same_time)
+    doubted = [fit.node for fit in second]
+    # A node's readings share its error rate equally, but for what goes to a second opinion.
+    shares = 1 / np.bincount(data.node[data.predicted])
+    shares[doubted] *= 1 - constants.SIDE_SHARE
+    tests = [test for fit in fits for test in tests_of(fit, np.log(shares[fit.node]))]
+    tests += [test for fit in second for test in tests_of(fit, np.log(constants.SIDE_SHARE))]
+    tests += overruled(recorded, fits)
+
+    scores = scores_of(recorded, [test for test in tests if not test.fit.design.account.names])
+    table = Table(tests, np.sum(~np.isnan(scores)) or 1, options.fdr)
+    is_tied = same_time.is_tied
+    table, same_time, sensors = together.with_sensors(table, overall, same_time)
+    # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
+    table = together.with_arrows(table, is_tied if sensors.is_mixed else same_time.is_tied)
+    table = together.above_floor(table, same_time.is_tied)
+    for test in table.passing.values():  # A link that only another account shows takes its place from there.
+        scores[test.pair] = np.fmin(scores[test.pair], test.log_p)
+    nonlinear = [pair for pair in nonlinear if pair[1] not in doubted]
+    return Run(data, options, fits, table, scores, same_time, sensors, nonlinear, second)
+
+
+def prepared(study: Study, options: RunOptions, **how: Any) -> Prepared:
+    """With the estimator that the checked options stand for. `how` is as for `Prepared`."""
+    estimator, recording = options.estimator, study.recording
     if estimator == "auto":  # Ratings and counts do far better as numbers than as states.
-        return "discrete" if set(recording.kinds) == {"categorical"} else "gaussian"
-    return FOR_TESTING if estimator == "ksg" else estimator
-
-
-@dataclass
-class _Challenge:
-    """The job for each look."""
-
-    looks: Sequence[Look]
-    cut: float
-
-    def __call__(self, row: int) -> Outcome:
-        plan, selection, share = self.looks[row]
-        return challenge(plan, selection, self.cut + np.log(share))
-
-
-def _residuals(study: Study, plan: Plan, outcomes: Sequence[Outcome]) -> dict[int, np.ndarray]:
-    """Each target's and, in a regression, what its own past leaves of each node that is only a source."""
-    others = (
-        {*range(len(study.allowed) - len(study.covariates))} - {*study.targets} if plan.needs.linear else ()
+        estimator = "discrete" if set(recording.kinds) == {"categorical"} else "gaussian"
+    chosen = estimators.choose(FOR_TESTING if estimator == "ksg" else estimator, recording, takes_words=True)
+    products = options.estimator == "auto"
+    return Prepared(
+        study,
+        chosen,
+        options.max_lag,
+        safeguards_named(options.safeguards),
+        checks.seed_of(options.rng),
+        products=products,
+        like=options.like,
+        **how,
     )
-    samples = np.arange(len(plan.age))
-    residuals = {node: plan.residual(node, [*zip(plan.background(node))], samples) for node in others}
-    return residuals | {target: outcome.errors for target, outcome in zip(study.targets, outcomes)}
+
+
+def overruled(recorded: Sequence[Fit], fits: Sequence[Fit]) -> list[Test]:
+    """What the recording as it is claims of the targets for which another account is likelier, at p = 1."""
+    return [
+        test._replace(before=test.log_p, is_overruled=True).raised(0, fit.design.account.names)
+        for first, fit in zip(recorded, fits)
+        if fit is not first
+        for test in tests_of(first)
+    ]
+
+
+def scores_of(fits: Sequence[Fit], tests: Sequence[Test]) -> np.ndarray:
+    """[source, target]: each pair's ln p by its robust test, or by the search's if it came nowhere near."""
+    data = fits[0].design.data
+    log_p = np.full((data.nodes, data.nodes), np.nan)
+    for fit in fits:
+        log_p[:, fit.node] = np.fmin(log_p[:, fit.node], fit.log_p)
+    robust = [(test.before if test.is_overruled else test.log_p, test.pair) for test in tests]
+    for value, pair in sorted(robust, reverse=True):
+        log_p[pair] = value
+    # A pair needs some samples at which both of its nodes were recorded, a few lags apart at most.
+    seen = data.is_present[: data.nodes]
+    recent = ndimage.maximum_filter1d(seen, 2 * data.max_lag + 1).astype(np.float32)
+    is_tested = recent @ (seen & data.is_row).T > SPARE + data.max_lag
+    return np.where(is_tested | seen.all(), log_p, np.nan)
+
+
+def _second_opinion(
+    data: Prepared, options: RunOptions, nonlinear: Sequence[Pair], same_time: SameTime
+) -> list[Fit]:
+    """Searches by a model-free estimator, for the targets for which a regression may not do, if affordable.
+
+    It cannot reverse time, so it is not asked about a target whose residual moves with others.
+    """
+    estimator, doubted = "ksg", {target for _, target in nonlinear}
+    work = len(doubted) * data.nodes * min(data.reach, KSG.needs.most_lags) * len(data.age) ** 1.5
+    if "continuous" not in data.study.recording.kinds:  # Numbers may be labels, and counting them is cheap.
+        estimator, doubted = "discrete", set(data.study.targets)
+    elif ksg.LOAD_ERROR or work > NEIGHBOUR_WORK:
+        return []
+    if not (
+        targets := [
+            node for node in sorted(doubted) if data.products and not same_time.is_tied[:, node].any()
+        ]
+    ):
+        return []
+    other = prepared(data.study, options._replace(estimator=estimator))
+    return fits_of(other, 0, targets, n_jobs=options.n_jobs, cache=options.cache).likeliest

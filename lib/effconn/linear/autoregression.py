@@ -9,9 +9,6 @@ from effconn._util.compiled import compiled
 from effconn.data.columns import trial_and_age
 from effconn.linear.scaling import standardised
 
-# What each smooth term gains on a random walk, beyond the usual 1. It is the effect that Dickey and Fuller
-# (1979) tabulate for a constant and a line; the value is tuned on unlinked walks.
-WALK_GAIN = 5
 CLEAR = 20  # twice the log likelihood by which one autoregression beats another: a χ² of p = 0.00001
 
 
@@ -23,7 +20,7 @@ class Memory(NamedTuple):
     samples: np.ndarray  # how many samples have that much past
 
 
-def autoregressions(series: np.ndarray, lengths: Sequence[int], order: int) -> Memory:
+def autoregressions(series: np.ndarray, lengths: Sequence[int] | np.ndarray, order: int) -> Memory:
     """Burg's (1968) method on (node, time) series, which gives all orders at once and steps over gaps."""
     # A NaN between trials spreads to just the errors whose past would cross it.
     places = np.arange(series.shape[1]) + trial_and_age(lengths)[0]
@@ -32,12 +29,17 @@ def autoregressions(series: np.ndarray, lengths: Sequence[int], order: int) -> M
     return memory._replace(variance=memory.variance * centred.scale[:, None] ** 2)
 
 
-def spectrum(partial: np.ndarray, points: int) -> np.ndarray:
-    """1 / |A(f)|² from 0 up to half a cycle a sample, for partial autocorrelations from lag 0 on."""
+def polynomial_of(partial: np.ndarray) -> np.ndarray:
+    """The filter A that whitens an autoregression, from its partial autocorrelations from lag 0 on."""
     polynomial = np.ones(1)
     for reflection in partial[1:]:  # Levinson's recursion
         polynomial = np.r_[polynomial, 0] - reflection * np.r_[0, polynomial[::-1]]
-    return 1 / (abs(np.fft.rfft(polynomial, 2 * points)[:points]) ** 2 + 1e-300)
+    return polynomial
+
+
+def spectrum(partial: np.ndarray, points: int) -> np.ndarray:
+    """1 / |A(f)|² from 0 up to half a cycle a sample."""
+    return 1 / (abs(np.fft.rfft(polynomial_of(partial), 2 * points)[:points]) ** 2 + 1e-300)
 
 
 @compiled
@@ -70,3 +72,16 @@ def _burg(
                 squares += error * error if error == error else 0.0
                 count += 1.0 if error == error else 0.0
             variance[node, m], samples[node, m] = squares / (count or 1.0), count
+
+
+def decaying_sums(values: np.ndarray, memory: float) -> np.ndarray:
+    """Along each row, Σ memory^k × the value k + 1 samples earlier."""
+    _decay(np.ascontiguousarray(values, float), float(memory), sums := np.zeros(values.shape))
+    return sums
+
+
+@compiled
+def _decay(values: np.ndarray, memory: float, sums: np.ndarray) -> None:
+    for row in range(len(values)):
+        for t in range(1, values.shape[1]):
+            sums[row, t] = values[row, t - 1] + memory * sums[row, t - 1]

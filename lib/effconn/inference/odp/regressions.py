@@ -1,122 +1,130 @@
-"""`odp` on measurements: least squares, bootstrap copies, and the rivals of `infer`."""
+"""`odp` on measurements: least squares on each source's lags, in the target's likeliest account."""
 
-import math
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.inference import notes, rivals
-from effconn.inference.contest import Contest
-from effconn.inference.fit import Fit
-from effconn.inference.odp.bootstrap import WildBootstrap
+from effconn.inference import together
+from effconn.inference.assumptions import nonlinear_pairs
+from effconn.inference.decide import decided
+from effconn.inference.evidence import tested
+from effconn.inference.likeliest import fits_of
+from effconn.inference.odp.bootstrap import bootstrap
 from effconn.inference.odp.evidence import SourceFits
-from effconn.inference.odp.targets import Challenged, TargetFits
-from effconn.inference.plan import Plan, Term
-from effconn.inference.products import laid_ahead, nonlinear_sources
-from effconn.inference.referee import Referee
-from effconn.inference.residuals import leftover
-from effconn.inference.retest import retest
+from effconn.inference.run import Run, overruled, prepared, scores_of
 from effconn.inference.same_time import SameTime
-from effconn.inference.select import Claim
-from effconn.inference.settings import safeguards_used
-from effconn.inference.spikes.result import Summary
-from effconn.linear.scaling import standardised
-from effconn.papers.findings import Finding, each_given_the_rest
+from effconn.inference.selection import Claim, Fit
+from effconn.inference.settings import RunOptions
+from effconn.inference.table import Table, Test, claimed
+from effconn.linear.cholesky import GroupFits, fit_around_gaps
+from effconn.network import Network
+from effconn.papers.findings import Link
 from effconn.papers.study import Study
-from effconn.running.targets import for_each_target, target_rng
+from effconn.running.targets import target_rng
+from effconn.sensors import Findings, Status
 
-# The bootstrap copies allow for chance, and the order fixes the lags.
-NEEDLESS = {*(chance.name for chance in rivals.INFLATIONS), "filtering", "unrecorded past", "unequal filters"}
-MOST_WORK = 4e9  # nodes² × samples × order: a budget of time
+FEWEST_FREE = 4  # the degrees of freedom that a test must leave: a convention
+NULL_ROWS = 1000  # a budget of time: more rows hardly change how the copies' scores are spread
 
 
 class Regressions:
-    def __init__(self, study: Study, order: int, copies: int, safeguards: Sequence[str], seed: int) -> None:
-        recording = study.recording
-        estimator = estimators.choose("gaussian", recording)
-        _refuse_large(len(recording.values), len(recording.names), order, copies)
-        used = [name for name in safeguards if name not in NEEDLESS]
-        self.study, self.plan = study, Plan(study, estimator, order, used, seed, one_each=True)
-        self.columns, self.model = self.plan.bound[1]
-        own_orders = np.array([past.order for past in self.plan.pasts])
-        series = self.columns.holding(standardised(self.columns.series).values)
-        self.sources = WildBootstrap(series, own_orders, copies, target_rng(seed, len(recording.names)))
+    """The search of `infer` gives each target its account and its conditions."""
 
-    def past(self, target: int) -> list[int]:
-        return self.columns.lags([target], 1, max(self.plan.pasts[target].order, self.plan.max_lag)).tolist()
+    def __init__(self, study: Study, options: RunOptions, copies: int, conditioned: bool) -> None:
+        samples, nodes = study.recording.values.shape
+        size = nodes * copies * (16.0 * samples + 40 * nodes)  # the copies, and their scores
+        checks.fits_in_memory("The bootstrap", size, "odp is for short records, or sparse events: use infer.")
+        estimator = estimators.choose("gaussian", study.recording)  # which refuses words
+        self.data = data = prepared(study, options._replace(estimator=estimator), one_each=True)
+        data.is_row &= data.age >= data.max_lag  # as in Granger's test
+        recorded, fits, overall = fits_of(data, 0, n_jobs=options.n_jobs)
+        self.options, self.overruled = options, overruled(recorded, fits)
+        claims = [test for fit in fits for claim in fit.claims for test in claimed(fit, claim)]
+        self.is_untested = np.isnan(scores_of(fits, claims))
+        # A target is given as many of its own lags as a source has.
+        self.fits = [
+            replace(
+                fit,
+                background=sorted({*fit.background, *fit.design.own_lags(fit.target, data.max_lag)}),
+                chosen=[term for term in fit.chosen if conditioned and fit.design.sources(term, fit.target)],
+                trace=fit.trace * conditioned,
+            )
+            for fit in fits
+        ]
+        self.copies, self.innovations = bootstrap(overall, copies, target_rng(data.seed, nodes))
 
-    def fit(self, target: int, conditions: list[int], *, copies: bool = False) -> SourceFits:
-        return self.sources.fit(target, conditions, copies=copies)
+    def chosen(self, target: int) -> list[int]:
+        """The node of each term that the search chose, in its order."""
+        fit = self.fits[target]
+        return fit.design.terms.node[fit.chosen].tolist()
 
-    def challenge(
-        self, targets: Sequence[TargetFits], p: np.ndarray, would_pass: np.ndarray, n_jobs: int | None
-    ) -> list[Challenged]:
-        job = partial(_challenge, self.plan, targets, p, would_pass)
-        return for_each_target(job, self.study.targets, n_jobs=n_jobs)
+    def fit(self, target: int, absent: Sequence[int] = (), *, copies: bool = False) -> SourceFits:
+        """Every node, or every copy of one, given the chosen sources that are not `absent`. NaN if untested.
 
-    def summary(self, findings: Sequence[Finding], challenged: Sequence[Challenged], fdr: float) -> Summary:
-        study, plan, names = self.study, self.plan, self.study.recording.names
-        errors, bent = zip(*(outcome.diagnostics for outcome in challenged))
-        same_time = SameTime.of(study, dict(enumerate(errors))).table(names, fdr)
-        caveats = notes.untested(study, findings) + notes.on_bits(study, plan, findings)
-        caveats += notes.same_time(same_time)
-        caveats += notes.unread_angles(study.recording)
-        caveats += notes.nonlinear([(node, t) for t in study.targets for node in bent[t]], names)
-        acted = [(t, lost_to) for t in study.targets for lost_to, _ in challenged[t].rivals.values()]
-        used = {"safeguards": safeguards_used(plan, acted, names)}
-        return Summary(same_time, caveats, estimators.describe(plan.estimator) | used)
-
-
-def _refuse_large(samples: int, nodes: int, order: int, copies: int) -> None:
-    remedy = "odp is for short records, or sparse events: use infer."
-    if (work := nodes**2 * samples * order) > MOST_WORK:
-        raise ValueError(
-            f"nodes² × samples × order is {work:.2g}, past the limit of {MOST_WORK:.0g}. {remedy}"
+        χ² = -(free + order / 2 - 1) ln(1 - R²): Bartlett's form, which is close to χ² even on few samples.
+        Each lag's z² is χ² times the share of R² that it reaches alone.
+        """
+        fit, nodes, order = self.fits[target], self.data.nodes, self.data.max_lag
+        if copies:
+            rows, flat = fit.rows[:NULL_ROWS], self.copies.ravel()
+            basis = fit.design.values([*_given(fit, absent), target], rows) * fit.design.weights[rows]
+            lags = np.arange(0, len(flat), len(self.data.age))[:, None] - np.arange(1, order + 1)
+            whole, each = (
+                GroupFits(*fit_around_gaps(basis, flat, own, rows)) for own in (lags, lags.reshape(-1, 1))
+            )
+        else:
+            lags = self._lags(fit)
+            whole, each = map(fit.model.given(target, _given(fit, absent)).fit, (lags, lags.reshape(-1, 1)))
+        is_untested, innovations = np.repeat(
+            [self.is_untested[:, target], self.innovations], len(lags) // nodes, axis=1
         )
-    held = 8.0 * samples * (copies + 3 * order) + copies * (12 * nodes + 8 * order**2)
-    checks.fits_in_memory("The bootstrap", nodes * held, remedy)
+        free = np.where(is_untested + (whole.free < FEWEST_FREE), np.nan, whole.free)
+        chi_square = -(free + order / 2 - 1) * np.log(whole.unexplained)
+        share = (1 - each.unexplained.reshape(-1, order).T) / (1 - whole.unexplained + 1e-300)
+        # The variance of a slope is 1 / the squares that are left of its lag, and 0 if none are.
+        squares = (each.added / (each.variance + 1e-300)).reshape(-1, order).T
+        return SourceFits(chi_square, share.clip(0, 1) * chi_square, squares / (free + order) / innovations)
+
+    def network(
+        self, scores: np.ndarray, log_p: np.ndarray, lags: list[np.ndarray], settings: dict[str, Any]
+    ) -> Network:
+        """`scores` and `log_p` are [source, target], and only a pair that would pass has ln p < 0.
+
+        Each target's `lags` are its sources' strongest, counted from 0.
+        """
+        data, fits = self.data, self.fits
+        tests = [test for own in zip(fits, log_p.T, lags) for test in self._tests(*own)]
+        same_time = SameTime.of(data.study, [fit.residual for fit in fits])
+        table = Table(tests + self.overruled, np.isfinite(scores).sum(), self.options.fdr)
+        table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
+        sensors = Findings.silent(0, 0)._replace(status=Status.NOT_TRIED)
+        run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits))
+        return decided(run, scores=scores, **settings)
+
+    def _lags(self, fit: Fit) -> np.ndarray:
+        """[node, lag - 1]: the terms of its design."""
+        order = self.data.max_lag
+        return np.flatnonzero(np.isin(fit.design.terms.lag, range(1, order + 1))).reshape(order, -1).T.copy()
+
+    def _tests(self, fit: Fit, log_p: np.ndarray, lags: np.ndarray) -> list[Test]:
+        """Each source's strongest lag has the bootstrap's p, which the robust test may raise."""
+        (nodes,) = log_p.nonzero()
+        claims = [
+            Claim(term, _given(fit, [node]), 0, log_p[node], Link(term, 0, np.nan, 0))
+            for node, term in zip(nodes.tolist(), self._lags(fit)[nodes, lags[nodes]])
+        ]
+        return [
+            test.raised(found.log_p, found.rivals)._replace(
+                drift=found.drift, log_share=-np.log(self.data.max_lag)
+            )
+            for claim, found in zip(claims, tested(fit.design, fit.target, claims, fit.rows))
+            for test in claimed(fit, claim._replace(link=found.link))
+        ]
 
 
-def _challenge(
-    plan: Plan, targets: Sequence[TargetFits], all_p: np.ndarray, would_pass: np.ndarray, t: int
-) -> Challenged:
-    """The last job for each target. Where a rival has a say, some lag must also pass beside it."""
-    target, p, lost_to = targets[t], all_p[t].copy(), {}
-    columns = target.conditions()[len(target.past) :]
-    selected: list[Term] = list(zip(columns))
-    passing = sorted(np.flatnonzero(would_pass[t]).tolist(), key=p.__getitem__)
-    # Sources that cost no rows share one contest, and so the rivals' offers.
-    whole = [node for node in passing if not plan.columns.has_gaps[node]]
-    terms = list(dict.fromkeys([*selected, *zip(plan.columns.lags(whole, 1, plan.max_lag).tolist())]))
-    referee = Referee(Contest.of(plan, t, target.past, selected))
-    for node in passing:
-        if node in whole:
-            if not (referee.contest.admitted or referee.offers() or plan.remembers[node]):
-                continue
-            referee = referee.among(terms)
-        given = [term for term in selected if plan.node(term[0]) != node]
-        lags = list(zip(plan.columns.lags([node], 1, plan.max_lag).tolist()))
-        own = referee if node in whole else Referee(referee.contest.with_terms(given + lags))
-        own.admit(given, lags)
-        if own.contest.admitted:
-            p[node] = _beside_rivals(own.contest, given, lags, p[node])
-            lost_to[node] = own.contest.admitted, ""
-            referee = own if own is referee else Referee(own.contest.with_terms(terms))
-    ahead = laid_ahead(plan, t, [*zip(target.past), *selected])
-    effects = each_given_the_rest(plan.bound[1][1], plan.bound[1][0], t, target.past, columns, plan.max_lag)
-    effects = effects.times(plan.spread / plan.spread[t] * plan.in_data_units(t))
-    errors = leftover(referee.contest.with_terms(selected))
-    return Challenged(p, lost_to, effects, (errors, nonlinear_sources(plan, t, ahead)))
-
-
-def _beside_rivals(contest: Contest, given: list[Term], lags: Sequence[Term], p: float) -> float:
-    """The larger of a source's p, and that of its best lag beside the rivals. One lag often settles it."""
-    best = 1.0
-    for lag in sorted(lags, key=lambda lag: -Fit(contest, given, [lag]).gain):
-        claim = Claim(lag, tuple(given), math.log(p + 1e-300), -math.log(len(lags)))
-        if (best := min(best, math.exp(retest(contest, claim).log_p))) <= p:
-            return p
-    return best
+def _given(fit: Fit, absent: Sequence[int]) -> tuple[int, ...]:
+    return (*fit.background, *(term for term in fit.chosen if fit.design.terms.node[term] not in absent))

@@ -1,0 +1,102 @@
+"""Step 2: accounts of a recording, less what the clock or the trials explain. None knows of any link."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from effconn.inference import constants
+from effconn.inference.deterministic import Deterministic
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import BASELINES, EVOKED, TREND
+from effconn.inference.weights import weights_of
+from effconn.linear.autoregression import autoregressions
+from effconn.linear.blocks import less_means
+
+
+class Account(NamedTuple):
+    """A version of the recording, with a name and a price."""
+
+    names: tuple[str, ...]  # what it allows for; nothing, if it is as recorded
+    x: np.ndarray  # (reading, sample), with each gap at the latest value
+    known: np.ndarray  # further series that every target is conditioned on, in the same sample
+    price: np.ndarray  # what each reading must gain, in χ², for it to be the likelier
+    spent: int = 0  # the coefficients that were fitted to each reading
+    weights: np.ndarray | float = 1  # of each sample
+    periods: tuple[float, ...] = ()  # of the cycles that it lacks, in samples
+
+    def less(self, names: Sequence[str], x: np.ndarray, spent: int = 0, extra: Any = 0) -> "Account":
+        """With more taken out. It pays what chance gains, 1 for each coefficient, and any `extra`."""
+        names = tuple(dict.fromkeys([*self.names, *names]))
+        return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + spent + extra)
+
+
+def accounts_of(data: Prepared) -> list[Account]:
+    """The recording as it is, and then less each thing that shows in it. A clean one has only the first."""
+    x, blocks = data.held(data.x), []
+    accounts = [plain := Account((), x, x[:0], np.zeros(len(x)))]
+    for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
+        if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x):
+            blocks.append(labels)
+            extra = constants.LEVEL_COST * np.log(np.bincount(labels)).sum() - labels.max()
+            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), extra))
+
+    for by_trial in (False, True)[: len(data.lengths)]:
+        search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
+        kinds = {term.kind for term in search.terms}
+        # A kind that suits some nodes may be another's signal, as a step is to a thermostat.
+        choices = [[term for term in search.terms if term.kind != kind] for kind in ["", *sorted(kinds)]]
+        for terms in filter(None, choices):
+            spent = search.blocks * sum(len(term.columns) for term in terms)
+            # A place or a frequency was chosen, and what chance gains scatters as the root of the blocks.
+            claims = np.maximum(sum(term.claims for term in terms if term.kind != TREND), 1)
+            located = constants.LOCATED * search.blocks**0.5 * claims
+            account = plain.less(
+                [BASELINES] * by_trial + sorted({term.kind for term in terms}),
+                search.less(terms, plain.x),
+                spent,
+                located,
+            )
+            accounts.append(
+                account._replace(periods=tuple(term.period * data.step for term in terms if term.period))
+            )
+    if not data.needs.linear:
+        return accounts
+    first, *others = (_weighted(data, account) for account in accounts)
+    return [accounts[0], *[first] * bool(first.names), *others]
+
+
+def _weighted(data: Prepared, account: Account) -> Account:
+    weights, names = weights_of(data, account.x)
+    return account._replace(names=(*account.names, *names), weights=weights)
+
+
+def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:
+    """Readings less their means over the samples that share a label, for each set of labels in turn."""
+    for labels in blocks:
+        x = less_means(np.where(data.is_present, x, np.nan), labels)
+    return data.held(x)
+
+
+def _levels_differ(data: Prepared, x: np.ndarray) -> bool:
+    """Whether the trials' means vary more than the persistence φ within them explains: (1 + φ) / (1 - φ)."""
+    within = _net_of(data, [data.trial], x)[data.predicted]
+    memory = autoregressions(within, data.lengths, 1).partial[:, 1].clip(0)
+    return _differ(data, x[data.predicted], within, len(data.lengths), (1 + memory) / (1 - memory))
+
+
+def _is_evoked(data: Prepared, x: np.ndarray) -> bool:
+    """Whether the shocks have a mean that depends on the time within the trial."""
+    shocks = data.shocks(x)[0]
+    return _differ(data, shocks, less_means(shocks, data.age), data.lengths.max(), 1)
+
+
+def _differ(
+    data: Prepared, whole: np.ndarray, within: np.ndarray, groups: int, inflation: np.ndarray | float
+) -> bool:
+    """Fisher's analysis of variance, for any one of the rows."""
+    free = max(len(data.age) - groups, 1)
+    ratio = (whole.var(axis=1) / (within.var(axis=1) + 1e-300) - 1) * free / max(groups - 1, 1) / inflation
+    return special.fdtrc(groups - 1, free, ratio.max()) < constants.ACCOUNT_LEVEL / len(whole)

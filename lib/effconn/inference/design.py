@@ -1,0 +1,194 @@
+"""A design: one account's table of terms, their values, and the model in which a target is searched."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from effconn._util import checks
+from effconn.data.columns import Columns
+from effconn.estimators.gaussian import GaussianModel
+from effconn.inference import constants
+from effconn.inference.accounts import Account
+from effconn.inference.prepare import Prepared
+from effconn.inference.terms import affordable_pairs, correlated_pairs, terms_of
+from effconn.inference.weights import weights_of
+from effconn.linear.autoregression import autoregressions
+from effconn.linear.cholesky import Products
+
+Ids = Sequence[int] | np.ndarray
+STRETCH = 4096  # rows that are multiplied at once: a budget of memory
+BINS = 4  # of what an account took from a target, where states are counted; each divides the samples
+
+
+class Design:
+    """Terms and targets are rows of `terms`. A reading's number is also that of its present value's term."""
+
+    def __init__(self, data: Prepared, account: Account) -> None:
+        self.data, self.account, self.is_row = data, account, data.is_row
+        self.weights = account.weights * np.ones(len(data.age))
+        if account.names and data.needs.states:
+            # Nothing can be subtracted from a state. So what the account took from it becomes a condition.
+            self.account = account = account._replace(x=data.held(data.x), known=_binned(data.x - account.x))
+        #: The account's series at every lag, with no gaps.
+        self.columns = data.lagged(np.vstack([account.x, account.known]))
+        #: Each reading's number of own lags.
+        self.orders = _own_orders(data, account.x)
+        self.terms = terms_of(data, self.columns, self.orders)
+        (self.known,) = np.nonzero((self.terms.node < 0) & (self.terms.lag == 0))
+        self._bind()
+
+    def on(self, part: np.ndarray) -> "Design":
+        """The same with only some samples as targets, such as a condition's or a window's."""
+        other = copy(self)
+        other.is_row = self.is_row & part
+        vars(other).pop("reversed", None)
+        other._bind()
+        return other
+
+    @cached_property
+    def reversed(self) -> "Design":
+        """The same terms' `values` and `rows`, with time running backwards."""
+        other, data = copy(self), self.data.reversed
+        x = data.held(self.account.x[:, ::-1])
+        other.data, other.columns = data, data.lagged(np.vstack([x, self.account.known]))
+        other.is_row = data.is_row & (self.is_row | (self.data.age == 0))[::-1]
+        other.weights = weights_of(data, x)[0] if np.ptp(self.weights) else self.weights
+        return other
+
+    def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:
+        """(term, row), before any weights. Factors are clipped, so that no product is all outlier."""
+        return self._read(self.columns, terms, rows)
+
+    def table(self, terms: Ids, rows: np.ndarray, constant: int = 0) -> np.ndarray:
+        """These terms, with a constant first or last, times the weights."""
+        table = self.values([*terms, 0] if constant else [0, *terms], rows)
+        table[constant] = 1
+        return np.multiply(table, self.weights[rows], out=table)
+
+    def rows(self, target: int, conditions: Ids) -> np.ndarray:
+        """The samples on which a target and its conditions were recorded.
+
+        A condition that would cost over half of them, as a slowly sampled node does, keeps its latest value.
+        """
+        data, terms = self.data, self.terms
+        is_kept = self.is_row & data.is_present[target]
+        fewest, known = np.count_nonzero(is_kept) / 2, [term for term in conditions if terms.node[term] >= 0]
+        for is_recorded in self.is_recorded(known):
+            if np.count_nonzero(rest := is_kept & is_recorded) > fewest:
+                is_kept = rest
+        return is_kept.nonzero()[0]
+
+    def is_recorded(self, terms: Ids) -> np.ndarray:
+        """(term, sample): whether it lies in no gap, and within its trial."""
+        return ~np.isnan(self._read(self.data.seen, terms))
+
+    def own_lags(self, target: int, deepest: int) -> list[int]:
+        """The terms of this reading at lags 1 to `deepest`."""
+        terms = self.terms
+        return np.flatnonzero((terms.reading == target) & (terms.factor < 0))[1 : deepest + 1].tolist()
+
+    def conditions(self, target: int) -> list[int]:
+        """What else it is given: its node's other readings, the covariates, and what the account knows."""
+        data, terms = self.data, self.terms
+        is_sibling = (terms.node == data.node[target]) & (terms.reading != target) & (terms.lag == 1)
+        is_covariate = (terms.node >= data.nodes - len(data.study.covariates)) & (terms.lag <= data.max_lag)
+        given = np.flatnonzero(
+            (is_sibling | is_covariate) & (terms.factor < 0) & (terms.node == terms.partner)
+        )
+        return [
+            *given.tolist(),
+            *(self.known[target : target + 1] if data.needs.states else self.known).tolist(),
+        ]
+
+    def candidates(self, target: int) -> np.ndarray:
+        """The terms that read only its own node and its possible sources."""
+        data, terms, node = self.data, self.terms, self.data.node[target]
+        may_act = np.append(data.study.allowed[:, node], False)
+        may_act[node] = True
+        return np.flatnonzero(
+            may_act[terms.node] & may_act[terms.partner] & (terms.lag > 0) & (terms.lag <= data.max_lag)
+        )
+
+    def sources(self, term: int, target: int) -> list[int]:
+        """The nodes that a term is evidence for."""
+        return sorted(
+            {self.terms.node.item(term), self.terms.partner.item(term)} - {self.data.node.item(target)}
+        )
+
+    def model(self, target: int) -> Any:
+        """What the search asks. A regression's is on the rows that have the target and its last value."""
+        if not self.data.needs.linear:
+            return self.bound
+        rows = self.rows(target, self.own_lags(target, 1))
+        if len(rows) == np.count_nonzero(self.is_row):
+            return self.bound
+        lost = np.setdiff1d(self.is_row.nonzero()[0], rows, assume_unique=True)
+        if len(lost) > len(self.gram):
+            return self._model(self._products(rows), rows, lost[:0])
+        return self._model(self.gram, rows, lost)
+
+    def _model(self, gram: np.ndarray, rows: np.ndarray, lost: np.ndarray) -> GaussianModel:
+        """Products of all the terms, less those on some `lost` rows, and centred by the constant's."""
+        cut = self._whole(lost)
+        sums = gram[-1] - cut @ cut[-1]
+        cut = np.column_stack([cut, sums / np.sqrt(sums[-1] + 1e-300)])
+        spent = round(self.account.spent * len(rows) / len(self.weights))
+        return GaussianModel.of(Products(gram, gram.diagonal().copy(), gram[:0], cut), len(rows) - spent)
+
+    def _read(self, columns: Columns, terms: Ids, rows: Any = slice(None)) -> np.ndarray:
+        reading, factor, lag = (column.take(terms) for column in self.terms[:3])
+        values = columns.take(columns.at(reading, lag), rows)
+        if (is_product := factor >= 0).any():
+            factors = values[is_product], columns.take(columns.at(factor, lag)[is_product], rows)
+            values[is_product] = np.clip(factors, -constants.CLIP, constants.CLIP).prod(axis=0)
+        return values
+
+    def _bind(self) -> None:
+        data, account = self.data, self.account
+        if data.needs.linear:
+            checks.fits_in_memory(
+                "The lagged covariance",
+                8.0 * len(self.terms.lag) ** 2,
+                "Use fewer nodes or a smaller max_lag.",
+            )
+            self.gram = self._products(rows := self.is_row.nonzero()[0])
+            self.bound: Any = self._model(self.gram, rows, rows[:0])
+            self.pairs, self.pair_search = correlated_pairs(self.terms, self.gram), "correlated"
+            return
+        series = (
+            data.series
+            if data.needs.states or not account.names
+            else np.where(data.is_present, account.x, np.nan)
+        )
+        columns = Columns(np.vstack([series, account.known]), data.lengths, data.max_lag, self.columns.reach)
+        #: The estimator's own columns, which are numbered as the terms are.
+        self.estimated = columns.only(self.is_row[columns.samples()]).cropped()
+        self.bound = data.estimator.bind(self.estimated)
+        self.pairs, self.pair_search = affordable_pairs(data, self.estimated)
+
+    def _whole(self, rows: np.ndarray) -> np.ndarray:
+        """Every term and then the constant, so that the terms keep their numbers."""
+        return self.table(range(len(self.terms.lag)), rows, constant=-1)
+
+    def _products(self, rows: np.ndarray) -> np.ndarray:
+        tables = map(self._whole, np.array_split(rows, 1 + len(rows) // STRETCH))
+        return reduce(np.add, (table @ table.T for table in tables))
+
+
+def _own_orders(data: Prepared, x: np.ndarray) -> np.ndarray:
+    """Each reading's number of own lags, by Burg's (1968) autoregressions.
+
+    A lag pays Akaike's (1974) penalty, and must also repay the rows that it costs at the starts of trials.
+    """
+    partial, _, samples = (own[:, 1:] for own in autoregressions(x, data.lengths, data.max_order))
+    gains = -np.log1p(-(partial**2)) * samples - 1
+    return 1 + np.argmax(gains.cumsum(axis=1) + samples[0, 0] * np.log(samples.clip(1)), axis=1)
+
+
+def _binned(series: np.ndarray) -> np.ndarray:
+    """Each row in equal bins that ignore its outliers."""
+    low, high = np.quantile(series := np.nan_to_num(series), [0.01, 0.99], axis=1, keepdims=True)
+    return np.floor((series - low) / (high - low + 1e-9) * BINS).clip(0, BINS - 1)

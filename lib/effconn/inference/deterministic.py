@@ -1,0 +1,153 @@
+"""One greedy search, for all the nodes at once, among sinusoids, steps and polynomials of time."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy import fft, ndimage, special
+
+from effconn.inference import constants
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import CYCLES, SHIFTS, TREND
+from effconn.inference.weights import weights_of
+from effconn.linear.cholesky import whitening
+from effconn.linear.scaling import unit_rows
+
+MOST_TERMS, DEGREE = 30, 6  # budgets of time
+REPEATS = 100_000  # times the solver's floor: a column with under 1e-6 of its variance left is all rounding
+PADDING = 4  # points of a spectrum for each independent frequency
+NEIGHBOURS = 30  # on each side of a line, over all the blocks; they fix its floor to a sixth
+
+
+class Term(NamedTuple):
+    """A sinusoid, a step or some polynomials, as (column, time) within a block."""
+
+    log_odds: float  # its ln Bayes factor, having answered for those like it that were tried
+    kind: str
+    columns: np.ndarray
+    period: float = 0  # of a sinusoid, in steps
+    claims: Any = 0  # for each reading: 1 if it has the term, and 2 if it has most, and so chose its place
+
+
+class Deterministic:
+    """The terms that some readings share. With `by_trial`, each trial has its own coefficients.
+
+    Arrays are (node, block, time), where a block is a trial or the whole record. `tidy` takes out of any
+    readings what these were net of.
+    """
+
+    def __init__(
+        self, data: Prepared, x: np.ndarray, tidy: Callable[[np.ndarray], np.ndarray], by_trial: bool
+    ) -> None:
+        self.data, self.tidy = data, tidy
+        self.places = (data.trial, data.age) if by_trial else (0 * data.age, np.arange(len(data.age)))
+        self.blocks, self.length = (int(own.max()) + 1 for own in self.places)
+        # Far from the chosen rows, the terms need not fit.
+        self.is_used = ndimage.maximum_filter1d(data.is_row, 2 * data.seen.reach + 1) & (data.age > 0)
+        first, last = np.flatnonzero(self.laid(self.is_used).any(axis=0))[[0, -1]]
+        time = np.interp(range(self.length), [first - 1, last], [-1, 1])
+        self.curves = legvander(time, min(DEGREE, 1 + (last - first) // 40) if by_trial else DEGREE).T
+
+        self.terms: list[Term] = []
+        rest = x
+        while len(self.terms) < MOST_TERMS and 8 * (2 + len(self._columns(self.terms))) <= self.length:
+            self.weights = self.laid(weights_of(data, rest, smooth=True)[0] * self.is_used)
+            if (best := self._best(rest)).log_odds < constants.MARGIN:
+                break
+            before, rest = rest, self.less([*self.terms, best], rest)
+            gains = len(data.age) * np.log((before.var(axis=1) + 1e-30) / (rest.var(axis=1) + 1e-30))
+            has_it = gains > constants.TERM_SIZE * self.blocks
+            self.terms.append(best._replace(claims=1 * has_it + (gains == gains.max())))
+
+    def laid(self, values: np.ndarray) -> np.ndarray:
+        """From (..., sample) to (..., block, time), with 0 past a block's end."""
+        laid = np.zeros((*values.shape[:-1], self.blocks, self.length))
+        laid[..., *self.places] = values
+        return laid
+
+    def less(self, terms: list[Term], x: np.ndarray) -> np.ndarray:
+        """Readings less their fit by these terms, by weighted least squares.
+
+        A gap holds a value that is net of the last fit, and a trial's mean too, so a second pass mends both.
+        """
+        columns = self._columns(terms)
+        unit, weighted = self._whitening(columns)
+        for _ in range(2):
+            slopes = (self.laid(x).swapaxes(0, 1) * self.weights[:, None]) @ weighted.mT @ unit
+            x = self.tidy(x - (slopes @ columns).swapaxes(0, 1)[:, *self.places])
+        return x
+
+    def _columns(self, terms: list[Term]) -> np.ndarray:
+        return np.vstack([self.curves[:1], *(term.columns for term in terms)])
+
+    def _best(self, rest: np.ndarray) -> Term:
+        data, safeguards = self.data, self.data.safeguards
+        # A trend passes for persistence, which would then hide it. So the memory is measured without one.
+        shocks, persistence = data.shocks(rest, like=self.less([Term(0, TREND, self.curves[1:])], rest))
+        shocks = (
+            unit_rows(shocks * self.weights[self.places])
+            * np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True) ** 0.5
+        )
+        shocks = self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
+        bids = [self._cycle(shocks)] if CYCLES in safeguards else []
+
+        curves = self.curves[1 + sum(len(term.columns) for term in self.terms if term.kind == TREND) :]
+        known = self._columns(self.terms)
+        basis, new = np.split(self._whitening(np.vstack([known, curves]))[1], [len(known)], axis=1)
+        # A random walk follows any curve by chance.
+        is_walk = persistence[:, None] > 1 - constants.WALK_SPAN * self.blocks / self.is_used.sum()
+        shocks = shocks.swapaxes(0, 1) / np.where(is_walk, 3**0.5, 1)
+        if SHIFTS in safeguards and self.blocks == 1:
+            bids.append(self._step(shocks[0] - shocks[0] @ basis[0].T @ basis[0], basis[0]))
+        if TREND in safeguards:  # The next few degrees of a polynomial.
+            chi_square, degrees = (
+                np.sum((shocks @ new.mT) ** 2, axis=0).cumsum(axis=1),
+                np.arange(1, len(curves) + 1),
+            )
+            bids += [
+                Term(odds, TREND, curves[:n])
+                for n, odds in zip(degrees, self._pooled(chi_square, degrees * self.blocks))
+            ]
+        return max(bids, key=lambda bid: bid.log_odds, default=Term(0, "", known))
+
+    def _whitening(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each block, the mixtures that make the weighted columns orthonormal in turn, and the result."""
+        weighted = columns * self.weights[:, None]
+        unit = whitening(weighted @ weighted.mT, REPEATS * self.length)
+        return unit, unit @ weighted
+
+    def _cycle(self, shocks: np.ndarray) -> Term:
+        """The sharpest line of the spectra. A loud one may grow, which mends an error in its frequency."""
+        size = fft.next_fast_len(PADDING * self.length, real=True)
+        power = np.sum(abs(fft.rfft(shocks, size)) ** 2, axis=1) + 1e-30
+        # A mean of logs hardly notices other lines nearby. It falls short of the log mean by a known amount.
+        # More blocks fix it with fewer neighbours, so that a broad rhythm is not taken for a line.
+        width = 2 * PADDING * (2 + NEIGHBOURS // self.blocks)
+        floor = ndimage.uniform_filter1d(np.log(power), width) - special.digamma(self.blocks)
+        lines = self._pooled(2 * power / np.exp(floor), 2 * self.blocks) - np.log(self.length)
+        peak = 2 * PADDING + lines[2 * PADDING :].argmax()  # Under two cycles, it is a trend.
+        phase = 2 * np.pi * peak / size * np.arange(self.length)
+        shapes = self.curves[: 1 + np.searchsorted(constants.LOUD_LINES, lines[peak] / self.blocks)]
+        return Term(
+            lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]), size / peak
+        )
+
+    def _step(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
+        """The best cut, by cumulative sums (Page, 1954)."""
+        weights = self.weights[0]
+        squares = np.cumsum(weights**2) - np.sum(np.cumsum(basis * weights, axis=1) ** 2, axis=0)
+        cuts = self._pooled(np.cumsum(shocks * weights, axis=1) ** 2 / np.maximum(squares, 2), 1)
+        # Cuts within a gap are equal but for rounding.
+        column = np.arange(self.length) > cuts.round(6).argmax()
+        return Term(cuts.max() - np.log(self.length) / 2, SHIFTS, column[None] * 1.0)
+
+    def _pooled(self, chi_square: np.ndarray, degrees: Any) -> np.ndarray:
+        """The ln Bayes factor that some of the nodes have a term. They help each other, as in the ODP.
+
+        Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the
+        factor is the product over nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
+        """
+        size, chance = constants.TERM_SIZE, (len(chi_square) + 4) ** -0.5
+        log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
+        return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0)

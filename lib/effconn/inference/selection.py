@@ -1,0 +1,209 @@
+"""Step 3: Lizier and Rubinov's search for one target's sources, in one account."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from effconn.estimators.states import joint_states
+from effconn.inference import constants
+from effconn.inference.design import Design
+from effconn.linear.blocks import less_means
+from effconn.linear.slopes import Regression
+from effconn.papers.findings import Link, measured
+from effconn.running.targets import for_each_target, target_rng
+from effconn.search import Search, Step
+from effconn.significance import Question, analytic, any_of, make_test
+
+
+class Claim(NamedTuple):
+    """That a term informs the target, given these others."""
+
+    term: int
+    given: tuple[int, ...]
+    log_share: float  # of its pair's error rate
+    log_p: float  # by the estimator's own null
+    link: Link  # its bits, samples and sign
+
+
+@dataclass
+class Selection:
+    """What the search found for one reading."""
+
+    target: int
+    past: list[int]  # its own lags that were given from the start
+    background: list[int]  # those, and the other conditions
+    chosen: list[int]
+    claims: list[Claim]  # of the chosen sources, and of any other that comes near
+    log_p: np.ndarray  # for each node, having answered for all its terms; NaN if it is no candidate
+    best: np.ndarray  # each node's most telling term
+    misfit: float  # -2 ln likelihood, plus what its terms and its account cost
+    trace: list[Step]
+
+
+@dataclass
+class Fit(Selection):
+    """A selection with its design."""
+
+    design: Design
+
+    @property
+    def node(self) -> int:
+        return self.design.data.node.item(self.target)
+
+    @cached_property
+    def model(self) -> Any:
+        return self.design.model(self.target)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return self.design.rows(self.target, [*self.past[:1], *self.chosen, *self.background])
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        """What all its terms leave of the weighted target, on every sample, with 0 for those not used."""
+        design, rows, errors = self.design, self.rows, np.zeros(len(self.design.weights))
+        table = design.table([*self.background, *self.chosen, self.target], rows)
+        if design.data.needs.states:
+            codes = np.unique(table[1:-1], return_inverse=True)[1].reshape(len(table) - 2, len(rows))
+            errors[rows] = less_means(table[-1:], joint_states(codes))
+        else:
+            errors[rows] = Regression.of(table, len(rows)).residual
+        return errors
+
+
+def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) -> list[Fit]:
+    """Search for each of these readings. `running` is as for `for_each_target`."""
+    found = for_each_target(partial(select, design, fdr), targets, **running)
+    return [Fit(**vars(selection), design=design) for selection in found]
+
+
+def select(design: Design, fdr: float, target: int) -> Selection:
+    """A long own past can imitate the sources, so a regression's search also starts from a short one."""
+    data, model = design.data, design.model(target)
+    test, conditions, pairs = _Weighted(design, target), design.conditions(target), design.pairs
+
+    def search(background: list[int]) -> Search:
+        candidates = np.setdiff1d(design.candidates(target), background, assume_unique=True)
+        return Search(model, target, background, candidates, test, lambda _: test.level, groups)
+
+    def groups(free: np.ndarray, _: int) -> np.ndarray:
+        return pairs[np.isin(pairs, free, kind="table").all(axis=1)]
+
+    if data.needs.linear:
+        order = design.orders[target]
+        pasts = [
+            design.own_lags(target, depth) for depth in sorted({order, min(order, constants.SHORT_PAST)})
+        ]
+        searches = [search(past + conditions).run(max_group=2, prune=True) for past in pasts]
+        misfit, past, found = min(zip(map(test.misfit, searches), pasts, searches))
+    else:  # Each condition splits the samples, so even its own past and the covariates must earn their place.
+        misfit, past, found = 0.0, [], search(np.intersect1d(conditions, design.known).tolist())
+        found.grow(np.setdiff1d(design.own_lags(target, data.max_order) + conditions, design.known))
+        found.run(max_group=2, prune=True)
+
+    log_p, best = _unselected(design, found)
+    claims = _claims(design, found, best[np.exp(log_p) < fdr].tolist())
+    trace = [*map(test.unweighted, found.trace)]
+    return Selection(target, past, found.background, found.selected, claims, log_p, best, misfit, trace)
+
+
+class _Weighted:
+    """The estimator's test, with each p divided by its term's share of the error rate, as by Bonferroni."""
+
+    def __init__(self, design: Design, target: int) -> None:
+        data, terms = design.data, design.terms
+        sources = data.study.allowed[:, data.node[target]].sum() or 1
+        self.design, self.target, self.level = design, target, constants.SEARCH_LEVEL / sources
+        self.log_shares = terms.log_share
+        if data.needs.linear:  # A needless own term makes no false link.
+            is_own = (terms.node == data.node[target]) & (terms.partner == terms.node)
+            self.log_shares = np.where(is_own, np.log(constants.OWN_LEVEL / self.level), terms.log_share)
+        # All the groups together get as much of the error rate as all the single sources do.
+        self.of_group = np.log(min(sources / max(len(design.pairs), 1), 1))
+
+    @cached_property
+    def drawn(self) -> Any:
+        data = self.design.data
+        return make_test(
+            "analytic", data.estimator, self.design.estimated, target_rng(data.seed, self.target)
+        )
+
+    def __call__(self, question: Question, groups: np.ndarray, bits: Any, samples: Any, level: float) -> Any:
+        shares = (
+            self.log_shares[groups[:, 0]] if groups.shape[1] == 1 else np.full(len(groups), self.of_group)
+        )
+        if hasattr(question.round, "log_p"):
+            return analytic(question, groups, bits, samples, level, shares) - shares
+        return (
+            self.drawn(question, groups, bits, samples, level * np.exp(shares.max() * (level < 1))) - shares
+        )
+
+    def unweighted(self, step: Step) -> Step:
+        """A step with its own p and level, and with each term as lag × nodes + node, in samples."""
+        data, terms = self.design.data, self.design.terms
+        share = self.of_group if len(step.group) > 1 else self.log_shares.item(step.group)
+        group = tuple(
+            terms.lag.item(term) * data.step * data.nodes + node
+            for term in step.group
+            for node in dict.fromkeys([terms.node.item(term), terms.partner.item(term)])
+        )
+        return Step(step.move, group, step.bits, step.log_p + share, step.level * math.exp(share))
+
+    def misfit(self, found: Search) -> float:
+        """Each chosen term costs the χ² that it had to reach. The weights' part is their Jacobian."""
+        design, squares = self.design, found.given(found.selected).round.fit(np.empty((1, 0), int)).squares
+        weights = design.weights[design.rows(self.target, design.own_lags(self.target, 1))]
+        costs = special.ndtri(self.level * np.exp(self.log_shares[found.selected]) / 2) ** 2
+        price = costs.sum() + constants.OWN_COST * len(found.background) + design.account.price[self.target]
+        return np.log(squares / weights**2).sum() + price
+
+
+def _unselected(design: Design, found: Search) -> tuple[np.ndarray, np.ndarray]:
+    """Each other node's ln p given all that was chosen, and its most telling term."""
+    terms, data = design.terms, design.data
+    log_p, best = np.full(data.nodes, np.nan), np.zeros(data.nodes, int)
+    is_of_a_source = (terms.node == terms.partner) & (terms.node != data.node[found.target])
+    free = found.unselected(found.candidates)
+    if len(free := free[is_of_a_source[free]]):
+        bits, samples = found.given(found.selected).round.bits(free[:, None])
+        # The likelihood ratio is 2^(samples × bits), and the share acts as its prior.
+        free = free[np.argsort(-np.log(2) * bits * samples - terms.log_share[free], kind="stable")]
+        nodes, firsts = np.unique(terms.node[free], return_index=True)
+        best[nodes] = free[firsts]
+        bits, rates, _ = found.ask(found.selected, best[nodes, None], 1)
+        shares = terms.log_share[best[nodes]]
+        log_p[nodes] = any_of(np.fmin(rates + shares, 0) * (bits > 0), shares)
+    return log_p, best
+
+
+def _claims(design: Design, found: Search, near_misses: list[int]) -> list[Claim]:
+    """Each chosen term of a source given all else; and the best term of each source that came near."""
+    data, chosen, by_source = design.data, found.selected, dict[int, list[int]]()
+    partners = {term: step.group for step in found.trace if step.move == "add" for term in step.group}
+
+    def claim(term: int, without: Sequence[int]) -> Claim:
+        rest, share = [other for other in chosen if other not in without], design.terms.log_share.item(term)
+        rate = found.share(term, rest).log_p if without else found.ask(rest, np.array([[term]]), 1)[1].item()
+        log_p = min(rate + share, 0)
+        if without and len(group := partners[term]) > 1:
+            # It came in with the best of many groups, so it answers for the partners that were tried.
+            joint = found.ask(set(rest) - set(group), np.array([group]), 1)[1].item()
+            share = min(share, log_p - joint - np.log(2 / constants.SIDE_SHARE))
+        return Claim(
+            term, (*found.background, *rest), share, log_p, measured(found.given(rest).round, term, np.nan)
+        )
+
+    for term in chosen:
+        for source in design.sources(term, found.target):
+            if data.study.allowed[source, data.node[found.target]]:
+                by_source.setdefault(source, []).append(term)
+    claims = [claim(term, [term]) for term in dict.fromkeys(chain(*by_source.values()))]
+    # Two lags of a smooth source can each hide the other.
+    claims += [claim(own[0], own) for own in by_source.values() if len(own) > 1]
+    return claims + [claim(term, []) for term in near_misses if design.terms.node[term] not in by_source]

@@ -1,0 +1,57 @@
+"""One weight for each sample: one over the size of the shocks that the nodes have in common.
+
+It is a size which they share that makes false links, and many nodes estimate it well. So this serves for
+volatility, growth, loud subjects and holidays alike, and all the targets can share one matrix of products.
+Weighted least squares leaves every coefficient as it was.
+"""
+
+import numpy as np
+
+from effconn.inference import constants
+from effconn.inference.prepare import Prepared
+from effconn.inference.safeguards import EVENTS, VOLATILITY
+from effconn.linear.autoregression import decaying_sums
+
+PRIOR = 0.2  # samples' worth of the usual size in each neighbourhood, so that none has a scale of 0
+WITNESSES = 8  # the most nodes that count as independent evidence of a size
+
+
+def weights_of(data: Prepared, x: np.ndarray, *, smooth: bool = False) -> tuple[np.ndarray, list[str]]:
+    """The weights for these readings, and the safeguards that made them uneven.
+
+    Unless they are `smooth`, they also fall where most of the nodes jump together, and just after.
+    """
+    sizes = _relative(abs(data.shocks(x)[0]))
+    scale, names = _scale(data, sizes)
+    jump = _relative(np.sort(_relative(sizes / scale), axis=0)[None, (len(sizes) - 1) // 2])
+    jump[jump < constants.JUMP * (1 + 2 / max(len(sizes) - 1, 1))] = 1
+    if not smooth and EVENTS in data.safeguards and np.mean(jump**2 - 1) > constants.JUMPS_SHARE:
+        return 1 / scale / data.lagged(jump).take(range(3)).max(axis=0), [*names, EVENTS]
+    return 1 / scale, names
+
+
+def _relative(sizes: np.ndarray) -> np.ndarray:
+    """Each row over about the median of its sizes that are not 0: by their logs, which takes no sorting."""
+    floor = sizes.mean(axis=1, keepdims=True) / 100 + 1e-300
+    logs = np.log(np.maximum(sizes / floor, 1)).sum(axis=1, keepdims=True)
+    return sizes / floor / 1.25 / np.exp(logs / np.count_nonzero(sizes, axis=1, keepdims=True).clip(1))
+
+
+def _scale(data: Prepared, sizes: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The mean size of each sample's neighbours, over the neighbourhood that predicts it best.
+
+    That is the whole record, its trial, or the samples just before it. The likelihood is an exponential's.
+    """
+    totals, counts = both = np.mean([sizes.clip(0, constants.LARGEST_SIZE), sizes > 0], axis=1)
+    usual = totals.sum() / counts.sum().clip(1) + 1e-300
+    options = [(np.zeros_like(both), list[str]())]
+    if "subjects" in data.safeguards:
+        options.append(
+            (np.array([np.bincount(data.trial, row)[data.trial] for row in both]) - both, ["subjects"])
+        )
+    for memory in constants.SCALE_MEMORIES if VOLATILITY in data.safeguards else ():
+        options.append((decaying_sums(both, memory), [VOLATILITY]))
+    scales = np.array([(total + PRIOR * usual) / (count + PRIOR) for (total, count), _ in options])
+    misfits = min(len(sizes), WITNESSES) * (np.log(scales) @ counts + 1 / scales @ totals)
+    misfits[0] -= constants.UNEVEN_COST
+    return scales[best := misfits.argmin()] / np.median(scales[best]), options[best][1]
