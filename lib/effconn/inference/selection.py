@@ -84,7 +84,9 @@ def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) 
 
 
 def select(design: Design, fdr: float, target: int) -> Selection:
-    """A long own past can imitate the sources, so a regression's search also starts from a short one."""
+    """A long own past can imitate the sources. So a regression's search also starts from a simple model: a
+    short past, and the terms at lag 1.
+    """
     data, model = design.data, design.model(target)
     test, conditions, pairs = _Weighted(design, target), design.conditions(target), design.pairs
 
@@ -96,12 +98,13 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         return pairs[np.isin(pairs, free, kind="table").all(axis=1)]
 
     if data.needs.linear:
-        order = design.orders[target]
-        pasts = [
-            design.own_lags(target, depth) for depth in sorted({order, min(order, constants.SHORT_PAST)})
-        ]
-        searches = [search(past + conditions).run(max_group=2, prune=True) for past in pasts]
-        misfit, past, found = min(zip(map(test.misfit, searches), pasts, searches))
+        past = design.own_lags(target, design.orders[target])
+        starts = [search(past + conditions)]
+        if len(past) > constants.SHORT_PAST:
+            starts.append(short := search(past[: constants.SHORT_PAST] + conditions))
+            short.grow(short.candidates[design.terms.lag[short.candidates] == 1])
+        found = min((start.run(max_group=2, prune=True) for start in starts), key=test.misfit)
+        misfit = test.misfit(found)
     else:  # Each condition splits the samples, so even its own past and the covariates must earn their place.
         misfit, past, found = 0.0, [], search(np.intersect1d(conditions, design.known).tolist())
         found.grow(np.setdiff1d(design.own_lags(target, data.max_order) + conditions, design.known))
