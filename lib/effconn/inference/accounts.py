@@ -57,20 +57,21 @@ def accounts_of(data: Prepared) -> list[Account]:
                 [BASELINES] * by_trial + sorted({term.kind for term in terms}),
                 search.less(terms, plain.x),
                 spent,
-                located,
+                located + spent * (search.inflation - 1),
             )
             accounts.append(
                 account._replace(periods=tuple(term.period * data.step for term in terms if term.period))
             )
     if not data.needs.linear:
         return accounts
-    first, *others = (_weighted(data, account) for account in accounts)
-    return [accounts[0], *[first] * bool(first.names), *others]
+    # All share the weights of the one with the smallest shocks, so that none wins by its weights alone.
+    weights, names = weights_of(data, min(accounts, key=partial(_log_size, data)).x)
+    weighted = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
+    return accounts[: bool(names)] + weighted
 
 
-def _weighted(data: Prepared, account: Account) -> Account:
-    weights, names = weights_of(data, account.x)
-    return account._replace(names=(*account.names, *names), weights=weights)
+def _log_size(data: Prepared, account: Account) -> float:
+    return np.log(data.shocks(account.x)[0].var(axis=1) + 1e-300).sum()
 
 
 def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:

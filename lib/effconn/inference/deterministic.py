@@ -16,6 +16,7 @@ from effconn.linear.scaling import unit_rows
 
 MOST_TERMS, DEGREE = 30, 6  # budgets of time
 REPEATS = 100_000  # times the solver's floor: a column with under 1e-6 of its variance left is all rounding
+WALK_GAIN = 3  # the mean of Dickey and Fuller's (1979) τ², where a steady series has 1
 PADDING = 4  # points of a spectrum for each independent frequency
 NEIGHBOURS = 30  # on each side of a line, over all the blocks; they fix its floor to a sixth
 
@@ -49,6 +50,8 @@ class Deterministic:
         time = np.interp(range(self.length), [first - 1, last], [-1, 1])
         self.curves = legvander(time, min(DEGREE, 1 + (last - first) // 40) if by_trial else DEGREE).T
 
+        #: For each reading, how many times the usual χ² a curve gains by chance.
+        self.inflation = np.ones(len(x))
         self.terms: list[Term] = []
         rest = x
         while len(self.terms) < MOST_TERMS and 8 * (2 + len(self._columns(self.terms))) <= self.length:
@@ -85,19 +88,15 @@ class Deterministic:
         data, safeguards = self.data, self.data.safeguards
         # A trend passes for persistence, which would then hide it. So the memory is measured without one.
         shocks, persistence = data.shocks(rest, like=self.less([Term(0, TREND, self.curves[1:])], rest))
-        shocks = (
-            unit_rows(shocks * self.weights[self.places])
-            * np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True) ** 0.5
-        )
-        shocks = self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
-        bids = [self._cycle(shocks)] if CYCLES in safeguards else []
-
+        shocks = self._scaled(shocks)
         curves = self.curves[1 + sum(len(term.columns) for term in self.terms if term.kind == TREND) :]
         known = self._columns(self.terms)
         basis, new = np.split(self._whitening(np.vstack([known, curves]))[1], [len(known)], axis=1)
+        bids = [self._cycle(self._scaled(data.shocks(rest)[0]), basis)] if CYCLES in safeguards else []
         # A random walk follows any curve by chance.
-        is_walk = persistence[:, None] > 1 - constants.WALK_SPAN * self.blocks / self.is_used.sum()
-        shocks = shocks.swapaxes(0, 1) / np.where(is_walk, 3**0.5, 1)
+        is_walk = persistence > 1 - constants.WALK_SPAN * self.blocks / self.is_used.sum()
+        self.inflation[data.predicted] = inflation = np.where(is_walk, WALK_GAIN, 1)
+        shocks = shocks.swapaxes(0, 1) / inflation[:, None] ** 0.5
         if SHIFTS in safeguards and self.blocks == 1:
             bids.append(self._step(shocks[0] - shocks[0] @ basis[0].T @ basis[0], basis[0]))
         if TREND in safeguards:  # The next few degrees of a polynomial.
@@ -111,16 +110,24 @@ class Deterministic:
             ]
         return max(bids, key=lambda bid: bid.log_odds, default=Term(0, "", known))
 
+    def _scaled(self, shocks: np.ndarray) -> np.ndarray:
+        """Weighted, in standard deviations, clipped and laid out."""
+        samples = np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True)
+        shocks = unit_rows(shocks * self.weights[self.places]) * samples**0.5
+        return self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
+
     def _whitening(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each block, the mixtures that make the weighted columns orthonormal in turn, and the result."""
         weighted = columns * self.weights[:, None]
         unit = whitening(weighted @ weighted.mT, REPEATS * self.length)
         return unit, unit @ weighted
 
-    def _cycle(self, shocks: np.ndarray) -> Term:
+    def _cycle(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
         """The sharpest line of the spectra. A loud one may grow, which mends an error in its frequency."""
         size = fft.next_fast_len(PADDING * self.length, real=True)
-        power = np.sum(abs(fft.rfft(shocks, size)) ** 2, axis=1) + 1e-30
+        # The terms so far left holes, beside which anything would look like a line. So those are filled.
+        power, holes = (np.sum(abs(fft.rfft(rows, size)) ** 2, axis=1) for rows in (shocks, basis))
+        power += holes.sum(axis=0) + 1e-30
         # A mean of logs hardly notices other lines nearby. It falls short of the log mean by a known amount.
         # More blocks fix it with fewer neighbours, so that a broad rhythm is not taken for a line.
         width = 2 * PADDING * (2 + NEIGHBOURS // self.blocks)
@@ -147,7 +154,8 @@ class Deterministic:
 
         Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the
         factor is the product over nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
+        Many blocks can tell a smaller τ from none.
         """
-        size, chance = constants.TERM_SIZE, (len(chi_square) + 4) ** -0.5
+        size, chance = constants.TERM_SIZE / self.blocks**0.25, (len(chi_square) + 4) ** -0.5
         log_ratio = (chi_square * size / (1 + size) - degrees * np.log1p(size)) / 2
         return np.logaddexp(np.log1p(-chance), np.log(chance) + log_ratio).sum(axis=0)

@@ -61,9 +61,7 @@ def examined(study: Study, options: RunOptions) -> Run:
     table = Table(tests, np.sum(~np.isnan(scores)) or 1, options.fdr)
     is_tied = same_time.is_tied
     table, same_time, sensors = together.with_sensors(table, overall, same_time)
-    # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
-    table = together.with_arrows(table, is_tied if sensors.is_mixed else same_time.is_tied)
-    table = together.above_floor(table, same_time.is_tied)
+    table = together.above_floor(together.with_arrows(table, is_tied), same_time.is_tied)
     for test in table.passing.values():  # A link that only another account shows takes its place from there.
         scores[test.pair] = np.fmin(scores[test.pair], test.log_p)
     nonlinear = [pair for pair in nonlinear if pair[1] not in doubted]

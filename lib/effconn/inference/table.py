@@ -31,6 +31,7 @@ class Test(NamedTuple):
     reason: str = ""
     drift: float = 0  # as in `Evidence`
     is_overruled: bool = False  # whether another account was likelier than its own
+    is_modelled: bool = False  # whether a model of the sensors has answered for residuals that move together
 
     def raised(self, log_p: float, names: Sequence[str], reason: str = "") -> "Test":
         """After one more test of its term, which has this ln p. The larger p counts."""

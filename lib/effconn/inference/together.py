@@ -47,14 +47,13 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
     )
     if model.status != Status.FITTED:
         return table, same_time, model
-    weaker = {
-        number: test.raised(log_chi_square_tail(left), [part], f"It can be explained by {words}.")
-        for (number, test), left, part, words in zip(
-            lines.items(), model.chi_square, model.part, model.reason
-        )
-        if part
-    }
-    return table.changed(weaker), same_time.net_of(nodes, model), model
+    same_time = same_time.net_of(nodes, model)
+    for (number, test), left, part, words in zip(lines.items(), model.chi_square, model.part, model.reason):
+        if part:
+            test = test.raised(log_chi_square_tail(left), [part], f"It can be explained by {words}.")
+        # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
+        lines[number] = test._replace(is_modelled=not (model.is_mixed or same_time.is_tied[test.pair]))
+    return table.changed(lines), same_time, model
 
 
 def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
@@ -80,7 +79,7 @@ def _doubts(test: Test, is_tied: np.ndarray) -> list[str]:
     asks = {
         FILTERS: steps > 1 and are_unlike(data.spectra[source], data.spectra[target]),
         UNRECORDED: 2 * np.sum(is_seen[1:] & is_seen[:-1]) < is_seen.sum(),
-        REVERSAL: is_tied[test.pair] or steps > data.step,
+        REVERSAL: (is_tied[test.pair] and not test.is_modelled) or steps > data.step,
     }
     return [name for name in asks if asks[name] and name in data.safeguards and data.needs.linear]
 
