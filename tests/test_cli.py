@@ -163,7 +163,8 @@ def test_same_time_links_are_printed_and_saved(capsys):
 
 
 def test_doubtful_pairs_are_printed_and_saved_unless_the_safeguards_are_off(capsys):
-    values = np.random.default_rng(0).normal(size=(400, 2)) + 2 * np.sin(np.arange(400)[:, None] / 2 + [1, 0])
+    season = 3 * np.sin(np.arange(400)[:, None] / 4 + [1.5, 0])
+    values = np.random.default_rng(0).normal(size=(400, 2)) + season
     pd.DataFrame(values, columns=["=a", "b"]).to_csv("season.csv", index=False)
     assert cli.main(["infer", "season.csv", "--out", "found"]) == 0
     out, err = capsys.readouterr()

@@ -83,7 +83,8 @@ def test_all_effects_are_net_of_the_rivals(rival):
         else x.reshape(300, 10, 4) + rng.normal(0, 3, (300, 1, 1))
     )
     effects = ec.infer(data).effects
-    assert (abs(effects.effect - np.r_[0.4, [0] * 11]) < 4 * effects.error).all() and effects.error[0] < 0.12
+    z = (effects.effect - np.r_[0.4, [0] * 11]) / effects.error
+    assert abs(z[0]) < 3 and z @ z < 32.9 and effects.error[0] < 0.12  # χ² with 12 degrees, at 0.001
 
 
 def test_logs_and_squares_give_the_slope_at_the_typical_level():

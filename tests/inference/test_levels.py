@@ -34,7 +34,8 @@ def test_a_weak_link_shows_among_unlike_subjects():
     assert pairs(network) == pairs(alike) == {("0", "1")}
     assert np.log(network.links.p.min()) < 0.5 * np.log(alike.links.p.min())
     assert "subjects" in network.settings["safeguards"] and "subjects" not in alike.settings["safeguards"]
-    assert "each trial's own level" in ec.methods_paragraph(network)
+    assert network.settings["safeguards"]["trial baselines"] == ["0", "1", "2"]
+    assert network.assumptions.holds.all()
 
 
 def test_the_loudest_subject_does_not_decide():

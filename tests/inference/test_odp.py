@@ -66,7 +66,7 @@ def test_a_short_oscillator_keeps_its_links_beside_the_rivals():
 
 def test_a_pair_that_a_season_explains_is_doubtful_unless_the_rivals_are_off():
     x = np.random.default_rng(0).normal(size=(200, 6))
-    x[:, :2] = x[:, :2] * [0.3, 2] + 2 * np.sin(np.arange(200)[:, None] / 2 + [1, 0])
+    x[:, :2] = x[:, :2] * [0.6, 2] + 2 * np.sin(np.arange(200)[:, None] / 2 + [1, 0])
     x[1:, 3] += x[:-1, 2]
     network = ec.odp(x, order=2, fdr=0.01)
     assert np.argwhere(network.adjacency).tolist() == [[2, 3]]

@@ -29,7 +29,8 @@ def test_mixed_and_filtered_sources_are_not_linked(method):
 
 
 def test_without_the_arrow_they_are_linked():
-    assert len(ec.infer(eeg(0), safeguards=False).links) > 20
+    network = ec.infer(eeg(0), safeguards=False)
+    assert network.adjacency.to_numpy().sum() > 8 and network.doubtful.empty
 
 
 def test_a_planted_link_shows_through():

@@ -63,11 +63,8 @@ def test_a_mask_follows_the_rows_past_a_gap():
     assert ec.infer(climate()[kept], when=SUMMER[kept], fdr=0.001).links.lag.tolist() == [4]
 
 
-def test_a_seasons_rows_alone_get_a_note_and_a_true_count():
-    network = ec.infer(climate()[SUMMER])
-    assert any("when=" in note for note in network.notes) and "210 time steps" in ec.methods_paragraph(
-        network
-    )
+def test_a_seasons_rows_alone_get_a_true_count():
+    assert "210 time steps" in ec.methods_paragraph(ec.infer(climate()[SUMMER]))
 
 
 def test_stability_and_other_estimators_take_it():

@@ -65,13 +65,10 @@ def accounts_of(data: Prepared) -> list[Account]:
     if not data.needs.linear:
         return accounts
     # All share the weights of the one with the smallest shocks, so that none wins by its weights alone.
-    weights, names = weights_of(data, min(accounts, key=partial(_log_size, data)).x)
+    least = min(accounts, key=lambda account: np.log(data.shocks(account.x)[0].var(axis=1) + 1e-300).sum())
+    weights, names = weights_of(data, least.x)
     weighted = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
     return accounts[: bool(names)] + weighted
-
-
-def _log_size(data: Prepared, account: Account) -> float:
-    return np.log(data.shocks(account.x)[0].var(axis=1) + 1e-300).sum()
 
 
 def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:

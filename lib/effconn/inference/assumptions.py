@@ -8,7 +8,8 @@ from scipy import fft, special
 
 from effconn._util.wording import listed, number_of
 from effconn.inference import constants
-from effconn.inference.evidence import SPARE
+from effconn.inference.evidence import SPARE, regressions
+from effconn.inference.instruments import is_biased
 from effconn.inference.selection import Fit
 from effconn.inference.table import Pair, Test
 from effconn.sensors import Status
@@ -54,11 +55,7 @@ def checked(
     data, links = fits[0].design.data, list(links)
     names, level = data.study.recording.names, constants.CHECK_LEVEL
     tied = [names[node] for node in np.flatnonzero(is_tied.any(axis=0))]
-    coloured = list(
-        dict.fromkeys(
-            names[fit.node] for fit in fits if _memory_p(fit.residual[fit.rows]) < level / len(fits)
-        )
-    )
+    coloured = list(dict.fromkeys(names[fit.node] for fit in fits if _memory_p(fit) < level / len(fits)))
     # The running score of a steady link is a Brownian bridge, whose largest size has Kolmogorov's law.
     drifting = list(
         dict.fromkeys(test.pair for test in links if special.kolmogorov(test.drift) < level / len(links))
@@ -122,8 +119,11 @@ def row(assumption: str, holds: bool, if_so: str, if_not: str) -> dict[str, Any]
     return {"assumption": assumption, "holds": holds, "evidence": if_so if holds else if_not}
 
 
-def _memory_p(errors: np.ndarray) -> float:
+def _memory_p(fit: Fit) -> float:
     """Box and Pierce's (1970) Σ z² over the first lags, with each variance at least Σ e(t)² e(t - lag)²."""
+    errors, used = fit.residual[fit.rows], fit.background + fit.chosen
+    if is_biased(fit.design, fit.rows):  # Centring gives a memory to any residual but the instruments'.
+        errors = regressions(fit.design, fit.target, used, fit.rows)(used).residual
     lags, size = min(MEMORY_LAGS, len(errors) // 4), fft.next_fast_len(len(errors) + MEMORY_LAGS, real=True)
     sums, variances = fft.irfft(abs(fft.rfft([errors, errors**2], size)) ** 2, size)[:, 1 : lags + 1]
     return special.chdtrc(

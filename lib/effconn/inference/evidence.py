@@ -66,16 +66,18 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     # An exact fit leaves only rounding.
     errors, floor = left + effect[:, None] * source, COLLINEAR * len(rows)
     left *= np.vecdot(left, left)[:, None] > floor
-    bits = -np.log2(1 - effect**2 / (np.vecdot(errors, errors) + floor)) / 2
 
+    def log_left(errors: np.ndarray) -> np.ndarray:
+        return np.log1p(-(np.vecdot(source, errors) ** 2) / (np.vecdot(errors, errors) + floor))
+
+    bits = log_left(errors) / -np.log(4)
     if VOLATILITY in data.safeguards:
         # A bell curve's standard deviation is 1.25 times its mean size.
         bound = constants.CLIP * 1.25 * abs(errors).mean(axis=1, keepdims=True)
         errors, left = np.clip([errors, left], -bound, bound)
-    r_square = np.vecdot(source, errors) ** 2 / (np.vecdot(errors, errors) + floor)
     factors = inflations(source, left, data.safeguards)
     variance, scores = factors.prod(axis=0), source * left
-    log_p = log_chi_square_tail((0.5 - free) * (free >= SPARE) * np.log1p(-r_square) / variance)
+    log_p = log_chi_square_tail((0.5 - free) * (free >= SPARE) * log_left(errors) / variance)
     # A term that is k spikes, for which Σ x⁴ = 1 / k, meets them all by chance once in n^k.
     log_p = np.maximum(log_p, -np.log(len(rows)) / np.sum(source**4, axis=1).clip(floor))
     drift = abs(unit_rows(scores).cumsum(axis=1)).max(axis=1) / factors[1] ** 0.5
@@ -121,15 +123,20 @@ def arrow_of_time(design: Design, target: int, claim: Claim, rows: np.ndarray, i
     either way round (Haufe et al., 2013; Winkler et al., 2016). The variance of the two slopes' difference
     is Newey and West's (1987), from each sample's influence on it. `rows` are the target's samples.
 
-    If one end's timing `is_blurred`, a true link leaves an echo of any sign and scale that runs backwards.
-    So then the sizes of the two partial correlations are compared.
+    If one end's timing `is_blurred`, a true link leaves an echo of any sign, scale and lag that runs
+    backwards. So then the partial correlation must exceed the largest of any lag in the reversed recording.
     """
+    terms, mirror, width = design.terms, design.reversed, 4 + int(len(rows) ** 0.5)
     # The drivers' terms were made forwards, and have no mirror image.
-    asked = [*(term for term in claim.given if design.terms.node[term] >= 0), claim.term]
-    mirror, width = design.reversed, 4 + int(len(rows) ** 0.5)
+    given, echoes = [term for term in claim.given if terms.node[term] >= 0], [claim.term]
+    asked = given + echoes
+    if is_blurred:
+        echoes += set(design.own_lags(terms.reading[claim.term], design.data.max_lag)) - set(given)
     back_rows = mirror.rows(target, asked)
     ahead, of_ahead = _slope(regressions(design, target, asked, rows)(asked), is_blurred)
-    back, of_back = _slope(regressions(mirror, target, asked, back_rows)(asked), is_blurred)
+    regress = regressions(mirror, target, given + echoes, back_rows)
+    slopes = (_slope(regress([*given, echo]), is_blurred) for echo in echoes)
+    back, of_back = max(slopes, key=lambda both: abs(both[0]))
     sign, influence = np.sign(back if is_blurred else ahead), np.zeros(len(design.weights))
     influence[rows] = np.sign(ahead) * of_ahead
     influence[-1 - back_rows] -= sign * of_back

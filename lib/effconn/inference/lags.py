@@ -1,7 +1,5 @@
 """How far back to look, and in what steps."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from effconn.data.columns import trial_and_age
@@ -28,9 +26,3 @@ def default_reach(recording: Recording, readings: int, needs: Needs, when: np.nd
     )
     affordable = min(WORK / (readings**2 * len(seen) * needs.cost), MOST_COLUMNS / readings)
     return int(max(min(spared, max(affordable, LEAST_REACH_FOR_STATES if needs.states else LEAST_REACH)), 1))
-
-
-def typical_length(lengths: Sequence[int] | np.ndarray) -> int:
-    """The length of the trial that holds the median sample, so that a few scraps do not count."""
-    ascending = np.sort(lengths)
-    return int(ascending[np.searchsorted(ascending.cumsum(), ascending.sum() / 2)])

@@ -76,7 +76,8 @@ class Prepared:
         usable = (
             min(sum(like.lengths) // self.step, 2 * (rows or chosen.sum())) / constants.SAMPLES_AN_OWN_LAG
         )
-        spared = lags.typical_length(like.lengths) / self.step * constants.OWN_SHARE
+        # The trial of a typical sample, so that a few scraps do not count.
+        spared = np.average(like.lengths, weights=like.lengths) / self.step * constants.OWN_SHARE
         #: The deepest lag of a node's own past.
         self.max_order = int(max(min(usable, spared, needs.own_lags), 1))
 

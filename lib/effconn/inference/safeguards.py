@@ -24,7 +24,7 @@ WORDS = {
     (STRONGER := "stronger links"): "the model's error on a far stronger link beside it",
     "sensor noise": "noise in the sensors",
     "sensor leaks": "leaks between the sensors",
-    (DRIVERS := "hidden drivers"): "a hidden driver",
+    (DRIVERS := "hidden drivers"): "what the nodes' shocks share, such as a hidden driver",
     "same-time links": "links within one sample",
 }
 #: Ways of reading a node, each with a sentence.

@@ -62,11 +62,10 @@ class SameTime:
             x, left = errors[a] * seen[b], (errors[b] - plain[a, b, None] * errors[a] * seen[b]) * seen[a]
             free[a, b] = free[b, a] = free[a, b] / inflations(x, left, [VOLATILITY, MEMORY]).prod(axis=0)
         squares, pairs = np.nan_to_num(_chi_square(plain, free)), max(measured.sum() / 2, 1)
-        each = special.chdtrc(1, squares)
-        overall_p = min(special.chdtrc(pairs, squares.sum() / 2), each.min() * pairs)
+        overall_p = min(special.chdtrc(pairs, squares.sum() / 2), special.chdtrc(1, squares.max()) * pairs)
         # Once some nodes are known to be tied, it takes little to suspect another.
-        is_near = (each < constants.TIE_LEVEL / nodes) & (size > constants.TIE_SIZE)
-        is_tied = is_near.any(axis=0) & measured & (overall_p < constants.CHECK_LEVEL)
+        is_near = special.chdtrc(1, squares.max(axis=0)) < constants.TIE_LEVEL / nodes
+        is_tied = is_near & measured & (overall_p < constants.CHECK_LEVEL)
 
         is_target, weakest = np.isin(range(nodes), study.targets), _weakest(plain, free)
         free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan

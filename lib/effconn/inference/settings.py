@@ -69,9 +69,9 @@ def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str
 
 def own_pasts(fits: Sequence[Fit]) -> dict[str, list[int]]:
     """The own lags that each target was given, in samples."""
-    pasts = {}
-    for fit in reversed(fits):
+    pasts: dict[str, Any] = {}
+    for fit in fits:
         terms, used, data = fit.design.terms, fit.background + fit.chosen, fit.design.data
         lags = terms.lag[used][(terms.node[used] == fit.node) & (terms.factor[used] < 0)]
-        pasts[data.study.recording.names[fit.node]] = np.unique(lags) * data.step
-    return dict(reversed(pasts.items()))
+        pasts.setdefault(data.study.recording.names[fit.node], np.unique(lags) * data.step)
+    return pasts

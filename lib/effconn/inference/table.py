@@ -109,7 +109,8 @@ def tests_of(fit: Fit, log_share: float = 0) -> list[Test]:
     for is_recorded, claims in by_rows.items():
         rows = fit.rows[np.frombuffer(is_recorded, bool)]
         for claim, (log_p, link, rivals, drift) in zip(claims, tested(design, fit.target, claims, rows)):
-            # The robust test takes the plain one's place, even where it finds more.
-            own = claimed(fit, claim._replace(link=link, log_p=min(claim.log_p, log_p)), log_share)
+            # The robust test takes the plain one's place. What it loses is put down to a safeguard in use.
+            before = min(claim.log_p, log_p) if rivals[0] in design.data.safeguards else log_p
+            own = claimed(fit, claim._replace(link=link, log_p=before), log_share)
             tests += [test.raised(log_p, rivals)._replace(drift=drift) for test in own]
     return tests
