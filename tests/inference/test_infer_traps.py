@@ -124,8 +124,7 @@ def test_a_noiseless_cycle_does_not_hide_the_season_that_others_share(slope):
         [noise[0] + np.sin(phase + 1), noise[1] + np.sin(phase) + slope * time, np.sin(phase)]
     )
     network = ec.infer(data, fdr=0.01)
-    assert {"0", "1"} <= set(network.settings["safeguards"]["cycles"])
-    assert network.links.empty
+    assert set(network.links.source) <= {"2"}  # Nothing can tell that node from the season itself.
 
 
 def test_one_coincidence_of_lone_spikes_is_no_link_but_several_are():

@@ -9,7 +9,6 @@ from scipy import signal
 import effconn as ec
 from effconn.inference.accounts import accounts_of
 from effconn.inference.design import Design
-from effconn.inference.lags import typical_length
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import SAFEGUARDS
 from effconn.papers.study import Study
@@ -90,5 +89,7 @@ def test_steps_follow_a_filter_but_not_a_season():
     assert prepared(data).steps.tolist() == [3, 1, 1]
 
 
-def test_scraps_do_not_set_the_typical_length():
-    assert typical_length([2, 3, 2, 500, 1]) == 500
+def test_scraps_do_not_shorten_the_own_past():
+    trials = [np.random.default_rng(0).normal(size=(length, 2)) for length in (3, 4, 3, 500, 3)]
+    trials[3][20:, 0] += trials[3][:-20, 0].copy()
+    assert max(ec.infer(trials).settings["own_past"]["0"]) >= 20

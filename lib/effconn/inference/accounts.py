@@ -10,7 +10,7 @@ from scipy import special
 from effconn.inference import constants
 from effconn.inference.deterministic import Deterministic
 from effconn.inference.prepare import Prepared
-from effconn.inference.safeguards import BASELINES, EVOKED, TREND
+from effconn.inference.safeguards import BASELINES, EVOKED
 from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.blocks import less_means
@@ -37,8 +37,10 @@ def accounts_of(data: Prepared) -> list[Account]:
     """The recording as it is, and then less each thing that shows in it. A clean one has only the first."""
     x, blocks = data.held(data.x), []
     accounts = [plain := Account((), x, x[:0], np.zeros(len(x)))]
-    for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
-        if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x):
+    # A time course takes two trials to tell.
+    shared_age = data.age.clip(0, np.sort(data.lengths)[-2:][0])
+    for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, shared_age, _is_evoked)]:
+        if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x, labels):
             blocks.append(labels)
             extra = constants.LEVEL_COST * np.log(np.bincount(labels)).sum() - labels.max()
             accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), extra))
@@ -51,8 +53,7 @@ def accounts_of(data: Prepared) -> list[Account]:
         for terms in filter(None, choices):
             spent = search.blocks * sum(len(term.columns) for term in terms)
             # A place or a frequency was chosen, and what chance gains scatters as the root of the blocks.
-            claims = np.maximum(sum(term.claims for term in terms if term.kind != TREND), 1)
-            located = constants.LOCATED * search.blocks**0.5 * claims
+            located = constants.LOCATED * search.blocks**0.5
             account = plain.less(
                 [BASELINES] * by_trial + sorted({term.kind for term in terms}),
                 search.less(terms, plain.x),
@@ -78,23 +79,21 @@ def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarr
     return data.held(x)
 
 
-def _levels_differ(data: Prepared, x: np.ndarray) -> bool:
+def _levels_differ(data: Prepared, x: np.ndarray, trial: np.ndarray) -> bool:
     """Whether the trials' means vary more than the persistence φ within them explains: (1 + φ) / (1 - φ)."""
-    within = _net_of(data, [data.trial], x)[data.predicted]
+    within = _net_of(data, [trial], x)[data.predicted]
     memory = autoregressions(within, data.lengths, 1).partial[:, 1].clip(0)
-    return _differ(data, x[data.predicted], within, len(data.lengths), (1 + memory) / (1 - memory))
+    return _differ(x[data.predicted], within, trial, (1 + memory) / (1 - memory))
 
 
-def _is_evoked(data: Prepared, x: np.ndarray) -> bool:
+def _is_evoked(data: Prepared, x: np.ndarray, age: np.ndarray) -> bool:
     """Whether the shocks have a mean that depends on the time within the trial."""
     shocks = data.shocks(x)[0]
-    return _differ(data, shocks, less_means(shocks, data.age), data.lengths.max(), 1)
+    return _differ(shocks, less_means(shocks, age), age, 1)
 
 
-def _differ(
-    data: Prepared, whole: np.ndarray, within: np.ndarray, groups: int, inflation: np.ndarray | float
-) -> bool:
+def _differ(whole: np.ndarray, within: np.ndarray, labels: np.ndarray, inflation: np.ndarray | float) -> bool:
     """Fisher's analysis of variance, for any one of the rows."""
-    free = max(len(data.age) - groups, 1)
-    ratio = (whole.var(axis=1) / (within.var(axis=1) + 1e-300) - 1) * free / max(groups - 1, 1) / inflation
-    return special.fdtrc(groups - 1, free, ratio.max()) < constants.ACCOUNT_LEVEL / len(whole)
+    spent, free = max(labels.max(), 1), max(len(labels) - labels.max() - 1, 1)
+    ratio = (whole.var(axis=1) / (within.var(axis=1) + 1e-300) - 1) * free / spent / inflation
+    return special.fdtrc(spent, free, ratio.max()) < constants.ACCOUNT_LEVEL / len(whole)

@@ -17,11 +17,13 @@ NODES_A_DRIVER = 3  # A factor needs three indicators to be identified.
 def with_drivers(plain: Account, fits: Sequence[Fit]) -> Account | None:
     """The `plain` account, given the past of the factors that these fits leave; or None if there are none.
 
-    A factor is a principal component of the residuals that is past Marchenko and Pastur's (1967) edge.
+    A factor is a principal component of the residuals that is past Marchenko and Pastur's (1967) edge, and
+    that reaches more than two nodes. One of two nodes alone is as likely to be the link between them.
     """
     data, errors = fits[0].design.data, unit_rows(np.array([fit.residual for fit in fits]))
     sizes, axes = np.linalg.eigh(errors @ errors.T)
     is_factor = sizes > (1 + (len(fits) ** 0.5 + 1) / len(data.age) ** 0.5) ** 2
+    is_factor &= 1 / np.sum(axes**4, axis=0) > NODES_A_DRIVER - 0.5
     if not len(loadings := axes.T[is_factor][::-1][: min(MOST_DRIVERS, len(fits) // NODES_A_DRIVER)]):
         return None
     # The links may be the drivers' shadows, so they are left in.
