@@ -29,7 +29,7 @@ def test_a_pair_that_a_rival_explains_is_doubtful_and_keeps_its_score(name):
     doubt = network.doubtful.set_index(["source", "target"]).loc["0", "1"]
     assert name in doubt.rival or (name, doubt.rival) == ("trend", "level shifts")  # A staircase fits a ramp.
     assert doubt.p < 0.01 and doubt.bits > 0 and network.scores.iloc[0, 1] > 2
-    assert network.notes[0].startswith("No link is reported, because every pair")
+    assert network.notes[0].startswith("No lagged link is reported, because every pair")
     assert ec.infer(data, fdr=0.01, max_lag=2, safeguards=name).links.empty
     assert not ec.infer(data, fdr=0.01, max_lag=2, safeguards=["logs"]).links.empty
 

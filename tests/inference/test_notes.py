@@ -30,7 +30,9 @@ def test_a_link_at_the_lag_limit_is_named():
 
 
 def test_an_empty_network_says_why():
-    assert only_note(noise()[:, :3], fdr=0.001).startswith("No link is reported, because no source predicts")
+    assert only_note(noise()[:, :3], fdr=0.001).startswith(
+        "No lagged link is reported, because no source predicts"
+    )
 
 
 def test_a_pair_that_could_not_be_tested_has_no_score_and_is_named():

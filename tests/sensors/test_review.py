@@ -34,10 +34,11 @@ def system(**options):
 def test_false_links_lose_to_the_right_part(part, fault, driver):
     truth, x, _ = system(driver=driver)
     found, kept = review(fault(x)), np.zeros((8, 8), bool)
-    kept[*EVERY_LINK[found.chi_square > 12, :2].T] = True
+    lost = [dispute.link for dispute in found.disputes if dispute.chi_square < 12]
+    kept[*np.delete(EVERY_LINK, lost, axis=0)[:, :2].T] = True
     assert found.status == "fitted"
     assert (kept != truth).sum() <= 1
-    assert np.mean(found.part[np.isfinite(found.chi_square)] == part) > 0.5
+    assert np.mean([dispute.part == part for dispute in found.disputes]) > 0.5
 
 
 def test_a_clean_recording_stops_at_the_screen():
@@ -53,7 +54,7 @@ def test_it_has_no_say_on_a_mixture_of_independent_rhythms():
         lfilter([1], [1, -1.6 * np.cos(w), 0.64], rng.normal(size=4000)) for w in rng.uniform(0.2, 1, 8)
     ]
     found = review(np.transpose(sources) @ 0.3 ** abs(places - places[:, None]))
-    assert found.status == "did not fit" and not found.oriented.any() and not found.tables
+    assert found.status == "did not fit" and not found.disputes and not found.tables
 
 
 def test_what_it_cannot_model_is_said():
@@ -65,4 +66,4 @@ def test_what_it_cannot_model_is_said():
 
 def test_a_part_can_be_left_out():
     found = review(with_leaks(system().series), parts=set(PARTS) - {"sensor leaks"})
-    assert "sensor leaks" not in found.part
+    assert "sensor leaks" not in [dispute.part for dispute in found.disputes]

@@ -10,7 +10,7 @@ from scipy import special
 from effconn.inference import constants
 from effconn.inference.deterministic import Deterministic
 from effconn.inference.prepare import Prepared
-from effconn.inference.safeguards import BASELINES, EVOKED
+from effconn.inference.safeguards import BASELINES, EVOKED, TREND
 from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.blocks import less_means
@@ -27,10 +27,10 @@ class Account(NamedTuple):
     weights: np.ndarray | float = 1  # of each sample
     periods: tuple[float, ...] = ()  # of the cycles that it lacks, in samples
 
-    def less(self, names: Sequence[str], x: np.ndarray, spent: int = 0, extra: Any = 0) -> "Account":
-        """With more taken out. It pays what chance gains, 1 for each coefficient, and any `extra`."""
+    def less(self, names: Sequence[str], x: np.ndarray, spent: int, price: Any) -> "Account":
+        """With more taken out."""
         names = tuple(dict.fromkeys([*self.names, *names]))
-        return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + spent + extra)
+        return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + price)
 
 
 def accounts_of(data: Prepared) -> list[Account]:
@@ -42,8 +42,8 @@ def accounts_of(data: Prepared) -> list[Account]:
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, shared_age, _is_evoked)]:
         if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x, labels):
             blocks.append(labels)
-            extra = constants.LEVEL_COST * np.log(np.bincount(labels)).sum() - labels.max()
-            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), extra))
+            # They have passed their test, so these means cost nothing.
+            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), 0))
 
     for by_trial in (False, True)[: len(data.lengths)]:
         search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
@@ -53,12 +53,13 @@ def accounts_of(data: Prepared) -> list[Account]:
         for terms in filter(None, choices):
             spent = search.blocks * sum(len(term.columns) for term in terms)
             # A place or a frequency was chosen, and what chance gains scatters as the root of the blocks.
-            located = constants.LOCATED * search.blocks**0.5
+            claims = np.maximum(sum(term.claims for term in terms if term.kind != TREND), 1)
+            located = constants.LOCATED * search.blocks**0.5 * claims
             account = plain.less(
                 [BASELINES] * by_trial + sorted({term.kind for term in terms}),
                 search.less(terms, plain.x),
                 spent,
-                located + spent * (search.inflation - 1),
+                located + spent * search.inflation,  # Each coefficient pays what chance gains.
             )
             accounts.append(
                 account._replace(periods=tuple(term.period * data.step for term in terms if term.period))

@@ -30,15 +30,11 @@ LARGEST_SIZE = 8
 UNEVEN_COST = 10
 # A sample is a shared event if most nodes' shocks are this many times the usual.
 JUMP = 2.5
-# Such events are weighted down if they add this share to the variance.
-JUMPS_SHARE = 0.1
 
 # Accounts
 
 # The p at which trials' levels, or a time course that they share, earn an account.
 ACCOUNT_LEVEL = 0.01
-# Each such mean then costs this much χ², times the ln of the samples in it.
-LEVEL_COST = 0.2
 # The χ² that a real cycle, step or trend is expected to add in a node.
 TERM_SIZE = 19
 # The ln Bayes factor that such a term needs.

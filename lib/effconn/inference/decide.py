@@ -37,15 +37,8 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     reversible = [test for test in lost(table) if test.rival == REVERSAL and test.pair[::-1] not in linked]
     same_time = run.same_time.joining(reversible).rows(names, table.fdr)
     found, numbering = list(findings.values()), Columns(np.zeros((data.nodes, 1)), None, data.reach)
-    said = [
-        *notes.why_empty(found, names, same_time=len(same_time["source"]) > 0),
-        *remarks,
-        *notes.untested(study, found),
-    ]
-    said += notes.on_bits(run.fits[0].design, found)
-    # Whoever asks for one lag alone, or gives an order, has said what the delay is.
-    if run.options.max_lag != 1 and "order" not in more and data.reach + 1 < max(study.recording.lengths):
-        said += notes.lag_limit(found, numbering, names)
+    said = notes.on_links(study, found, numbering, run.options.max_lag == 1 or "order" in more)
+    said += [*remarks, *notes.on_bits(run.fits[0].design, found)]
     said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none")
     said += [notes.SENSORS] * bool(run.sensors.tables)
     doubted = [names[fit.node] for fit in run.second_opinion]

@@ -28,6 +28,7 @@ class Term(NamedTuple):
     kind: str
     columns: np.ndarray
     period: float = 0  # of a sinusoid, in steps
+    claims: Any = 0  # for each reading: 1 if it has the term, and 2 if it has most, and so chose its place
 
 
 class Deterministic:
@@ -57,8 +58,10 @@ class Deterministic:
             self.weights = self.laid(weights_of(data, rest, smooth=True)[0] * self.is_used)
             if (best := self._best(rest)).log_odds < constants.MARGIN:
                 break
-            self.terms.append(best)
-            rest = self.less(self.terms, rest)
+            before, rest = rest, self.less([*self.terms, best], rest)
+            gains = len(data.age) * np.log((before.var(axis=1) + 1e-30) / (rest.var(axis=1) + 1e-30))
+            has_it = gains > constants.TERM_SIZE * self.blocks
+            self.terms.append(best._replace(claims=1 * has_it + (gains == gains.max())))
 
     def laid(self, values: np.ndarray) -> np.ndarray:
         """From (..., sample) to (..., block, time), with 0 past a block's end."""

@@ -1,7 +1,7 @@
 """Step 4: the one robust test of a term, and the same against its mirror image in time."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -75,7 +75,7 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
         # A bell curve's standard deviation is 1.25 times its mean size.
         bound = constants.CLIP * 1.25 * abs(errors).mean(axis=1, keepdims=True)
         errors, left = np.clip([errors, left], -bound, bound)
-    factors = inflations(source, left, data.safeguards)
+    factors = inflations(source, left, data.safeguards, data.needs.states)
     variance, scores = factors.prod(axis=0), source * left
     log_p = log_chi_square_tail((0.5 - free) * (free >= SPARE) * log_left(errors) / variance)
     # A term that is k spikes, for which Σ x⁴ = 1 / k, meets them all by chance once in n^k.
@@ -94,7 +94,9 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     return found
 
 
-def inflations(x: np.ndarray, errors: np.ndarray, safeguards: Collection[str]) -> np.ndarray:
+def inflations(
+    x: np.ndarray, errors: np.ndarray, safeguards: Collection[str], states: Any = False
+) -> np.ndarray:
     """Three factors by which Σ x e varies more than for independent samples, for each row of the two.
 
     White's (1980) is n Σ x²e² / (Σ x² Σ e²), for a size that they share. Bartlett's (1935) is
@@ -102,7 +104,12 @@ def inflations(x: np.ndarray, errors: np.ndarray, safeguards: Collection[str]) -
     Near a unit root z has no bell curve (Sims, Stock and Watson, 1990), so the third grows with x's share of
     power at the slowest frequencies. Each loses what chance alone would add, and none is under 1.
     The errors are those that are left with x fitted, so that a few large pulses can still make a link.
+
+    Counting `states` also sees a change in how often the target errs, so the errors' sizes answer too.
     """
+    if states:
+        sizes = abs(errors) - abs(errors).mean(axis=1, keepdims=True)
+        return np.maximum(inflations(x, errors, safeguards), inflations(x, sizes, safeguards))
     x, errors, size = unit_rows(x), unit_rows(errors), fft.next_fast_len(x.shape[1], real=True)
     power, noise = (abs(fft.rfft(rows, size)) ** 2 + 1e-30 for rows in (x, errors))
     power /= power.sum(axis=1, keepdims=True)

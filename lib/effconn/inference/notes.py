@@ -32,40 +32,45 @@ def on_bits(design: Design, findings: Sequence[Finding]) -> list[str]:
     return shared.on_bits(data.study, Gaussian().bind(data.study.columns(data.reach)), findings, data.reach)
 
 
-def lag_limit(findings: Sequence[Finding], columns: Columns, names: Sequence[str]) -> list[str]:
-    """Links at the deepest lag that was tried. False ones fall on any lag, so only clear ones count."""
-    links = ((link, finding.target) for finding in findings for link in finding.links if link.q < CLEAR_Q)
+def on_links(study: Study, findings: Sequence[Finding], columns: Columns, delay_is_given: bool) -> list[str]:
+    """Why there are none, which pairs went untested, and which links are at the deepest lag that was tried.
+
+    Whoever asks for one lag alone, or gives an order, has said what the delay is.
+    """
+    said = why_empty(findings, names := study.recording.names)
+    is_untested = np.isnan([own.scores for own in findings]) & study.allowed.T[study.targets]
+    if pairs := [(source, study.targets[row]) for row, source in np.argwhere(is_untested)]:
+        said.append(
+            f"Gaps or silences leave {number_of(len(pairs), 'pair')} too few samples to be tested "
+            f"({arrows(pairs, names)}). Their scores are NaN."
+        )
+    # False links fall on any lag, so only clear ones count.
     deepest = [
-        (columns.node(link.column), t) for link, t in links if columns.lag(link.column) == columns.max_lag
-    ]
-    note = f"At the lag limit of {columns.max_lag}: {arrows(deepest, names)}. The true delay may be longer"
-    return [f"{note}, so raise max_lag."] * bool(deepest)
-
-
-def untested(study: Study, findings: Sequence[Finding], cause: str = "Gaps") -> list[str]:
-    pairs = [
-        (source, own.target)
+        (columns.node(link.column), own.target)
         for own in findings
-        for source in study.sources(own.target)[np.isnan(own.scores[study.sources(own.target)])]
+        for link in own.links
+        if link.q < CLEAR_Q and columns.lag(link.column) == columns.max_lag
     ]
-    if not pairs:
-        return []
-    return [
-        f"{cause} leave {number_of(len(pairs), 'pair')} too few samples to be tested "
-        f"({arrows(pairs, study.recording.names)}). Their scores are NaN."
-    ]
+    if deepest and not delay_is_given and columns.max_lag + 1 < max(study.recording.lengths):
+        said.append(
+            f"At the lag limit of {columns.max_lag}: {arrows(deepest, names)}. "
+            "The true delay may be longer, so raise max_lag."
+        )
+    return said
 
 
-def why_empty(findings: Sequence[Finding], names: Sequence[str], *, same_time: bool = False) -> list[str]:
+def why_empty(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
     if any(finding.links for finding in findings):
         return []
-    none = f"No {'lagged ' * same_time}link is reported"
     if any(finding.doubts for finding in findings):
-        return [f"{none}, because every pair that predicts has another explanation: see doubtful."]
+        return [
+            "No lagged link is reported, because every pair that predicts has another explanation: "
+            "see doubtful."
+        ]
     row, source = divmod(
         int(np.nan_to_num([own.scores for own in findings], nan=-np.inf).argmax()), len(names)
     )
     return [
-        f"{none}, because no source predicts a target beyond chance, allowing for the number "
+        "No lagged link is reported, because no source predicts a target beyond chance, allowing for the number "
         f"tried. The nearest was {arrows([(source, findings[row].target)], names)}."
     ]

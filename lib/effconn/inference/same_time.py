@@ -17,7 +17,7 @@ from effconn.inference.table import Test
 from effconn.linear.partial import weakest_partials
 from effconn.linear.scaling import unit_rows
 from effconn.papers.study import Study
-from effconn.sensors import Findings
+from effconn.sensors import Ties
 from effconn.significance import any_of, q_values
 
 MOST_CONDITIONS = 4  # a budget of time
@@ -71,7 +71,7 @@ class SameTime:
         free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan
         return cls(weakest, samples, free, floor_of(size), np.zeros_like(measured), is_tied, overall_p)
 
-    def net_of(self, nodes: np.ndarray, model: Findings) -> "SameTime":
+    def net_of(self, nodes: np.ndarray, model: Ties) -> "SameTime":
         """The evidence that is left, given a model of these nodes, and the directions that it gives.
 
         A pair keeps what it has in the model's correlation of the nodes' own shocks, or else the χ² that the
@@ -80,7 +80,9 @@ class SameTime:
         among, other = np.ix_(nodes, nodes), deepcopy(self)
         # An untested node, such as a covariate, can still be a condition.
         free = np.nan_to_num(self.free[among], nan=self.samples.max())
-        left = np.maximum(abs(_weakest(model.correlation, free)), np.tanh(np.sqrt(model.unexplained / free)))
+        left = np.maximum(
+            abs(_weakest(model.correlation, free)), np.tanh(np.sqrt(model.unexplained() / free))
+        )
         other.correlation[among] = left = self.correlation[among].clip(-left, left)
         other.oriented[among], other.floor[among] = model.oriented, 0
         other.is_tied[among] &= (_chi_square(left, free) > PLAUSIBLE) & ~(model.oriented | model.oriented.T)

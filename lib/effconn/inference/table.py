@@ -63,7 +63,7 @@ class Table:
     @cached_property
     def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
         log_p = np.array([test.log_p for test in self.best.values()])
-        return log_p, np.minimum(q_values(np.exp(log_p)) * self.pairs / max(len(log_p), 1), 1)
+        return log_p, q_values(np.exp(log_p)) * self.pairs / max(len(log_p), 1)
 
     def q(self, log_p: float) -> float:
         """Benjamini and Hochberg's (1995) q. A further lag gets what it would as its pair's best."""

@@ -13,7 +13,7 @@ from effconn.inference.same_time import SameTime, floor_of
 from effconn.inference.table import Table, Test
 from effconn.linear.bands import are_unlike
 from effconn.linear.scaling import standardised
-from effconn.sensors import Findings, Status, model_sensors
+from effconn.sensors import Findings, model_sensors
 
 
 def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Table, SameTime, Findings]:
@@ -45,14 +45,17 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
         names=[data.study.recording.names[node] for node in nodes],
         move_together=same_time.overall_p < constants.CHECK_LEVEL,
     )
-    if model.status != Status.FITTED:
+    if not model.ties:
         return table, same_time, model
-    same_time = same_time.net_of(nodes, model)
-    for (number, test), left, part, words in zip(lines.items(), model.chi_square, model.part, model.reason):
-        if part:
-            test = test.raised(log_chi_square_tail(left), [part], f"It can be explained by {words}.")
-        # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
-        lines[number] = test._replace(is_modelled=not (model.is_mixed or same_time.is_tied[test.pair]))
+    same_time, numbers = same_time.net_of(nodes, model.ties), [*lines]
+    for link, left, part, words in model.disputes:
+        test = lines[numbers[link]]
+        lines[numbers[link]] = test.raised(
+            log_chi_square_tail(left), [part], f"It can be explained by {words}."
+        )
+    # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
+    is_modelled = ~(same_time.is_tied | model.ties.model.is_mixed)
+    lines = {number: test._replace(is_modelled=is_modelled[test.pair]) for number, test in lines.items()}
     return table.changed(lines), same_time, model
 
 

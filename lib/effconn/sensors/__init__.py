@@ -7,5 +7,6 @@ lists the parameters, `whittle` gives their likelihood and `fit` maximises it. `
 
 from effconn.sensors.findings import PARTS, Findings, Status
 from effconn.sensors.review import model_sensors
+from effconn.sensors.ties import Ties
 
-__all__ = ["PARTS", "Findings", "Status", "model_sensors"]
+__all__ = ["PARTS", "Findings", "Status", "Ties", "model_sensors"]

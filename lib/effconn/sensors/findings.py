@@ -1,9 +1,10 @@
 """What the model hands back."""
 
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-import numpy as np
+from effconn.sensors.ties import Ties
 
 PARTS = NOISE, LEAKS, DRIVERS, SAME_TIME = "sensor noise", "sensor leaks", "hidden drivers", "same-time links"
 
@@ -19,30 +20,19 @@ class Status(StrEnum):
     TOO_MANY_NODES = "too many nodes"
 
 
+class Dispute(NamedTuple):
+    """A link that the model lacks, and was in a position to test."""
+
+    link: int  # its place among those that were given
+    chi_square: float  # on 1 degree of freedom
+    part: str  # the one of `PARTS` that does most to explain it
+    words: str  # the same for a reader, such as "noise in the sensor of rain"
+
+
 class Findings(NamedTuple):
-    """The model has a say only if `status` is "fitted". Matrices are [source, target]."""
+    """The model has a say only if `status` is "fitted"."""
 
     status: Status
-    chi_square: np.ndarray  # each link's, on 1 degree of freedom; inf if the model keeps it or cannot test it
-    part: np.ndarray  # for a finite χ², the one of `PARTS` that does most to explain the link; else ""
-    reason: np.ndarray  # the same in words, such as "noise in the sensor of rain"
-    tables: dict[str, Any]  # "noise", "leaks" and "drivers", for `Network`; empty unless fitted
-    correlation: np.ndarray  # of the nodes' shocks, net of noise, leaks and drivers; NaN unless fitted
-    unexplained: np.ndarray  # the χ² for a same-time tie that the model lacks
-    oriented: np.ndarray  # whether a same-time link is known to run this way
-    is_mixed: bool = False  # whether leaks are the rule among the sensors
-
-    @classmethod
-    def silent(cls, nodes: int, links: int) -> "Findings":
-        """Those of a model that did not fit, and has nothing to say."""
-        (part, reason), unknown = np.full((2, links), "", object), np.full((nodes, nodes), np.nan)
-        return cls(
-            Status.DID_NOT_FIT,
-            np.full(links, np.inf),
-            part,
-            reason,
-            {},
-            unknown,
-            unknown,
-            unknown > 0,
-        )
+    disputes: Sequence[Dispute] = ()
+    tables: Mapping[str, Any] = {}  # "noise", "leaks" and "drivers", for `Network`
+    ties: Ties | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from effconn.data.columns import Columns
 from effconn.running.progress import progress
 from effconn.sensors.constants import LEVEL, NEAR, ORDER, ROWS_A_COLUMN
-from effconn.sensors.findings import PARTS, Findings, Status
+from effconn.sensors.findings import PARTS, Dispute, Findings, Status
 from effconn.sensors.fit import regression
 from effconn.sensors.retest import disputed, reasons
 from effconn.sensors.screen import noise_p
@@ -54,20 +54,20 @@ def model_sensors(
             for the model.
     """
     nodes, links, labels = len(series), np.asarray(links, np.int64).reshape(-1, 3), np.array(names, object)
-    found, deepest = Findings.silent(nodes, len(links)), links[:, 2].max(initial=0)
+    deepest = links[:, 2].max(initial=0)
     if nodes < 2 or set(PARTS).isdisjoint(parts):
-        return found._replace(status=Status.NOT_TRIED)
+        return Findings(Status.NOT_TRIED)
     if nodes > MOST_NODES:
-        return found._replace(status=Status.TOO_MANY_NODES)
+        return Findings(Status.TOO_MANY_NODES)
     if not (move_together or (deepest and noise_p(_lagged(series, lengths, deepest, rows), links) < LEVEL)):
-        return found._replace(status=Status.NOT_NEEDED)
+        return Findings(Status.NOT_NEEDED)
     # Noise on slow nodes makes false links at far lags, so the order rises to reach them if it can afford to.
     lags = np.sum(np.isfinite(series).any(axis=0) if rows is None else rows) / nodes / ROWS_A_COLUMN
     wanted = max(min(deepest, MOST_COLUMNS / nodes, lags / 2), ORDER)
     order = int(min(wanted, np.average(lengths, weights=lengths) / 3))
     columns = _lagged(series, lengths, order, rows)
     if order < NEAR or len(columns.rows) < ROWS_A_COLUMN * nodes * (wanted + 1):
-        return found._replace(status=Status.TOO_LITTLE_DATA)
+        return Findings(Status.TOO_LITTLE_DATA)
 
     (near,) = np.nonzero(links[:, 2] <= order)
     try:
@@ -77,24 +77,16 @@ def model_sensors(
             linked = regression(spec, np.isin(np.arange(len(spec.lag)), places))
             model = best_model(linked, _allowed(spec, parts, barred) | linked.free)
         if isinstance(model, Status):
-            return found._replace(status=model)
+            return Findings(model)
         if not model.fits or (spec.spectrum.is_reversible and model.free[spec.link].any()):
-            return found
+            return Findings(Status.DID_NOT_FIT)
         ties = Ties(model)
         tested = disputed(model, ties, linked, places)
-        found.chi_square[near[tested]] = model.modification_indices(places[tested])
-        for link, words in zip(near[tested], reasons(model, ties, places[tested], labels)):
-            found.part[link], found.reason[link] = words
-        return found._replace(
-            status=Status.FITTED,
-            tables=tables(model, ties, labels),
-            correlation=ties.correlation,
-            unexplained=ties.unexplained(),
-            oriented=ties.oriented,
-            is_mixed=model.is_mixed,
-        )
+        chi_square = model.modification_indices(places[tested])
+        disputes = map(Dispute, near[tested], chi_square, *zip(*reasons(model, ties, places[tested], labels)))
+        return Findings(Status.FITTED, [*disputes], tables(model, ties, labels), ties)
     except np.linalg.LinAlgError:  # Some node is all but a function of the others.
-        return found
+        return Findings(Status.DID_NOT_FIT)
 
 
 def _lagged(

@@ -101,7 +101,7 @@ class Regressions:
         same_time = SameTime.of(data.study, [fit.residual for fit in fits])
         table = Table(tests + self.overruled, np.isfinite(scores).sum(), self.options.fdr)
         table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
-        sensors = Findings.silent(0, 0)._replace(status=Status.NOT_TRIED)
+        sensors = Findings(Status.NOT_TRIED)
         run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits))
         return decided(run, scores=scores, **settings)
 

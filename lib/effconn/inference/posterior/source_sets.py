@@ -37,7 +37,9 @@ def weighed(fits: Sequence[Fit], target: int) -> SetSums:
     # So many samples count as one, by Bartlett's factor for the source that shares most of its memory.
     sources = fit.design.values([claim.term for claim in fit.claims], fit.rows)
     sources = sources - sources.mean(axis=1, keepdims=True)
-    inflation = inflations(sources, fit.residual[None, fit.rows], data.safeguards)[1].max(initial=1)
+    inflation = inflations(sources, fit.residual[None, fit.rows], data.safeguards, states=True)[1].max(
+        initial=1
+    )
     # Where a real source is missing, anything like it would seem to be one.
     model = fit.design.on(np.isin(range(len(data.age)), fit.rows)).model(target)
     nodes, max_lag, background = data.nodes, data.max_lag, fit.background + deep

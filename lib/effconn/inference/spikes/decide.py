@@ -27,11 +27,7 @@ def decided(run: Run, **more: Any) -> Network:
     fill(findings, table)
 
     found, same_time, used = list(findings.values()), _same_time(run), dict[str, list[str]]()
-    said = notes.why_empty(found, names, same_time=bool(same_time)) + notes.untested(
-        study, found, "Silent targets"
-    )
-    if options.max_lag != 1 and "order" not in more:
-        said += notes.lag_limit(found, model.numbering, names)
+    said = notes.on_links(study, found, model.numbering, options.max_lag == 1 or "order" in more)
     blocks = [BASELINES] * (model.trial is not None) + [EVOKED] * (model.age is not None)
     for finding in found:
         for name in dict.fromkeys(blocks + [doubt.rival for doubt in finding.doubts]):
