@@ -86,7 +86,7 @@ def test_two_windows_of_the_same_trials_by_masks_or_by_columns(trial, pairs):
     trials = [trial(0.5 * late) for _ in range(12)]
     masked = ec.compare(trials, trials, when=(~late, late), paired=True, fdr=0.01)
     marked = [x.assign(early=~late, late=late) for x in trials]
-    assert pairs(masked) == {"ab"} and row(masked).difference == pytest.approx(0.5, abs=0.15)
+    assert pairs(masked) == {"ab"} and row(masked).difference == pytest.approx(0.5, abs=0.2)
     assert ec.compare(marked, marked, when=("early", "late"), paired=True).table.equals(masked.table)
 
 

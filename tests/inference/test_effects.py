@@ -105,7 +105,8 @@ def test_there_is_none_without_coefficients_or_for_an_untested_pair(tmp_path):
     )
 
 
-def test_many_centred_trials_call_in_no_curves_and_no_same_time_links():
-    x = ec.simulate.sparse_network(30000, nodes=8, inputs=1.5, rng=1).series.reshape(200, 150, 8)
+def test_many_centred_trials_keep_their_links_and_get_no_same_time_ones():
+    truth, series, _ = ec.simulate.sparse_network(30000, nodes=8, inputs=1.5, rng=1)
+    x = series.reshape(200, 150, 8)
     network = ec.infer(x - x.mean(axis=1, keepdims=True), fdr=0.01)
-    assert network.same_time.empty and not {"trend", "cycles"} & set(network.settings["safeguards"])
+    assert network.same_time.empty and (network.adjacency.to_numpy() == truth).all()

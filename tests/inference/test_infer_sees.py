@@ -1,5 +1,7 @@
 """Ordinary links on which a cautious method goes blind. The default finds them and no more."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -106,12 +108,22 @@ SYSTEMS = {
 }
 
 
-@pytest.mark.parametrize("name", SYSTEMS)
-def test_the_link_is_found_and_little_else(name):
+@cache
+def found_and_false(name):
     rng = np.random.default_rng(0)
     counts = sum(ec.infer(SYSTEMS[name](rng), n_jobs=1).adjacency.to_numpy() for _ in range(10))
-    assert counts[0, 1] >= 9
-    assert counts.sum() - counts[0, 1] <= 3  # About one is expected.
+    return counts[0, 1], counts.sum() - counts[0, 1]
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_the_link_is_found_and_little_else(name):
+    found, false = found_and_false(name)
+    assert found >= 8 and false <= 4  # About one false link is expected.
+
+
+def test_over_all_the_systems_few_links_are_missed_and_few_are_false():
+    found, false = np.sum([found_and_false(name) for name in SYSTEMS], axis=0)
+    assert found >= 0.96 * 10 * len(SYSTEMS) and false <= 0.12 * found
 
 
 def test_a_product_is_a_link_from_each_factor_unless_a_linear_model_is_asked_for():

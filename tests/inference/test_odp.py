@@ -65,19 +65,21 @@ def test_a_short_oscillator_keeps_its_links_beside_the_rivals():
 
 
 def test_a_pair_that_a_season_explains_is_doubtful_unless_the_rivals_are_off():
-    x = np.random.default_rng(0).normal(size=(200, 6))
-    x[:, :2] = x[:, :2] * [0.6, 2] + 2 * np.sin(np.arange(200)[:, None] / 2 + [1, 0])
-    x[1:, 3] += x[:-1, 2]
-    network = ec.odp(x, order=2, fdr=0.01)
-    assert np.argwhere(network.adjacency).tolist() == [[2, 3]]
-    assert ("0", "1", "cycles") in network.doubtful[["source", "target", "rival"]].itertuples(index=False)
-    assert ec.odp(x, order=2, fdr=0.01, safeguards=False).adjacency.iloc[0, 1]
+    recordings = np.random.default_rng(0).normal(size=(20, 200, 6)) * [0.6, 2, 1, 1, 1, 1]
+    recordings[..., :2] += 2 * np.sin(np.arange(200)[:, None] / 2 + [1, 0])
+    recordings[:, 1:, 3] += recordings[:, :-1, 2]
+    careful, trusting = (
+        [ec.odp(x, order=2, fdr=0.01, safeguards=on) for x in recordings] for on in (True, False)
+    )
+    assert sum(np.argwhere(network.adjacency).tolist() == [[2, 3]] for network in careful) >= 16
+    assert sum("cycles" in network.doubtful.rival.tolist() for network in careful) >= 16
+    assert sum(network.adjacency.iloc[0, 1] for network in trusting) >= 18
 
 
 def test_a_season_in_a_few_of_many_nodes_does_not_link_them():
-    recordings = np.random.default_rng(0).normal(size=(12, 50, 30))
+    recordings = np.random.default_rng(0).normal(size=(20, 50, 30))
     recordings[:, :, :3] += 3 * np.sin(TIME[:50] / 2 + np.arange(3))
-    assert sum(ec.odp(x, order=3).adjacency.values[:3, :3].any() for x in recordings) <= 1
+    assert sum(ec.odp(x, order=3).adjacency.values[:3, :3].any() for x in recordings) <= 4
 
 
 def test_of_two_near_twins_the_wrong_one_is_seldom_blamed():

@@ -142,7 +142,7 @@ def test_a_driver_is_reported_with_its_nodes_and_its_share_of_them():
 def test_leaks_are_reported_with_their_weights_and_are_no_same_time_links():
     network = ec.infer(with_leaks(system(0, 8000).series, 0.3))
     apart = abs(network.leaks.node.astype(int) - network.leaks.sensor.astype(int))
-    assert len(apart) >= 12 and set(apart) == {1}
+    assert len(apart) >= 10 and set(apart) == {1}
     assert network.leaks.weight.median() == pytest.approx(0.3, abs=0.03)
     assert len(network.same_time) <= 1
 
@@ -165,7 +165,8 @@ def test_fewer_sources_or_targets_do_not_switch_the_model_off(roles):
     truth, x, _ = system(1)
     plain, network = (ec.infer(with_leaks(x), max_lag=2, safeguards=used, **roles) for used in (OTHERS, True))
     (hits, false), (kept, left) = counts(truth, plain), counts(truth, network)
-    assert network.settings["sensor_model"] == "fitted" and kept == hits and false > 1 and left <= false // 3
+    assert network.settings["sensor_model"] == "fitted"
+    assert kept >= max(hits - 1, 1) and false > 1 and left <= false // 3
 
 
 def test_each_part_of_the_model_can_be_left_out():

@@ -38,8 +38,12 @@ def on_links(study: Study, findings: Sequence[Finding], columns: Columns, delay_
     Whoever asks for one lag alone, or gives an order, has said what the delay is.
     """
     said = why_empty(findings, names := study.recording.names)
-    is_untested = np.isnan([own.scores for own in findings]) & study.allowed.T[study.targets]
-    if pairs := [(source, study.targets[row]) for row, source in np.argwhere(is_untested)]:
+    if pairs := [
+        (source, own.target)
+        for own in findings
+        for source in np.flatnonzero(np.isnan(own.scores) & study.allowed[:, own.target])
+        if source != own.target
+    ]:
         said.append(
             f"Gaps or silences leave {number_of(len(pairs), 'pair')} too few samples to be tested "
             f"({arrows(pairs, names)}). Their scores are NaN."
@@ -67,10 +71,8 @@ def why_empty(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
             "No lagged link is reported, because every pair that predicts has another explanation: "
             "see doubtful."
         ]
-    row, source = divmod(
-        int(np.nan_to_num([own.scores for own in findings], nan=-np.inf).argmax()), len(names)
-    )
+    row, source = divmod(np.nan_to_num([own.scores for own in findings], nan=-1).argmax(), len(names))
     return [
-        "No lagged link is reported, because no source predicts a target beyond chance, allowing for the number "
-        f"tried. The nearest was {arrows([(source, findings[row].target)], names)}."
+        "No lagged link is reported, because no source predicts a target beyond chance, allowing for "
+        f"the number tried. The nearest was {arrows([(source, findings[row].target)], names)}."
     ]

@@ -69,9 +69,7 @@ class Table:
         """Benjamini and Hochberg's (1995) q. A further lag gets what it would as its pair's best."""
         ranked, q = self._ranked
         rank = int(ranked.searchsorted(log_p))
-        return min(
-            [*q[rank : rank + 1], np.exp(log_p) * self.pairs / max(ranked.searchsorted(log_p, "right"), 1)]
-        )
+        return min([*q[rank : rank + 1], np.exp(log_p) * self.pairs / max(rank, 1)])
 
     @cached_property
     def passing(self) -> dict[int, Test]:
