@@ -34,7 +34,7 @@ def reasons(model: Model, ties: Ties, places: np.ndarray, names: np.ndarray) -> 
     spec, values = model.spec, model.point.values.copy()
     # A driver acts as a whole, in proportion to the variance of its shocks.
     drivers = spec.source[model.free & spec.driver]
-    faults = np.append(np.flatnonzero(model.used & (spec.noise | spec.tie)), spec.at(-1, drivers, drivers))
+    faults = np.append(np.flatnonzero(spec.noise | model.used & spec.tie), spec.at(-1, drivers, drivers))
     values[faults] = RIDGE
     bare = Model(StateSpace(spec, values), model.free & (spec.link | spec.own | spec.shock))
     absorbed = bare.absent(places).slopes.T @ bare.point.information(bare.active, faults)
