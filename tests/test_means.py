@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from effconn.significance.means import Mean, two_sample_log_p, weights_of
+from effconn.significance.means import Mean, two_sample_log_p
 
 
 def test_equal_weights_give_students_and_welchs_tests():
@@ -15,15 +15,10 @@ def test_equal_weights_give_students_and_welchs_tests():
     assert np.exp(first.less(second).log_p) == pytest.approx(welch.pvalue)
 
 
-def test_only_a_much_noisier_unit_counts_for_less():
-    assert weights_of(np.array([[1, 0.1, 1.3, 10, np.nan, 1]]).T).ravel() == pytest.approx(
-        [1, 1, 1, 0.02, 0, 1]
-    )
-
-
 def test_relabelling_holds_the_level_where_skew_breaks_welchs():
     rng = np.random.default_rng(0)
     values, is_second = rng.chisquare(1, (50, 1500)), np.arange(50) >= 8
     welch = stats.ttest_ind(values[:8], values[8:], equal_var=False).pvalue
+    values, is_second = np.r_[values, np.full((34, 1500), np.nan)], np.r_[is_second, [False] * 34]  # absent
     ours = np.exp(two_sample_log_p(values, np.ones(values.shape), is_second, rng))
     assert np.mean(welch < 0.02) > 0.04 and 0.005 < np.mean(ours < 0.02) < 0.03

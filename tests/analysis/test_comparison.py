@@ -78,7 +78,7 @@ def test_pairing_removes_the_subjects_own_weights_and_follows_their_labels(trial
         x.index.get_level_values(1) < 50 * (1 + x.index.get_level_values(0)) for x in (first, second)
     )
     in_order = ec.compare(a, b, paired=True, when=masks[0])
-    assert ec.compare(first, second, paired=True, when=masks).table.equals(in_order.table)
+    pd.testing.assert_frame_equal(ec.compare(first, second, paired=True, when=masks).table, in_order.table)
 
 
 def test_two_windows_of_the_same_trials_by_masks_or_by_columns(trial, pairs):
@@ -122,7 +122,7 @@ def test_words_have_no_net_effect_and_the_term_names_the_word(trial):
         return x.assign(a=pd.cut(x.a, [-np.inf, -0.5, 0.5, np.inf], labels=["lo", "mid", "hi"]).astype(str))
 
     found = row(ec.compare(*([worded(trial(w)) for _ in range(15)] for w in (0.2, 0.7))))
-    assert found.q < 0.01 and np.isnan(found.effect_a) and found.term.startswith("lag 1, a = ")
+    assert found.q < 0.01 and np.isnan(found.effect_a) and found.term.startswith("[a(t-1) = ")
 
 
 def test_a_source_that_is_dead_in_one_condition_is_untested_and_noted(trial):
@@ -141,7 +141,7 @@ def test_the_result_has_a_figure_a_paragraph_and_a_table(trial, tmp_path):
     assert ax.get_yticklabels()[0].get_text() == "=$a$ → b"
     np.testing.assert_allclose(ax.containers[1].lines[0].get_xydata()[:, 0], result.table.effect_b)
     text = ec.methods_paragraph(result)
-    assert "9 trials" in text and "Welch" in text and text.endswith("1 differed.")
+    assert "9 trials" in text and "Welch" in text and text.endswith("1 passed.")
     result.save(tmp_path / "table.csv")
     assert pd.read_csv(tmp_path / "table.csv").source[0] == "'=$a$"
 
@@ -149,11 +149,11 @@ def test_the_result_has_a_figure_a_paragraph_and_a_table(trial, tmp_path):
 def test_bad_input_is_refused_with_its_cause(trial):
     some = [trial(0.3) for _ in range(3)]
     for a, b, options, cause in [
-        (some, [x.rename(columns={"d": "e"}) for x in some], {}, "a and b must have the same nodes.* d, e"),
-        (some, [some[0], some[1][[*"abc"]]], {}, r"b\[0\] and b\[1\] must have the same nodes"),
+        (some, [x.rename(columns={"d": "e"}) for x in some], {}, "a and b need the same nodes.* d, e"),
+        (some, [some[0], some[1][[*"abc"]]], {}, r"b\[0\] and b\[1\] need the same nodes"),
         (some, some[:2], {"paired": True}, "have 3 and 2"),
         (some[0], some[1], {"paired": True}, "Leave out paired"),
-        (some, [], {}, "b is an empty list"),
+        (some, [], {}, "b is empty"),
         (some, some[0][:5], {}, "b has too few rows"),
         (ec.Recording(some, rate=100), ec.Recording(some, rate=200), {}, "10 ms and 5 ms"),
     ]:
@@ -182,3 +182,24 @@ def test_an_evoked_response_in_one_condition_leaves_its_effects_alone(trial):
     result = ec.compare([trial(0.3) for _ in range(20)], [evoked(trial(0.3), 20) for _ in range(20)])
     assert abs(row(result).effect_b - 0.3) < 3 * row(result).error_b < 0.1
     assert "time course of the trials" in ec.methods_paragraph(result)
+
+
+def test_a_curve_that_the_regression_leaves_is_noted(rng):
+    x = rng.standard_normal((2, 1500, 2))
+    x[:, 1:, 1] += 2 * abs(x[:, :-1, 0]) + x[:, :-1, 0]
+    options = {"estimator": "gaussian", "max_lag": 1}
+    for result in (ec.compare(*x, **options), ec.over_time(x[0], width=750, step=750, **options)):
+        assert any("nonlinear effect (0 → 1)" in note for note in result.notes)
+
+
+def test_a_few_trials_can_be_compared_with_very_many(trial):
+    many = np.array(trial(0.2, 60 * 500)).reshape(500, 60, 4)
+    found = row(ec.compare([np.array(trial(0.6)) for _ in range(8)], many), "01")
+    assert found.q < 0.01 and abs(found.difference + 0.4) < 3 * found.error
+
+
+def test_unlike_units_are_drawn_on_one_scale_unless_asked_not_to(trial):
+    a, b = ([trial(w) * [1, 1000, 1, 1] for _ in range(9)] for w in (0.2, 0.5))
+    comparison, course = ec.compare(a, b), ec.over_time(a + b, width=60, step=60)
+    assert max(comparison.plot().get_xlim()) < 1 < max(comparison.plot(standardised=False).get_xlim())
+    assert max(course.plot().get_ylim()) < 1 < max(course.plot(standardised=False).get_ylim())

@@ -70,18 +70,19 @@ def test_a_rhythm_shows_at_its_frequency_in_the_recordings_units(rng):
     assert ec.spectral(x, network).index[-1] == 0.5
 
 
-def test_the_response_and_its_band_are_those_of_statsmodels(rng):
-    x = rng.standard_normal((100, 3))
+def test_the_response_is_that_of_statsmodels_and_its_band_near_the_delta_methods(rng):
+    x = rng.standard_normal((3000, 3))
     for t in range(1, len(x)):
         x[t] += x[t - 1] @ [[0.5, 0.4, 0.1], [-0.3, 0.4, 0.4], [0.2, 0.1, 0.3]]
     x *= [1, 20, 0.1]
     links = [{"source": s, "target": t, "lag": 1, "samples": 9} for s in "012" for t in "012" if s != t]
     full = ec.Network(links=links, scores=pd.DataFrame(0.0, [*"012"], [*"012"]), settings={})
     short = x[:29]  # This allows own pasts of one lag alone, so that the two are the same model.
-    ours, theirs = ec.response(short, full, 0, 2, steps=8), VAR(short).fit(1).irf(8)
-    np.testing.assert_allclose(ours.response, theirs.irfs[:, 2, 0], atol=1e-9)
-    ratios = (ours.high - ours.response)[1:] / 1.959964 / theirs.stderr()[1:, 2, 0]
-    assert ratios.min() == pytest.approx(1, abs=1e-5) and ratios.max() < 1.4
+    exact = VAR(short).fit(1).irf(8).irfs[:, 2, 0]
+    np.testing.assert_allclose(ec.response(short, full, 0, 2, steps=8).response, exact, atol=1e-9)
+    ours, theirs = ec.response(x, full, 0, 2, steps=8), VAR(x).fit(1).irf(8)
+    ratios = (ours.high - ours.response)[1:] / 1.96 / theirs.stderr()[1:, 2, 0]
+    assert 0.7 < ratios.median() < 1.7
 
 
 def test_a_response_follows_a_path_and_is_zero_without_one(rng, tmp_path):
@@ -127,7 +128,7 @@ def test_a_covariate_reaches_past_the_link(rng):
     x["b"] += 0.5 * x.a.shift(1, fill_value=0) + 2 * x.heat.shift(3, fill_value=0)
     network = ec.infer(x, covariates="heat", fdr=0.001)
     assert ec.response(x, network, "a", "b", steps=1).response[1] == pytest.approx(0.5, abs=0.08)
-    with pytest.raises(ValueError, match="allowed for heat, which data lacks"):
+    with pytest.raises(ValueError, match="has heat, which data lacks"):
         ec.spectral(x[["a", "b"]], network)
 
 

@@ -35,11 +35,7 @@ def test_effects_are_means_with_the_subjects_scatter_in_their_errors(trial):
 def test_a_link_whose_sign_varies_does_not_hold(trial, pairs):
     network = ec.group([trial(w, 400) for w in [0.5] * 9 + [-0.4] * 4], fdr=0.01)
     (doubt,) = network.doubtful.query("source == 'a' and target == 'b'").itertuples()
-    assert (
-        pairs(network) == {"cd"}
-        and doubt.rival == "subjects"
-        and "9 estimates above 0, and 4" in doubt.reason
-    )
+    assert pairs(network) == {"cd"} and doubt.rival == "subjects" and "9 of 13 estimates" in doubt.reason
 
 
 def test_one_subjects_same_time_link_does_not_hold(trial):
@@ -72,10 +68,10 @@ def test_subjects_may_have_trials_dead_sensors_or_states(trial, pairs):
 
 def test_bad_groups_are_refused(trial):
     for subjects, cause in [
-        ([trial(0.3)], "at least 2 subjects, not 1"),
-        (trial(0.3), "at least 2 subjects, not 1"),
-        ([], "not 0"),
-        ([trial(0.3), trial(0.3)[[*"abc"]]], "subject 0 and subject 1 must have the same nodes"),
+        ([trial(0.3)], "at least 2 subjects"),
+        (trial(0.3), "at least 2 subjects"),
+        ([], "is empty"),
+        ([trial(0.3), trial(0.3)[[*"abc"]]], r"subjects\[0\] and subjects\[1\] need the same nodes"),
     ]:
         with pytest.raises(ValueError, match=cause):
             ec.group(subjects)

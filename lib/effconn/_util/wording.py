@@ -1,6 +1,11 @@
-"""Lists and counts in messages."""
+"""Lists, counts and figures in messages, and text that any terminal can show."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+#: Windows gives a pipe or a file an encoding that lacks some of these.
+IN_ASCII = str.maketrans({"→": "->", "—": "--", "–": "-", "−": "-", "≤": "<="})
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
@@ -11,3 +16,22 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 def number_of(number: int, noun: str) -> str:
     """Such as "1 node" or "1,200 nodes"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figures(number: float) -> str:
+    """Three significant ones, with an exponent only if the number is huge or tiny."""
+    return f"{number:.0f}" if 999 < abs(number) < 1e6 else f"{number:z.3g}"
+
+
+def in_runs(numbers: Iterable[int], scale: float = 1) -> str:
+    """Whole numbers, as in "1–4,7", each times the `scale`."""
+    runs = groupby(enumerate(sorted(set(numbers))), lambda both: both[1] - both[0])
+    texts = [[f"{number * scale:.5g}" for _, number in run] for _, run in runs]
+    return ",".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ",".join(run) for run in texts)
+
+
+def printable(text: str) -> str:
+    """Names come from a file: none may steer the terminal, or fail on the encoding of standard output."""
+    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text.translate(IN_ASCII))
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)

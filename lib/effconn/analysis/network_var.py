@@ -4,54 +4,64 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from effconn import __version__
 from effconn._util.wording import listed
-from effconn.analysis import design
-from effconn.analysis.autoregression import refuse_angles, refuse_unless_lines
-from effconn.analysis.pooling import pooled, roles_in
+from effconn.analysis.autoregression import refuse_unless_straight
+from effconn.analysis.design import fitted
+from effconn.analysis.options import asked, roles_in
+from effconn.analysis.pooling import pooled
+from effconn.analysis.result import pairs_in
+from effconn.analysis.terms import lags_of
+from effconn.data.names import find
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.inference.safeguards import SAFEGUARDS
 from effconn.inference.selection import Fit
-from effconn.inference.settings import RunOptions
 from effconn.network import Network
 from effconn.network.display import step_in
-from effconn.papers.nodes import Names, with_covariates
-from effconn.papers.study import Study
+from effconn.network.strict_json import plain
+from effconn.papers.nodes import Names
 
 
-def recording_of(data: Data, network: Network) -> Recording:
-    keep = [*network.names, *network.settings.get("covariates", ())]
-    is_group = network.settings.get("method") == "group"
-    return pooled(data, keep).recording if is_group else Recording.of(data, keep=keep)
+def refitted(data: Data, network: Network, needed: list[str], covariates: Data | Names) -> list[Fit]:
+    """The search of `infer` with the network's settings. On the same data, the same accounts decide.
 
-
-def refitted(
-    recording: Recording, network: Network, needed: Sequence[str], covariates: Data | Names
-) -> list[Fit]:
-    """The search of `infer` with the network's settings. On the same data, the same accounts decide."""
+    Without other `covariates`, it has those of the network's that are in the data.
+    """
     settings = network.settings
-    if absent := [name for name in needed if name not in recording.names]:
-        raise ValueError(
-            f"The network has {listed(absent)}, which data lacks. Give the data that it came from."
-        )
-    recording, covariates = with_covariates(recording, covariates)
-    names = [name for name in network.names if name in recording.names and name not in covariates]
-    when, roles = saved_mask(settings, len(recording.values)), roles_in(settings, names)
-    study = Study(recording.select(names + covariates), covariates=covariates, when=when, **roles)
-    if {*needed} - {*study.recording.names}:
-        raise ValueError(" ".join(["Every linked node must vary in data.", *study.notes]))
+    if angles := [name for name in settings.get("safeguards", {}).get("angles", ()) if name in needed]:
+        raise ValueError(f"No line describes the angles {listed(angles)}. Use their sines or steps as nodes.")
+    keep = [*network.names, *settings.get("covariates", ())]
+    recording = pooled(data, keep).recording if "subjects" in settings else Recording.of(data, keep=keep)
+    names = [name for name in keep if name in recording.names]
+    _refuse_unless_among(needed, names)
+    if covariates is None:
+        covariates = [name for name in names if name not in network.names]
     # Format 1 names only the safeguards that acted, and older releases had others.
     tried = settings.get("safeguards_tried", settings.get("safeguards", ()))
-    estimator = "auto" if settings.get("products") else "gaussian"
-    options = RunOptions(estimator, safeguards=[name for name in tried if name in SAFEGUARDS])
+    study, options = asked(
+        recording,
+        roles_in(settings, [name for name in names if name in network.names]),
+        covariates=covariates,
+        when=saved_mask(settings, len(recording.values)),
+        estimator="auto" if settings.get("products") else "gaussian",
+        safeguards={*tried} & {*SAFEGUARDS},
+    )
+    _refuse_unless_among(needed, study.recording.names)
     reach = max([settings.get("max_lag", 1), settings.get("order", 1), *network.links.lag])
     if "max_lag" in settings.get("automatic", ()):
-        fits = design.fitted(study, options)
+        fits = fitted(study, options)
         if fits[0].design.data.reach >= reach:
             return fits
-    return design.fitted(study, options._replace(max_lag=reach))
+    return fitted(study, options._replace(max_lag=reach))
+
+
+def _refuse_unless_among(needed: list[str], names: Sequence[str]) -> None:
+    if absent := [name for name in needed if name not in names]:
+        raise ValueError(
+            f"The network has {listed(absent)}, which data lacks or holds constant. Give the data that it "
+            "came from, and any covariates= that were separate."
+        )
 
 
 class NetworkVAR:
@@ -62,41 +72,34 @@ class NetworkVAR:
     ) -> None:
         if not isinstance(network, Network):
             raise ValueError(f"network must be a Network, as infer returns, not a {type(network).__name__}.")
-        self.settings = settings = network.settings
+        settings = network.settings
         self.links = links = network.links.query("source != target")
-        self.names = [name for name in network.names if name in {*links.source, *links.target, *also}]
-        recording = recording_of(data, network)
-        self.step, self.notes = recording.step or step_in(settings), _notes(network)
-        self.fits, self.thinning = list[Fit](), 1
-        if not len(links):
-            return
-        refuse_angles(settings, self.names)
-        if covariates is None:
-            covariates = settings.get("covariates", [])
-            if absent := [name for name in covariates if name not in recording.names]:
-                raise ValueError(
-                    f"The network allowed for {listed(absent)}, which data lacks. Pass covariates=."
-                )
-        fits = refitted(recording, network, self.names, covariates)
-        self.fits = refuse_unless_lines([self._equation(fits, name) for name in self.names])
-        self.thinning = fits[0].design.data.step
+        linked = {*links.source, *links.target, *also}
+        for name in also:
+            find(name, network.names)
+        self.names = [name for name in network.names if name in linked]
+        needed = self.names + settings.get("covariates", []) * (covariates is None)
+        fits = refitted(data, network, needed, covariates)
+        self.data = data = fits[0].design.data
+        self.step, self.notes = data.study.recording.step or step_in(settings), _notes(network)
+        self.fits = [
+            self._equation(fits[data.study.recording.index(name)], name, settings) for name in self.names
+        ]
+        refuse_unless_straight(data, self.fits)
+        (self.rows,) = data.is_row.nonzero()
 
-    def described(self, method: str) -> dict[str, Any]:
-        """The settings of a result that is derived from this."""
-        return {"method": method, "nodes": len(self.names), "thinning": self.thinning} | (
-            {"step": self.step} if self.step else {}
-        )
+    def described(self, curves: Any, **settings: Any) -> Any:
+        """These curves, with the notes and the `settings` of this model."""
+        settings |= {"nodes": len(self.names), "thinning": self.data.step, "version": __version__}
+        curves.notes, curves.settings = tuple(self.notes), plain(settings | {"step": self.step})
+        return curves
 
-    def _equation(self, fits: list[Fit], name: str) -> Fit:
-        fit = fits[fits[0].design.data.study.recording.index(name)]
-        table = fit.design.terms
-        terms = [term for term in fit.chosen if table.reading[term] == fit.target and table.factor[term] < 0]
+    def _equation(self, fit: Fit, name: str, settings: dict[str, Any]) -> Fit:
+        terms = [term for term in fit.design.own_lags(fit.target, self.data.max_lag) if term in fit.chosen]
         for source, lags in self.links[self.links.target == name].groupby("source").lag:
             # Granger's test reports one lag for a link, but is about them all.
-            first, last = (
-                (1, self.settings["order"]) if "order" in self.settings else (lags.min(), lags.max())
-            )
-            terms += design.lags_of(fit.design, source, np.arange(first, last + 1))
+            first, last = (1, settings["order"]) if "order" in settings else (min(lags), max(lags))
+            terms += lags_of(fit.design, source, range(first, last + 1))
         fit = replace(fit, chosen=terms)
         if len(fit.rows) <= (count := len(fit.background + terms) + 1):
             raise ValueError(f"Too few samples to fit the {count} coefficients of {name}. Give more.")
@@ -104,12 +107,10 @@ class NetworkVAR:
 
 
 def _notes(network: Network) -> list[str]:
-    notes, bent = [], network.links[network.links.sign.isna()]
-    if len(bent):
-        pairs = listed(list(dict.fromkeys(bent.source + " → " + bent.target)), 3)
-        notes.append(f"This is the straight-line part alone, and some links may have more ({pairs}).")
-    is_noisy = (network.noise.share > 2 * network.noise.error).any()
-    if len(network.same_time) or len(network.drivers) or is_noisy:
+    notes = []
+    if bent := pairs_in(network.links[network.links.sign.isna()]):
+        notes.append(f"This is the straight-line part alone, and some links may have more ({bent}).")
+    if len(network.same_time) or len(network.noise):
         notes.append(
             "This describes the recorded signals, and leaves out same-time links, noise and hidden drivers."
         )

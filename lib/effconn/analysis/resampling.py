@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from effconn._util import checks
-from effconn.analysis.conditions import FEWEST_TRIALS
-from effconn.analysis.pooling import asked, roles_in
-from effconn.data.columns import trial_and_age
+from effconn.analysis.options import Options, asked, roles_in
+from effconn.analysis.pooling import Pool
 from effconn.data.recording import Data, Recording
 from effconn.inference.infer import network_of
 from effconn.inference.settings import RunOptions
@@ -42,32 +41,22 @@ def stability(
     """
     checks.whole("runs", runs)
     checks.probability("share", share)
-    study, run = asked(data, options, options.pop("fdr", 0.05), None)
+    study, run = asked(data, options)
     study.check_lag(1 if run.max_lag is None else run.max_lag)
     whole, generator = study.recording, np.random.default_rng(checks.seed_of(rng))
     roles = roles_in(run.settings(study), whole.names) | {"covariates": study.covariates, "when": study.when}
     each = run._replace(rng=checks.seed_of(generator), n_jobs=1, cache=None, like=whole)
-    part = trial_and_age(whole.lengths)[0]
-    if len(whole.lengths) < FEWEST_TRIALS:
-        part = np.arange(len(part)) * BLOCKS // len(part)
-    parts = part[-1] + 1
-    count = np.clip(round(share * parts), 1, parts - 1)
-    kept = [generator.permutation(parts)[part] < count for _ in range(runs)]
+    parts = Pool.of({"data": whole}, study.when).at_least_blocks(BLOCKS)
+    count = np.clip(round(share * parts.units), 1, parts.units - 1)
+    kept = [generator.permutation(parts.units)[parts.unit] < count for _ in range(runs)]
     job = partial(_links_in, whole, whole.kinds, kept, roles, each)
     found = for_each_target(job, range(runs), n_jobs=run.n_jobs, cache=run.cache, label="Runs")
-    stable = pd.DataFrame(0.0, pd.Index(study.names, name="source"), pd.Index(study.names, name="target"))
-    return stable.add(sum(found), fill_value=0).reindex_like(stable) / runs
+    stable = pd.DataFrame(0.0, study.names, study.names).rename_axis(index="source", columns="target")
+    return (stable + sum(found)).fillna(0).reindex_like(stable) / runs
 
 
-def _links_in(
-    whole: Recording,
-    kinds: tuple[str, ...],
-    kept: list[np.ndarray],
-    roles: dict[str, Any],
-    options: RunOptions,
-    run: int,
-) -> pd.DataFrame | int:
-    """The job for each run. The kinds are given so that they are decided once, on the whole."""
+def _links_in(whole: Recording, kinds: Any, kept: list, roles: Options, options: RunOptions, run: int) -> Any:
+    """Each run's adjacency. The kinds are given so that they are decided once, on the whole."""
     part = whole.with_values(np.where(kept[run][:, None], whole.values, np.nan), whole.names, whole.symbols)
     part.kinds = kinds
     try:

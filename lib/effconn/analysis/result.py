@@ -1,81 +1,69 @@
 """What the results of studies share: notes, settings, a table to save, and how they show themselves."""
 
-from collections.abc import Iterable, Mapping
-from copy import deepcopy
-from html import escape
 from os import PathLike
 from typing import Any, ClassVar
 
 import pandas as pd
 
 from effconn import __version__
-from effconn.network.display import Page, as_text
+from effconn._util.wording import listed
+from effconn.inference.assumptions import arrows, nonlinear_pairs
+from effconn.inference.decide import chosen
+from effconn.inference.selection import Fit
+from effconn.inference.settings import RunOptions
+from effconn.network.display import Page, Shown
 from effconn.network.strict_json import plain
 from effconn.writing import write_csv
 
 
-class LinkTests:
+class Saved(Shown):
+    def save(self: Any, path: str | PathLike[str]) -> None:
+        """Write `table` as a CSV file that is safe to open in a spreadsheet."""
+        write_csv(self.table, path)
+
+
+class LinkTests(Saved):
     """A table of tests, of which those with q at most the false discovery rate are the `links`."""
 
-    def __init__(self, table: pd.DataFrame, notes: Iterable[str], settings: Mapping[str, Any]) -> None:
-        self._table, self._settings = table, plain({**settings, "version": __version__})
+    _COLUMNS: ClassVar[list[str]]  # those of its tests that users see
+
+    def __init__(
+        self, tests: pd.DataFrame, notes: list[str], fits: list[Fit], run: RunOptions, **settings: Any
+    ) -> None:
+        """From the design that all the units shared, and any further `settings`."""
+        data = fits[0].design.data
+        measure = "coefficients" if data.needs.linear and settings["band"] is None else "bits"
+        settings |= {"measure": measure, "version": __version__}
+        #: Every choice that was made, the automatic ones included, and the library's version.
+        self.settings = plain(chosen(run, fits) | data.study.size() | settings)
+        self._tests = tests
+        #: Every test that was made, passed or not.
+        self.table = tests.filter(self._COLUMNS)
+        #: The rows of `table` that pass.
+        self.links = self.table[tests.q <= run.fdr].reset_index(drop=True)
+        if data.needs.linear and (curved := nonlinear_pairs(fits)):
+            notes.append(
+                f"The regression leaves a nonlinear effect ({arrows(curved, data.study.recording.names)}), "
+                'whose slope can change with its input alone. Try estimator="ksg".'
+            )
         #: What to know about this data before believing the result.
-        self.notes = tuple(notes)
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """Every test that was made, passed or not."""
-        return self._table.copy()
-
-    @property
-    def links(self) -> pd.DataFrame:
-        """The rows of `table` that pass."""
-        return self._table[self._table.q <= self._settings["fdr"]].reset_index(drop=True)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Every choice that was made, the automatic ones included, and the library's version."""
-        return deepcopy(self._settings)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write `table` as a CSV file that is safe to open in a spreadsheet."""
-        write_csv(self._table, path)
-
-    def page(self) -> Page:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return self.page().text()
-
-    def _repr_html_(self) -> str:
-        return self.page().html()
+        self.notes = (*data.study.notes, *notes)
 
 
-class Curves(pd.DataFrame):
+class Curves(Saved, pd.DataFrame):
     """A DataFrame that also has `notes` and `settings`. Anything made from it is a plain one."""
 
     _metadata: ClassVar = ["notes", "settings"]
-
-    @classmethod
-    def of(cls, table: pd.DataFrame, notes: Iterable[str], settings: Mapping[str, Any]) -> Any:
-        curves = cls(table)
-        curves.notes, curves.settings = tuple(notes), plain({**settings, "version": __version__})
-        return curves
 
     @property
     def table(self) -> pd.DataFrame:
         """The same values, with no index and one level of columns."""
         return pd.DataFrame(self).reset_index()
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write `table` as a CSV file that is safe to open in a spreadsheet."""
-        write_csv(self.table, path)
+    def page(self) -> Page:
+        return Page("", pd.DataFrame(self), "", self.notes)
 
-    def __repr__(self) -> str:
-        return "\n".join(
-            [*[repr(pd.DataFrame(self))] * (not self.empty), *(f"Note: {note}" for note in self.notes)]
-        )
 
-    def _repr_html_(self) -> str:
-        notes = "".join(f"<p>Note: {escape(note)}</p>" for note in self.notes)
-        return as_text((pd.DataFrame(self)._repr_html_() or "") * (not self.empty) + notes)
+def pairs_in(table: pd.DataFrame) -> str:
+    """The pairs of its rows, for a message."""
+    return listed(list(dict.fromkeys(table.source + " → " + table.target)), 3)

@@ -4,19 +4,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from effconn.analysis.autoregression import VAR
-from effconn.analysis.estimates import BLOCKS, jackknifed
+from effconn.analysis.autoregression import spectral_bits
+from effconn.analysis.jackknife import banded
 from effconn.analysis.network_var import NetworkVAR
 from effconn.analysis.result import Curves
 from effconn.data.recording import Data
 from effconn.data.units import SAMPLE, TimeStep
-from effconn.linear.bands import filter_steps
 from effconn.network import Network
 from effconn.papers.nodes import Names
 
-POINTS = 257  # frequencies, from 0 to half the rate: a convention, as from a transform of 512 samples
+CYCLES = np.linspace(0, 0.5, 257)  # a sample: a convention, as from a transform of 512 samples
 
 
 class Spectra(Curves):
@@ -31,12 +29,8 @@ class Spectra(Curves):
     @property
     def table(self) -> pd.DataFrame:
         """A row for each source, target and frequency, with its `bits`, from `low` to `high`."""
-        rows = [
-            (*pair, *point)
-            for pair in self
-            for point in zip(self.index, self[pair], self.low[pair], self.high[pair])
-        ]
-        return pd.DataFrame(rows, columns=["source", "target", self.index.name, "bits", "low", "high"])
+        edges = {"bits": self, "low": self.low, "high": self.high}
+        return pd.DataFrame({name: edges[name].unstack() for name in edges}).reset_index()
 
     def plot(self, *, log: bool = False, ax: Any = None) -> Any:
         """Draw each link's bits against frequency, on a `log` axis if asked, and return the axes."""
@@ -74,40 +68,32 @@ def spectral(
         Barnett and Seth (2015), doi:10.1103/PhysRevE.91.040101
         Künsch (1989), doi:10.1214/aos/1176347265
     """
-    step = None if rate is None else TimeStep.at(rate)
     model = NetworkVAR(data, network, covariates)
-    model.step = step or model.step
+    if rate is not None:
+        model.step = TimeStep.at(rate)
     sampling, unit = (model.step or SAMPLE).rate
-    cycles = np.linspace(0, 0.5, POINTS)
     names = sorted(set(zip(model.links.source, model.links.target)))
-    bits = _with_band(model, names, cycles) if names else np.zeros((3, POINTS, 0))
-    index = pd.Index(cycles * sampling, name=f"frequency ({unit})")
+    bits = _with_band(model, names) if names else np.zeros((3, len(CYCLES), 0))
+    if not names:
+        model.notes = ["The network has no links, so there is no spectrum."]
+    if np.isnan(bits).any():
+        model.notes.append("The bits are NaN at frequencies that a filter has emptied.")
+    index = pd.Index(CYCLES * sampling, name=f"frequency ({unit})")
     columns = pd.MultiIndex.from_tuples(names, names=["source", "target"])
-    table, low, high = (pd.DataFrame(own, index, columns) for own in bits)
-    notes = model.notes if names else ["The network has no links, so there is no spectrum."]
-    notes += ["The bits are NaN at frequencies that a filter has emptied."] * bool(np.isnan(bits).any())
-    spectra = Spectra.of(table, notes, model.described("spectral"))
-    spectra.low, spectra.high = low, high
-    return spectra
+    spectra = Spectra(bits[0], index, columns)
+    spectra.low, spectra.high = (pd.DataFrame(edge, index, columns) for edge in bits[1:])
+    return model.described(spectra, method="spectral")
 
 
-def _with_band(model: NetworkVAR, names: list[tuple[str, str]], cycles: np.ndarray) -> np.ndarray:
+def _with_band(model: NetworkVAR, names: list[tuple[str, str]]) -> np.ndarray:
     """The bits and the two edges of their band, each (frequency, pair)."""
-    pairs, data = np.array([list(map(model.names.index, pair)) for pair in names]), model.fits[0].design.data
-
-    def roots(rows: np.ndarray) -> np.ndarray:
-        """The square root of bits scatters about normally, even near 0."""
-        return np.sqrt(VAR(model.fits, rows).bits(pairs, cycles)).ravel()
-
-    root = roots(rows := np.flatnonzero(data.is_row))
-    if np.isnan(root).any():
+    pairs = np.vectorize(model.names.index)(names)
+    # The square root of bits scatters about normally, even near 0.
+    roots = banded(lambda rows: np.sqrt(spectral_bits(model.fits, pairs, CYCLES, rows)).ravel(), model.rows)
+    if (is_fixed := np.isnan(roots[0])).any():
         raise ValueError(
-            f"The other nodes fix {names[np.isnan(root).argmax()][0]} exactly, as a delayed copy of it "
-            "would, so its bits have no spectrum. Infer the network without the copy."
+            f"The other nodes fix {names[is_fixed.argmax()][0]} exactly, as a delayed copy of it would, so "
+            "its bits have no spectrum. Infer the network without the copy."
         )
-    bits = (
-        root + special.stdtrit(BLOCKS - 1, [[0.5], [0.025], [0.975]]) * jackknifed(roots, rows).error
-    ).clip(0) ** 2
-    recording = data.study.recording.select(model.names)
-    steps = filter_steps(recording.values.T, recording.lengths)[0].clip(data.step)[pairs].max(axis=1)
-    return np.where(np.outer(cycles, steps) <= 0.5, bits.reshape(3, POINTS, -1), np.nan)
+    steps = model.data.steps[[fit.node for fit in model.fits]].clip(model.data.step)[pairs].max(axis=1)
+    return np.where(np.outer(CYCLES, steps) <= 0.5, roots.clip(0).reshape(3, -1, len(pairs)) ** 2, np.nan)

@@ -1,80 +1,65 @@
 """How does the network change along a record, or within the trial?"""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from effconn._util import checks
-from effconn._util.wording import listed, number_of
-from effconn.analysis import design
-from effconn.analysis.estimates import Measure, jackknifed, measures_of, tabulated
-from effconn.analysis.pooling import asked
-from effconn.analysis.result import LinkTests
+from effconn.analysis.contrasts import q_by_share, ranked, tabulated
+from effconn.analysis.design import FEWEST_ROWS, by_source, clear, fitted, on, reading_share, widened
+from effconn.analysis.estimates import Measure, measures_of
+from effconn.analysis.jackknife import jackknifed
+from effconn.analysis.options import Band, asked
+from effconn.analysis.result import LinkTests, pairs_in
+from effconn.data.columns import trial_and_age
 from effconn.data.recording import Data, Recording
 from effconn.data.units import SAMPLE
 from effconn.inference import together
 from effconn.inference.evidence import SPARE
 from effconn.inference.same_time import SameTime
 from effconn.inference.selection import Claim, Fit
-from effconn.inference.table import Pair, Table, tests_of
-from effconn.network.display import Page, step_in, with_delays
-from effconn.papers.findings import Link, measured
-from effconn.running.targets import for_each_target, interruptible, target_rng
-from effconn.significance import Question, any_of, make_test
+from effconn.inference.table import Table, tests_of
+from effconn.network.display import Page, in_time
+from effconn.papers.findings import measured
+from effconn.running.targets import interruptible, target_rng
+from effconn.significance import Question, make_test
 
 SURE = 0.01  # the chance that any false link is taken as beyond doubt: a convention
-FEWEST_ROWS = 20  # in a window, over all trials: a convention
 MOST_WINDOWS = 2000  # a budget of time
-COLUMNS = {"start": int, "source": str, "target": str, "lag": int, "bits": float}
-COLUMNS |= {"effect": float, "error": float, "samples": int, "p": float, "q": float}
+FIGURES = ["lag", "bits", "effect", "error", "samples", "p"]
 
 
 class TimeCourse(LinkTests):
     """What `over_time` returns. `table` has a row for each window and each pair that is a link anywhere."""
 
-    def __init__(
-        self, table: pd.DataFrame, changes: pd.DataFrame, middles: pd.Series, notes: list[str], settings: Any
-    ) -> None:
-        super().__init__(table, notes, settings)
-        self._changes, self._middles = changes, middles
+    _COLUMNS: ClassVar = ["start", "time", "source", "target", *FIGURES, "q"]
+    #: For each pair, the `p` and `q` of the hypothesis that its effect is the same in every window. A link
+    #: can pass in one window and fail in the next with no change at all, and this tests for one.
+    changes: pd.DataFrame
 
-    @property
-    def changes(self) -> pd.DataFrame:
-        """For each pair, the `p` and `q` of the hypothesis that its effect is the same in every window.
+    def plot(self, *, standardised: bool | None = None, ax: Any = None) -> Any:
+        """Draw the links against the middle of each window, as lines or as rows, and return the axes.
 
-        A link can pass in one window and fail in the next with no change at all. This tests for one.
+        `standardised` is as for a `Comparison`.
         """
-        return self._changes.copy()
-
-    def plot(self, *, ax: Any = None) -> Any:
-        """Draw the links against the middle of each window, as lines or as rows, and return the axes."""
         from effconn.plot import studies
 
-        settings = self._settings
-        table = self._table.assign(middle=self._middles[self._table.start].array)
-        return studies.time_course(table, settings, step_in(settings) or SAMPLE, ax)
+        return studies.time_course(self._tests, self.settings, standardised, ax)
 
     def page(self) -> Page:
-        links, settings = self.links, self._settings
-        pairs = number_of(len(set(zip(links.source, links.target))), "link")
-        windows = f"{number_of(settings['windows'], 'window')} of {number_of(settings['width'], 'sample')}"
-        changing = self._changes[self._changes.q <= settings["fdr"]]
-        arrows = listed([f"{pair.source} → {pair.target}" for pair in changing.itertuples()]) or "none"
-        lines = [f"Effects that change beyond chance (.changes): {arrows}."] * bool(self._changes.q.count())
-        lines += [f"Note: {note}" for note in self.notes]
-        if "time" in links and links.time.dtype.kind in "if" and (step := step_in(settings)):
-            links = links.assign(time=links.time.map("{:.6g}".format))
-            links = links.rename(columns={"time": f"time ({step.units})"})
-        return Page(f"{pairs} in {windows}", with_delays(links, settings), "links", lines)
+        headline = "Links that pass, in {windows:,} windows of {width:,} samples".format_map(self.settings)
+        changing = pairs_in(self.changes[self.changes.q <= self.settings["fdr"]]) or "none"
+        lines = [f"Effects that change beyond chance (.changes): {changing}."] * any(self.changes.q.notna())
+        return Page(headline, in_time(self.links, self.settings), "links", self.notes, lines)
 
 
 @interruptible()
 def over_time(
-    data: Data, *, width: int, step: int, band: design.Band = None, fdr: float = 0.05, **options: Any
+    data: Data, *, width: int, step: int, band: Band = None, fdr: float = 0.05, **options: Any
 ) -> TimeCourse:
     """The network in sliding windows. On average at most `fdr` of the links, over all windows, are false.
 
@@ -104,154 +89,114 @@ def over_time(
     """
     checks.whole("width", width)
     checks.whole("step", step)
-    study, run = asked(data, options, fdr, band)
-    recording = study.recording
-    starts, rows = _starts(recording, width, step)
-    fits = design.fitted(study, run, rows=rows)
-    prepared = fits[0].design.data
-    # Windows that overlap by over half would show the search nothing new.
-    age, searched = prepared.age * prepared.step, starts[:: max(width // (2 * step), 1)]
-    fits = design.widened(fits, [(age >= start) & (age < start + width) for start in searched], run)
-    is_tied = SameTime.of(study, [fit.residual for fit in fits if fit.target < prepared.nodes]).is_tied
-    job = _Tests(fits, is_tied, age, width, fdr, set())
+    study, run = asked(data, options, band, fdr=fdr)
+    starts, rows = _starts(study.recording, width, step)
     # A term that is beyond doubt in the whole recording was not chosen for its noise in any window.
-    whole = job.among(prepared.is_row)
-    sure = [test for test in whole.tests if test.log_p <= np.log(SURE / study.allowed.sum())]
-    job.sure = {(test.fit.target, test.claim.term) for test in sure}
-    found = for_each_target(job, starts.tolist(), n_jobs=run.n_jobs, label="Windows")
-
-    estimate, columns = partial(_effects, age, starts, width), ["start", "effect", "error", "samples"]
-    pairs = tabulated(estimate, measures_of(fits, band), columns, run.n_jobs).drop_duplicates("pair")
-    pairs = pairs.sort_values("pair").assign(
-        is_pooled=lambda own: own.pair.isin([test.pair for test in sure])
-    )
-    # A window in which a pair could not be tested has its lag in the whole.
-    lags = {pair: test.link.column // prepared.nodes for pair, test in whole.best.items()}
-    table, tests = pairs.explode(columns, ignore_index=True), dict(zip(starts, found))
-    tested = [
-        tests[row.start].get(row.pair, (lags.get(row.pair, 1), np.nan, np.nan)) for row in table.itertuples()
+    fits = [
+        replace(fit, claims=clear(fit.claims, SURE / study.allowed.sum()))
+        for fit in fitted(study, run, rows=rows)
     ]
-    table[["lag", "bits", "p"]] = np.reshape(tested, (-1, 3))
-    # Pairs that showed nowhere count as tests too, so the choice is paid for.
-    table["q"] = design.q_by_share(table.p, design.shares_of(table, study.allowed) / len(starts))
-    table = table[list(COLUMNS)].astype(COLUMNS)
-    if recording.step or recording.times is not None:
-        table.insert(1, "time", _times_at(recording, starts).array[table.start.to_numpy() // step])
+    data = fits[0].design.data
+    age = data.age * data.step
+    # Windows that overlap by over half would show the search nothing new.
+    wide = widened(fits, age, starts[:: max(width // (2 * step), 1)], width, run.n_jobs)
+    is_tied = SameTime.of(study, [fit.residual for fit in wide if fit.target == fit.node]).is_tied
+    job = partial(_window, wide, measures_of(wide, band), is_tied, fdr, age, width)
+    table = tabulated(job, starts, ["start", *FIGURES], run.n_jobs).astype({"start": int, "lag": "Int64"})
+    table["q"] = q_by_share(table, study.allowed, len(starts))
 
-    disjoint = slice(None, None, -(-width // step))
-    log_p = np.array([_change(row.effect[disjoint], row.error[disjoint]) for row in pairs.itertuples()])
-    pairs["p"] = np.exp(any_of(log_p, np.where(pairs.is_pooled, 0, pairs.log_prior).astype(float)))
-    pairs["q"] = design.q_by_share(pairs.p, design.shares_of(pairs, study.allowed))
-    changes = pairs[["source", "target", "p", "q"]].sort_values("p", kind="stable", ignore_index=True)
-    middles = _times_at(recording, starts + (width - 1) / 2).set_axis(starts)
-    settings = design.settings_of(
-        fits, run, band, method="over_time", width=width, stride=step, windows=len(starts)
+    apart = table[table.start.isin(starts[:: -(-width // step)])].groupby("pair")
+    changes = ranked(apart.head(1), [_change(own.effect, own.error) for _, own in apart], 0, study.allowed)
+
+    notes = _notes(table, fdr)
+    if (clock := _clock(study.recording, notes)) is not None:
+        table["time"] = clock[table.start].array
+    course = TimeCourse(
+        table, notes, fits, run, method="over_time", band=band, width=width, stride=step, windows=len(starts)
     )
-    return TimeCourse(table, changes, middles, [*study.notes, *_notes(table, fdr, recording)], settings)
+    course.changes = changes[["source", "target", "p", "q"]]
+    return course
 
 
-def _effects(age: np.ndarray, starts: np.ndarray, width: int, measure: Measure) -> list[Any]:
-    """For each contrast, each window's start, its effect and error in the data's units, and its samples."""
-    rows, count = measure.fit.rows, len(measure.contrasts)
-    windows = [rows[(age[rows] >= start) & (age[rows] < start + width)] for start in starts]
-    sizes = np.full((2, count, len(starts)), np.nan)
-    for number, own in enumerate(windows * measure.is_linear):
-        sizes[..., number] = jackknifed(measure, own)[:2]
-    sizes *= [[contrast.unit] for contrast in measure.contrasts]
-    return [[starts] * count, *sizes, [list(map(len, windows))] * count]
+def _window(
+    fits: list[Fit], measures: list[Measure], is_tied: Any, fdr: float, age: Any, width: int, start: int
+) -> list[tuple]:
+    """Each pair's `FIGURES`. Its test is that of `infer`, with the arrow of time and the floor."""
+    inside, tests, found = (age - start) // width == 0, [], {}
+    for fit in on(fits, inside):
+        if len(fit.rows) > len(fit.background + fit.chosen) + SPARE:
+            fit.claims = _claims(fit)
+            tests += tests_of(fit, reading_share(fit))
+    # As one of a single pair, any test that could pass in the end passes here, and so is examined.
+    best = together.above_floor(together.with_arrows(Table(tests, 1, fdr), is_tied), is_tied).best
+    for measure in measures:
+        rows = measure.fit.rows[inside[measure.fit.rows]]
+        for own, effect, error, _ in zip(
+            measure.contrasts, *jackknifed(measure, rows[: len(rows) * measure.is_linear])
+        ):
+            lag = bits = p = np.nan
+            if test := best.get(own.pair):
+                lag, bits, p = test.link.column // len(is_tied), test.link.bits, np.exp(test.log_p)
+            # A pair's first contrast is its net effect.
+            found.setdefault(
+                own.pair, (own, start, lag, bits, effect * own.unit, error * own.unit, len(rows), p)
+            )
+    return [found[pair] for pair in sorted(found)]
 
 
-@dataclass
-class _Tests:
-    """The job for each window: the lag, bits and p of every pair that shows anywhere."""
-
-    fits: list[Fit]
-    is_tied: np.ndarray
-    age: np.ndarray  # in samples
-    width: int
-    fdr: float
-    sure: set[tuple[int, int]]  # target, term
-
-    def __call__(self, start: int) -> dict[Pair, tuple[int, float, float]]:
-        best, nodes = (
-            self.among((self.age >= start) & (self.age < start + self.width)).best,
-            len(self.is_tied),
-        )
-        return {
-            pair: (test.link.column // nodes, test.link.bits, np.exp(test.log_p))
-            for pair, test in best.items()
-        }
-
-    def among(self, inside: np.ndarray) -> Table:
-        """The tests of `infer` on these samples, with the arrow of time and the floor."""
-        tests = []
-        for fit in design.on(self.fits, inside):
-            if len(fit.rows) > max(len(fit.background + fit.chosen) + SPARE, FEWEST_ROWS / 2):
-                fit.claims = self._claims(fit)
-                tests += tests_of(fit, design.reading_share(fit))
-        # As one of a single pair, any test that could pass in the end passes here, and so is examined.
-        table = together.with_arrows(Table(tests, 1, self.fdr), self.is_tied)
-        return together.above_floor(table, self.is_tied)
-
-    def _claims(self, fit: Fit) -> list[Claim]:
-        """Each source's terms given all else. Its first is also tried without the rest, which may hide it."""
-        claims, data = [], fit.design.data
-        for own in design.by_source(fit).values():
-            for term, without in [*zip(own, zip(own)), *[(own[0], own)] * (len(own) > 1)]:
-                given = [other for other in fit.background + fit.chosen if other not in without]
-                share = (
-                    -np.log(len(own)) if (fit.target, term) in self.sure else fit.design.terms.log_share[term]
+def _claims(fit: Fit) -> list[Claim]:
+    """Each term, given the other sources and its source's earlier terms. The later ones might hide it."""
+    data, sure, claims = fit.design.data, {claim.term for claim in fit.claims}, []
+    for own in by_source(fit).values():
+        for place, term in enumerate(own):
+            given = [other for other in fit.background + fit.chosen if other not in own[place:]]
+            question = Question(fit.target, given, fit.model.given(fit.target, given))
+            log_p, link = 0, measured(question.round, term, np.nan)
+            if not data.needs.linear:  # The robust test of another estimator starts from its own.
+                test = make_test(
+                    "analytic", data.estimator, fit.design.estimated, target_rng(data.seed, term)
                 )
-                log_p, link = 0, Link(term, np.nan, np.nan, len(fit.rows))
-                if not data.needs.linear:  # The robust test of another estimator starts from its own.
-                    question = Question(fit.target, given, fit.model.given(fit.target, given))
-                    link = measured(question.round, term, np.nan)
-                    test = make_test(
-                        "analytic", data.estimator, fit.design.estimated, target_rng(data.seed, term)
-                    )
-                    (log_p,) = test(
-                        question, np.array([[term]]), np.array([link.bits]), np.array([link.samples]), 1
-                    )
-                claims.append(Claim(term, tuple(given), share, min(log_p, 0), link))
-        return claims
+                (log_p,) = test(question, group := np.array([[term]]), *question.round.bits(group), 1)
+            share = -np.log(len(own)) if term in sure else fit.design.terms.log_share[term]
+            claims.append(Claim(term, tuple(given), share, min(log_p, 0), link))
+    return claims
 
 
-def _starts(recording: Recording, width: int, step: int) -> tuple[np.ndarray, int]:
+def _starts(recording: Recording, width: int, step: int) -> tuple[range, int]:
     """Where the windows start, and about how many rows each has."""
-    longest, rows = max(recording.lengths), int(np.minimum(recording.lengths, width).sum())
-    if width > longest:
+    longest, rows = max(recording.lengths), np.minimum(recording.lengths, width).sum()
+    if not (starts := range(0, longest - width + 1, step)):
         raise ValueError(
             f"width is {width:,} samples, but no trial has more than {longest:,}. Make it smaller."
         )
     if rows < FEWEST_ROWS:
         raise ValueError(f"A window would hold {rows} samples, and needs {FEWEST_ROWS}. Make width larger.")
-    if len(starts := np.arange(0, longest - width + 1, step)) > MOST_WINDOWS:
+    if len(starts) > MOST_WINDOWS:
         raise ValueError(
             f"That is {len(starts):,} windows, past the limit of {MOST_WINDOWS:,}. Make step larger."
         )
     return starts, rows
 
 
-def _origins(recording: Recording) -> pd.Series:
-    """The time at the start of each trial."""
-    firsts = np.cumsum(recording.lengths) - recording.lengths
-    return pd.Series([0]) if recording.times is None else recording.times.iloc[firsts]
+def _clock(recording: Recording, notes: list[str]) -> pd.Series | None:
+    """The time at each sample of a trial, if known: a date, or a number in the recording's units."""
+    ages, origin = pd.Series(range(max(recording.lengths))), 0
+    if recording.times is not None:
+        times = recording.times.groupby(trial_and_age(recording.lengths)[1])
+        if times.nunique()[0] > 1:
+            notes.append(
+                "The trials' clocks start at different times. Each was aligned by its first sample, as 0."
+            )
+        elif (clock := times.first()).dtype.kind not in "iufm":
+            return clock.bfill()
+        else:
+            origin = clock[0] / (clock.max() - clock[0]) * ages.max()
+    elif not recording.step:
+        return None
+    return round((origin + ages) * (recording.step or SAMPLE).size, 9)
 
 
-def _times_at(recording: Recording, ages: np.ndarray) -> pd.Series:
-    """The time at so many samples into a trial: a date, or a number in the unit of the recording's step."""
-    size, times = (recording.step or SAMPLE).size, recording.times
-    if times is None or _origins(recording).nunique() > 1:
-        return pd.Series(ages * size)
-    longest = int(np.argmax(recording.lengths))
-    times = times.iloc[sum(recording.lengths[:longest]) :][: recording.lengths[longest]]
-    if times.dtype.kind not in "iufm":
-        return times.bfill().iloc[ages.astype(int)]
-    first, last = (times.dt.total_seconds() if times.dtype.kind == "m" else times).iloc[[0, -1]]
-    return pd.Series(((first * (len(times) - 1) / (last - first) + ages) * size).round(9))
-
-
-def _change(effects: np.ndarray, errors: np.ndarray) -> float:
+def _change(effects: pd.Series, errors: pd.Series) -> float:
     """ln p of Cochran's (1954) Q = Σ z², for each effect's distance from their mean.
 
     No error counts as under their median. A window that missed the rare large shocks has too small a one.
@@ -259,22 +204,16 @@ def _change(effects: np.ndarray, errors: np.ndarray) -> float:
     effects, errors = effects[errors > 0], errors[errors > 0]
     if len(effects) < 2:
         return np.nan
-    errors = errors.clip(np.median(errors))
+    errors = errors.clip(errors.median())
     z = (effects - np.average(effects, weights=errors**-2)) / errors
     return np.log(special.chdtrc(len(z) - 1, z @ z) + 1e-300)
 
 
-def _notes(table: pd.DataFrame, fdr: float, recording: Recording) -> list[str]:
-    misaligned = (
-        "The trials' clocks start at different times. Each was aligned by its first sample, as time 0."
-    )
-    notes = [misaligned] * (_origins(recording).nunique() > 1)
-    if not (table.q <= fdr).any():
+def _notes(table: pd.DataFrame, fdr: float) -> list[str]:
+    notes = []
+    if not table.q.min() <= fdr:
         why = "Wider windows have more power." if len(table) else "Nor does any show in the whole recording."
         notes.append(f"No link passes in any window. {why}")
-    if untested := sorted(set(table.start[table.p.isna()])):
-        notes.append(
-            f"Some links have too few samples in {number_of(len(untested), 'window')} (from "
-            f"{listed(list(map(str, untested)), 3)}), and their p is NaN there. Make width larger."
-        )
+    if untested := pairs_in(table[table.p.isna()]):
+        notes.append(f"Some windows have too few samples to test {untested}, and p is NaN there. Widen them.")
     return notes

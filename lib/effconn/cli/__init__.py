@@ -88,7 +88,7 @@ def _infer(file: Path, out: Path | None, **options: Any) -> None:
 def _group(files: list[Path], out: Path | None, **options: Any) -> None:
     _refuse_repeats(files)
     recordings, options = _read(files, out, OF_NETWORK, options)
-    with _working({f"subject {k}": file for k, file in enumerate(files)} if len(files) > 1 else {}):
+    with _working({f"subjects[{k}]": file for k, file in enumerate(files)} if len(files) > 1 else {}):
         network = ec.group(recordings if len(files) > 1 else recordings[0], **options)
     _finish(network, out, output.network_files, "No links hold across the subjects.")
 
@@ -132,9 +132,7 @@ def _working(files: Mapping[str, Path]) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        named = re.sub(
-            r"subject \d+|\b[ab]\[\d+\]", lambda item: str(files.get(item[0], item[0])), str(error)
-        )
+        named = re.sub(r"\b(subjects|a|b)\[\d+\]", lambda item: str(files.get(item[0], item[0])), str(error))
         raise ValueError(named) from error
     finally:
         signal.signal(signal.SIGINT, usual)

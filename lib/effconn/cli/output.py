@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import effconn as ec
+from effconn._util.wording import printable
 from effconn.cli.flags import as_flags
 
 OF_NETWORK = (
+    "pairs.csv",
     "links.csv",
     "effects.csv",
     "same_time.csv",
@@ -38,7 +40,8 @@ def check_folder(folder: Path) -> None:
 
 
 def network_files(network: Any) -> dict[str, bytes]:
-    tables = network.links, network.effects, network.same_time, network.doubtful, network.assumptions
+    pairs = network.pairs.assign(lags=[" ".join(map(str, lags)) for lags in network.pairs.lags])
+    tables = pairs, network.links, network.effects, network.same_time, network.doubtful, network.assumptions
     return dict(zip(OF_NETWORK, [*_sheets(tables), network.to_json().encode(), *_for_a_paper(network)]))
 
 
@@ -57,16 +60,16 @@ def save(contents: Mapping[str, bytes], out: Path) -> None:
 
 def show(result: Any, nothing: str, said: Iterable[str]) -> None:
     """The links go to standard output. The rest goes to standard error, less the notes that were `said`."""
-    from effconn.network.display import step_in, verdict
+    from effconn.network.display import STYLE, reach, readable, verdict
 
-    if isinstance(result, ec.Network):
+    if is_network := isinstance(result, ec.Network):
         for line in verdict(result.assumptions, result.settings):
             say(as_flags(line))
-    table = result.links.to_string(index=False, na_rep="-", float_format="{:.3g}".format)
-    print(_printable(table if len(result.links) else nothing), flush=True)
-    if isinstance(result, ec.Network):
-        if (step := step_in(result.settings)) and len(result.links):
-            say(f"Lags are in steps of {step.span()}.")
+    table = readable(result.pairs) if is_network else result.links
+    print(printable(table.to_string(**STYLE | {"na_rep": "-"}) if len(table) else nothing), flush=True)
+    if is_network:
+        if table.empty:
+            say(as_flags(reach(result.settings)))
         for pair in result.same_time.itertuples():
             sign = "→" if pair.oriented else "—"
             say(f"Within one sample: {pair.source} {sign} {pair.target} (q = {pair.q:.2g})")
@@ -78,7 +81,7 @@ def show(result: Any, nothing: str, said: Iterable[str]) -> None:
 
 
 def say(message: str) -> None:
-    print(_printable(message), file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def _sheets(tables: Iterable[Any]) -> list[bytes]:
@@ -96,10 +99,3 @@ def _for_a_paper(result: Any) -> tuple[bytes, bytes]:
     figure.savefig(picture, format="png", dpi=150, bbox_inches="tight")
     plt.close(figure)
     return picture.getvalue(), f"{ec.methods_paragraph(result)}\n".encode()
-
-
-def _printable(text: str) -> str:
-    """Names come from the file: none may steer the terminal, or fail on its encoding."""
-    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -6,35 +6,54 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from effconn._util.wording import listed, number_of
-from effconn.data.units import TimeStep
+from effconn._util.wording import figures, in_runs, listed, number_of, printable
+from effconn.data.units import SAMPLE, TimeStep
 
 SHOWN, SHOWN_DOUBTS = 30, 5  # rows: a convention, to fit one screen
-STYLE: dict[str, Any] = {"index": False, "na_rep": "", "float_format": "{:.3g}".format}
+STYLE: dict[str, Any] = {"index": False, "na_rep": "", "float_format": figures}
 
 
 class Page(NamedTuple):
     headline: str
     table: pd.DataFrame
-    name: str  # of the attribute that holds the whole table
-    lines: list[str]
+    name: str  # of the attribute that holds the whole table; with none, pandas shows it in its own way
+    notes: Sequence[str]
+    lines: Sequence[str] = ()
     verdict: Sequence[str] = ()
 
     def text(self) -> str:
-        table = [self._shown().to_string(**STYLE)] if len(self.table) else []
-        return "\n".join([self.headline, *self.verdict, *table, *self._footnotes()])
+        table = self._shown().to_string(**STYLE) if self.name else repr(self.table)
+        parts = [self.headline, *self.verdict, table * (not self.table.empty), *self._footnotes()]
+        return printable("\n".join(filter(None, parts)))
 
     def html(self) -> str:
-        table = [self._shown().to_html(**STYLE)] if len(self.table) else []
+        table = self._shown().to_html(**STYLE) if self.name else self.table._repr_html_() or ""
         above, below = (map(_paragraph, lines) for lines in (self.verdict, self._footnotes()))
-        return as_text("".join([f"<p><b>{escape(self.headline)}</b></p>", *above, *table, *below]))
+        headline = f"<p><b>{escape(self.headline)}</b></p>" * bool(self.headline)
+        return as_text("".join([headline, *above, table * (not self.table.empty), *below]))
 
     def _shown(self) -> pd.DataFrame:
         return self.table[:SHOWN].dropna(axis=1, how="all")
 
     def _footnotes(self) -> list[str]:
-        rest = len(self.table) - SHOWN
-        return [f"... and {rest:,} more rows in .{self.name}"] * (rest > 0) + self.lines
+        rest = (len(self.table) - SHOWN) * bool(self.name)
+        more = [f"... and {rest:,} more rows in .{self.name}"] * (rest > 0)
+        return [*more, *self.lines, *(f"Note: {note}" for note in self.notes)]
+
+
+class Shown:
+    """A result that shows its `page`, as text or in a notebook."""
+
+    __slots__ = ()
+
+    def page(self) -> Page:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.page().text()
+
+    def _repr_html_(self) -> str:
+        return self.page().html()
 
 
 def _paragraph(line: str) -> str:
@@ -47,15 +66,43 @@ def as_text(html: str) -> str:
 
 
 def step_in(settings: Mapping[str, Any]) -> TimeStep | None:
-    return TimeStep(*settings["step"]) if "step" in settings else None
+    return TimeStep(*settings["step"]) if settings.get("step") else None
 
 
-def with_delays(links: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
-    """The table with each lag also in the recording's own units, if it has any."""
-    if step := step_in(settings):
-        links = links.copy()
-        links.insert(links.columns.get_loc("lag") + 1, "delay", links.lag.map(step.span))
-    return links
+def delay(lags: Sequence[int], step: TimeStep) -> str:
+    """Lags in the recording's own units, such as "4–12 ms"."""
+    return step.span(lags[0]) if len(lags) == 1 else f"{in_runs(lags, step.size)} {step.units}"
+
+
+def in_time(windows: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
+    """A time course's table, with the units of its times and the delay of each lag, if it has units."""
+    if not (step := step_in(settings)):
+        return windows
+    windows = windows.copy()
+    windows.insert(windows.columns.get_loc("lag") + 1, "delay", windows.lag.map(step.span))
+    if windows.time.dtype.kind not in "if":
+        return windows
+    return windows.assign(time=windows.time.map("{:.6g}".format)).rename(
+        columns={"time": f"time ({step.units})"}
+    )
+
+
+def readable(pairs: pd.DataFrame) -> pd.DataFrame:
+    """A network's pairs, with their lags as text. A q of 0 has only underflowed."""
+    q = [f"{q:.2g}" if q else "<1e-300" for q in pairs.q]
+    return pairs.assign(
+        lags=pairs.lags.map(in_runs), q=pd.Series(q, pairs.index, object).where(pairs.q.notna())
+    )
+
+
+def reach(settings: Mapping[str, Any]) -> str:
+    """How far back the search looked, as a sentence; or nothing, if the settings don't say."""
+    if not (lag := settings.get("max_lag", settings.get("order"))):
+        return ""
+    step = step_in(settings)
+    lags = (f"Only lags up to {lag}" if lag > 1 else "Only lag 1") + (f" ({step.span(lag)})" if step else "")
+    advice = " For slower effects, raise max_lag." * ("max_lag" in settings)
+    return f"{lags} {'were' if lag > 1 else 'was'} searched.{advice}"
 
 
 def verdict(assumptions: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
@@ -72,10 +119,9 @@ def verdict(assumptions: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]
 
 
 def network_page(network: Any) -> Page:
-    links, settings = network.links, network.settings
+    pairs, settings = network.pairs, network.settings
     how = ", ".join(str(settings[key]) for key in ("method", "estimator") if settings.get(key))
-    pairs = number_of(len(set(zip(links.source, links.target))), "link")
-    headline = f"Network of {number_of(len(network.names), 'node')} and {pairs}" + f" ({how})" * bool(how)
+    headline = f"Network of {number_of(len(network.names), 'node')} and {number_of(len(pairs), 'link')}"
     same_time = [
         f"{t.source} {'→' if t.oriented else '—'} {t.target}" for t in network.same_time.itertuples()
     ]
@@ -83,6 +129,12 @@ def network_page(network: Any) -> Page:
     if (rest := len(doubts) - SHOWN_DOUBTS) > 0:
         doubts[SHOWN_DOUBTS:] = [f"... and {rest:,} more in .doubtful"]
     lines = [f"Within one sample (.same_time): {listed(same_time, SHOWN)}."] * bool(same_time) + doubts
-    lines += [f"Note: {note}" for note in network.notes]
-    shown = with_delays(links, settings)
-    return Page(headline, shown, "links", lines, verdict(network.assumptions, settings))
+    if pairs.empty:
+        lines = [*filter(None, [reach(settings)]), *lines]
+    elif band := settings.get("band"):
+        unit = (step_in(settings) or SAMPLE).rate[1]
+        lines.insert(0, f"Each effect is the mean bits from {band[0]:g} to {band[1]:g} {unit}.")
+    headline += f" ({how})" * bool(how)
+    return Page(
+        headline, readable(pairs), "pairs", network.notes, lines, verdict(network.assumptions, settings)
+    )

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
+from copy import copy, deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 
 from effconn import __version__
 from effconn._util.wording import listed
-from effconn.network.display import network_page, step_in
+from effconn.network.display import delay, network_page, step_in
 from effconn.network.saving import FORMAT, network_arguments, to_text
 from effconn.network.strict_json import plain, restored
 from effconn.network.tables import SCHEMAS, Table, to_arrays, to_frame
@@ -85,6 +85,22 @@ class Network:
     def links(self) -> pd.DataFrame:
         """A row for each reported source and lag: source, target, lag, bits, p, q, samples and sign."""
         return to_frame(self._tables["links"])
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each linked pair, the surest first: source, target, lags, effect, error, bits and q.
+
+        `lags` is a tuple, in samples. If the recording has units, `delay` gives them in words, as "4–12 ms".
+        `effect` and `error` are as in `effects`. `bits` and `q` are the best among the pair's `links`.
+        """
+        links = self.links.sort_values("lag").groupby(["source", "target"])
+        pairs = self._effects_at(self.adjacency.to_numpy())
+        best = links.agg(lags=("lag", lambda lags: tuple(lags)), bits=("bits", "max"), q=("q", "min"))
+        pairs = pairs.join(best.astype({"lags": object}), on=["source", "target"])
+        pairs.insert(2, "lags", pairs.pop("lags"))
+        if step := step_in(self._settings):
+            pairs.insert(3, "delay", pd.Series([delay(lags, step) for lags in pairs.lags], dtype=str))
+        return pairs.sort_values(["q", "bits"], ascending=[True, False], ignore_index=True)
 
     @property
     def assumptions(self) -> pd.DataFrame:
@@ -172,11 +188,25 @@ class Network:
         """Every choice that was made, the automatic ones included, and the library's version."""
         return deepcopy(self._settings)
 
-    def plot(self, *, truth: Any = None, kind: str = "auto", ax: "Axes | None" = None) -> "Axes":
+    def plot(
+        self, *, truth: Any = None, kind: str = "auto", positions: Any = None, ax: "Axes | None" = None
+    ) -> "Axes":
         """Draw a "graph" or a "matrix", by default whichever is legible, and return the axes.
 
-        With `truth`, a [source, target] matrix of the real links, mark hits, misses and false links.
-        A self-link is a miss only for a method that tests self-links.
+        Width or shade gives the bits of a pair's strongest lag. Numbers give its lags: "1–5" is a run, and
+        "3+" the strongest of more than would fit. Colour gives the sign of the net effect if that is over
+        two standard errors from 0, or else the sign that all the lags share. A same-time link is dotted,
+        with a head only if it is oriented, or is a ring in a matrix. A node that was never tested is dashed
+        or hatched. The legend says what a large network leaves out.
+
+        Args:
+            truth: A [source, target] matrix of the real links, to mark hits, misses and false links. A
+                self-link is a miss only for a method that tests self-links.
+            kind: "graph" or "matrix". A crowded graph leaves out the lags that have no room.
+            positions: {name: (x, y)} for every node, or a table or array with a row for each. The graph is
+                drawn in those coordinates, over any map that `ax` holds. By default nodes are on the scalp,
+                if MNE's object gave each a place, or else in a ring. False asks for the ring.
+            ax: The axes to draw on.
         """
         from effconn import plot
 
@@ -193,6 +223,8 @@ class Network:
             truth=truth,
             self_links=self_links,
             kind=kind,
+            positions=None if positions is False else positions,
+            scalp=self._settings.get("scalp", {}) if positions is None else {},
             ax=ax,
         )
 
@@ -209,6 +241,15 @@ class Network:
         for source, target, effect, error in self._effects_at(self.adjacency.to_numpy()).to_numpy():
             graph.edges[source, target].update(effect=effect, error=error)
         return graph
+
+    def with_effects(self, effects: pd.DataFrame) -> "Network":
+        """A copy with another `effect` and `error` for each (source, target) in this table's index."""
+        other, names = copy(self), list(self._names)
+        matrices = [
+            effects[column].unstack().reindex(index=names, columns=names) for column in ("effect", "error")
+        ]
+        other._effects = np.array(matrices, float)
+        return other
 
     def to_json(self) -> str:
         """The text that `save` writes."""

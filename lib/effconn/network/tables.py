@@ -74,6 +74,8 @@ def to_arrays(what: str, table: Any) -> Arrays:
         values = table.get(name, [None] * count)
         values = values.tolist() if hasattr(values, "tolist") else values
         arrays[name] = np.array(list(map(str, values)), object) if kind is str else np.array(values, kind)
+        if kind is float:
+            arrays[name] += 0.0  # which turns -0 into 0
         if arrays[name].shape != (count,):
             raise ValueError(f"Column {name!r} of {what} must have one value for each of its {count} rows.")
     return arrays

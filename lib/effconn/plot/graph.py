@@ -18,10 +18,14 @@ UNTESTED: Any = {"facecolor": "white", "edgecolor": "0.6", "linestyle": (0, (2, 
 
 
 def draw_graph(ax: Axes, layout: GraphLayout, untested: Collection[str]) -> None:
-    ax.set_axis_off()
+    if not ax.has_data():  # A map that is there already keeps its axes.
+        ax.set_axis_off()
     if not layout.spots:
         return
-    ax.update_datalim([-layout.limits, layout.limits])
+    ax.update_datalim(layout.corners)
+    if layout.on_scalp:
+        outline = np.exp(1j * (np.pi / 2 + np.linspace(0.1, 2 * np.pi - 0.1, 100)))
+        ax.plot(*_xy(np.r_[1.1j, outline, 1.1j]), color="0.75", linewidth=1, zorder=0)  # with a nose
     ax.set(xmargin=0, ymargin=0, aspect="equal", adjustable="datalim")
     centred: Any = {"ha": "center", "va": "center_baseline"}
     font: Any = {"size": layout.size, "family": font_for(layout.labels), "parse_math": False}
@@ -29,8 +33,7 @@ def draw_graph(ax: Axes, layout: GraphLayout, untested: Collection[str]) -> None
     for label, (name, spot) in zip(layout.labels, layout.spots.items()):
         look = UNTESTED if name in untested else {"facecolor": "0.94", "edgecolor": "0.35"}
         ax.add_patch(Circle(_xy(spot), layout.radius, zorder=3, **look))
-        place = centred if layout.inside else _outward(spot, layout.turned)
-        start = spot if layout.inside else spot * layout.name_radius(name)
+        start, place = (spot, centred) if layout.inside else layout.name_place(name)
         ink = "0.55" if name in untested else None
         texts.append(ax.text(start.real, start.imag, label, color=ink, **font, **place))
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
@@ -56,21 +59,6 @@ def _arrow(ax: Axes, curve: np.ndarray, mark: Mark, layout: GraphLayout) -> Size
     head = FancyArrowPatch(path=path, arrowstyle=style, color=mark.color, linewidth=0, zorder=2.5)
     ax.add_patch(head)
     return [(line.set_linewidth, width), (head.set_mutation_scale, 1)]
-
-
-def _outward(spot: complex, turned: bool) -> dict[str, Any]:
-    """Text that runs away from the circle: along the radius if `turned`, and never upside down."""
-    if turned:
-        left = spot.real < -1e-9
-        angle = np.angle(spot, deg=True) + 180 * left
-        return {
-            "rotation": angle,
-            "rotation_mode": "anchor",
-            "ha": "right" if left else "left",
-            "va": "center",
-        }
-    across, up = (int(np.sign(round(part, 1))) + 1 for part in _xy(spot))
-    return {"ha": ("right", "center", "left")[across], "va": ("top", "center", "bottom")[up]}
 
 
 def _xy(spot: Any) -> tuple[Any, Any]:

@@ -6,6 +6,7 @@ Positions are complex numbers.
 
 from collections.abc import Sequence
 from math import comb
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,8 @@ def head_size(width: float) -> tuple[float, float]:
 
 class GraphLayout:
     """The `shown` ones of `names`, and their links, in `room` points or else in a figure of `inches`."""
+
+    on_scalp = False
 
     def __init__(
         self, names: Sequence[str], shown: Sequence[str], marks: Sequence[Mark], room: np.ndarray | None
@@ -61,8 +64,8 @@ class GraphLayout:
         self.unit = across / self.reach  # points in the circle's radius
         self.squeeze = max(1, rim / (self.radius * self.unit))
         self.thin /= self.squeeze
-        self.limits = self.reach + 0.1 + margins / self.unit
-        self.unit = min(room / 2 / self.limits)
+        limits = self.reach + 0.1 + margins / self.unit
+        self.unit, self.corners = min(room / 2 / limits), np.array([-limits, limits])
         if self.inside:
             self.size = min(11, 2.9 * self.radius * self.unit / max([2, *map(text_width, self.labels)]))
         elif self.turned:
@@ -86,13 +89,27 @@ class GraphLayout:
         low, high = np.sort([[order[name] for name in mark[:2]] for mark in self.marks]).reshape(-1, 2).T
         crossed = (low[:, None] < low) & (low < high[:, None]) & (high[:, None] < high)
         roomy = not self.dropped and self.squeeze <= 2 and self.size >= SMALLEST_NAME
-        return roomy and self.unit * sum(map(_length, self.curves)) >= CLEAR_RUN * 2 * crossed.sum()
+        return roomy and self.unit * sum(map(length_of, self.curves)) >= CLEAR_RUN * 2 * crossed.sum()
 
     def pen(self, mark: Mark) -> tuple[float, float, float]:
         """The width of a link's line, and the length and half width of its head, in points."""
         width = line_width(mark.strength) * self.thin
         length, half = head_size(width * self.squeeze)
         return width, length / self.squeeze, half / self.squeeze
+
+    def name_place(self, name: str) -> tuple[complex, dict[str, Any]]:
+        """Where a name that is outside its node is anchored, and how. It is never upside down."""
+        spot = self.spots[name]
+        across, up = (int(np.sign(round(part, 1))) + 1 for part in (spot.real, spot.imag))
+        place: dict[str, Any] = {
+            "ha": ("right", "center", "left")[across],
+            "va": ("top", "center", "bottom")[up],
+        }
+        if self.turned:
+            left = spot.real < -1e-9
+            place = {"ha": "right" if left else "left", "va": "center", "rotation_mode": "anchor"}
+            place["rotation"] = np.angle(spot, deg=True) + 180 * left
+        return spot * self.name_radius(name), place
 
     def name_radius(self, name: str) -> float:
         """How far from the centre a name starts, if it is outside its node."""
@@ -152,6 +169,20 @@ class GraphLayout:
         loop = loop[abs(loop - 1) > rim]
         return [a * loop if a == b else curve for a, b, curve in zip(tail, head, curves)]
 
+    def _name_boxes(self) -> list[tuple[complex, complex]]:
+        """The centres and half sizes of what lags must not cover: names that are level with a loop."""
+        names = self.spots.keys() - self.looped if self.looped and not self.inside else ()
+        return [
+            (self.spots[name] * (self.name_radius(name) * self.unit + k * self.size), self.size * (1 + 1j))
+            for name in names
+            for k in (1, 3)
+        ]
+
+    def _is_within(self, choices: np.ndarray, box: complex, mark: Mark) -> Any:
+        """Whether a box at each of these places is inside the ring of names."""
+        corner = abs(choices.real) + 1j * abs(choices.imag) + box
+        return self.inside | (abs(corner) < self.name_radius(mark.source) * self.unit)
+
     def _lags(self) -> list[tuple[complex, str]]:
         """Each link's lags, on or else beside its curve, where they cover no label, node, name or head."""
         curves = [curve * self.unit for curve in self.curves]
@@ -161,14 +192,11 @@ class GraphLayout:
             _, length, half = self.pen(mark)
             centres.append(curve[np.argmin(abs(abs(curve - curve[-1]) - 0.6 * length))])
             halves.append(half * (1 + 1j))
-        for name in self.spots.keys() - self.looped if self.looped and not self.inside else ():
-            # The start of a name is level with its neighbours' loops.
-            centres += [
-                self.spots[name] * (self.name_radius(name) * self.unit + k * self.size) for k in (1, 3)
-            ]
-            halves += [self.size * (1 + 1j)] * 2
+        for centre, size in self._name_boxes():
+            centres.append(centre)
+            halves.append(size)
         nodes, placed = np.array([*self.spots.values()]) * self.unit, []
-        lengths = np.round([*map(_length, curves)], 9)  # In a ring, many are equal but for rounding.
+        lengths = np.round([*map(length_of, curves)], 9)  # In a ring, many are equal but for rounding.
         for number in lengths.argsort(kind="stable"):  # Short ones have least choice.
             curve, mark = curves[number], self.marks[number]
             if not mark.lags:
@@ -182,12 +210,10 @@ class GraphLayout:
             off = abs(choices - np.tile(curve[part], 3))
             others = np.concatenate([*curves[:number], *curves[number + 1 :], [np.inf]])
             from_curves = abs(choices[:, None] - others).min(axis=1) - off
-            from_taken = _clearance(choices[:, None] - centres, box + np.array(halves)).min(axis=1)
+            from_taken = clearance(choices[:, None] - centres, box + np.array(halves)).min(axis=1)
             free = (from_taken > 0) & (from_curves > 3)  # At a crossing it could belong to either link.
-            free &= _clearance(choices[:, None] - nodes, box).min(axis=1) > self.radius * self.unit
-            if not self.inside:
-                corner = abs(choices.real) + 1j * abs(choices.imag) + box
-                free &= abs(corner) < self.name_radius(mark.source) * self.unit
+            free &= clearance(choices[:, None] - nodes, box).min(axis=1) > self.radius * self.unit
+            free &= self._is_within(choices, box, mark)
             if free.any():
                 off_centre = abs(choices - curve[len(curve) // 2]) / self.unit
                 merit = from_taken.clip(max=8) + from_curves.clip(max=abs(box) + 2) - off_centre - 2 * off
@@ -197,7 +223,7 @@ class GraphLayout:
         return placed
 
 
-def _length(curve: np.ndarray) -> float:
+def length_of(curve: np.ndarray) -> float:
     return abs(np.diff(curve)).sum()
 
 
@@ -210,6 +236,6 @@ def _spread(wanted: np.ndarray, needs: np.ndarray) -> np.ndarray:
     return (packed + slack.clip(-FAN / 2, FAN / 2 - needs.sum()))[np.argsort(order)]
 
 
-def _clearance(offsets: np.ndarray, half: complex | np.ndarray) -> np.ndarray:
+def clearance(offsets: np.ndarray, half: complex | np.ndarray) -> np.ndarray:
     """How far points are outside a box of this half size, from their offsets to its centre."""
     return np.hypot((abs(offsets.real) - half.real).clip(0), (abs(offsets.imag) - half.imag).clip(0))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from effconn.plot.layout import GraphLayout
 from effconn.plot.marks import Mark, line_width
 from effconn.plot.matrix import HATCHED, draw_matrix, shade
 from effconn.plot.names import shortened, text_width
+from effconn.plot.places import PlacedLayout, spots_of
 from effconn.plot.style import BLUE, GREEN, PURPLE, VERMILION, axes_or_new, size_in_points
 
 GRAPH_NODES, MATRIX_NODES = 24, 40  # conventions: the most whose names stay legible at the default size
@@ -46,6 +48,8 @@ def network(
     truth: Any = None,
     self_links: bool = True,
     kind: str = "auto",
+    positions: Any = None,
+    scalp: Mapping[str, Any] = MappingProxyType({}),
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a table of links as a "graph" or a "matrix", by default a graph if that is legible.
@@ -57,6 +61,8 @@ def network(
 
     `effects` has a pair's source, target, net effect and its error, which settle the sign where lags differ.
     `left_out` names the nodes that were never tested, and `step` is one sample in words, such as "4 ms".
+    With `positions`, a graph has its nodes there. Otherwise it has them on the `scalp`, if that gives each
+    a place of its own within or near the unit circle, or else in a ring.
     """
     checks.one_of("kind", kind, ("auto", "graph", "matrix"))
     simultaneous = [] if same_time is None else list(same_time.itertuples())
@@ -69,10 +75,16 @@ def network(
     untested = set(left_out) & set(names)
     sources, targets = {mark.source for mark in marks}, {mark.target for mark in marks}
     shown = [name for name in names if name in sources | targets or len(names) <= GRAPH_NODES]
-    layout = None
-    if kind == "graph" or (kind == "auto" and len(shown) <= GRAPH_NODES):
+    layout: GraphLayout | None = None
+    if positions is not None:
+        if kind == "matrix":
+            raise ValueError('positions are for a graph. Leave out kind="matrix".')
+        layout, shown, kind = PlacedLayout(spots_of(positions, names), marks, ax, False), list(names), "graph"
+    elif kind != "matrix" and len({tuple(scalp[name]) for name in names if name in scalp}) == len(names):
+        layout, shown = PlacedLayout(spots_of(scalp, names), marks, ax, True), list(names)
+    elif kind == "graph" or (kind == "auto" and len(shown) <= GRAPH_NODES):
         layout = GraphLayout(names, shown, marks, None if ax is None else size_in_points(ax))
-        layout = layout if kind == "graph" or layout.legible() else None
+    layout = layout if layout and (kind == "graph" or layout.legible()) else None
     tested = f"{len(names) - len(untested):,} {'tested ' * bool(untested)}nodes"
     remarks = [] if len(links) else [f"No {'lagged ' * bool(simultaneous)}links among {tested}."]
     if layout:

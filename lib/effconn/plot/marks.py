@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
+from effconn._util.wording import in_runs
 
 
 class Mark(NamedTuple):
@@ -25,7 +25,5 @@ def line_width(strength: float) -> float:
 
 def lag_text(lags: Sequence[int], most: float) -> str:
     """All the lags, as in "1–4,7", or the strongest and a plus if that takes more than `most` letters."""
-    ordered = np.unique(lags).astype(int)
-    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
-    text = ",".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ",".join(map(str, run)) for run in runs)
-    return text if len(text) <= most or len(ordered) == 1 else f"{int(lags[0])}+"
+    text = in_runs(lags)
+    return text if len(text) <= most or len(set(lags)) == 1 else f"{int(lags[0])}+"

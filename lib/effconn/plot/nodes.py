@@ -5,7 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from effconn.data.recording import Data, Recording
-from effconn.plot.style import BLUE, ORANGE, axes_or_new, name_ticks, size_in_points
+from effconn.data.units import SAMPLE
+from effconn.plot.names import shortened
+from effconn.plot.style import BLUE, ORANGE, as_days, axes_or_new, is_date, name_ticks, size_in_points
 
 MOST_LINES = 40  # nodes to draw as lines; a convention, which leaves each a fifth of an inch
 MOST_LEVELS = 8  # distinct values of a node that is drawn as steps; a convention
@@ -20,6 +22,8 @@ PARTS = {
 def series(data: Data, *, ax: Axes | None = None) -> Axes:
     """Draw each node against time, scaled to its own range: as lines for a few nodes, as shades for many.
 
+    The axis has the dates or the numbers of a record's time column, or else counts from 0 in its units.
+
     Example:
         >>> len(ec.plot.series(ec.simulate.sparse_network(100, nodes=6).series).lines)
         6
@@ -30,25 +34,42 @@ def series(data: Data, *, ax: Axes | None = None) -> Axes:
     scaled = ((table - table.min()) / spread.where(spread > 0, 1)).to_numpy()
     count, starts = len(recording.names), np.cumsum(recording.lengths)[:-1]
     ax = axes_or_new(ax, 8, _height(count))
+    times, xlabel = _time_axis(recording, ax)
+    half = (times[-1] - times[0]) / max(len(times) - 1, 1) / 2 or 0.5
+    ends = times[0] - half, times[-1] + half
     if count <= MOST_LINES:
         # NaN lifts the pen between trials.
-        time = np.insert(np.arange(len(scaled), dtype=float), starts, np.nan)
+        time = np.insert(times, starts, np.nan)
         for row, values in enumerate(np.insert(scaled, starts, np.nan, axis=0).T):
             known = np.pad(~np.isnan(values), 1)
             alone = known[1:-1] & ~known[:-2] & ~known[2:]
             (line,) = ax.plot(time, row + 0.4 - 0.8 * values, color=(BLUE, "#444444")[row % 2], lw=0.8)
             line.set(marker=".", markersize=2, markevery=alone)
             line.set_drawstyle("steps-mid" if table[row].nunique() <= MOST_LEVELS else "default")
-        ax.set(ylim=(count - 0.4, -0.6), xlim=(-0.5, len(scaled) - 0.5))
+        ax.set(ylim=(count - 0.4, -0.6), xlim=ends)
     else:
         image = ax.imshow(scaled.T, aspect="auto", interpolation="nearest", cmap="cividis", vmin=0, vmax=1)
+        image.set_extent((*ends, count - 0.5, -0.5))
         bar = ax.figure.colorbar(image, ax=ax, shrink=0.3, ticks=[0, 1], label="each node's range")
         bar.set_ticklabels(["low", "high"])
     if 0 < len(starts) < MOST_BORDERS:
-        ax.vlines(starts - 0.5, -0.5, count - 0.5, color="0.7", linewidth=0.7)
-    ax.set_xlabel("time (samples)" + f", {len(recording.lengths):,} trials end to end" * (len(starts) > 0))
+        ax.vlines(times[starts] - half, -0.5, count - 0.5, color="0.7", linewidth=0.7)
+    ax.set_xlabel(
+        xlabel + f", {len(recording.lengths):,} trials end to end" * (len(starts) > 0), parse_math=False
+    )
     name_ticks(ax.yaxis, recording.names, size_in_points(ax)[1])
     return ax
+
+
+def _time_axis(recording: Recording, ax: Axes) -> tuple[np.ndarray, str]:
+    """Each sample's place, and the axis's label. One record has its own clock, and trials have its step."""
+    times, step = recording.times, recording.step or SAMPLE
+    if times is not None and len(recording.lengths) == 1:
+        if is_date(times):
+            return pd.Series(as_days(times, ax)).interpolate().to_numpy(), "date"
+        if times.dtype.kind in "iuf":
+            return times.astype(float).interpolate().to_numpy(), shortened([str(times.name or "time")])[0]
+    return np.arange(len(recording.values)) * float(step.size), f"time ({step.units})"
 
 
 def decomposition(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:

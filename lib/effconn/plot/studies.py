@@ -10,24 +10,29 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from effconn.data.units import TimeStep
+from effconn.data.units import SAMPLE, TimeStep
 from effconn.plot.fonts import font_for
 from effconn.plot.names import shortened
-from effconn.plot.style import PALETTE, axes_or_new, name_ticks, size_in_points
+from effconn.plot.style import PALETTE, as_days, axes_or_new, is_date, name_ticks, size_in_points
 
 SHADES = LinearSegmentedColormap.from_list("bits", ["#E3EEF7", "#3F93C6", "#04203F"])  # 0 is not blank
 MOST_ROWS = 60  # a convention: what fills a page
 T_95 = 2.262  # standard errors on each side of a 95% interval, from a jackknife over 10 blocks
 EFFECT = "effect (target's units per unit of source)"
 STANDARDISED = "effect (in standard deviations of source and target)"
+UNLIKE = 5  # a convention: the ratio of two pairs' units past which one would look flat beside the other
 
 
 def comparison(
-    table: pd.DataFrame, settings: dict[str, Any], labels: Sequence[str], standardised: bool, ax: Axes | None
+    table: pd.DataFrame,
+    settings: dict[str, Any],
+    labels: Sequence[str],
+    standardised: bool | None,
+    ax: Axes | None,
 ) -> Axes:
     """A row for each pair, the surest differences first, with its tested term's mean in each condition."""
     shown, fdr = table[: MOST_ROWS // 2], settings["fdr"]
-    unit, effect = (shown.unit, STANDARDISED) if standardised else (1, EFFECT)
+    unit, effect = _scale(shown, standardised)
     ax, rows = axes_or_new(ax, 7, 1.6 + 0.33 * len(shown)), np.arange(len(shown))
     for side, label, color, marker, shift in zip("ab", labels, PALETTE, "os", (-0.14, 0.14)):
         effects, errors = shown[f"term_{side}"] / unit, shown[f"term_error_{side}"] / unit
@@ -51,19 +56,23 @@ def comparison(
     return ax
 
 
-def time_course(table: pd.DataFrame, settings: dict[str, Any], step: TimeStep, ax: Axes | None) -> Axes:
+def time_course(
+    table: pd.DataFrame, settings: dict[str, Any], standardised: bool | None, ax: Axes | None
+) -> Axes:
     """The pairs that pass in some window: their effects as lines, or their bits as rows if they are many."""
-    fdr, width, band = settings["fdr"], settings["width"], settings["band"]
-    middle, xlabel = table.middle, f"middle of the window ({step.units})"
-    if middle.dtype.kind not in "iuf":
-        middle = middle.dt.to_timestamp() if isinstance(middle.dtype, pd.PeriodDtype) else middle
-        xlabel = f"middle of the window, which lasts {step.span(width)}"
-    table = table.assign(passes=table.q <= fdr, x=middle)
-    pairs = {pair: own for pair, own in table.groupby(["source", "target"], sort=False) if own.passes.any()}
+    fdr, band, step = settings["fdr"], settings["band"], _step(settings)
+    table = table[table.groupby("pair").q.transform("min") <= fdr]
+    count = table.pair.nunique()
+    ax = axes_or_new(ax, 7.5, 1.6 + 0.16 * min(count, MOST_ROWS) if count > len(PALETTE) else 3.8)
+    (middle, xlabel), (unit, effect) = _middles(table, settings, ax), _scale(table, standardised)
+    table = table.assign(
+        passes=table.q <= fdr, x=middle, effect=table.effect / unit, error=table.error / unit
+    )
+    pairs = dict(list(table.groupby(["source", "target"], sort=False)))
     if len(pairs) > len(PALETTE):
         bits = {pair: own.bits.where(own.passes).set_axis(own.x) for pair, own in pairs.items()}
         return _rows(pd.DataFrame(bits), xlabel, "bits, where the link passes", ax)
-    ax, lines = axes_or_new(ax, 7, 3.8), []
+    lines = []
     column = "effect" if all(own.effect.count() for own in pairs.values()) else "bits"
     for own, color in zip(pairs.values(), PALETTE):
         lines += ax.plot(own.x, own[column], color=color, linewidth=1.4)
@@ -73,7 +82,7 @@ def time_course(table: pd.DataFrame, settings: dict[str, Any], step: TimeStep, a
         size = np.clip(size_in_points(ax)[0] / len(own), 1.5, 4.5)
         ax.plot(own.x[own.passes], own[column][own.passes], "o", color=color, markersize=size)
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
-    effect = f"bits from {band[0]:g} to {band[1]:g} {step.rate[1]}" if band else EFFECT.replace(" (", "\n(")
+    effect = f"bits from {band[0]:g} to {band[1]:g} {step.rate[1]}" if band else effect.replace(" (", "\n(")
     ax.set(xlabel=xlabel, ylabel=effect if column == "effect" else "bits")
     title = f"Dots pass at q ≤ {fdr:g}." + " Bands are 95%." * (column == "effect")
     _legend(ax, lines, _arrows(list(pairs)), title if pairs else "No link passes in any window.")
@@ -96,18 +105,42 @@ def spectra(bits: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, log: bool
     return ax
 
 
-def response(table: pd.DataFrame, source: str, target: str, step: TimeStep | None, ax: Axes | None) -> Axes:
+def response(table: pd.DataFrame, settings: dict[str, Any], ax: Axes | None) -> Axes:
     """The response, from `low` to `high`, against the time since the shock."""
-    ax, time = axes_or_new(ax, 6, 3.4), table.index * (step.size if step else 1)
+    source, target, step = settings["source"], settings["target"], _step(settings)
+    ax, time = axes_or_new(ax, 6, 3.4), table.index * step.size
     ax.fill_between(time, table.low, table.high, color=PALETTE[0], alpha=0.2, linewidth=0)
     ax.plot(time, table.response, "o-" if len(table) <= 40 else "-", color=PALETTE[0], markersize=3.5)
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=not step or step.size >= 1))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=step.size >= 1))
     names = shortened([source, target]) if source != target else shortened([source]) * 2
     style: Any = {"family": font_for(names), "parse_math": False}
-    ax.set_xlabel(f"time after a shock of 1 to {names[0]} ({step.units if step else 'samples'})", **style)
+    ax.set_xlabel(f"time after a shock of 1 to {names[0]} ({step.units})", **style)
     ax.set_ylabel(f"change in {names[1]}\n(its own units, 95% band)", **style)
     return ax
+
+
+def _step(settings: dict[str, Any]) -> TimeStep:
+    return TimeStep(*settings.get("step") or SAMPLE)
+
+
+def _scale(table: pd.DataFrame, standardised: bool | None) -> tuple[Any, str]:
+    """What to divide the effects by, and their label. By default, unlike units are standardised."""
+    if standardised is None:
+        standardised = table.unit.max() > UNLIKE * table.unit.min()
+    return (table.unit, STANDARDISED) if standardised else (1, EFFECT)
+
+
+def _middles(table: pd.DataFrame, settings: dict[str, Any], ax: Axes) -> tuple[Any, str]:
+    """The middle of each row's window, and the axis's label."""
+    times, step, half = table.get("time", table.start), _step(settings), (settings["width"] - 1) / 2
+    if times.dtype.kind in "iuf":
+        return times + half * step.size, f"middle of the window ({step.units})"
+    if not is_date(times) or settings["windows"] == 1 or table.empty:
+        return (table.start + half) * step.size, f"middle of the window ({step.units} from the start)"
+    days = as_days(times, ax)
+    xlabel = f"middle of the window, which lasts {step.span(settings['width'])}"
+    return days + half * np.ptp(days) / table.start.max(), xlabel
 
 
 def _rows(values: pd.DataFrame, xlabel: str, label: str, ax: Axes | None) -> Axes:

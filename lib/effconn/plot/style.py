@@ -6,8 +6,10 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.dates import ConciseDateFormatter, date2num
 from matplotlib.lines import Line2D
 
 from effconn.plot.fonts import font_for
@@ -77,6 +79,18 @@ def band(ax: Axes, x: Any, runs: Any, **style: Any) -> Line2D:
 def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
     """`ax`, or else the axes of a new figure of this size in inches."""
     return ax if ax is not None else plt.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def is_date(times: pd.Series) -> bool:
+    return times.dtype.kind == "M" or isinstance(times.dtype, pd.PeriodDtype)
+
+
+def as_days(dates: pd.Series, ax: Axes) -> np.ndarray:
+    """Dates as matplotlib's numbers, in their own time zone. The x axis will show them briefly."""
+    dates = dates.dt.to_timestamp() if isinstance(dates.dtype, pd.PeriodDtype) else dates
+    ax.xaxis_date(dates.dt.tz)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator(), dates.dt.tz))
+    return date2num((dates.dt.tz_convert(None) if dates.dt.tz else dates).to_numpy())
 
 
 def size_in_points(ax: Axes) -> np.ndarray:

@@ -21,7 +21,9 @@ class Mean(NamedTuple):
     free: np.ndarray  # the error's degrees of freedom
 
     @classmethod
-    def of(cls, estimates: np.ndarray, weights: np.ndarray, members: np.ndarray | None = None) -> "Mean":
+    def of(
+        cls, estimates: np.ndarray, weights: np.ndarray | float = 1, members: np.ndarray | None = None
+    ) -> "Mean":
         """The weighted mean of all the units, or of those that each row of `members` marks with 1.
 
         There are n = (Σ w)² / Σ w² effective units, and error² = n / (n - 1) · Σ w² (b - mean)² / (Σ w)².
@@ -42,10 +44,6 @@ class Mean(NamedTuple):
         free = (ours + theirs) ** 2 / (ours**2 / self.free + theirs**2 / other.free)
         return Mean(self.value - other.value, np.sqrt(ours + theirs), free)
 
-    def at(self, estimate: int) -> np.ndarray:
-        """One estimate's value and error."""
-        return np.array([self.value[estimate], self.error[estimate]])
-
     @property
     def t(self) -> np.ndarray:
         return self.value / (self.error + ROUNDING)
@@ -56,16 +54,12 @@ class Mean(NamedTuple):
         return np.log(2) + log_t_tail(abs(self.t), self.free)
 
 
-def weights_of(errors: np.ndarray) -> np.ndarray:
-    """Units count alike, unless one has over twice the usual variance: then it counts by its precision."""
-    usual = np.ma.median(np.ma.masked_invalid(errors), axis=0).filled(0) ** 2 + 1e-30
-    return np.nan_to_num(np.minimum(2 * usual / (errors**2 + 1e-30), 1))
-
-
 def two_sample_log_p(
     estimates: np.ndarray, weights: np.ndarray, is_second: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Welch's test. Skew can flatter it, so p is at least the share of random relabellings that do better."""
+    is_present = ~np.isnan(estimates).all(axis=1)  # Relabelling absent units would even out the two sizes.
+    estimates, weights, is_second = estimates[is_present], weights[is_present], is_second[is_present]
 
     def difference(second: np.ndarray, chosen: np.ndarray | slice) -> Mean:
         parts = estimates[:, chosen], weights[:, chosen]
