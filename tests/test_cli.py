@@ -31,11 +31,12 @@ def test_infer_prints_and_writes_the_link(capsys):
     assert cli.main(["infer", "data.csv", "--fdr", "0.001", "--out", "a b/c"]) == 0
     out, err = capsys.readouterr()
     assert [line.split()[:3] for line in out.splitlines()] == [
-        ["source", "target", "lag"],
+        ["source", "target", "lags"],
         ["=x", "$y$", "2"],
     ]
     assert "3 nodes" in err and "\x1b" not in err
     assert pd.read_csv("a b/c/links.csv").source.tolist() == ["'=x"]
+    assert pd.read_csv("a b/c/pairs.csv").lags.tolist() == [2]
     assert ec.load("a b/c/network.json").links.equals(ec.infer(ec.read("data.csv"), fdr=0.001).links)
     assert Path("a b/c/network.png").read_bytes().startswith(b"\x89PNG")
 
@@ -158,7 +159,7 @@ def test_same_time_links_are_printed_and_saved(capsys):
     values = np.random.default_rng(0).normal(size=(400, 2)).cumsum(axis=1)
     pd.DataFrame(values, columns=["=a", "b"]).to_csv("together.csv", index=False)
     assert cli.main(["infer", "together.csv", "--out", "found"]) == 0
-    assert "Within one sample: =a — b (q = " in capsys.readouterr().err
+    assert "Within one sample: =a -- b (q = " in capsys.readouterr().err
     assert pd.read_csv("found/same_time.csv").iloc[0, :3].tolist() == ["'=a", "b", False]
 
 
@@ -169,7 +170,7 @@ def test_doubtful_pairs_are_printed_and_saved_unless_the_safeguards_are_off(caps
     assert cli.main(["infer", "season.csv", "--out", "found"]) == 0
     out, err = capsys.readouterr()
     assert (
-        out == "No links were found.\n" and "Doubtful: =a → b. It can be explained by a regular cycle" in err
+        out == "No links were found.\n" and "Doubtful: =a -> b. It can be explained by a regular cycle" in err
     )
     assert "'=a" in pd.read_csv("found/doubtful.csv").source.tolist()
     for flags in (["--no-safeguards"], ["--safeguards", "trend", "level shifts"]):
@@ -188,8 +189,8 @@ def subjects(name, weight, count=6):
 
 def test_group_takes_a_file_for_each_subject(capsys):
     assert cli.main(["group", *subjects("s", 0.5), "--rate", "100", "--fdr", "0.01", "--out", "out"]) == 0
-    out, err = capsys.readouterr()
-    assert out.splitlines()[1].split()[:3] == ["x", "y", "1"] and "steps of 10 ms" in err
+    out = capsys.readouterr().out
+    assert out.splitlines()[1].split()[:3] == ["x", "y", "1"] and "10 ms" in out
     assert pd.read_csv("out/effects.csv").effect[0] == pytest.approx(0.5, abs=0.1)
     assert "6 subjects" in Path("out/methods.txt").read_text(encoding="utf-8")
 
@@ -207,7 +208,7 @@ def test_compare_takes_files_for_each_condition(capsys):
     [
         (["group", "s0.csv"], "at least 2 subjects"),
         (["group", "s0.csv", "s1.csv", "./s0.csv"], "given twice"),
-        (["group", "s0.csv", "data.csv"], "s0.csv and data.csv must have the same nodes"),
+        (["group", "s0.csv", "data.csv"], "s0.csv and data.csv need the same nodes"),
         (["compare", "s0.csv", "--with", "s1.csv", "--paired"], "Leave out --paired"),
     ],
 )

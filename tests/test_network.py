@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 import pickle
 from pathlib import Path
 
@@ -147,7 +149,9 @@ def test_doubtful_pairs_are_saved_and_shown_as_text(tmp_path):
     network.save(tmp_path / "n.json")
     assert json.loads(network.to_json())["format"] == 3
     assert_same(ec.load(tmp_path / "n.json"), network)
-    assert f"Doubtful: {NAMES[2]} → río. A trend." in repr(network) and "2 more in .doubtful" in repr(network)
+    assert f"Doubtful: {NAMES[2]} -> río. A trend." in repr(network) and "2 more in .doubtful" in repr(
+        network
+    )
     assert NAMES[2] not in network._repr_html_()
     assert not network.adjacency.loc[NAMES[2], "río"]
 
@@ -163,7 +167,7 @@ def test_same_time_links_and_the_sensors_are_saved_and_shown_as_text(tmp_path):
     network.save(tmp_path / "n.json")
     assert_same(ec.load(tmp_path / "n.json"), network)
     assert network.same_time.oriented.tolist() == [False, True] and network.noise.share["rain"] == 0.2
-    assert f"{NAMES[2]} — río, rain → río" in repr(network) and NAMES[2] not in network._repr_html_()
+    assert f"{NAMES[2]} -- río, rain -> río" in repr(network) and NAMES[2] not in network._repr_html_()
     assert network.adjacency.equals(example().adjacency)
     with pytest.raises(ValueError, match="same_time names nodes"):
         example(same_time=[tie | {"target": "nobody"}])
@@ -217,3 +221,40 @@ def test_networkx_keeps_the_strongest_lag_and_lists_all():
     edge = example().to_networkx()["rain"]["río"]
     assert (edge["lag"], edge["lags"], edge["sign"]) == (1, [1, 3], -1)
     assert list(example(links=[]).to_networkx()) == NAMES
+
+
+def test_a_pair_has_one_row_with_its_lags_delay_and_effect():
+    x = np.random.default_rng(0).normal(size=(4000, 3))
+    x[:, 1] += np.convolve(x[:, 0], [0, 0.3, 0.3, 0.3])[:4000]
+    x[5:, 2] -= 0.2 * x[:-5, 0]
+    network = ec.infer(ec.Recording(x * [1, 10, 1], rate=250), fdr=0.001)
+    pairs = network.pairs
+    assert list(pairs) == ["source", "target", "lags", "delay", "effect", "error", "bits", "q"]
+    assert pairs.lags.tolist() == [(1, 2, 3), (5,)] and pairs.delay.tolist() == ["4–12 ms", "20 ms"]
+    assert (abs(pairs.effect - [9, -0.2]) < 3 * pairs.error).all()
+    assert pairs.bits[0] == network.links.bits.max() and pairs.q[0] == network.links.q.min()
+    assert repr(network).splitlines()[-2].split()[:5] == ["0", "1", "1-3", "4-12", "ms"]
+
+
+def test_pairs_without_links_or_a_clock():
+    empty, some = example(links=[]).pairs, example().pairs
+    assert empty.empty and empty.dtypes.equals(some.dtypes) and "delay" not in some
+    assert some.lags.tolist() == [(1, 3), (2,)]
+
+
+def test_an_empty_network_says_how_far_back_it_looked():
+    days = pd.date_range("2024-01-01", periods=30)
+    network = ec.infer(pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), days), fdr=1e-4)
+    assert "Only lag 1 (1 day) was searched. For slower effects, raise max_lag." in repr(network)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii", "cp932"])
+def test_printing_survives_any_encoding(monkeypatch, encoding):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
+    print(example(notes=["The nearest was 雨 → río ± 2."]), flush=True)
+    assert b" -> r" in stream.buffer.getvalue()
+
+
+def test_no_table_holds_a_negative_zero():
+    doubt = {"source": "rain", "target": "río", "lag": 1, "bits": -0.0, "rival": "", "reason": ""}
+    assert not np.signbit(example(doubtful=[doubt]).doubtful.bits).any()

@@ -120,6 +120,8 @@ def test_gaps_add_no_noise_to_the_covariance():
     series = ec.simulate.sparse_network(5000, nodes=3, memory=0.9, coupling=0.05).series.T
     series = series / series.std(axis=1, keepdims=True)
     gappy = np.where(np.random.default_rng(1).random(series.shape) < 0.15, np.nan, series)
-    (whole, rows), (filled, fewer) = (lagged_covariance(Columns(x, [2000, 3000], 3), np.inf) for x in (series, gappy))
+    (whole, rows), (filled, fewer) = (
+        lagged_covariance(Columns(x, [2000, 3000], 3), np.inf) for x in (series, gappy)
+    )
     assert np.linalg.eigvalsh(filled) == pytest.approx(np.linalg.eigvalsh(whole), rel=0.06)
     assert fewer / rows == pytest.approx(0.85**2, abs=0.02)

@@ -47,7 +47,7 @@ SENTENCES = {
     "ranks": "Because of outliers, we took normal scores of the ranks of {ranks}.",
     "angles": "We read {angles} as angles, and predicted their steps.",
     "far-off values": "One far-off value of {far-off values} was not predicted.",
-    "removed": "Where that raised a target's penalised likelihood, we regressed out {removed}.",
+    "removed": "We regressed out {removed}, for each target whose penalised likelihood was the better for it.",
     "weighted": "Samples were weighted inversely to the size of the shocks that the nodes shared.",
     "estimator": "Conditional transfer entropy (Schreiber, 2000) was measured {by}{options}. Given its own "
     "past, each target's sources were selected among the other nodes, at delays of up to {max_lag:time}, by "

@@ -68,8 +68,8 @@ def show(result: Any, nothing: str, said: Iterable[str]) -> None:
     table = readable(result.pairs) if is_network else result.links
     print(printable(table.to_string(**STYLE | {"na_rep": "-"}) if len(table) else nothing), flush=True)
     if is_network:
-        if table.empty:
-            say(as_flags(reach(result.settings)))
+        if table.empty and (searched := reach(result.settings)):
+            say(as_flags(searched))
         for pair in result.same_time.itertuples():
             sign = "→" if pair.oriented else "—"
             say(f"Within one sample: {pair.source} {sign} {pair.target} (q = {pair.q:.2g})")
