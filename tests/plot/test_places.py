@@ -98,3 +98,15 @@ def test_series_have_their_dates(index, nodes):
 def test_trials_are_drawn_in_the_units_of_their_rate():
     ax = ec.plot.series(ec.Recording(np.random.default_rng(0).normal(size=(2, 50, 2)), rate=100))
     assert ax.get_xlabel().startswith("time (ms)") and ax.get_xlim() == (-5, 995)
+
+
+def test_mnes_montage_reaches_the_figure_of_a_saved_network(tmp_path):
+    mne = pytest.importorskip("mne")
+    info = mne.create_info(["Fz", "C3", "C4", "Oz"], 100, "eeg").set_montage("easycap-M1")
+    raws = [
+        mne.io.RawArray(x, info, verbose="error") for x in np.random.default_rng(0).normal(size=(2, 4, 200))
+    ]
+    for network in (ec.infer(raws[0]), ec.group(raws)):
+        network.save(tmp_path / "network.json")
+        front, left, right, back = centres(ec.load(tmp_path / "network.json").plot())
+        assert left[0] < -0.3 and right[0] > 0.3 and front[1] > 0.3 and back[1] < -0.6

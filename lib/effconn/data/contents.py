@@ -79,6 +79,7 @@ class Contents(NamedTuple):
     slots: np.ndarray | None = None
     times: pd.Series | None = None
     labels: tuple[Any, ...] = ()
+    scalp: dict[str, tuple[float, float]] | None = None
 
     def only(self, nodes: Sequence[Name] | None) -> "Contents":
         if nodes is None:
@@ -122,7 +123,8 @@ def joined(parts: Sequence[Contents]) -> Contents:
         )
     lengths = tuple(length for part in parts for length in part.lengths)
     guesses = tuple(dict.fromkeys(guess for part in parts for guess in part.guesses))
-    return Contents(values, names, lengths, symbols, guesses, guesses, steps[0] if steps else None)
+    step = steps[0] if steps else None
+    return Contents(values, names, lengths, symbols, guesses, guesses, step, scalp=parts[0].scalp)
 
 
 def check_same_nodes(first: Sequence[str], other: Sequence[str], number: int) -> None:

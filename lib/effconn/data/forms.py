@@ -9,6 +9,7 @@ import pandas as pd
 from effconn.data import axes, containers, tables
 from effconn.data.contents import Contents, Options, own_copy, row_in
 from effconn.data.names import as_names
+from effconn.data.scalp import scalp_of
 from effconn.data.tables import cells
 from effconn.data.tables.draft import Draft, draft_of
 from effconn.data.tables.nodes import check_finite
@@ -22,7 +23,8 @@ def contents_of(data: Any, options: Options) -> Contents:
     if containers.is_known(data):
         draft = containers.as_draft(data, options)
         nodes = [name for name in draft.table if name not in draft.levels]
-        return tables.decide(draft, options._replace(axes="time,node", keep=nodes))
+        contents = tables.decide(draft, options._replace(axes="time,node", keep=nodes))
+        return contents._replace(scalp=scalp_of(data)) if hasattr(data, "ch_names") else contents
     trials = _trials(data, None if options.is_folded else options.order)
     is_plain = all(isinstance(trial, np.ndarray) and trial.shape[1] == trials[0].shape[1] for trial in trials)
     is_unnamed = is_plain or all(map(str.isdecimal, as_names(pd.DataFrame(trials[0]).columns)))

@@ -72,6 +72,8 @@ class Recording:
     """If a table's rows were moved, the sample that each became."""
     guesses: tuple[str, ...] = ()
     """If a method made the recording, the notes that its result must repeat, since no user has seen them."""
+    scalp: dict[str, tuple[float, float]] | None = None
+    """If MNE's object has a montage, each channel's (x, y) on the head, by the name that it had there."""
     _times: pd.Series | None = None
 
     def __init__(
@@ -182,12 +184,15 @@ class Recording:
         self.names, self.lengths, self.symbols = contents.names, contents.lengths, contents.symbols
         self.notes, self.guesses, self.labels = contents.notes, contents.guesses, contents.labels
         self.step, self.slots, self._times = contents.step, contents.slots, contents.times
+        self.scalp = contents.scalp
         self.values = np.asfortranarray(contents.values)
         self.values.flags.writeable = False
 
     def _contents(self) -> Contents:
         fixed = self.values, self.names, self.lengths, self.symbols
-        return Contents(*fixed, self.notes, self.guesses, self.step, self.slots, self._times, self.labels)
+        return Contents(
+            *fixed, self.notes, self.guesses, self.step, self.slots, self._times, self.labels, self.scalp
+        )
 
 
 def _contents(data: Data, options: Options) -> Contents:

@@ -157,6 +157,8 @@ class Study:
         size: dict[str, Any] = {"samples": int(is_seen.sum()), "trials": len(recording.lengths)}
         if recording.step:
             size["step"] = recording.step
+        if recording.scalp:
+            size["scalp"] = recording.scalp
         if self.when is not None:
             size["when"] = {"samples": int(np.sum(is_seen & self.when)), "of": len(is_seen)}
             size["when"]["runs"] = as_runs(self.when)
