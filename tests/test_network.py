@@ -1,7 +1,7 @@
 import io
 import json
-import sys
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np

@@ -31,8 +31,8 @@ SENTENCES = {
     "effconn {version} (random seed {rng}).",
     "group": "We inferred directed links among {nodes:node} that hold across {subjects} subjects, from "
     "{samples:sample} in all, using effconn {version} (random seed {rng}).",
-    "compare": "We compared directed links among {nodes:node} between two conditions, of {compared}, with "
-    "{samples:sample} in all, using effconn {version} (random seed {rng}).",
+    "compare": "We compared directed links among {nodes:node} between two conditions, of {compared}, using "
+    "effconn {version} (random seed {rng}).",
     "over_time": "We followed directed links among {nodes:node} through {windows:window} of {width:time}, "
     "which started {stride:time} apart, from {samples:sample} in {trials:trial}, using effconn {version} "
     "(random seed {rng}).",
@@ -47,7 +47,7 @@ SENTENCES = {
     "ranks": "Because of outliers, we took normal scores of the ranks of {ranks}.",
     "angles": "We read {angles} as angles, and predicted their steps.",
     "far-off values": "One far-off value of {far-off values} was not predicted.",
-    "removed": "We regressed out {removed}, for each target whose penalised likelihood was the better for it.",
+    "removed": "We regressed out {removed}, for each target whose penalised likelihood that improved.",
     "weighted": "Samples were weighted inversely to the size of the shocks that the nodes shared.",
     "estimator": "Conditional transfer entropy (Schreiber, 2000) was measured {by}{options}. Given its own "
     "past, each target's sources were selected among the other nodes, at delays of up to {max_lag:time}, by "
