@@ -13,7 +13,6 @@ from effconn.papers.study import Study
 Options = dict[str, Any]
 Band = tuple[float, float] | None
 ROLES = ("sources", "targets", "forbid", "covariates", "when")
-OPTIONS = (*ROLES, *RunOptions._fields[:-1])  # `like` is not the user's
 
 
 def named_in(options: Options) -> list[str]:
@@ -23,8 +22,6 @@ def named_in(options: Options) -> list[str]:
 
 def asked(data: Data, options: Options, band: Band = None, **more: Any) -> tuple[Study, RunOptions]:
     """The `options` and any `more`, checked. A band is of a linear model, so it has no products."""
-    if unknown := options.keys() - OPTIONS:
-        raise TypeError(f"There is no option {min(unknown)!r}. The options are {', '.join(OPTIONS)}.")
     rest = options | more
     if band is not None and rest.get("estimator", "auto") == "auto":
         rest["estimator"] = "gaussian"

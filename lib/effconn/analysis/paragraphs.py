@@ -83,11 +83,10 @@ SENTENCES = {
     "same_time": "Links within one sample were tested apart at the same rate, {how}: {same_time} passed.",
     "failed": "The data did not bear out these assumptions of the error rate: {failed}.",
     "changed": "Every window counted as a test. Effects in windows that did not overlap, with errors by a "
-    "block jackknife (Künsch, 1989), were compared by Cochran's (1954) Q at the same rate: {changed} "
-    "changed.",
+    "block jackknife (Künsch, 1989), were compared by Cochran's (1954) Q, at the same rate.",
     "spectral": "For each link, we took Geweke's (1984) conditional measure of causality in bits, from 0 to "
-    "{highest:.4g} {frequency}. The reduced model was derived from the full one (Barnett and Seth, 2015).",
-    "response": "We took the impulse response (Lütkepohl, 1990) of {target} for {followed:time} after a unit "
+    "{last:.4g} {frequency}. The reduced model was derived from the full one (Barnett and Seth, 2015).",
+    "response": "We took the impulse response (Lütkepohl, 1990) of {target} for {last:time} after a unit "
     "shock to {source} alone.",
     "banded": "The pointwise 95% band is by a block jackknife (Künsch, 1989), and takes the links as given.",
 }
@@ -183,20 +182,17 @@ def _comparison(result: Any, facts: Facts) -> Facts:
         "compared": " and ".join(map(number_of, facts["units"], facts["unit"])),
         "test": "a paired t test" if facts["paired"] else "Welch's (1947) t test, bounded by permutations",
         "matched": facts["estimator"] != "gaussian",
-        "tested": result.table.p.count(),
-        "passed": len(result.links) or "none",
         "robust": False,
         "reversed": False,
     }
 
 
 def _time_course(result: Any, facts: Facts) -> Facts:
-    return {"changed": result.changes.q.count() and (sum(result.changes.q <= facts["fdr"]) or "none")}
+    return {"changed": result.changes.q.count()}
 
 
 def _curves(result: Any, facts: Facts) -> Facts:
-    last = result.last_valid_index() or 0
-    return {"autoregression": True, "banded": True, "highest": last, "followed": last}
+    return {"autoregression": True, "banded": True, "last": result.last_valid_index() or 0}
 
 
 FINDINGS = {

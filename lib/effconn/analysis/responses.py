@@ -60,8 +60,6 @@ def response(
             f"No path leads from {source} to {target} by step {steps}, so the response is 0 by "
             "construction. For how large a direct effect could be, see network.effects."
         ]
-    elif 1 < abs(band[0]).argmax() == len(lags) - 1:
-        model.notes.append("The response is still growing. Ask for more steps, to see whether it settles.")
     table = Response(band.T, lags, ["response", "low", "high"])
     if model.step:
         table[f"time ({model.step.units})"] = lags * model.step.size

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from effconn.analysis.contrasts import tabulated
 from effconn.analysis.design import with_claims
@@ -63,17 +64,16 @@ def group(subjects: Data, *, band: Band = None, fdr: float = 0.05, **options: An
     ]
     # Subjects of one trial have lost its mean, which short ones' regressions must allow for.
     run.data.is_centred |= pool.units == len(run.data.lengths)
-    measures, columns = measures_of(fits, band), ["effect", "error", "log_p", "reason"]
+    measures, columns = measures_of(fits, band), ["effect", "error", "log_p"]
     tests = tabulated(partial(_tested, measures, subject), range(len(measures)), columns, run.options.n_jobs)
-    tests["log_p"] = any_of(tests.log_p.fillna(0).to_numpy(), tests.log_share.to_numpy())
-    best = {own.pair: own for own in tests.sort_values("log_p", ascending=False, kind="stable").itertuples()}
-
-    weaker = {}
+    log_p = pd.Series(any_of(np.nan_to_num(tests.log_p), tests.log_share.to_numpy()))
+    best, weaker = dict(log_p.groupby(tests.pair).min()), {}
     for number, test in links.items():
         across = best[test.pair]
+        reason = f"It is not clear across subjects, where p = {np.exp(across):.2g}."
         # The pooled test has answered for the choice of its lag, so this one need not.
-        weaker[number] = test.raised(across.log_p + test.log_share, [SUBJECTS], across.reason)
-        run.scores[test.pair] = max(run.scores[test.pair], across.log_p)
+        weaker[number] = test.raised(across + test.log_share, [SUBJECTS], reason)
+        run.scores[test.pair] = max(run.scores[test.pair], across)
     run = run._replace(table=run.table.changed(weaker), same_time=_same_time(run, subject))
     few = f"With only {pool.units} subjects, only a link of much the same size in all can pass. Record more."
     network = decided(
@@ -87,18 +87,14 @@ def group(subjects: Data, *, band: Band = None, fdr: float = 0.05, **options: An
 
 
 def _tested(measures: list[Measure], subject: np.ndarray, number: int) -> list[tuple]:
-    """Each contrast's mean and error, if a regression gives them; its ln p; and why it may fail."""
+    """Each contrast's mean and error, if a regression gives them, and its ln p."""
     measure = measures[number]
     values, weights = measure.in_units(measure.fit.rows, subject)
     mean = _across(values, weights)
     log_p = mean.log_p
     if measure.spectrum or not measure.is_linear:  # Bits count only above 0.
         log_p = np.where(mean.value > 0, log_p - np.log(2), 0)
-    reasons = [
-        f"It is not clear across subjects: {above} of {above + below} estimates are above 0."
-        for above, below in zip(sum(values > 0), sum(values < 0))
-    ]
-    return list(zip(measure.contrasts, *np.where(measure.is_linear, mean[:2], np.nan), log_p, reasons))
+    return list(zip(measure.contrasts, *np.where(measure.is_linear, mean[:2], np.nan), log_p))
 
 
 def _across(values: np.ndarray, weights: Any) -> Mean:

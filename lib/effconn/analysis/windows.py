@@ -212,8 +212,7 @@ def _change(effects: pd.Series, errors: pd.Series) -> float:
 def _notes(table: pd.DataFrame, fdr: float) -> list[str]:
     notes = []
     if not table.q.min() <= fdr:
-        why = "Wider windows have more power." if len(table) else "Nor does any show in the whole recording."
-        notes.append(f"No link passes in any window. {why}")
+        notes.append("No link passes in any window. Wider ones have more power.")
     if untested := pairs_in(table[table.p.isna()]):
         notes.append(f"Some windows have too few samples to test {untested}, and p is NaN there. Widen them.")
     return notes

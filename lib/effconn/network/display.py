@@ -71,11 +71,9 @@ def step_in(settings: Mapping[str, Any]) -> TimeStep | None:
 
 def delay(lags: Sequence[int], step: TimeStep) -> str:
     """Lags in the recording's own units, such as "4–12 ms"."""
-    return (
-        step.span(lags[0])
-        if len(lags) == 1
-        else f"{in_runs(lags, step.size).replace(',', ', ')} {step.units}"
-    )
+    if len(lags) == 1:
+        return step.span(lags[0])
+    return f"{in_runs(lags, step.size)} {step.units}".replace(",", ", ")
 
 
 def in_time(windows: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
