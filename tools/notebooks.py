@@ -35,6 +35,7 @@ NOTEBOOKS, BUILD = ROOT / "notebooks", ROOT / "build"
 TEMPLATE = "report.py"  # It lies among the chapters, but has no number and is not stored executed.
 TIMED = "08"
 CELL_SECONDS = 600  # a budget at the default parameters; the user's own runs may take as long as they need
+UNBROKEN = 24  # characters in a table's cell that stays on one line, as any number must: what fits a phone
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 CONFIG = Config({"KernelManager": {"transport_encryption": "auto"}})
 # Closing a kernel interrupts it, which it sometimes logs as an error.
@@ -187,7 +188,6 @@ def report(data: str, out: str, parameters: dict[str, Any]) -> Path:
 
 def page(notebook: NotebookNode, title: str) -> str:
     """Prose and outputs as one HTML file, with no code and no script, that loads nothing."""
-    notebook.cells.sort(key=lambda cell: "report-top" not in tags(cell))
     for cell in notebook.cells:  # Warnings hold this computer's paths, so they go to the terminal.
         for warning in [output for output in cell.get("outputs", []) if output.get("name") == "stderr"]:
             print(warning.text, end="", file=sys.stderr)
@@ -202,13 +202,15 @@ def page(notebook: NotebookNode, title: str) -> str:
 
 
 def _for_phones(body: str) -> str:
-    """Give each table cell its column's name, and each figure a switch. The page's style uses them."""
+    """Give each cell its column's name, mark the short ones, and give each figure a switch, for the style."""
     soup = BeautifulSoup(body, "html.parser")
     for table in soup.select("table"):
         names = [heading.get_text() for heading in table.select("thead th")]
         for row in table.select("tbody tr"):
             for name, cell in zip(names, row.select("th, td")):
                 cell["data-column"] = name
+                if len(cell.get_text()) <= UNBROKEN:
+                    cell["class"] = "unbroken"
     for image in soup.select("img"):
         frame = image.wrap(soup.new_tag("span"))
         label = frame.wrap(soup.new_tag("label", attrs={"class": "enlarge"}))

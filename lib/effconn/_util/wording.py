@@ -1,7 +1,7 @@
 """Lists, counts and figures in messages, and text that any terminal can show."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 #: Windows gives a pipe or a file an encoding that lacks some of these.
@@ -23,11 +23,11 @@ def figures(number: float) -> str:
     return f"{number:.0f}" if 999 < abs(number) < 1e6 else f"{number:z.3g}"
 
 
-def in_runs(numbers: Iterable[int], scale: float = 1) -> str:
-    """Whole numbers, as in "1–4,7", each times the `scale`."""
+def in_runs(numbers: Iterable[int], written: Callable[[int], str] = str, comma: str = ",") -> str:
+    """Whole numbers, as in "1–4,7"."""
     runs = groupby(enumerate(sorted(set(numbers))), lambda both: both[1] - both[0])
-    texts = [[f"{number * scale:.5g}" for _, number in run] for _, run in runs]
-    return ",".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ",".join(run) for run in texts)
+    texts = [[written(number) for _, number in run] for _, run in runs]
+    return comma.join(f"{run[0]}–{run[-1]}" if len(run) > 2 else comma.join(run) for run in texts)
 
 
 def printable(text: str) -> str:

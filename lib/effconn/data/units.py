@@ -48,9 +48,13 @@ class TimeStep(NamedTuple):
 
     def span(self, samples: float = 1) -> str:
         """So many samples in words, such as "12 ms" or "3 months"."""
-        size = self.size * samples
-        number = f"{size:.4g}" if size < 1000 else f"{size:,.0f}"
+        number = self.number(samples)
         return f"{number} {self.unit if number == '1' else self.units}".strip()
+
+    def number(self, samples: float) -> str:
+        """The same without its unit."""
+        size = self.size * samples
+        return f"{size:.4g}" if size < 1000 else f"{size:,.0f}"
 
     def matches(self, other: "TimeStep") -> bool:
         """Whether the two are equal, but for `DRIFT`."""

@@ -73,7 +73,7 @@ def delay(lags: Sequence[int], step: TimeStep) -> str:
     """Lags in the recording's own units, such as "4–12 ms"."""
     if len(lags) == 1:
         return step.span(lags[0])
-    return f"{in_runs(lags, step.size)} {step.units}".replace(",", ", ")
+    return f"{in_runs(lags, step.number, ', ')} {step.units}"
 
 
 def in_time(windows: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
@@ -89,12 +89,14 @@ def in_time(windows: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
     )
 
 
+def chance(p: float) -> str | float:
+    """A p or a q as text, unless it is NaN. One of 0 has only underflowed."""
+    return f"{p:.2g}" if p > 0 else "<1e-300" if p == 0 else p
+
+
 def readable(pairs: pd.DataFrame) -> pd.DataFrame:
-    """A network's pairs, with their lags as text. A q of 0 has only underflowed."""
-    q = [f"{q:.2g}" if q else "<1e-300" for q in pairs.q]
-    return pairs.assign(
-        lags=pairs.lags.map(in_runs), q=pd.Series(q, pairs.index, object).where(pairs.q.notna())
-    )
+    """A network's pairs, with their lags and their q as text."""
+    return pairs.assign(lags=pairs.lags.map(in_runs), q=pairs.q.map(chance))
 
 
 def reach(settings: Mapping[str, Any]) -> str:
@@ -137,6 +139,5 @@ def network_page(network: Any) -> Page:
         unit = (step_in(settings) or SAMPLE).rate[1]
         lines.insert(0, f"Each effect is the mean bits from {band[0]:g} to {band[1]:g} {unit}.")
     headline += f" ({how})" * bool(how)
-    return Page(
-        headline, readable(pairs), "pairs", network.notes, lines, verdict(network.assumptions, settings)
-    )
+    trust = verdict(network.assumptions, settings)
+    return Page(headline, readable(pairs), "pairs", network.notes, lines, trust)
