@@ -110,7 +110,7 @@ for table in (pairs, links):
 # %%
 found = number_of(len(pairs), "link") if len(pairs) else "No link"
 size = f"{number_of(len(network.names), 'node')}, from {number_of(len(recording.values), 'sample')}"
-say(f"{found} among {size}" + f" of {step.span()}" * bool(recording.step), style="headline")
+say(f"{found} among {size}" + f", {step.span()} apart" * bool(recording.step), style="headline")
 
 if len(assumptions):
     failed = list(assumptions.assumption[~assumptions.holds].str.lower())
@@ -136,7 +136,7 @@ if len(pairs):
         style="key",
     )
 else:
-    say("That does not show the nodes to be unconnected: an effect can be too weak for a record this long.")
+    say("The nodes may still be connected, by effects that are too weak for a record of this length.")
 
 besides = [
     f"{number_of(len(same_time), 'pair')} linked within one sample" * bool(len(same_time)),
@@ -239,11 +239,11 @@ for title, table in parts.items():
 if len(pairs):
     put("<h2>The links, lag by lag</h2>")
     say(
-        "A lag is a delay in samples, and a link has a row for each that passed. Its effect, in the first "
-        "table, is summed over its lags. p is the chance of evidence this strong if there were no link.",
+        "A lag is a delay in samples, and a link has a row for each that passed. p is the chance of evidence "
+        "this strong if there were no link.",
         "The sign says whether a higher source raises or lowers the target, other things equal. Opposite signs "
-        "at neighbouring lags suggest that the target follows the source's change. They can cancel in the "
-        "effect, and still carry many bits." * bool(links.sign.count()),
+        "at neighbouring lags suggest that the target follows the source's change. The first table's effect is "
+        "a sum over lags, in which these can cancel and still carry many bits." * bool(links.sign.count()),
     )
     links = pairs[["source", "target"]].merge(links)
     signs = links.sign.map({1: "raises", -1: "lowers"})

@@ -104,7 +104,8 @@ def reach(settings: Mapping[str, Any]) -> str:
     if not (lag := settings.get("max_lag", settings.get("order"))):
         return ""
     step = step_in(settings)
-    lags = (f"Only lags up to {lag}" if lag > 1 else "Only lag 1") + (f" ({step.span(lag)})" if step else "")
+    lags = f"Only lags of up to {lag} samples" if lag > 1 else "Only lag 1"
+    lags += f" ({step.span(lag)})" if step else ""
     advice = " For slower effects, raise max_lag." * ("max_lag" in settings)
     return f"{lags} {'were' if lag > 1 else 'was'} searched.{advice}"
 

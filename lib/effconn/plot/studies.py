@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from effconn.data.units import SAMPLE, TimeStep
 from effconn.plot.fonts import font_for
@@ -102,6 +102,9 @@ def spectra(bits: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, log: bool
         ax.set(xlabel=bits.index.name, ylabel="transfer entropy (bits)", ylim=(0, None))
         _legend(ax, lines, _arrows(list(bits)), "Bands are 95%." if lines else "No links.")
     ax.set(xscale="log" if log else "linear", xlim=(bits.index[0], bits.last_valid_index() or bits.index[-1]))
+    if log:  # Frequencies are read as 2, 5 and 10, and not as powers.
+        ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+        ax.xaxis.set_major_formatter("{x:g}")
     return ax
 
 
