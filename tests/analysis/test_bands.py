@@ -44,6 +44,15 @@ def test_a_time_course_follows_bits_that_the_net_effect_misses(rng):
     own = course.table.query("source == '0' and target == '1'")
     assert (abs(own.effect - list(map(exact, gains))) < 4 * own.error).all() and course.changes.q[0] < 1e-4
     assert course.plot().get_ylabel() == "bits from 20 to 30 Hz"
+    assert "Each effect is the mean bits from 20 to 30 Hz." in repr(course)
+
+
+def test_a_time_course_of_many_pairs_is_shaded_by_the_bands_bits(rng):
+    x = rng.standard_normal((2000, 10))
+    x[:, 1:] += 0.5 * lfilter(TAPS, 1, x[:, :1], axis=0)
+    course = ec.over_time(ec.Recording(x, rate=RATE), width=1000, step=1000, band=BAND, fdr=0.001)
+    shades = course.plot().collections[0].get_array().compressed()
+    np.testing.assert_allclose(np.sort(shades), np.sort(course.links.effect.clip(0)))
 
 
 @pytest.mark.parametrize(
@@ -78,3 +87,4 @@ def test_a_spectrums_band_covers_the_truth(rng):
     assert low < exact(0.3) < high < low + 0.15 and list(bits.table)[-3:] == ["bits", "low", "high"]
     ax = bits.plot(log=True)
     assert ax.get_xscale() == "log" and len(ax.collections) == bits.shape[1]
+    assert {"1", "2", "5", "10", "20"} <= {label.get_text() for label in ax.get_xticklabels()}

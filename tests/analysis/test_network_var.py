@@ -64,7 +64,7 @@ def test_a_rhythm_shows_at_its_frequency_in_the_recordings_units(rng):
     bits = ec.spectral(x, network, rate=200)
     exact = np.log2(1 + 0.09 * abs(freqz([1], rhythm, bits.index.to_numpy(), fs=200)[1]) ** 2) / 2
     np.testing.assert_allclose(bits["0", "1"], exact, atol=0.08)
-    assert bits.plot().get_xlabel() == "frequency (Hz)" and "0 to 100 Hz" in ec.methods_paragraph(bits)
+    assert bits.plot().get_xlabel() == "frequency (Hz)" and "interval was 5 ms" in ec.methods_paragraph(bits)
     monthly = pd.DataFrame(x[:2000], pd.period_range("1850-01", periods=2000, freq="M"))
     assert ec.spectral(monthly, network).index.name == "frequency (cycles per month)"
     assert ec.spectral(x, network).index[-1] == 0.5
@@ -142,3 +142,11 @@ def test_an_empty_network_has_an_empty_spectrum_and_wrong_data_is_refused(trial,
             ec.spectral(wrong, network)
     with pytest.raises(ValueError, match="no node named 'e'"):
         ec.response(data, network, "a", "e", steps=3)
+
+
+def test_a_delayed_copy_has_the_most_bits_and_takes_none_from_a_link_beside_it(rng):
+    x = rng.standard_normal((1000, 4))
+    x[1:, 1] = x[:-1, 0]
+    x[1:, 3] += x[:-1, 2]
+    bits = ec.spectral(x, ec.infer(x, fdr=0.001, safeguards=False)).mean()
+    assert bits["0", "1"] > 10 and bits["2", "3"] == pytest.approx(0.5, abs=0.1)

@@ -35,7 +35,9 @@ def test_effects_are_means_with_the_subjects_scatter_in_their_errors(trial):
 def test_a_link_whose_sign_varies_does_not_hold(trial, pairs):
     network = ec.group([trial(w, 400) for w in [0.5] * 9 + [-0.4] * 4], fdr=0.01)
     (doubt,) = network.doubtful.query("source == 'a' and target == 'b'").itertuples()
-    assert pairs(network) == {"cd"} and doubt.rival == "subjects" and "not clear across subjects" in doubt.reason
+    assert (
+        pairs(network) == {"cd"} and doubt.rival == "subjects" and "not clear across subjects" in doubt.reason
+    )
 
 
 def test_one_subjects_same_time_link_does_not_hold(trial):

@@ -79,7 +79,7 @@ def test_many_links_are_rows_and_none_is_a_note(rng):
     course = ec.over_time(series, width=500, step=500)
     assert len(course.plot().get_yticklabels()) == len(course.links.groupby(["source", "target"])) > 6
     empty = ec.over_time(rng.normal(size=(200, 2)), width=100, step=100, fdr=1e-6)
-    assert "No link passes" in repr(empty) and "No link" in empty.plot().get_legend().get_title().get_text()
+    assert "No link shows" in repr(empty) and "No link" in empty.plot().get_legend().get_title().get_text()
 
 
 @pytest.mark.parametrize(

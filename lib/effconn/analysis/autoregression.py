@@ -21,11 +21,8 @@ def autoregression(fits: list[Fit], part: np.ndarray) -> tuple[np.ndarray, np.nd
     data, targets = fits[0].design.data, [fit.target for fit in fits]
     A, errors = np.zeros((data.seen.reach + 1, len(fits), len(fits))), np.zeros((len(fits), len(data.age)))
     for node, fit in enumerate(fits):
-        terms, table, rows = (
-            fit.background + fit.chosen,
-            fit.design.terms,
-            np.intersect1d(fit.rows, part, True),
-        )
+        terms, table = fit.background + fit.chosen, fit.design.terms
+        rows = np.intersect1d(fit.rows, part, assume_unique=True)
         weights, values, left, _ = slopes_of(fit, terms, rows)
         term, source = np.nonzero(table.reading[terms, None] == targets)
         A[table.lag[terms][term], source, node] = np.nan_to_num(weights[term] @ values)
@@ -36,11 +33,11 @@ def autoregression(fits: list[Fit], part: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def spectral_bits(fits: list[Fit], pairs: np.ndarray, cycles: np.ndarray, part: np.ndarray) -> np.ndarray:
-    """(frequency, pair), at so many `cycles` a sample. NaN if the other nodes fix a source exactly."""
+    """(frequency, pair), at so many `cycles` a sample. It can be NaN if other nodes fix a source exactly."""
     model, bits = autoregression(fits, part), np.full((len(fits), len(cycles), len(fits)), np.nan)
     sources, targets = pairs.T
     for source in {*sources}:
-        with suppress(np.linalg.LinAlgError):
+        with suppress(ValueError):  # Riccati's equation is then too ill-conditioned to solve.
             bits[source] = geweke(*model, source, cycles * fits[0].design.data.step)
     return bits[sources, :, targets].T
 

@@ -33,6 +33,13 @@ class Comparison(LinkTests):
     """What `compare` returns. `links` are the pairs that differ, and `table` has all that were tested."""
 
     _COLUMNS: ClassVar = ["source", "target", *EFFECTS, "term", "difference", "error", "p", "q"]
+    _IF_NONE = (
+        "No difference is beyond chance. That does not make the links equal: in .table, each may differ by "
+        "its difference, give or take twice its error."
+    )
+    _NEEDED = (
+        "Each condition needs at least two trials or blocks, with enough samples, in which both ends vary."
+    )
 
     def plot(
         self, *, labels: tuple[str, str] = ("a", "b"), standardised: bool | None = None, ax: Any = None
@@ -118,7 +125,7 @@ def compare(
     kinds, units = (first.kind, second.kind), (first.units, second.units)
     result = Comparison(
         best.join(nets, "pair"),
-        _notes(best, fdr, kinds, min(units)),
+        _notes(best, kinds, min(units)),
         fits,
         run,
         method="compare",
@@ -181,20 +188,8 @@ def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator
     return kept if min(map(len, kept)) >= min(fewest / 2, FEWEST_TRIALS * measure.fewest) else []
 
 
-def _notes(table: pd.DataFrame, fdr: float, kinds: tuple, units: int) -> list[str]:
+def _notes(table: pd.DataFrame, kinds: tuple, units: int) -> list[str]:
     notes = []
-    if table.empty:
-        notes.append("No link shows in either condition, so there is none to compare.")
-    if table.q.min() > fdr:
-        notes.append(
-            "No difference is beyond chance. That does not make the links equal: in .table, each may differ "
-            "by its difference, give or take twice its error."
-        )
-    if untested := pairs_in(table[table.p.isna()]):
-        notes.append(
-            f"Some links could not be compared ({untested}), and p is NaN. Each condition needs at least two "
-            "trials or blocks, with enough samples, in which both ends vary."
-        )
     if unmatched := pairs_in(table[table.is_unmatched == 1]):
         notes.append(
             f"The inputs of {unmatched} differ too much between the conditions to be matched, and may act "

@@ -25,7 +25,7 @@ def conditions_of(a: Data, b: Data, paired: bool, options: Options) -> tuple[Poo
     whens = when if isinstance(when, tuple) and len(when) == 2 else (when, when)
     marks, pools, is_evoked = [own for own in whens if isinstance(own, str)], [], False
     for name, data, own in zip("ab", (a, b), whens):
-        pool = Pool.of(items_of(data, name), own, named_in(options) + marks).at_least_blocks(BLOCKS)
+        pool = Pool.of(items_of(data, name), own, named_in(options)).at_least_blocks(BLOCKS)
         recording = pool.recording.select([node for node in pool.recording.names if node not in marks])
         pool = pool._replace(recording=recording)
         # One account of both conditions would give them the same evoked response.

@@ -25,6 +25,12 @@ REMOVED = {
     "level shifts": "steps in level",
     "hidden drivers": "the past of the residuals' principal components",
 }
+AUTOREGRESSION = (
+    "Using effconn {version}, we fitted a vector autoregression of {nodes:node} by least squares, with the "
+    "network's preprocessing and weights. It held each node's own past, and each link from its first "
+    "reported lag to its last."
+)
+BANDED = "The pointwise 95% band is by a block jackknife (Künsch, 1989), and takes the links as given."
 #: Every sentence, in order, under the method, setting, safeguard or finding that calls for it.
 SENTENCES = {
     "infer": "We inferred directed links among {nodes:node} from {samples:sample} in {trials:trial}, using "
@@ -36,9 +42,10 @@ SENTENCES = {
     "over_time": "We followed directed links among {nodes:node} through {windows:window} of {width:time}, "
     "which started {stride:time} apart, from {samples:sample} in {trials:trial}, using effconn {version} "
     "(random seed {rng}).",
-    "autoregression": "Using effconn {version}, we fitted a vector autoregression of {nodes:node} by least "
-    "squares, with the network's preprocessing and weights. It held each node's own past, and each link from "
-    "its first reported lag to its last.",
+    "spectral": f"{AUTOREGRESSION} For each link, we took Geweke's (1984) conditional measure of causality "
+    f"in bits, with the reduced model derived from the full one (Barnett and Seth, 2015). {BANDED}",
+    "response": f"{AUTOREGRESSION} We took the impulse response (Lütkepohl, 1990) of {{target}} for "
+    f"{{steps:time}} after a unit shock to {{source}} alone. {BANDED}",
     "interval": "The sampling interval was {interval}.",
     "when": "Only {when[samples]:,} chosen samples were predicted; their sources could lie outside them.",
     "left_out": "We left out {left_out}.",
@@ -47,7 +54,8 @@ SENTENCES = {
     "ranks": "Because of outliers, we took normal scores of the ranks of {ranks}.",
     "angles": "We read {angles} as angles, and predicted their steps.",
     "far-off values": "One far-off value of {far-off values} was not predicted.",
-    "removed": "We regressed out {removed}, for each target whose penalised likelihood that improved.",
+    "removed": "The following were regressed out for each target where that improved a penalised "
+    "likelihood: {removed}.",
     "weighted": "Samples were weighted inversely to the size of the shocks that the nodes shared.",
     "estimator": "Conditional transfer entropy (Schreiber, 2000) was measured {by}{options}. Given its own "
     "past, each target's sources were selected among the other nodes, at delays of up to {max_lag:time}, by "
@@ -62,7 +70,7 @@ SENTENCES = {
     "measure": "The search ran on all the data and on each part alone; every part got the same regressors.",
     "robust": "Each term was tested given the target's other terms, allowing for heteroskedasticity (White, "
     "1980) and autocorrelation (Bartlett, 1935).",
-    "reversed": "This was a score test. Where residuals were correlated across nodes, a link also had to be "
+    "reversed": "We used a score test. Where residuals were correlated across nodes, a link also had to be "
     "stronger than in the time-reversed recording (Haufe et al., 2013; Winkler et al., 2016), and not "
     "negligible beside the strongest link at either of its ends.",
     "sensors": "Links were tested again within a sparse state-space model of the nodes and their sensors, "
@@ -78,17 +86,12 @@ SENTENCES = {
     "fdr": "Each pair's p had Šidák's (1967) correction for the terms tried{by_lag}, and the false discovery "
     "rate was held at {percent:g}% by the procedure of Benjamini and Hochberg (1995){shares}.",
     "tested": "Of {tested:pair} tested, {passed} passed.",
-    "rows": "The tests of those links had at least {rows:,} usable samples.",
     "doubts": "We set aside {doubts:pair} that predicted, but had another explanation.",
     "same_time": "Links within one sample were tested apart at the same rate, {how}: {same_time} passed.",
+    "rows": "Each reported link was tested on at least {rows:,} usable samples.",
     "failed": "The data did not bear out these assumptions of the error rate: {failed}.",
     "changed": "Every window counted as a test. Effects in windows that did not overlap, with errors by a "
     "block jackknife (Künsch, 1989), were compared by Cochran's (1954) Q, at the same rate.",
-    "spectral": "For each link, we took Geweke's (1984) conditional measure of causality in bits, from 0 to "
-    "{last:.4g} {frequency}. The reduced model was derived from the full one (Barnett and Seth, 2015).",
-    "response": "We took the impulse response (Lütkepohl, 1990) of {target} for {last:time} after a unit "
-    "shock to {source} alone.",
-    "banded": "The pointwise 95% band is by a block jackknife (Künsch, 1989), and takes the links as given.",
 }
 
 
@@ -117,8 +120,11 @@ def methods_paragraph(result: Any) -> str:
         True
     """
     facts = getattr(result, "settings", {})
-    if (method := facts.get("method", f"a {type(result).__name__}")) not in FINDINGS:
-        raise ValueError(f"This describes the results of {', '.join(FINDINGS)}, not of {method}.")
+    if (method := facts.get("method", f"a {type(result).__name__}")) not in SENTENCES:
+        raise ValueError(
+            "This describes the results of infer, group, compare, over_time, spectral and response, not of "
+            f"{method}."
+        )
     writer = _Writer(facts)
     facts = facts | {
         method: True,
@@ -126,9 +132,9 @@ def methods_paragraph(result: Any) -> str:
         "interval": writer.step and writer.step.span(),
         "thinned": facts.get("thinning", 1) > 1,
     }
-    if "estimator" in facts:
+    if method in FINDINGS:
         facts = facts["safeguards"] | facts | _search(facts, writer)
-    facts |= FINDINGS[method](result, facts)
+        facts |= FINDINGS[method](result, facts)
     return " ".join(writer.vformat(SENTENCES[fact], (), facts) for fact in SENTENCES if facts.get(fact))
 
 
@@ -167,7 +173,7 @@ def _network(network: Any, facts: Facts) -> Facts:
         "across": "group" in facts,
         "tested": network.scores.count().sum(),
         "passed": len(network.pairs) or "none",
-        "rows": min(network.links.samples, default=0),
+        "rows": min([*network.links.samples, *network.same_time.samples], default=0),
         "doubts": len(network.doubtful),
         "same_time": len(network.same_time),
         "how": "against the neighbouring bins"
@@ -191,15 +197,4 @@ def _time_course(result: Any, facts: Facts) -> Facts:
     return {"changed": result.changes.q.count()}
 
 
-def _curves(result: Any, facts: Facts) -> Facts:
-    return {"autoregression": True, "banded": True, "last": result.last_valid_index() or 0}
-
-
-FINDINGS = {
-    "infer": _network,
-    "group": _network,
-    "compare": _comparison,
-    "over_time": _time_course,
-    "spectral": _curves,
-    "response": _curves,
-}
+FINDINGS = {"infer": _network, "group": _network, "compare": _comparison, "over_time": _time_course}

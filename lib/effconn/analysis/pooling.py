@@ -63,10 +63,8 @@ class Pool(NamedTuple):
         A slow node's variance would be mostly chance, so that serves only a node that has no steps.
         """
         values = pd.DataFrame(self.recording.values)
-        steps, units = (
-            values.groupby(trial_and_age(self.recording.lengths)[0]).diff(),
-            values.groupby(self.unit),
-        )
+        steps = values.groupby(trial_and_age(self.recording.lengths)[0]).diff()
+        units = values.groupby(self.unit)
         spreads = steps.groupby(self.unit).std().fillna(units.std())
         # A node that is constant in one unit, such as a dead sensor, is a gap there.
         logs = np.log(spreads[spreads > 0])

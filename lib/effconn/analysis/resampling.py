@@ -42,23 +42,23 @@ def stability(
     checks.whole("runs", runs)
     checks.probability("share", share)
     study, run = asked(data, options)
-    study.check_lag(1 if run.max_lag is None else run.max_lag)
+    study.check_lag(run.max_lag or 1)
     whole, generator = study.recording, np.random.default_rng(checks.seed_of(rng))
     roles = roles_in(run.settings(study), whole.names) | {"covariates": study.covariates, "when": study.when}
     each = run._replace(rng=checks.seed_of(generator), n_jobs=1, cache=None, like=whole)
     parts = Pool.of({"data": whole}, study.when).at_least_blocks(BLOCKS)
     count = np.clip(round(share * parts.units), 1, parts.units - 1)
     kept = [generator.permutation(parts.units)[parts.unit] < count for _ in range(runs)]
-    job = partial(_links_in, whole, whole.kinds, kept, roles, each)
+    job = partial(_links_in, whole, kept, roles, each)
     found = for_each_target(job, range(runs), n_jobs=run.n_jobs, cache=run.cache, label="Runs")
-    stable = pd.DataFrame(0.0, study.names, study.names).rename_axis(index="source", columns="target")
-    return (stable + sum(found)).fillna(0).reindex_like(stable) / runs
+    stable = pd.DataFrame(sum(found) / runs, study.names, study.names).fillna(0)
+    return stable.rename_axis(index="source", columns="target")
 
 
-def _links_in(whole: Recording, kinds: Any, kept: list, roles: Options, options: RunOptions, run: int) -> Any:
-    """Each run's adjacency. The kinds are given so that they are decided once, on the whole."""
+def _links_in(whole: Recording, kept: list, roles: Options, options: RunOptions, run: int) -> Any:
+    """Each run's adjacency. Its nodes are of the kinds that they have in the whole."""
     part = whole.with_values(np.where(kept[run][:, None], whole.values, np.nan), whole.names, whole.symbols)
-    part.kinds = kinds
+    part.kinds = whole.kinds
     try:
         return network_of(Study(part, **roles), options).adjacency
     except checks.TooLittleData:

@@ -24,7 +24,7 @@ class Response(Curves):
         """Draw the response in its band, and return the axes."""
         from effconn.plot import studies
 
-        return studies.response(pd.DataFrame(self), self.settings, ax)
+        return studies.response(self, self.settings, ax)
 
 
 def response(
@@ -63,7 +63,7 @@ def response(
     table = Response(band.T, lags, ["response", "low", "high"])
     if model.step:
         table[f"time ({model.step.units})"] = lags * model.step.size
-    return model.described(table, method="response", source=source, target=target)
+    return model.described(table, method="response", source=source, target=target, steps=steps)
 
 
 def _impulse(model: NetworkVAR, source: int, target: int, length: int, rows: np.ndarray) -> np.ndarray:

@@ -26,6 +26,8 @@ class LinkTests(Saved):
     """A table of tests, of which those with q at most the false discovery rate are the `links`."""
 
     _COLUMNS: ClassVar[list[str]]  # those of its tests that users see
+    _IF_NONE: str  # the note for when no test passes
+    _NEEDED: str  # the remedy for a test that could not be made
 
     def __init__(
         self, tests: pd.DataFrame, notes: list[str], fits: list[Fit], run: RunOptions, **settings: Any
@@ -41,6 +43,10 @@ class LinkTests(Saved):
         self.table = tests.filter(self._COLUMNS)
         #: The rows of `table` that pass.
         self.links = self.table[tests.q <= run.fdr].reset_index(drop=True)
+        if self.links.empty:
+            notes.append(self._IF_NONE if len(tests) else "No link shows anywhere, so there is none to test.")
+        if untested := pairs_in(tests[tests.p.isna()]):
+            notes.append(f"Where p is NaN, {untested} could not be tested. {self._NEEDED}")
         if data.needs.linear and (curved := nonlinear_pairs(fits)):
             notes.append(
                 f"The regression leaves a nonlinear effect ({arrows(curved, data.study.recording.names)}), "

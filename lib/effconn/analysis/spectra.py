@@ -36,7 +36,7 @@ class Spectra(Curves):
         """Draw each link's bits against frequency, on a `log` axis if asked, and return the axes."""
         from effconn.plot import studies
 
-        return studies.spectra(pd.DataFrame(self), self.low, self.high, log, ax)
+        return studies.spectra(self, self.low, self.high, log, ax)
 
 
 def spectral(
@@ -77,7 +77,9 @@ def spectral(
     if not names:
         model.notes = ["The network has no links, so there is no spectrum."]
     if np.isnan(bits).any():
-        model.notes.append("The bits are NaN at frequencies that a filter has emptied.")
+        model.notes.append(
+            "The bits are NaN at frequencies that a filter has emptied, or for a source with an exact copy."
+        )
     index = pd.Index(CYCLES * sampling, name=f"frequency ({unit})")
     columns = pd.MultiIndex.from_tuples(names, names=["source", "target"])
     spectra = Spectra(bits[0], index, columns)
@@ -90,10 +92,5 @@ def _with_band(model: NetworkVAR, names: list[tuple[str, str]]) -> np.ndarray:
     pairs = np.vectorize(model.names.index)(names)
     # The square root of bits scatters about normally, even near 0.
     roots = banded(lambda rows: np.sqrt(spectral_bits(model.fits, pairs, CYCLES, rows)).ravel(), model.rows)
-    if (is_fixed := np.isnan(roots[0])).any():
-        raise ValueError(
-            f"The other nodes fix {names[is_fixed.argmax()][0]} exactly, as a delayed copy of it would, so "
-            "its bits have no spectrum. Infer the network without the copy."
-        )
     steps = model.data.steps[[fit.node for fit in model.fits]].clip(model.data.step)[pairs].max(axis=1)
     return np.where(np.outer(CYCLES, steps) <= 0.5, roots.clip(0).reshape(3, -1, len(pairs)) ** 2, np.nan)

@@ -23,7 +23,7 @@ from effconn.inference.evidence import SPARE
 from effconn.inference.same_time import SameTime
 from effconn.inference.selection import Claim, Fit
 from effconn.inference.table import Table, tests_of
-from effconn.network.display import Page, in_time
+from effconn.network.display import Page, in_band, in_time
 from effconn.papers.findings import measured
 from effconn.running.targets import interruptible, target_rng
 from effconn.significance import Question, make_test
@@ -37,6 +37,8 @@ class TimeCourse(LinkTests):
     """What `over_time` returns. `table` has a row for each window and each pair that is a link anywhere."""
 
     _COLUMNS: ClassVar = ["start", "time", "source", "target", *FIGURES, "q"]
+    _IF_NONE = "No link passes in any window. Wider ones have more power."
+    _NEEDED = "Some windows have too few samples. Widen them."
     #: For each pair, the `p` and `q` of the hypothesis that its effect is the same in every window. A link
     #: can pass in one window and fail in the next with no change at all, and this tests for one.
     changes: pd.DataFrame
@@ -53,7 +55,8 @@ class TimeCourse(LinkTests):
     def page(self) -> Page:
         headline = "Links that pass, in {windows:,} windows of {width:,} samples".format_map(self.settings)
         changing = pairs_in(self.changes[self.changes.q <= self.settings["fdr"]]) or "none"
-        lines = [f"Effects that change beyond chance (.changes): {changing}."] * any(self.changes.q.notna())
+        changes = f"Effects that change beyond chance (.changes): {changing}." * any(self.changes.q.notna())
+        lines = in_band(self.settings), changes
         return Page(headline, in_time(self.links, self.settings), "links", self.notes, lines)
 
 
@@ -108,7 +111,7 @@ def over_time(
     apart = table[table.start.isin(starts[:: -(-width // step)])].groupby("pair")
     changes = ranked(apart.head(1), [_change(own.effect, own.error) for _, own in apart], 0, study.allowed)
 
-    notes = _notes(table, fdr)
+    notes: list[str] = []
     if (clock := _clock(study.recording, notes)) is not None:
         table["time"] = clock[table.start].array
     course = TimeCourse(
@@ -207,12 +210,3 @@ def _change(effects: pd.Series, errors: pd.Series) -> float:
     errors = errors.clip(errors.median())
     z = (effects - np.average(effects, weights=errors**-2)) / errors
     return np.log(special.chdtrc(len(z) - 1, z @ z) + 1e-300)
-
-
-def _notes(table: pd.DataFrame, fdr: float) -> list[str]:
-    notes = []
-    if not table.q.min() <= fdr:
-        notes.append("No link passes in any window. Wider ones have more power.")
-    if untested := pairs_in(table[table.p.isna()]):
-        notes.append(f"Some windows have too few samples to test {untested}, and p is NaN there. Widen them.")
-    return notes

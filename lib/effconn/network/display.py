@@ -38,7 +38,7 @@ class Page(NamedTuple):
     def _footnotes(self) -> list[str]:
         rest = (len(self.table) - SHOWN) * bool(self.name)
         more = [f"... and {rest:,} more rows in .{self.name}"] * (rest > 0)
-        return [*more, *self.lines, *(f"Note: {note}" for note in self.notes)]
+        return [*more, *filter(None, self.lines), *(f"Note: {note}" for note in self.notes)]
 
 
 class Shown:
@@ -110,6 +110,14 @@ def reach(settings: Mapping[str, Any]) -> str:
     return f"{lags} {'were' if lag > 1 else 'was'} searched.{advice}"
 
 
+def in_band(settings: Mapping[str, Any]) -> str:
+    """What an effect is, as a sentence, if a band of frequencies was asked for."""
+    if not (band := settings.get("band")):
+        return ""
+    unit = (step_in(settings) or SAMPLE).rate[1]
+    return f"Each effect is the mean bits from {band[0]:g} to {band[1]:g} {unit}."
+
+
 def verdict(assumptions: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
     """Whether the error rate can be believed, then a line for each failure. Empty if none was checked."""
     if assumptions.empty:
@@ -134,11 +142,7 @@ def network_page(network: Any) -> Page:
     if (rest := len(doubts) - SHOWN_DOUBTS) > 0:
         doubts[SHOWN_DOUBTS:] = [f"... and {rest:,} more in .doubtful"]
     lines = [f"Within one sample (.same_time): {listed(same_time, SHOWN)}."] * bool(same_time) + doubts
-    if pairs.empty:
-        lines = [*filter(None, [reach(settings)]), *lines]
-    elif band := settings.get("band"):
-        unit = (step_in(settings) or SAMPLE).rate[1]
-        lines.insert(0, f"Each effect is the mean bits from {band[0]:g} to {band[1]:g} {unit}.")
+    lines.insert(0, reach(settings) if pairs.empty else in_band(settings))
     headline += f" ({how})" * bool(how)
     trust = verdict(network.assumptions, settings)
     return Page(headline, readable(pairs), "pairs", network.notes, lines, trust)

@@ -25,6 +25,7 @@ from effconn.plot.style import size_in_points
 BENDS = np.array([0, 0.12, -0.12, 0.25, -0.25, 0.4, -0.4, 0.6, -0.6])  # of a link's length, to its left
 SIDES = np.array([1j, -1j, 1, -1, 1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j])  # of a node, for its name
 NODE_INSIDE, NODE_BESIDE = 13, 5  # points: the largest radius of a node with its name in it, and beside it
+AROUND = 12, 115  # points of a new figure's width and height that its edges and its legend take
 SPACING = 44  # points between typical neighbours, which leaves room for a head and a lag
 
 
@@ -68,8 +69,8 @@ class PlacedLayout(GraphLayout):
         span = np.maximum(high - low, (high - low).max() / 4 or 1)  # A row of nodes needs room for its arcs.
         border = margins + 2 * NODE_INSIDE
         longest = np.clip(SPACING * span.max() / (np.median(gaps) or 1), 300, 620)
-        self.inches = (longest * span / span.max() + 2 * border) / 72 + (0.2, 0.9)
-        room = 72 * self.inches - (10, 65) if ax is None else size_in_points(ax)
+        self.inches = (longest * span / span.max() + 2 * border + AROUND) / 72
+        room = 72 * self.inches - AROUND if ax is None else size_in_points(ax)
         self.unit = min(np.maximum(room - 2 * border, room / 2) / span)
         self.corners = (low + high) / 2 + np.outer([-1, 1], span / 2 + border / self.unit)
         largest = (NODE_INSIDE if self.inside else NODE_BESIDE) / self.unit

@@ -19,7 +19,7 @@ SHADES = LinearSegmentedColormap.from_list("bits", ["#E3EEF7", "#3F93C6", "#0420
 MOST_ROWS = 60  # a convention: what fills a page
 T_95 = 2.262  # standard errors on each side of a 95% interval, from a jackknife over 10 blocks
 EFFECT = "effect (target's units per unit of source)"
-STANDARDISED = "effect (in standard deviations of source and target)"
+STANDARDISED = "standardised effect (target's SDs per SD of source)"
 UNLIKE = 5  # a convention: the ratio of two pairs' units past which one would look flat beside the other
 
 
@@ -69,9 +69,11 @@ def time_course(
         passes=table.q <= fdr, x=middle, effect=table.effect / unit, error=table.error / unit
     )
     pairs = dict(list(table.groupby(["source", "target"], sort=False)))
+    in_band = band and f"bits from {band[0]:g} to {band[1]:g} {step.rate[1]}"
     if len(pairs) > len(PALETTE):
-        bits = {pair: own.bits.where(own.passes).set_axis(own.x) for pair, own in pairs.items()}
-        return _rows(pd.DataFrame(bits), xlabel, "bits, where the link passes", ax)
+        column = "effect" if band else "bits"
+        bits = {pair: own[column].clip(0).where(own.passes).set_axis(own.x) for pair, own in pairs.items()}
+        return _rows(pd.DataFrame(bits), xlabel, f"{in_band or 'bits'},\nwhere the link passes", ax)
     lines = []
     column = "effect" if all(own.effect.count() for own in pairs.values()) else "bits"
     for own, color in zip(pairs.values(), PALETTE):
@@ -82,7 +84,7 @@ def time_course(
         size = np.clip(size_in_points(ax)[0] / len(own), 1.5, 4.5)
         ax.plot(own.x[own.passes], own[column][own.passes], "o", color=color, markersize=size)
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
-    effect = f"bits from {band[0]:g} to {band[1]:g} {step.rate[1]}" if band else effect.replace(" (", "\n(")
+    effect = in_band or effect.replace(" (", "\n(")
     ax.set(xlabel=xlabel, ylabel=effect if column == "effect" else "bits")
     title = f"Dots pass at q ≤ {fdr:g}." + " Bands are 95%." * (column == "effect")
     _legend(ax, lines, _arrows(list(pairs)), title if pairs else "No link passes in any window.")
