@@ -56,7 +56,7 @@ plt.show()
 # %% [markdown]
 # Each arrow has a **weight**, by which the source is multiplied, and a delay. The weight of visual → parietal is the one that attention may raise.
 #
-# Each area also gets a random shock at every sample, and keeps some of its own past. Three of them have a memory of 0.4. The visual area weighs its last two values so that it swings about ten times a second, which is 10 **hertz** (Hz).
+# Each area also gets a random shock at every sample, and keeps some of its own past. Three of them have a memory of 0.4. The visual area weighs its last two values so that it swings about ten times a second, which is 10 **hertz** (Hz). We will turn up `loudness` and `echo` later.
 
 # %%
 AREAS, RATE, LENGTH = ["visual", "parietal", "motor", "frontal"], 100, 150
@@ -74,11 +74,11 @@ def delayed(series, lag):
 
 
 # %%
-def trial(weight, loudness=1):
+def trial(weight, loudness=1, echo=0):
     """One trial, as a (time, area) array. The weight is a number, or has one for each sample."""
     shocks = rng.standard_normal((4, LENGTH)) * [[loudness], [noise], [noise], [noise]]
     visual = remember(shocks[0], RHYTHM)
-    parietal = remember(shocks[1] + weight * delayed(visual, 2), MEMORY)
+    parietal = remember(shocks[1] + weight * delayed(visual, 2) + echo * delayed(visual, 7), MEMORY)
     motor = remember(shocks[2] + 0.3 * delayed(parietal, 3), MEMORY)
     frontal = remember(shocks[3] + 0.045 * delayed(parietal, 1) + 0.045 * delayed(motor, 1), MEMORY)
     return np.column_stack([visual, parietal, motor, frontal])
@@ -90,9 +90,9 @@ def recording(some_trials):
     return ec.Recording(some_trials, names=AREAS, rate=RATE)
 
 
-def session(weight, loudness=1):
+def session(weight, loudness=1, echo=0):
     """All the trials of one condition."""
-    return recording([trial(weight, loudness) for _ in range(trials)])
+    return recording([trial(weight, loudness, echo) for _ in range(trials)])
 
 
 # %% [markdown]
@@ -111,7 +111,7 @@ plt.show()
 # %% [markdown]
 # A faint link may fall short, as parietal → frontal did here. Keep an eye on it.
 #
-# Bits say how much a source helps to predict. To say how much it *moves* its target we want the **effect**: the sum of the link's coefficients, in the data's own units. Each of our links has one lag, so its effect is an estimate of its weight. Every pair has one, reported or not, and `error` is its standard error.
+# Bits say how much a source helps to predict. To say how much it *moves* its target we want the **effect**: the sum of the link's coefficients, in the data's own units. Each of our links has one lag, so its effect is an estimate of its weight. `network.pairs` lists it for each reported link, with its standard `error`. `network.effects` has it for every pair, reported or not.
 
 
 # %%
@@ -438,8 +438,64 @@ bits.plot().plot(bits.index, exact, ":", color="black")
 plt.show()
 
 # %% [markdown]
-# The estimate for visual → parietal follows the formula, which is dotted, and peaks at the visual rhythm. Notice that the wire itself, a plain delay, treats all frequencies alike. Bits are traffic, so a peak may tell you about the source and not about the link.
+# The estimate for visual → parietal follows the formula, which is dotted, and peaks at the visual rhythm. The shading is a 95% band, whose edges are `bits.low` and `bits.high`. Notice that the wire itself, a plain delay, treats all frequencies alike. Bits are traffic, so a peak may tell you about the source and not about the link.
 #
+# ### Testing a band
+#
+# Some wires do favour a frequency. Suppose that the task adds an echo to visual → parietal: the same signal again, 50 ms later and upside down, with a weight of −0.1. What is the link's effect now?
+
+# %%
+echoing = session(0.1, echo=-0.1)
+echoed = ec.infer(echoing).pairs.query("source == 'visual' and target == 'parietal'")
+echoed[["source", "target", "delay", "effect", "error", "bits"]].round(3)
+
+# %% [markdown]
+# About zero, since it is the sum of 0.1 and −0.1. The effect tells what a *steady* push does, and the echo cancels that. But 50 ms is half a swing of the visual rhythm. In that time the wave has turned upside down too, so its echo arrives the right way up, and doubles it. The factor by which a wire multiplies a wave is its **gain**, and the effect is only the gain at 0 Hz.
+
+
+# %%
+def gain(hertz, echo):
+    """The size of a wave that has come through a weight of 0.1, added to its echo from 50 ms before."""
+    return abs(0.1 + echo * np.exp(-2j * np.pi * hertz * 0.05))
+
+
+print(f"The gain is {gain(0, -0.1):.1f} at 0 Hz, and {gain(10, -0.1):.1f} at 10 Hz.")
+
+# %% [markdown]
+# To ask about a rhythm, then, we want another summary of the link: its mean bits over a **band** of frequencies. That is just one more number to estimate in each trial, and the t test is the same as before. We try the slowest waves, and the band from 8 to 13 Hz that brain researchers call alpha.
+
+
+# %%
+def in_band(band):
+    """The link's bits in this band at rest and with the echo: by `compare`, and by the formula."""
+    table = ec.compare(rest, echoing, band=band).table.set_index(["source", "target"])
+    row, hertz = table.reindex([MAIN]).iloc[0], np.linspace(*band)
+    truth = [exact_bits(hertz, gain(hertz, echo)).mean() for echo in (0, -0.1)]
+    return row.effect_a, truth[0], row.effect_b, truth[1], row.error, row.q
+
+
+BANDS = {"0 to 2 Hz": (0, 2), "8 to 13 Hz": (8, 13)}
+columns = ["rest", "its truth", "echo", "its truth", "error of the difference", "q"]
+by_band = pd.DataFrame(map(in_band, BANDS.values()), list(BANDS), columns)
+by_band.round(3)
+
+# %% [markdown]
+# The effect alone would have said that the task switches the link off. Yet in the alpha band its traffic has more than doubled. In the slow band it has all but gone, though it was so small at rest that these trials can't be sure of the fall. (An estimate near 0 can be negative, because its bias has been subtracted.) `group` and `over_time` take `band` too.
+#
+# Two cautions. Choose the band before you look, since the false discovery rate doesn't allow for trying several. And these are bits, so a louder rhythm in the source will also count as a change.
+
+# %% tags=["remove-cell", "check"]
+# Checks that the text agrees with its cells.
+if at_defaults:
+    (link,) = echoed.itertuples()
+    assert link.lags == (2, 7) and abs(link.effect) < 2 * link.error
+    estimates, truths = by_band[["rest", "echo"]].to_numpy(), by_band["its truth"].to_numpy()
+    assert (abs(estimates - truths) < 3 * by_band[["error of the difference"]].to_numpy()).all()
+    slow, alpha = by_band.itertuples()
+    assert alpha.echo > 2 * alpha.rest and alpha.q < 0.05 < slow.q and abs(slow.echo) < 0.02
+    assert MAIN in pairs(ec.compare(rest, louder, band=(8, 13)))
+
+# %% [markdown]
 # ## How much, and for how long?
 #
 # Last, a question that an experimenter might test directly. If we gave the visual area a kick of size 1, what would the motor area do? There is no link between them, but there is a path. The answer is the **impulse response**. We get the true one by sending a lone kick through the simulator, with no other shocks.
@@ -550,6 +606,7 @@ if at_defaults:
 # - Two lists of significant links differ by chance, and miss real changes. Test the difference itself.
 # - Estimate the link in each unit, and let the units' scatter be the yardstick. The unit decides what the conclusion is about.
 # - Coefficients describe the wire, and bits the traffic. If the link is a straight line, a louder source changes only the bits.
+# - The effect is the gain at 0 Hz. For a rhythm, test the bits in its band.
 # - Conditions, subjects and windows can be compared only if they all get the same analysis.
 #
 # ## Exercises
@@ -572,6 +629,7 @@ for paired in (False, True):
 
 # %% tags=["hide-cell", "solution"]
 print("Solution 2")
+# Only visual → parietal has changed. Any other row is one of the false discoveries that the rate allows.
 units = [recording([x]) for x in cued.trials]
 result = ec.compare(units, units, when=(time < 0.5, cue), paired=True)
 result.links[["source", "target", "effect_a", "error_a", "effect_b", "error_b"]].round(2)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -100,6 +101,25 @@ def test_a_report_names_each_value_and_describes_each_figure(tmp_path):
     page = BeautifulSoup(notebooks.page(notebook, "Toy"), "html.parser")
     assert {td["data-column"]: td.text for td in page.select("td")} == {"source": "<a>", 'the "lag"': "2"}
     assert page.select_one(".enlarge input ~ span img")["alt"] == "A line."
+
+
+def test_a_report_opens_with_each_links_delay_and_size_under_a_season(tmp_path):
+    rain, river = np.random.default_rng(0).normal(size=(2, 1500))
+    river[2:] += 0.4 * rain[:-2]
+    week = 3 * np.sin(2 * np.pi * np.arange(1500)[:, None] / 7 + [0, 1])
+    days = pd.date_range("2020-01-01", periods=1500, name="date")
+    table = pd.DataFrame({"<i>rain": rain, "river": river}, days) + week
+    (table * [1, 100]).to_csv(tmp_path / "data.csv")
+    made = notebooks.report(str(tmp_path / "data.csv"), str(tmp_path), {"stability_runs": 1, "fdr": 0.001})
+    page = BeautifulSoup(made.read_text(encoding="utf-8"), "html.parser")
+    answer = page.select_one("table")
+    assert answer.find_previous("h2") is None and "can be believed" in answer.find_previous("p").text
+    row = {td["data-column"]: td.text for td in answer.select("td.unbroken")}
+    assert (row["link"], row["delay"], row["stability"]) == ("<i>rain → river", "2 days", "100%")
+    effect, error = map(float, row["effect"].split(" ± "))
+    assert abs(effect - 40) < 3 * error < 10 and "e-" in row["q"]
+    term = page.find("td", string="<i>rain(t-2)").find_next("td")
+    assert float(term.text) == effect == round(pd.read_csv(tmp_path / "pairs.csv").effect[0], 1)
 
 
 def test_the_template_is_copied_with_the_chapters_but_is_not_one(tmp_path):
