@@ -128,7 +128,7 @@ if len(pairs):
     }
     show(pd.DataFrame(answer).dropna(axis=1, how="all"), first=8)
     say(
-        "An effect is the target's change for each unit of the source, ± a standard error. "
+        "An effect is the target's change for each unit of the source, summed over lags, ± a standard error. "
         * bool(pairs.effect.count())
         + "Bits say how much the source helps to predict. The smaller q is, the surer the link."
         + f" Stability is the share of {number_of(len(runs), 'run')} on parts of the data that found it."

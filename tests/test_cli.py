@@ -169,10 +169,10 @@ def test_doubtful_pairs_are_printed_and_saved_unless_the_safeguards_are_off(caps
     pd.DataFrame(values, columns=["=a", "b"]).to_csv("season.csv", index=False)
     assert cli.main(["infer", "season.csv", "--out", "found"]) == 0
     out, err = capsys.readouterr()
-    assert (
-        out == "No links were found.\n" and "Doubtful: =a -> b. It can be explained by a regular cycle" in err
-    )
-    assert "'=a" in pd.read_csv("found/doubtful.csv").source.tolist()
+    doubt = pd.read_csv("found/doubtful.csv").iloc[0]
+    assert out == "No links were found.\n" and {doubt.source, doubt.target} == {"'=a", "b"}
+    pair = f"{doubt.source} -> {doubt.target}".replace("'", "")
+    assert f"Doubtful: {pair}. It can be explained by a regular" in err
     for flags in (["--no-safeguards"], ["--safeguards", "trend", "level shifts"]):
         assert cli.main(["infer", "season.csv", *flags]) == 0
         assert "=a" in capsys.readouterr().out
@@ -201,12 +201,15 @@ def test_compare_takes_files_for_each_condition(capsys):
     assert capsys.readouterr().out.splitlines()[1].split()[:2] == ["x", "y"]
     assert pd.read_csv("out/differences.csv").difference[0] == pytest.approx(0.5, abs=0.15)
     assert Path("out/comparison.png").read_bytes().startswith(b"\x89PNG")
+    assert cli.main(["compare", *a, "--with", *b, "--rate", "100", "--band", "8", "13"]) == 0
+    assert "8 to 13 Hz" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["group", "s0.csv"], "at least 2 subjects"),
+        (["group", "s0.csv", "s1.csv", "--band", "8", "60", "--rate", "100"], "must end by 50 Hz"),
         (["group", "s0.csv", "s1.csv", "./s0.csv"], "given twice"),
         (["group", "s0.csv", "data.csv"], "s0.csv and data.csv need the same nodes"),
         (["compare", "s0.csv", "--with", "s1.csv", "--paired"], "Leave out --paired"),

@@ -150,3 +150,14 @@ def test_a_delayed_copy_has_the_most_bits_and_takes_none_from_a_link_beside_it(r
     x[1:, 3] += x[:-1, 2]
     bits = ec.spectral(x, ec.infer(x, fdr=0.001, safeguards=False)).mean()
     assert bits["0", "1"] > 10 and bits["2", "3"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_response_has_the_lags_behind_the_effect_even_if_only_one_is_reported(rng):
+    x = rng.standard_normal((3000, 2))
+    x[:, 0] = lfilter([1], [1, -0.8], x[:, 0])
+    x[:, 1] += lfilter([0, 0.7, -0.4], 1, x[:, 0])
+    whole = ec.infer(x, fdr=0.001)
+    network = ec.Network(links=whole.links.query("lag == 1"), scores=whole.scores, settings=whole.settings)
+    first = ec.response(x, network, "0", "1", steps=1).response[1]
+    assert first == pytest.approx(ec.explain(x, "1", network).coefficient["0(t-1)"])
+    assert first == pytest.approx(0.7, abs=0.06)

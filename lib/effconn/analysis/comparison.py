@@ -15,10 +15,9 @@ from effconn.analysis.options import Band, asked
 from effconn.analysis.pooling import FEWEST_TRIALS, Pool
 from effconn.analysis.result import LinkTests, pairs_in
 from effconn.data.recording import Data
-from effconn.data.units import SAMPLE
 from effconn.inference.assumptions import nonlinear_pairs
 from effconn.inference.safeguards import DRIVERS, EVOKED
-from effconn.network.display import Page
+from effconn.network.display import Page, band_text
 from effconn.running.targets import interruptible, target_rng
 from effconn.significance.means import Mean, two_sample_log_p
 
@@ -58,7 +57,7 @@ class Comparison(LinkTests):
             "Links that differ in their {measure} between a ({units[0]} {unit[0]}s) and b ({units[1]} "
             "{unit[1]}s): {} of {}"
         ).format(len(self.links), len(self.table), **self.settings)
-        return Page(headline, self.links.drop(columns=["error_a", "error_b"]), "links", self.notes)
+        return Page(headline, self.links, "links", self.notes)
 
 
 @interruptible()
@@ -118,7 +117,7 @@ def compare(
     tests = tabulated(job, range(len(measures)), [*SIZES, "log_p", "is_unmatched"], run.n_jobs)
     tests[SIZES] = tests[SIZES].mul(tests.unit, axis=0)
     if band is not None:
-        tests["term"] = f"{band[0]:g} to {band[1]:g} {(study.recording.step or SAMPLE).rate[1]}"
+        tests["term"] = band_text(band, study.recording.step)
     best = ranked(tests, tests.log_p, tests.log_share, study.allowed)
     nets = tests.drop_duplicates("pair").set_index("pair")[TERMS].set_axis(EFFECTS, axis=1)
 

@@ -102,7 +102,7 @@ def _cycles(band: Any, data: Prepared) -> np.ndarray:
     if band[1] > 1.000001 * (highest := rate / 2 / data.step):
         raise ValueError(
             f"band must end by {highest:.4g} {unit}, which is half the rate, after any thinning of a "
-            "low-passed recording. For a band in Hz, the data needs a time column or Recording(data, rate=)."
+            "low-passed recording. For a band in Hz, the data needs a time column, or a Recording with rate=."
         )
     if not data.needs.linear:
         raise ValueError('band needs a regression. Leave out estimator=, or use "gaussian".')

@@ -65,7 +65,7 @@ def _refuse_unless_among(needed: list[str], names: Sequence[str]) -> None:
 
 
 class NetworkVAR:
-    """Each linked node on its own past, and on each source from its first reported lag to its last."""
+    """Each linked node on its own past, and on its sources' selected lags and any between reported ones."""
 
     def __init__(
         self, data: Data, network: Network, covariates: Data | Names, also: Sequence[str] = ()
@@ -95,14 +95,17 @@ class NetworkVAR:
         return curves
 
     def _equation(self, fit: Fit, name: str, settings: dict[str, Any]) -> Fit:
-        terms = [term for term in fit.design.own_lags(fit.target, self.data.max_lag) if term in fit.chosen]
-        for source, lags in self.links[self.links.target == name].groupby("source").lag:
+        table, links = fit.design.terms, self.links[self.links.target == name]
+        ends = [*map(self.data.study.recording.index, [name, *links.source])]
+        # A selected lag is part of its pair's effect, even if it does not pass alone.
+        terms = {term for term in fit.chosen if table.reading[term] in ends and table.factor[term] < 0}
+        for source, lags in links.groupby("source").lag:
             # Granger's test reports one lag for a link, but is about them all.
             first, last = (1, settings["order"]) if "order" in settings else (min(lags), max(lags))
-            terms += lags_of(fit.design, source, range(first, last + 1))
-        fit = replace(fit, chosen=terms)
-        if len(fit.rows) <= (count := len(fit.background + terms) + 1):
-            raise ValueError(f"Too few samples to fit the {count} coefficients of {name}. Give more.")
+            terms.update(lags_of(fit.design, source, range(first, last + 1)))
+        fit = replace(fit, chosen=sorted(terms))
+        if len(fit.rows) <= len(fit.background + fit.chosen) + 1:
+            raise ValueError(f"There are too few samples to fit the coefficients of {name}. Give more.")
         return fit
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from effconn._util.wording import listed, number_of
 from effconn.data.units import SAMPLE
 from effconn.inference.safeguards import READINGS, WORDS
-from effconn.network.display import step_in
+from effconn.network.display import band_text, step_in
 
 Facts = dict[str, Any]
 ESTIMATORS = {
@@ -27,8 +27,8 @@ REMOVED = {
 }
 AUTOREGRESSION = (
     "Using effconn {version}, we fitted a vector autoregression of {nodes:node} by least squares, with the "
-    "network's preprocessing and weights. It held each node's own past, and each link from its first "
-    "reported lag to its last."
+    "network's preprocessing and weights. It held each node's own past, and each link's selected lags, "
+    "with any between those that were reported."
 )
 BANDED = "The pointwise 95% band is by a block jackknife (Künsch, 1989), and takes the links as given."
 #: Every sentence, in order, under the method, setting, safeguard or finding that calls for it.
@@ -67,7 +67,8 @@ SENTENCES = {
     "covariates": "We conditioned on {covariates} at lags 0 to {max_lag}.",
     "rivals": "Links were also tested against these other explanations: {rivals}.",
     "unguarded": "No other explanation of a link was tried.",
-    "measure": "The search ran on all the data and on each part alone; every part got the same regressors.",
+    "measure": "The search ran on all the data and on each part alone; every part got the same regressors. "
+    "The links of the pooled data got most of the error rate (Genovese, Roeder and Wasserman, 2006).",
     "robust": "Each term was tested given the target's other terms, allowing for heteroskedasticity (White, "
     "1980) and autocorrelation (Bartlett, 1935).",
     "reversed": "We used a score test. Where residuals were correlated across nodes, a link also had to be "
@@ -75,8 +76,7 @@ SENTENCES = {
     "negligible beside the strongest link at either of its ends.",
     "sensors": "Links were tested again within a sparse state-space model of the nodes and their sensors, "
     "fitted by Whittle's (1953) likelihood.",
-    "band": "A link's size was the mean of Geweke's (1984) spectral measure from {band[0]:g} to {band[1]:g} "
-    "{frequency}.",
+    "band": "A link's size was the mean of Geweke's (1984) spectral measure from {band}.",
     "across": "The subjects were put on one scale, and taken as a random sample (Holmes and Friston, 1998). "
     "Each link was estimated in every subject with a jackknife (Dhaene and Jochmans, 2015), and its p was "
     "the larger of the pooled test's and of a t test across subjects.",
@@ -84,7 +84,7 @@ SENTENCES = {
     "and the conditions were compared by {test}.",
     "matched": "Samples were dropped at random so that the inputs varied alike in both conditions.",
     "fdr": "Each pair's p had Šidák's (1967) correction for the terms tried{by_lag}, and the false discovery "
-    "rate was held at {percent:g}% by the procedure of Benjamini and Hochberg (1995){shares}.",
+    "rate was held at {percent:g}% by the procedure of Benjamini and Hochberg (1995).",
     "tested": "Of {tested:pair} tested, {passed} passed.",
     "doubts": "We set aside {doubts:pair} that predicted, but had another explanation.",
     "same_time": "Links within one sample were tested apart at the same rate, {how}: {same_time} passed.",
@@ -128,7 +128,7 @@ def methods_paragraph(result: Any) -> str:
     writer = _Writer(facts)
     facts = facts | {
         method: True,
-        "frequency": (writer.step or SAMPLE).rate[1],
+        "band": band_text(facts.get("band"), writer.step),
         "interval": writer.step and writer.step.span(),
         "thinned": facts.get("thinning", 1) > 1,
     }
@@ -151,8 +151,6 @@ def _search(facts: Facts, writer: _Writer) -> Facts:
         "forbid": list(map(" → ".join, facts["forbid"])),
         "unguarded": not tried,
         "by_lag": " (weighted by 1 / lag²)" * (len({*facts.get("lag_weights", ())}) > 1),
-        "shares": ", weighted towards the links of the pooled data (Genovese, Roeder and Wasserman, 2006)"
-        * ("measure" in facts),
         "percent": 100 * facts["fdr"],
     }
     if "periods" not in facts:  # For events, and in formats 1 and 2, safeguards were terms beside each link.

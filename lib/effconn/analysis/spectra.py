@@ -29,8 +29,8 @@ class Spectra(Curves):
     @property
     def table(self) -> pd.DataFrame:
         """A row for each source, target and frequency, with its `bits`, from `low` to `high`."""
-        edges = {"bits": self, "low": self.low, "high": self.high}
-        return pd.DataFrame({name: edges[name].unstack() for name in edges}).reset_index()
+        columns = {"bits": self.unstack(), "low": self.low.unstack(), "high": self.high.unstack()}
+        return pd.DataFrame(columns).reset_index()
 
     def plot(self, *, log: bool = False, ax: Any = None) -> Any:
         """Draw each link's bits against frequency, on a `log` axis if asked, and return the axes."""

@@ -71,6 +71,10 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument(
         "--paired", action="store_true", help="both have the same subjects, in the same order"
     )
+    for study in (group, compare):
+        study.add_argument(
+            "--band", type=float, nargs=2, metavar=("LOW", "HIGH"), help="test the bits at these frequencies"
+        )
 
     notebooks = commands.add_parser("notebooks", help="copy the notebooks into a folder")
     notebooks.set_defaults(command=_notebooks)

@@ -110,12 +110,15 @@ def reach(settings: Mapping[str, Any]) -> str:
     return f"{lags} {'were' if lag > 1 else 'was'} searched.{advice}"
 
 
+def band_text(band: Sequence[float] | None, step: TimeStep | None) -> str:
+    """Such as "8 to 13 Hz"; or nothing, with no band."""
+    return "" if band is None else f"{band[0]:g} to {band[1]:g} {(step or SAMPLE).rate[1]}"
+
+
 def in_band(settings: Mapping[str, Any]) -> str:
     """What an effect is, as a sentence, if a band of frequencies was asked for."""
-    if not (band := settings.get("band")):
-        return ""
-    unit = (step_in(settings) or SAMPLE).rate[1]
-    return f"Each effect is the mean bits from {band[0]:g} to {band[1]:g} {unit}."
+    band = band_text(settings.get("band"), step_in(settings))
+    return band and f"Each effect is the mean bits from {band}."
 
 
 def verdict(assumptions: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
