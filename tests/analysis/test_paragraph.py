@@ -20,7 +20,7 @@ def data():
 
 def test_a_plain_run_mentions_no_option_that_was_not_used(data):
     text = ec.methods_paragraph(ec.infer(data, max_lag=1, fdr=0.001, estimator="gaussian"))
-    for fact in ("4 nodes", "400 samples in 1 trial,", "Granger causality", "up to 1 sample,", "0.1%"):
+    for fact in ("4 nodes", "400 samples in 1 trial,", "Granger causality", "up to 1 sample,", "at 0.001"):
         assert fact in text
     assert "Of 12 pairs tested, 1 passed." in text and "at least 399 usable" in text
     assert not [

@@ -16,7 +16,7 @@ from effconn.analysis.pooling import FEWEST_TRIALS, Pool
 from effconn.analysis.result import LinkTests, pairs_in
 from effconn.data.recording import Data
 from effconn.inference.assumptions import nonlinear_pairs
-from effconn.inference.safeguards import DRIVERS, EVOKED
+from effconn.inference.safeguards import DRIVERS, EVOKED, safeguards_named
 from effconn.network.display import Page, band_text
 from effconn.running.targets import interruptible, target_rng
 from effconn.significance.means import Mean, two_sample_log_p
@@ -103,13 +103,13 @@ def compare(
     shorter, longer = sorted([first.recording, second.recording], key=lambda own: np.median(own.lengths))
     # A driver is made from the nodes, and would take up part of a change.
     run = run._replace(
-        safeguards=[name for name in run.safeguards if name not in (DRIVERS, EVOKED)],
+        safeguards=[name for name in safeguards_named(run.safeguards) if name not in (DRIVERS, EVOKED)],
         like=None if shorter.lengths == longer.lengths else shorter,
     )
     fits = fitted(study, run)
     data = fits[0].design.data
-    for side, name in enumerate("ab"):
-        study.check_part(both.unit == side, data.reach, name)
+    for number, name in enumerate("ab"):
+        study.check_part(both.unit == number, data.reach, name)
 
     side, unit = both.unit[data.samples], np.r_[first.unit, second.unit][data.samples]
     measures = measures_of(widened(fits, side, [0, 1], 1, run.n_jobs), band)
@@ -129,7 +129,7 @@ def compare(
         run,
         method="compare",
         band=band,
-        paired=bool(paired),
+        paired=paired,
         units=units,
         unit=kinds,
     )

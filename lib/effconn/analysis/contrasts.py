@@ -88,7 +88,7 @@ def ranked(tests: pd.DataFrame, log_p: Any, log_share: Any, allowed: np.ndarray)
 
     Terms that were chosen with a look at the parts answer for that search.
     """
-    tests = tests.assign(p=np.exp(any_of(np.array(log_p), np.array(log_share + tests.log_search))))
+    tests = tests.assign(p=np.exp(any_of(log_p, log_share + tests.log_search)))
     best = tests.sort_values("p", kind="stable").drop_duplicates("pair")
     return best.assign(q=q_by_share(best, allowed)).sort_values("q", kind="stable", ignore_index=True)
 

@@ -106,4 +106,4 @@ def _cycles(band: Any, data: Prepared) -> np.ndarray:
         )
     if not data.needs.linear:
         raise ValueError('band needs a regression. Leave out estimator=, or use "gaussian".')
-    return np.linspace(*band, POINTS) / rate
+    return np.linspace(band[0], band[1], POINTS) / rate

@@ -52,7 +52,8 @@ def explain(
         >>> ec.explain(series, 1, [(0, 1)]).loc["0(t-1)"].round(1).to_dict()
         {'coefficient': 0.5, 'standard error': 0.0}
     """
-    target, settings, network = str(target), {}, sources
+    network: Any = sources
+    target, settings = str(target), {}
     if isinstance(network, Network):
         settings = network.settings
         sources = network.links.query("target == @target").set_index(["source", "lag"]).index

@@ -84,7 +84,7 @@ SENTENCES = {
     "and the conditions were compared by {test}.",
     "matched": "Samples were dropped at random so that the inputs varied alike in both conditions.",
     "fdr": "Each pair's p had Šidák's (1967) correction for the terms tried{by_lag}, and the false discovery "
-    "rate was held at {percent:g}% by the procedure of Benjamini and Hochberg (1995).",
+    "rate was held at {fdr:g} by the procedure of Benjamini and Hochberg (1995).",
     "tested": "Of {tested:pair} tested, {passed} passed.",
     "doubts": "We set aside {doubts:pair} that predicted, but had another explanation.",
     "same_time": "Links within one sample were tested apart at the same rate, {how}: {same_time} passed.",
@@ -151,7 +151,6 @@ def _search(facts: Facts, writer: _Writer) -> Facts:
         "forbid": list(map(" → ".join, facts["forbid"])),
         "unguarded": not tried,
         "by_lag": " (weighted by 1 / lag²)" * (len({*facts.get("lag_weights", ())}) > 1),
-        "percent": 100 * facts["fdr"],
     }
     if "periods" not in facts:  # For events, and in formats 1 and 2, safeguards were terms beside each link.
         return own | {"rivals": "; ".join(WORDS.get(name, name) for name in acted if name not in READINGS)}

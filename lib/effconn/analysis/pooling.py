@@ -18,7 +18,7 @@ FEWEST_TRIALS = 5  # a convention: with fewer, a t test has little power, so blo
 class Pool(NamedTuple):
     recording: Recording
     unit: np.ndarray  # for each sample, the number of the subject, trial or block that it is in
-    when: np.ndarray  # whether each sample may be a target
+    when: Any  # whether each sample may be a target
     kind: str  # what the units are
 
     @classmethod

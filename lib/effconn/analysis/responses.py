@@ -52,7 +52,7 @@ def response(
     model = NetworkVAR(data, network, covariates, ends)
     lags = pd.RangeIndex(0, steps + 1, model.data.step, name="step")
     with np.errstate(over="ignore", invalid="ignore"):
-        band = banded(partial(_impulse, model, *map(model.names.index, ends), len(lags)), model.rows)
+        band = banded(partial(_impulse, model, ends, len(lags)), model.rows)
     if not np.isfinite(band).all():
         raise ValueError("The fitted system is unstable, and its response overflows. Use fewer steps.")
     if not band.any():
@@ -66,8 +66,9 @@ def response(
     return model.described(table, method="response", source=source, target=target, steps=steps)
 
 
-def _impulse(model: NetworkVAR, source: int, target: int, length: int, rows: np.ndarray) -> np.ndarray:
+def _impulse(model: NetworkVAR, ends: tuple, length: int, rows: np.ndarray) -> np.ndarray:
     """The target's first values after the shock, by the autoregression on these rows."""
+    source, target = map(model.names.index, ends)
     A, _ = autoregression(model.fits, rows)
     unit = model.data.unit[[fit.target for fit in model.fits]]
     values = np.zeros((length + len(A), len(unit)))

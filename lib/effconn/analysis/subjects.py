@@ -66,7 +66,7 @@ def group(subjects: Data, *, band: Band = None, fdr: float = 0.05, **options: An
     run.data.is_centred |= pool.units == len(run.data.lengths)
     measures, columns = measures_of(fits, band), ["effect", "error", "log_p"]
     tests = tabulated(partial(_tested, measures, subject), range(len(measures)), columns, run.options.n_jobs)
-    log_p = pd.Series(any_of(np.nan_to_num(tests.log_p), tests.log_share.to_numpy()))
+    log_p = pd.Series(any_of(np.nan_to_num(tests.log_p), tests.log_share))
     best, weaker = dict(log_p.groupby(tests.pair).min()), {}
     for number, test in links.items():
         across = best[test.pair]

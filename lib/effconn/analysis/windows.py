@@ -106,6 +106,8 @@ def over_time(
     is_tied = SameTime.of(study, [fit.residual for fit in wide if fit.target == fit.node]).is_tied
     job = partial(_window, wide, measures_of(wide, band), is_tied, fdr, age, width)
     table = tabulated(job, starts, ["start", *FIGURES], run.n_jobs).astype({"start": int, "lag": "Int64"})
+    # A pair's first contrast is its net effect.
+    table = table.drop_duplicates(["start", "pair"]).sort_values(["start", "pair"], ignore_index=True)
     table["q"] = q_by_share(table, study.allowed, len(starts))
 
     apart = table[table.start.isin(starts[:: -(-width // step)])].groupby("pair")
@@ -124,8 +126,8 @@ def over_time(
 def _window(
     fits: list[Fit], measures: list[Measure], is_tied: Any, fdr: float, age: Any, width: int, start: int
 ) -> list[tuple]:
-    """Each pair's `FIGURES`. Its test is that of `infer`, with the arrow of time and the floor."""
-    inside, tests, found = (age - start) // width == 0, [], {}
+    """Each contrast's `FIGURES`. Its pair's test is that of `infer`, with the arrow of time and the floor."""
+    inside, tests, found = (age - start) // width == 0, [], []
     for fit in on(fits, inside):
         if len(fit.rows) > len(fit.background + fit.chosen) + SPARE:
             fit.claims = _claims(fit)
@@ -140,11 +142,8 @@ def _window(
             lag = bits = p = np.nan
             if test := best.get(own.pair):
                 lag, bits, p = test.link.column // len(is_tied), test.link.bits, np.exp(test.log_p)
-            # A pair's first contrast is its net effect.
-            found.setdefault(
-                own.pair, (own, start, lag, bits, effect * own.unit, error * own.unit, len(rows), p)
-            )
-    return [found[pair] for pair in sorted(found)]
+            found.append((own, start, lag, bits, effect * own.unit, error * own.unit, len(rows), p))
+    return found
 
 
 def _claims(fit: Fit) -> list[Claim]:
@@ -159,7 +158,8 @@ def _claims(fit: Fit) -> list[Claim]:
                 test = make_test(
                     "analytic", data.estimator, fit.design.estimated, target_rng(data.seed, term)
                 )
-                (log_p,) = test(question, group := np.array([[term]]), *question.round.bits(group), 1)
+                bits, samples = question.round.bits(group := np.array([[term]]))
+                (log_p,) = test(question, group, bits, samples, 1)
             share = -np.log(len(own)) if term in sure else fit.design.terms.log_share[term]
             claims.append(Claim(term, tuple(given), share, min(log_p, 0), link))
     return claims
