@@ -25,8 +25,8 @@ from effconn.plot.style import size_in_points
 BENDS = np.array([0, 0.12, -0.12, 0.25, -0.25, 0.4, -0.4, 0.6, -0.6])  # of a link's length, to its left
 SIDES = np.array([1j, -1j, 1, -1, 1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j])  # of a node, for its name
 NODE_INSIDE, NODE_BESIDE = 13, 5  # points: the largest radius of a node with its name in it, and beside it
-AROUND = 12, 115  # points of a new figure's width and height that its edges and its legend take
-SPACING = 44  # points between typical neighbours, which leaves room for a head and a lag
+AROUND = 12, 85  # points of a new figure's width and height that its edges and its legend take
+SPACING = 64  # points between typical neighbours, which leaves room for a head and a lag
 
 
 def spots_of(positions: Any, names: Sequence[str]) -> dict[str, complex]:
