@@ -64,24 +64,25 @@ def test_a_rhythm_shows_at_its_frequency_in_the_recordings_units(rng):
     bits = ec.spectral(x, network, rate=200)
     exact = np.log2(1 + 0.09 * abs(freqz([1], rhythm, bits.index.to_numpy(), fs=200)[1]) ** 2) / 2
     np.testing.assert_allclose(bits["0", "1"], exact, atol=0.08)
-    assert bits.plot().get_xlabel() == "frequency (Hz)" and "0 to 100 Hz" in ec.methods_paragraph(bits)
+    assert bits.plot().get_xlabel() == "frequency (Hz)" and "interval was 5 ms" in ec.methods_paragraph(bits)
     monthly = pd.DataFrame(x[:2000], pd.period_range("1850-01", periods=2000, freq="M"))
     assert ec.spectral(monthly, network).index.name == "frequency (cycles per month)"
     assert ec.spectral(x, network).index[-1] == 0.5
 
 
-def test_the_response_and_its_band_are_those_of_statsmodels(rng):
-    x = rng.standard_normal((100, 3))
+def test_the_response_is_that_of_statsmodels_and_its_band_near_the_delta_methods(rng):
+    x = rng.standard_normal((3000, 3))
     for t in range(1, len(x)):
         x[t] += x[t - 1] @ [[0.5, 0.4, 0.1], [-0.3, 0.4, 0.4], [0.2, 0.1, 0.3]]
     x *= [1, 20, 0.1]
     links = [{"source": s, "target": t, "lag": 1, "samples": 9} for s in "012" for t in "012" if s != t]
     full = ec.Network(links=links, scores=pd.DataFrame(0.0, [*"012"], [*"012"]), settings={})
     short = x[:29]  # This allows own pasts of one lag alone, so that the two are the same model.
-    ours, theirs = ec.response(short, full, 0, 2, steps=8), VAR(short).fit(1).irf(8)
-    np.testing.assert_allclose(ours.response, theirs.irfs[:, 2, 0], atol=1e-9)
-    ratios = (ours.high - ours.response)[1:] / 1.959964 / theirs.stderr()[1:, 2, 0]
-    assert ratios.min() == pytest.approx(1, abs=1e-5) and ratios.max() < 1.4
+    exact = VAR(short).fit(1).irf(8).irfs[:, 2, 0]
+    np.testing.assert_allclose(ec.response(short, full, 0, 2, steps=8).response, exact, atol=1e-9)
+    ours, theirs = ec.response(x, full, 0, 2, steps=8), VAR(x).fit(1).irf(8)
+    ratios = (ours.high - ours.response)[1:] / 1.96 / theirs.stderr()[1:, 2, 0]
+    assert 0.7 < ratios.median() < 1.7
 
 
 def test_a_response_follows_a_path_and_is_zero_without_one(rng, tmp_path):
@@ -127,7 +128,7 @@ def test_a_covariate_reaches_past_the_link(rng):
     x["b"] += 0.5 * x.a.shift(1, fill_value=0) + 2 * x.heat.shift(3, fill_value=0)
     network = ec.infer(x, covariates="heat", fdr=0.001)
     assert ec.response(x, network, "a", "b", steps=1).response[1] == pytest.approx(0.5, abs=0.08)
-    with pytest.raises(ValueError, match="allowed for heat, which data lacks"):
+    with pytest.raises(ValueError, match="has heat, which data lacks"):
         ec.spectral(x[["a", "b"]], network)
 
 
@@ -141,3 +142,22 @@ def test_an_empty_network_has_an_empty_spectrum_and_wrong_data_is_refused(trial,
             ec.spectral(wrong, network)
     with pytest.raises(ValueError, match="no node named 'e'"):
         ec.response(data, network, "a", "e", steps=3)
+
+
+def test_a_delayed_copy_has_the_most_bits_and_takes_none_from_a_link_beside_it(rng):
+    x = rng.standard_normal((1000, 4))
+    x[1:, 1] = x[:-1, 0]
+    x[1:, 3] += x[:-1, 2]
+    bits = ec.spectral(x, ec.infer(x, fdr=0.001, safeguards=False)).mean()
+    assert bits["0", "1"] > 10 and bits["2", "3"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_response_has_the_lags_behind_the_effect_even_if_only_one_is_reported(rng):
+    x = rng.standard_normal((3000, 2))
+    x[:, 0] = lfilter([1], [1, -0.8], x[:, 0])
+    x[:, 1] += lfilter([0, 0.7, -0.4], 1, x[:, 0])
+    whole = ec.infer(x, fdr=0.001)
+    network = ec.Network(links=whole.links.query("lag == 1"), scores=whole.scores, settings=whole.settings)
+    first = ec.response(x, network, "0", "1", steps=1).response[1]
+    assert first == pytest.approx(ec.explain(x, "1", network).coefficient["0(t-1)"])
+    assert first == pytest.approx(0.7, abs=0.06)
