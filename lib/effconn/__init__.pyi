@@ -11,7 +11,6 @@ from effconn.analysis.responses import response as response
 from effconn.analysis.spectra import spectral as spectral
 from effconn.analysis.subjects import group as group
 from effconn.analysis.windows import over_time as over_time
-from effconn.data.events import bin_events as bin_events
 from effconn.data.recording import Recording as Recording
 from effconn.estimators import KSG as KSG
 from effconn.estimators import Discrete as Discrete
@@ -35,6 +34,7 @@ from effconn.papers.baselines import mdl as mdl
 from effconn.papers.granger import granger as granger
 from effconn.papers.greedy import greedy as greedy
 from effconn.papers.odp_statistic import odp_statistic as odp_statistic
-from effconn.reading import read as read
+from effconn.reading.files import read as read
+from effconn.reading.trains import bin_events as bin_events
 
 __version__: str

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from effconn.data.tables.dates import SEASONS
+from effconn.reading.tables.dates import SEASONS
 
 STEPS = np.arange(24)
 DAYS = pd.date_range("2023-12-20", periods=24)

@@ -2,30 +2,27 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from copy import copy
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from effconn._util.wording import listed, number_of
-from effconn.data import containers
-from effconn.data.columns import trial_and_age
-from effconn.data.contents import Axes, Choice, Contents, Missing, Options, joined
-from effconn.data.forms import contents_of
-from effconn.data.names import Name, as_names, find
+from effconn.data import plain
+from effconn.data.contents import Contents
+from effconn.data.names import Name, as_names, distinct
+from effconn.data.options import Axes, Choice, Missing, Options
 from effconn.data.units import TimeStep
 
 Data = Any  # whatever `Recording` takes
-FEW_VALUES = 8  # a convention: the most levels of a rating or a small count, with room for a 7-point scale
 
 
-class Recording:
+class Recording(Contents):
     """Time series of named nodes. NaN is a gap, which is never filled, and no lag crosses a trial's start.
 
-    `data` is a DataFrame, a (time, node) or (trial, time, node) array, MNE's Raw or Epochs, an xarray, or a
-    list of these for trials of any lengths. A list of Series is a list of nodes. The data is copied.
+    `data` is a DataFrame, a (time, node) or (trial, time, node) array, MNE's Raw or Epochs, an xarray, Neo's
+    AnalogSignal, or a list of these for trials of any lengths. A list of Series is a list of nodes. The data
+    is copied.
 
     Every column of an array is a node. A DataFrame is understood as the same table in a file is: its time
     column and the labels of its trials are taken out, rows are sorted, skipped steps are gaps and irregular
@@ -55,25 +52,6 @@ class Recording:
           The time column skips 1 step(s), left as gaps.
     """
 
-    names: tuple[str, ...]
-    values: np.ndarray
-    """All trials end to end, (time, node), read-only."""
-    lengths: tuple[int, ...]
-    """The number of samples in each trial."""
-    symbols: dict[str, tuple[str, ...]]
-    """For each node of words, the word that 0, 1, ... stands for."""
-    notes: tuple[str, ...]
-    """What was decided in making the recording, such as which column was the time column."""
-    labels: tuple[Any, ...] = ()
-    """If a table's columns or index label the trials, each one's label."""
-    step: TimeStep | None = None
-    """The time from one sample to the next, if a time column or a `rate` gives it."""
-    slots: np.ndarray | None = None
-    """If a table's rows were moved, the sample that each became."""
-    guesses: tuple[str, ...] = ()
-    """If a method made the recording, the notes that its result must repeat, since no user has seen them."""
-    _times: pd.Series | None = None
-
     def __init__(
         self,
         data: Data,
@@ -96,78 +74,33 @@ class Recording:
         first = data[0] if isinstance(data, list | tuple) and data else data
         if names is not None and isinstance(first, pd.DataFrame) and len(as_names(names)) == first.shape[1]:
             options = options._replace(keep=as_names(first.columns))
-        contents = _contents(data, options)
-        contents = contents if names is None else contents.renamed(names)
-        step = TimeStep.at(rate) if rate and bin_events is None else contents.step
-        self._fill(contents._replace(notes=(*notes, *contents.notes), step=step, guesses=()))
+        self._fill(_contents(data, options))
+        self.notes, self.guesses = (*notes, *self.notes), ()
+        if rate and bin_events is None:
+            self.step = TimeStep.at(rate)
+        if names is not None:
+            self._rename(distinct(names))
 
     @classmethod
     def of(cls, data: Data, only: Sequence[Name] | None = None, keep: Collection[str] = ()) -> "Recording":
         """`data` as a Recording; with `only`, just those nodes. Any columns named in `keep` are nodes."""
         if isinstance(data, Recording):
-            return data if only is None else data.select(only)
+            return data.select(only)
         recording = object.__new__(cls)
         try:
             recording._fill(_contents(data, Options(nodes=only, keep=keep)))
         except ValueError as error:
-            if not re.search(rf"\b({'|'.join(Options._fields)})=", str(error)):
+            if not re.search(r"\b(clock|trial|nodes|names_from|decimal|dayfirst|missing|axes|bin_events)=", str(error)):
                 raise
             raise ValueError(
                 f"{error} Give options to effconn.Recording(data, ...), and pass that on."
             ) from None
         return recording
 
-    @property
-    def trials(self) -> list[np.ndarray]:
-        """Each trial as a read-only (time, node) array."""
-        return np.split(self.values, np.cumsum(self.lengths)[:-1])
-
-    @property
-    def times(self) -> pd.Series | None:
-        """Each sample's time, missing where the table skipped one; None if there is no time column."""
-        return None if self._times is None else self._times.reindex(range(len(self.values)))
-
-    @cached_property
-    def kinds(self) -> tuple[str, ...]:
-        """Each node is "categorical" (words, or two values), "ordered" (up to 8 numbers) or "continuous"."""
-        return tuple(
-            "categorical" if name in self.symbols else _kind(series)
-            for name, series in zip(self.names, self.values.T)
-        )
-
-    def index(self, name: Name) -> int:
-        """The column of the node with this name."""
-        return find(name, self.names)
-
-    def select(self, names: Sequence[Name]) -> "Recording":
-        """The same trials with only these nodes, in this order."""
-        places = [self.index(name) for name in names]
-        return self.with_values(self.values[:, places], [self.names[place] for place in places], self.symbols)
-
-    def with_values(
-        self, values: np.ndarray, names: Sequence[str], symbols: dict[str, tuple[str, ...]]
-    ) -> "Recording":
-        """The same trials with other nodes. `values` is taken over as it is."""
-        other = copy(self)
-        other.names, other.values = tuple(names), values
-        other.symbols = {name: words for name, words in symbols.items() if name in names}
-        if (kinds := dict(zip(self.names, vars(other).pop("kinds", ())))).keys() >= set(names):
-            other.kinds = tuple(kinds[name] for name in names)  # A part keeps what was decided for the whole.
-        values.flags.writeable = False
-        return other
-
     def apart(self) -> list["Recording"]:
         """Each trial as a Recording."""
-        whole = self._contents()._replace(slots=None, times=None, labels=())
-        return [Recording.of(whole._replace(values=trial, lengths=(len(trial),))) for trial in self.trials]
-
-    def to_frame(self) -> pd.DataFrame:
-        """A column for each node, with words restored, indexed by trial and sample."""
-        index = pd.MultiIndex.from_arrays(trial_and_age(self.lengths), names=["trial", "sample"])
-        frame = pd.DataFrame(self.values, index, list(self.names), copy=True)
-        for name, words in self.symbols.items():
-            frame[name] = frame[name].map(dict(enumerate(words)))
-        return frame
+        whole = self.symbols, self.notes, self.guesses, self.step
+        return [Recording.of(Contents(trial, self.names, (len(trial),), *whole)) for trial in self.trials]
 
     def __repr__(self) -> str:
         shortest, longest = min(self.lengths), max(self.lengths)
@@ -179,34 +112,21 @@ class Recording:
         return "\n  ".join([f"Recording of {nodes}: {trials}{span}{missing}", *self.notes])
 
     def _fill(self, contents: Contents) -> None:
-        self.names, self.lengths, self.symbols = contents.names, contents.lengths, contents.symbols
-        self.notes, self.guesses, self.labels = contents.notes, contents.guesses, contents.labels
-        self.step, self.slots, self._times = contents.step, contents.slots, contents.times
-        self.values = np.asfortranarray(contents.values)
+        vars(self).update(vars(contents), values=np.asfortranarray(contents.values))
         self.values.flags.writeable = False
 
-    def _contents(self) -> Contents:
-        fixed = self.values, self.names, self.lengths, self.symbols
-        return Contents(*fixed, self.notes, self.guesses, self.step, self.slots, self._times, self.labels)
+    def _rename(self, names: tuple[str, ...]) -> None:
+        if len(names) != len(self.names):
+            raise ValueError(f"There are {len(names)} names for {len(self.names)} nodes ({listed(self.names)}).")
+        self.symbols = {names[self.index(old)]: words for old, words in self.symbols.items()}
+        self.names = names
 
 
 def _contents(data: Data, options: Options) -> Contents:
-    """Frames and arrays in a list are read as one table, and whatever knows its own roles by itself."""
-    if isinstance(data, Contents):
+    if type(data) is Contents:
         return data
-    if isinstance(data, Recording):
-        if options.needs_table:
-            return contents_of(data.to_frame(), options._replace(keep=data.names))._replace(step=data.step)
-        return data._contents()._replace(slots=None).only(options.nodes)
-    if isinstance(data, list | tuple) and data and not np.isscalar(data[0]):
-        kinds = {type(item): item for item in data}.values()
-        if any(isinstance(item, Recording) or containers.is_known(item) for item in kinds):
-            return joined([_contents(item, options) for item in data])
-    return contents_of(data, options)
+    if plain.is_plain(data) and not options.needs_table:
+        return plain.contents_of(data, options)
+    from effconn.reading import forms  # Only now, so that the papers' methods on an array need none of it.
 
-
-def _kind(series: np.ndarray) -> str:
-    start = {value for value in series[: 2 * FEW_VALUES].tolist() if value == value}
-    # Only a shortcut: the start settles it for most measurements.
-    count = len(start) if len(start) > FEW_VALUES else len(np.unique(series[~np.isnan(series)]))
-    return "continuous" if count > FEW_VALUES else "ordered" if count > 2 else "categorical"
+    return forms.contents_of(data, options)

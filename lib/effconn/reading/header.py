@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Collection
-from itertools import compress
+from itertools import accumulate, compress
+from statistics import mode
 
 import numpy as np
-import pandas as pd
 
-from effconn.data.tables import cells
-from effconn.data.tables.vocabulary import names_a_role
-from effconn.data.timestamps import ALIKE
-from effconn.reading.text import COMMENT, Lines, split
+from effconn.reading.tables.cells import DATE, is_value, number, tidy
+from effconn.reading.tables.timestamps import ALIKE
+from effconn.reading.tables.vocabulary import names_a_role
+from effconn.reading.text import COMMENT, Lines, sample, split
 
+Row = list[str]
 UNIT = re.compile(
     r"[(\[].*[)\]]|\S*[/°%^]\S*|-+|deg\w*|[numµckMh]?(s|m|g|V|A|W|Pa|Hz|bar|l|L)|yr|mo|dy|hr?|mn|min|sec|ft|[KCF]"
 )
@@ -20,152 +21,138 @@ UNIT = re.compile(
 class Pattern:
     """What a sample looks like, learned from a few: how many cells it has, and which hold values."""
 
-    def __init__(self, rows: list[list[str]], gaps: Collection[str]) -> None:
-        self.rows, self.gaps, self.width = rows, gaps, len(rows[0])
-        filled = [[cell for cell in column if cell not in gaps] for column in zip(*rows)]
-        self.has_values = [2 * sum(map(cells.is_value, column)) >= len(column) for column in filled]
+    def __init__(self, lines: Lines, gaps: Collection[str]) -> None:
+        rows = list(map(lines.split, sample(lines.held)))
+        rows = [row for row in rows if any(map(is_value, row))] or rows
+        self.gaps, self.width = gaps, mode(map(len, rows))
+        self.columns = list(zip(*(row for row in rows if len(row) == self.width)))
+        filled = [[cell for cell in column if cell not in gaps] for column in self.columns]
+        self.has_values = [2 * sum(map(is_value, column)) >= len(column) for column in filled]
 
-    def fits(self, row: list[str]) -> bool:
+    def fits(self, row: Row) -> bool:
         return len(row) >= self.width and not "".join(row[self.width :]).strip()
 
-    def count(self, row: list[str]) -> tuple[int, int]:
+    def count(self, row: Row) -> tuple[int, int]:
         """How many values, and how many words, a row has where samples have values."""
-        found = [cells.is_value(cell) for cell in compress(row, self.has_values) if cell not in self.gaps]
-        return sum(found), len(found) - sum(found)
+        found = [is_value(cell) for cell in compress(row, self.has_values) if cell not in self.gaps]
+        return found.count(True), found.count(False)
 
-    def is_heading(self, row: list[str]) -> bool:
+    def is_heading(self, row: Row) -> bool:
         values, words = self.count(row)
         # A line that has a sample's label is a sample, however badly its values are written.
-        labels = [n for n, (cell, is_value) in enumerate(zip(row, self.has_values)) if cell and not is_value]
-        is_labelled = any(sum(own[place] == row[place] for own in self.rows) > 1 for place in labels)
+        cells = zip(row, self.columns, self.has_values)
+        is_labelled = any(cell and not is_number and column.count(cell) > 1 for cell, column, is_number in cells)
         return (words > values and not is_labelled) or names_a_role(row[0])
 
-    def opens_with_time(self, name: str) -> bool:
-        """Whether the first column, of this name, holds dates or other times."""
-        return self.has_values[0] and (names_a_role(name) or bool(cells.DATE.fullmatch(self.rows[-1][0])))
-
-    def is_full(self, row: list[str]) -> bool:
+    def is_full(self, row: Row) -> bool:
         return 2 * sum(map(bool, row)) > self.width
 
 
-def find(
-    lines: Lines, held: list[int], pattern: Pattern, header: bool | None, notes: list[str]
-) -> tuple[list[str] | None, int]:
+def find(lines: Lines, pattern: Pattern, header: bool | None, notes: list[str]) -> tuple[Row | None, int]:
     """The names, if there are any, and the number of the first line that may be a sample."""
+    if header is False:
+        return None, 0
     # A budget of time: the header is sought in 20,000 cells, or from 20 to 500 lines.
-    rows = {number: lines.split(number) for number in held[: max(20, min(500, 20_000 // pattern.width))]}
-    headings = [] if header is False else _headings(lines, rows, pattern, header)
-    if not headings:
-        first = next((number for number in rows if header is False or pattern.fits(rows[number])), held[0])
-        if header is None and (commented := _commented(lines, first, pattern)):
-            best = max(commented, key=lambda n: (not _are_units(commented[n]), n))
-            notes.append(f"The names are in the comment at {lines.place(best)}.")
-            return commented[best], first
+    rows = {n: lines.split(n) for n in lines.held[: max(20, min(500, 20_000 // pattern.width))]}
+    headings = _headings(lines, rows, pattern, header)
+    # Group names may stand right above the names, and units right below.
+    block, spacing = headings[-1:], min(np.diff(list(rows)).tolist(), default=1)
+    while block and (above := block[0] - spacing) in headings and len(rows[above]) == len(rows[block[0]]):
+        block.insert(0, above)
+    first = block[-1] + 1 if block else next(filter(lambda n: pattern.fits(rows[n]), rows), 0)
+
+    # The names are the most varied row there; or, if it has only units, in a comment or further up.
+    others = _commented(lines, min([*block, first]), pattern)
+    others |= {n: rows[n] for n in headings[::-1] if len(rows[n]) == pattern.width}
+    if not (pool := {n: rows[n] for n in block} | others):
         notes.append(f"There is no header: the samples begin at {lines.place(first)}.")
         return None, first
+    best = max(pool, key=lambda n: _rank_as_names(pool[n], n in block))
+    names = [name or below for name, below in zip(pool[best], rows[block[-1]])] if best in block else pool[best]
+    if best in block and len(set(names) - {""}) < sum(map(bool, names)):
+        # A group's name covers the empty cells after it. A title has a row to itself.
+        *groups, last = (rows[n] for n in block if any(rows[n][1:]))
+        spread = [accumulate(row, lambda left, cell: cell or left) for row in groups]
+        names = [" ".join(filter(None, parts)) for parts in zip(*spread, last)]
 
-    # Group names may stand right above the names, and units right below. The names are the most varied row.
-    block, spacing = [headings[-1]], min(np.diff(list(rows)), default=1)
-    while (above := block[0] - spacing) in headings and len(rows[above]) == len(rows[block[0]]):
-        block.insert(0, above)
-    if all(_are_units(rows[number]) for number in block):  # The names are then in a comment, or further up.
-        higher = {n: rows[n] for n in headings if n < block[0]} | _commented(lines, block[0], pattern)
-        named = [n for n, row in higher.items() if len(row) == pattern.width and not _are_units(row)]
-        # Single letters, such as A, C and V, are as likely to be names.
-        if named and sum(bool(re.search(r"\W|\w\w", cell)) for cell in rows[block[0]]) > pattern.width / 2:
-            notes.append(f"The names are at {lines.place(max(named))}, above the units.")
-            return higher[max(named)], block[-1] + 1
-    best = max(block, key=lambda number: _rank_as_names(rows[number]))
-    names = [name or below for name, below in zip(rows[best], rows[block[-1]])]
-    if len(set(names) - {""}) < sum(map(bool, names)):
-        names = [" ".join(filter(None, parts)) for parts in zip(*(rows[number] for number in block))]
-    first = block[-1] + 1
-    for number in [number for number in rows if number >= first]:  # A row of codes has a word for its time.
-        word = rows[number][0]
-        if cells.is_value(word) or word in pattern.gaps or not pattern.opens_with_time(rows[best][0]):
+    is_timed = pattern.has_values[0] and (names_a_role(names[0]) or DATE.fullmatch(pattern.columns[0][-1]))
+    for n in [n for n in rows if n >= first and is_timed]:  # A row of codes has a word for its time.
+        if is_value(rows[n][0]) or rows[n][0] in pattern.gaps:
             break
-        notes.append(f"Left out {lines.place(number)}, which is no sample: {word[:40]!r}.")
-        first = number + 1
-    if best != held[0] or len(block) > 1:
+        first = n + 1
+    if first > lines.held[0] + 1 or best not in block:
         notes.append(f"The names are at {lines.place(best)}; the samples begin at {lines.place(first)}.")
     return _fitted(names, lines, best, pattern), first
 
 
-def _commented(lines: Lines, below: int, pattern: Pattern) -> dict[int, list[str]]:
+def _commented(lines: Lines, below: int, pattern: Pattern) -> dict[int, Row]:
     """The comments just above this line that could be its names or units."""
     marks = r"^\s*(#+|//|%+)" if lines.separator.isspace() else r"^\s*(#+|//)"
     rows = {}
     while COMMENT.match(comment := lines.text.get(below := below - 1, "")):
-        row = [cells.tidy(cell) for cell in split(re.sub(marks, "", comment), lines.separator)]
+        row = list(map(tidy, split(re.sub(marks, "", comment), lines.separator)))
         if not (len(row) == pattern.width > 1 and pattern.is_heading(row)):
             break
         rows[below] = row
     return rows
 
 
-def _are_units(row: list[str]) -> bool:
-    filled = [cell for cell in row if cell]
-    return sum(bool(UNIT.fullmatch(cell)) for cell in filled) > len(filled) / 2
+def _rank_as_names(row: Row, is_nearest: bool) -> tuple[int, ...]:
+    """Single letters, such as A, C and V, are as likely to be names as units."""
+    units, half = list(filter(UNIT.fullmatch, row)), sum(map(bool, row)) / 2
+    sure = [unit for unit in units if re.search(r"\W|\w\w", unit)]
+    return len(sure) <= half, is_nearest, len(units) <= half, len(set(row) - {""}), any(map(names_a_role, row))
 
 
-def _rank_as_names(row: list[str]) -> tuple[bool, int, bool]:
-    return not _are_units(row), len(set(row) - {""}), any(map(names_a_role, row))
-
-
-def _headings(lines: Lines, rows: dict[int, list[str]], pattern: Pattern, header: bool | None) -> list[int]:
+def _headings(lines: Lines, rows: dict[int, Row], pattern: Pattern, header: bool | None) -> list[int]:
     """The lines above the samples that hold titles, names or units."""
-    fitting = [number for number, row in rows.items() if pattern.fits(row)] or list(rows)
-    if not any(pattern.has_values):  # in a table of words, names are those that never come again
-        names, *rest = (rows[number] for number in fitting)
-        return fitting[:1] if header or not any(a == b for row in rest for a, b in zip(names, row)) else []
-    counts = {number: pattern.count(rows[number]) for number in fitting}
+    fitting = [n for n, row in rows.items() if pattern.fits(row)] or list(rows)
+    if not any(pattern.has_values):  # In a table of words, names are those that never come again.
+        names, *rest = map(rows.get, fitting)
+        return fitting[:1] if header or not any(any(map(str.__eq__, names, row)) for row in rest) else []
+    counts = {n: pattern.count(rows[n]) for n in fitting}
     plain = [n for n, (values, words) in counts.items() if values and not (words or names_a_role(rows[n][0]))]
-    full = [number for number in plain if counts[number][0] > 1 and pattern.is_full(rows[number])]
-    if not plain and len(rows) == 1:
-        return fitting
+    full = [n for n in plain if counts[n][0] > 1 and pattern.is_full(rows[n])]
     start = (full or plain or fitting)[0]
-    headings = [number for number in rows if number < start and pattern.is_heading(rows[number])]
-    if any(pattern.is_full(rows[number]) for number in headings):
+    headings = [n for n in rows if n < start and pattern.is_heading(rows[n])]
+    if any(pattern.is_full(rows[n]) for n in headings):
         return headings
-    top = next(number for number in [*fitting, start] if number > max(headings, default=0))
+    top = min(n for n in fitting if n > max(headings, default=0))
     first, *below = (list(compress(rows[n], pattern.has_values)) for n in [top, *plain] if n >= top)
     return [top] if header or _is_numbered(first, below[top in plain :], lines.place(top)) else headings
 
 
-def _is_numbered(row: list[str], below: list[list[str]], place: str) -> bool:
+def _is_numbered(row: Row, below: list[Row], place: str) -> bool:
     """Whether a first row of numbers names the columns, as 0, 1, 2 does in what pandas saves."""
-    labels = row[1:] if row[0] == "" else row
+    labels = row if row[0] else row[1:]
     if len(set(labels)) < max(2, len(labels)) or not all(map(str.isdecimal, labels)) or len(below) < 2:
         return False
     top = np.array(labels, float)
-    counts_up = top[0] in (0, 1) and (np.diff(top) == 1).all()
-    if row[0] == "":
-        return all(sample[0] for sample in below) and bool(counts_up)
-    text = pd.Series([cell.replace(",", ".") for sample in below for cell in sample[: len(row)]])
-    values = pd.to_numeric(text, errors="coerce").to_numpy(float).reshape(len(below), -1)
-    has_fraction = np.abs(np.modf(values)[0]) > 0
-    could_be_sample = not has_fraction.any() and (values.min(0) <= top).all() and (top <= values.max(0)).all()
-    step = values[0, 0] - top[0]
-    if step and len(below) > 3 and np.allclose(np.diff(values[:8, 0]), step, rtol=ALIKE, atol=0):
-        return False  # the first column is a time column, and this is its first time
+    counts_up = top[0] < 2 and all(np.diff(top) == 1)
+    if not row[0]:
+        return counts_up and all(cells[0] for cells in below)
+    values = np.array([[number(cell.replace(",", "."), ".") for cell in cells] for cells in below])
+    moves, has_fraction = np.diff(values[:8, 0], prepend=top[0]), values % 1 > 0
+    if len(below) > 3 and np.ptp(moves) < ALIKE * abs(moves[0]):
+        return False  # The first column is a time column, and this is its first time.
+    could_be_sample = not has_fraction.any() and all(top == top.clip(values.min(0), values.max(0)))
     if could_be_sample if counts_up else has_fraction.mean() > 0.5:
         raise ValueError(
-            f"The row {', '.join(row[:5])} at {place} may be names or a sample. "
-            "Give header=True or header=False."
+            f"The row {', '.join(row[:5])} at {place} may be names or a sample. Give header=True or header=False."
         )
-    return bool(counts_up)
+    return counts_up
 
 
-def _fitted(names: list[str], lines: Lines, number: int, pattern: Pattern) -> list[str]:
+def _fitted(names: Row, lines: Lines, line: int, pattern: Pattern) -> Row:
     """One name for each column, or a refusal."""
-    aligned = re.split(r"\s{2,}|\t", lines.text[number].strip())
+    aligned = re.split(r"\s{2,}|\t", lines.text[line].strip())
     if lines.separator == " " and len(names) > len(aligned) == pattern.width:
         return aligned
-    if len(names) == pattern.width - 1 > 1:  # R has saved its row names, or a separator ends each sample
-        return ["", *names] if any(row[-1] for row in pattern.rows) else [*names, ""]
+    if len(names) == pattern.width - 1 > 1:  # R has saved its row names, or a separator ends each sample.
+        return ["", *names] if any(pattern.columns[-1]) else [*names, ""]
     if not pattern.fits(names):
         raise ValueError(
-            f"There are {len(names)} names at {lines.place(number)} for {pattern.width} columns. "
-            f"If it is a title, give skip={number}; otherwise correct it, or give separator=."
+            f"There are {len(names)} names at {lines.place(line)} for {pattern.width} columns. "
+            f"If it is a title, give skip={line}; otherwise correct it, or give separator=."
         )
     return names[: pattern.width]

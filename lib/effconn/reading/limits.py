@@ -15,12 +15,22 @@ LIMITS = {
 }
 
 
+class Refusal(ValueError):
+    """Of a file that is sound."""
+
+
 def check(count: float, what: str) -> None:
     if count > LIMITS[what]:
-        raise ValueError(
+        raise Refusal(
             f"There are {count:,.0f} {what}, past the limit of {LIMITS[what]:,}. "
             "Save a part, or load it yourself and pass the array."
         )
+
+
+def check_grown(count: float, before: float) -> None:
+    """Gaps may not take a table past the limit on values. One that was given as large as that is let be."""
+    if before <= LIMITS["values"]:
+        check(count, "values")
 
 
 def unpacked_size(path: Path) -> int:
@@ -32,8 +42,10 @@ def unpacked_size(path: Path) -> int:
 
 @contextmanager
 def opening(what: str) -> Iterator[None]:
-    """Around another library's loader, which may raise anything at a damaged file."""
+    """Around another library's loader, which may raise anything at a damaged file. Our own refusals pass."""
     try:
         yield
+    except Refusal:
+        raise
     except Exception as error:
         raise ValueError(f"The file can't be read as {what}: {error}") from error

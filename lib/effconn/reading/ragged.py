@@ -1,47 +1,36 @@
 """Text with a line for each unit, which lists the times of its events."""
 
 import re
-from collections import Counter
 
 import numpy as np
 import pandas as pd
 
-from effconn.data.contents import Options
-from effconn.data.counts import BIN_THEM
 from effconn.reading import limits
-from effconn.reading.text import COMMENT, Lines, sample
+from effconn.reading.text import Lines, sample
 
 RAGGED = 0.8  # a convention: if a greater share of the lines are of one length, they are a table
+NAME_AND_REST = re.compile(r'\s*"?([^\W\d][^,;:\t"]*(?=["\t,;:])|[^\W\d]\S*)?"?:?(.*)')
 
 
-def parse(lines: Lines, options: Options) -> pd.DataFrame | None:
-    """A column of times for each line, if the lines are of many lengths and each rises. Otherwise None."""
-    held = [line for line in lines.text.values() if not COMMENT.match(line) and line.strip(",; \t")]
-    lengths = Counter[int]()
-    for line in sample(held):
-        if (train := _train(line)) is None:
-            return None
-        lengths[len(train[1])] += 1
-    if max(lengths, default=0) < 3 or max(lengths.values()) > RAGGED * lengths.total():
-        return None
-    if options.bin_events is None:
-        raise ValueError(
-            "The lines have different lengths, and the numbers in each only rise. "
-            f"If each number is an event, {BIN_THEM}"
-        )
-    trains = [train for train in map(_train, held) if train]
-    if len(trains) < len(held):
-        raise ValueError("Some lines are not rising lists of times. Leave them out with skip= or last=.")
-    limits.check(len(trains) * max(len(times) for _, times in trains), "values")
-    columns = [pd.Series(times, name=name or str(number)) for number, (name, times) in enumerate(trains)]
-    return pd.concat(columns, axis=1)
-
-
-def _train(line: str) -> tuple[str, np.ndarray] | None:
-    """The name with which the line may begin, and its times."""
-    name = re.match(r'\s*"?([^\W\d][^,;:\t"]*(?=["\t,;:])|[^\W\d]\S*)?"?:?', line)
+def is_ragged(lines: Lines) -> bool:
+    """Whether the lines are of many lengths, and the numbers in each only rise."""
     try:
-        times = np.array(re.findall(r"[^,;\s]+", line[name.end() if name else 0 :]), float)
+        lengths = [len(_train(lines, number)) for number in sample(lines.held)]
     except ValueError:
-        return None
-    return ((name and name[1]) or "", times) if (np.diff(times) >= 0).all() else None
+        return False
+    return max(lengths) > 2 and np.bincount(lengths).max() <= RAGGED * len(lengths)
+
+
+def parse(lines: Lines) -> pd.DataFrame:
+    """A column of times for each line."""
+    trains = [_train(lines, number) for number in lines.held]
+    limits.check(len(trains) * max(map(len, trains)), "values")
+    return pd.concat(trains, axis=1, keys=[own.name or place for place, own in enumerate(trains)])
+
+
+def _train(lines: Lines, number: int) -> pd.Series:
+    name, rest = NAME_AND_REST.findall(lines.text[number])[0]
+    times = pd.to_numeric(pd.Series(re.findall(r"[^,;\s]+", rest), name=name), errors="coerce")
+    if not times.is_monotonic_increasing:
+        raise ValueError(f"There is no rising list of times at {lines.place(number)}. Give skip= or last=.")
+    return times

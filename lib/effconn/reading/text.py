@@ -6,24 +6,24 @@ import gzip
 import io
 import lzma
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import dropwhile, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
 from zipfile import ZipFile
 
 from bs4 import UnicodeDammit
 
-from effconn.data.tables import cells
 from effconn.reading import limits
+from effconn.reading.tables.cells import GAPS, is_value, tidy
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 COMMENT = re.compile(r"\s*(#(?!\d|N/A|[A-Z/0]+[!?])|%|//|```)")
-OPEN_QUOTE = re.compile(r'(^|[,;\t|])"([^"]|"")*$')
+OPEN_QUOTE = re.compile(r'(^|[,;\t|]| (?="[-\d]))"([^"]|"")*$')
 #: A convention: the share of unexplained text forgiven to tabs, semicolons and bars, which are rare in cells.
 BENEFIT = 0.25
 
@@ -42,32 +42,38 @@ class Lines:
     def of_cells(cls, rows: dict[int, Any], unit: str) -> "Lines":
         return cls({number: _join(row) for number, row in rows.items()}, ",", unit, rows)
 
+    @cached_property
+    def held(self) -> list[int]:
+        """The numbers of those that are neither comments nor only separators."""
+        idle = re.compile(rf'{COMMENT.pattern}|[\s"{re.escape(self.separator)}]*$')
+        return [number for number, line in self.text.items() if not idle.match(line)]
+
     def split(self, number: int) -> list[str]:
-        return [cells.tidy(cell) for cell in split(self.text[number], self.separator)]
+        return list(map(tidy, split(self.text[number], self.separator)))
 
     def place(self, number: int) -> str:
         return f"{self.unit} {number}"
 
     def flipped(self) -> "Lines":
-        """Each column as a line. Titles and comments, which are of another width, are left behind."""
-        rows = {number: self.split(number) for number, line in self.text.items() if not COMMENT.match(line)}
+        """Each column as a line. Titles and footnotes, of one cell or of another width, are left behind."""
+        rows = {number: row for number in self.held if any((row := self.split(number))[1:])}
         width = len(rows[max(rows)]) if rows else 0
-        first = min(number for number, row in rows.items() if len(row) == width) if rows else 0
-        table = [row for number, row in rows.items() if number >= first]
-        if any(len(row) != width for row in table):
+        numbers = list(dropwhile(lambda number: len(rows[number]) != width, rows))
+        if any(len(rows[number]) != width for number in numbers):
             raise ValueError("With a node to a row, every row must be of one length. Pad the short ones.")
-        if self.typed:
-            typed = [self.typed[number] for number in rows if number >= first]
-            return Lines.of_cells(dict(enumerate(zip(*typed), 1)), "column")
-        return Lines(dict(enumerate(map(_join, zip(*table)), 1)), ",", "column")
+        columns = dict(enumerate(zip(*map((self.typed or rows).get, numbers)), 1))
+        return replace(Lines.of_cells(columns, "column"), typed=self.typed and columns)
 
 
 def lines_of(path: Path, numbers: range, separator: str | None) -> Lines:
+    if separator is not None and len(separator) != 1:
+        raise ValueError(f"separator must be one character, not {separator!r}.")
     text = UnicodeDammit(_unpacked(path), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise ValueError("This is not text: it holds NUL bytes. Save it as CSV, xlsx, npy, npz or mat.")
-    limits.check(max(text.count("\n"), text.count("\r")), "lines")
-    source = enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    limits.check(text.count("\n"), "lines")
+    source = enumerate(text.split("\n"), 1)
     lines = {}
     for number, line in source:
         if number not in numbers or not line.strip(" \x1a"):
@@ -114,9 +120,8 @@ def _unpacked(path: Path) -> bytes:
 
 def _join(row: Sequence[Any]) -> str:
     line = io.StringIO()
-    texts = ["" if cell is None else cells.tidy(str(cell)) for cell in row]
-    csv.writer(line, lineterminator="").writerow(texts)
-    return line.getvalue()
+    csv.writer(line).writerow(row)
+    return tidy(line.getvalue())
 
 
 def _separator(lines: list[str]) -> str:
@@ -126,12 +131,12 @@ def _separator(lines: list[str]) -> str:
     scores = {}
     for separator in SEPARATORS:
         rows = [split(line, separator) for line in some]
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        limits.check(width, "columns")
-        if width > 1 and count >= len(rows) / 2:
-            found = [cells.tidy(cell) for row in rows if len(row) == width for cell in row[:50]]
-            odd = sum(len(cell) for cell in found if cell not in cells.GAPS and not cells.is_value(cell))
+        widths = list(map(len, rows))
+        limits.check(width := mode(widths or [0]), "columns")
+        if width > 1 and widths.count(width) >= len(rows) / 2:
+            found = [tidy(cell) for row in rows if len(row) == width for cell in row[:50]]
+            odd = sum(len(cell) for cell in found if cell not in GAPS and not is_value(cell))
             share = odd / max(1, sum(map(len, found))) - BENEFIT * (separator not in ", ")
-            titles = [len(row) for row in rows].index(width)
-            scores[separator] = (round(max(share, 0), 1), len(rows) - titles - count)
+            misfits = len(rows) - widths.count(width) - widths.index(width)  # but for titles
+            scores[separator] = round(max(share, 0), 1), misfits
     return min(scores, key=scores.__getitem__, default=";")

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 SAVED_INDEX = "saved index"
-SURE_TIME = r"times?|time ?stamp|time ?point|dates?|date ?time|zeit|datum|year"
+SURE_TIME = r"times?|time ?stamp|time ?point|dates?|date ?time|yyyymm(dd)?|zeit|datum|year"
 SURE_TRIAL = r"(trial|subject|subj|participant|patient|session|replicate)( ?(id|no|num|number|index))?"
 TIME = rf"{SURE_TIME}|t|ms|doy|(quarter|month|week|day|hour|minute|second)s?|(time)?step|frame|tick|period"
 TIME += "|elapsed|onset|unix"
@@ -18,39 +18,27 @@ TRIAL = (
 )
 TRIAL += "|person|individual|user|mouse|rat|firm|country"
 NODE = r"variable|node|channel|gene|sensor|signal|name|measure|parameter|region|roi"
-QUALITY = r"qc|qa|qf|qualifiers?|approval|quality (flag|code)s?"
+QUALITY = r"qc|qa|qf|qualifiers?|approval|quality (flag|code)s?|(obs|conf) (status|conf|flag)"
 FLAG = r"flags?|cd|attributes"
 SYNONYMS = {"yr": "year", "jahr": "year", "qtr": "quarter", "mo": "month", "monat": "month", "tag": "day"}
-SYNONYMS |= {
-    "day of year": "doy",
-    "hr": "hour",
-    "hh": "hour",
-    "yyyymmdd": "date",
-    "yyyymm": "date",
-    "min": "minute",
-    "sec": "second",
-}
+SYNONYMS |= {"day of year": "doy", "hr": "hour", "hh": "hour", "min": "minute", "sec": "second"}
 
 
 @lru_cache(maxsize=4096)
-def plain(name: str) -> str:
+def plain(name: object) -> str:
     """A name as lower-case words, less its units: "TimeStamp [ms]" gives "time stamp"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", spaced)))
     words = re.sub(r" (in )?(s|ms|us|ns|secs?|seconds|min|minutes|h|hours|days|utc)$", "", words)
     return SYNONYMS.get(words, words)
 
 
-def is_named(name: object, *patterns: str) -> bool:
-    return bool(re.fullmatch("|".join(patterns), plain(str(name))))
+def is_named(name: object, pattern: str) -> bool:
+    return bool(re.fullmatch(pattern, plain(name)))
 
 
 def mentions(name: object, pattern: str) -> bool:
-    return bool(re.search(rf"\b({pattern})\b", plain(str(name))))
-
-
-def without(name: str, pattern: str) -> str:
-    return " ".join(word for word in plain(name).split() if not re.fullmatch(pattern, word))
+    return bool(re.search(rf"\b({pattern})\b", plain(name)))
 
 
 def abbreviates(name: str, word: str) -> bool:
@@ -59,4 +47,4 @@ def abbreviates(name: str, word: str) -> bool:
 
 
 def names_a_role(name: str) -> bool:
-    return name == "t" or is_named(name, SURE_TIME, SURE_TRIAL)
+    return name == "t" or is_named(name, f"{SURE_TIME}|{SURE_TRIAL}")

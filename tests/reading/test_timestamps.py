@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from effconn.data import timestamps
+from effconn.reading.tables import timestamps
 
 
 def arrange(times, trials=None):
     trials = np.zeros(len(times), int) if trials is None else np.array(trials)
     placement = timestamps.arrange(pd.Series(times, name="t"), trials, "row {}".format, "Resample.")
-    return placement.slots.tolist(), placement.lengths.tolist()
+    return placement.slots.tolist(), list(placement.lengths)
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)

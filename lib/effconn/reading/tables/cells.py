@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -17,9 +17,11 @@ SPELLINGS = {
     )
     for mark, other in (".,", ",.")
 }
+NUMBER = re.compile("|".join(spelling.pattern for spelling in SPELLINGS.values()))
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 ZONE = r"[A-Z]{2,4}T|UTC|MES?Z"  # such as CET or PDT
 DATE = re.compile(
+    r"(?!.*([;\t|]|:.*,))"  # no two cells
     r"(\d{4}([-/.]\d\d?){2}([ T]+\d\d?:.*)?|\d{4}[-/]\d\d|\d\d?/\d{4}|\d{4}[-: ]?[QMW]\d\d?|Q\d[- ]\d{4}"
     r"|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}(,? +\d\d?:[\d:. ]+[AP]?M?)?"
     rf"|(\w+,? )?(\d\d?[- ]?)?({'|'.join(MONTHS)})[a-z]*\.?[- ]?(\d\d?,? )?\d{{2,4}}( \d\d?:[\d:. ]+[AP]?M?)?"
@@ -35,65 +37,73 @@ def tidy(cell: str) -> str:
 
 def is_value(cell: str) -> bool:
     """Whether this is a number, a date or a time, which no header would hold."""
-    bare = _bare(cell)
-    is_number = any(spelling.fullmatch(bare) for spelling in SPELLINGS.values())
-    return is_number or bool(DATE.fullmatch(cell) and not re.search(r"[;\t|]|:.*,", cell))
+    return bool(NUMBER.fullmatch(_bare(cell)) or DATE.fullmatch(cell))
 
 
-def decimal_mark(rows: Mapping[int, Sequence[str]], place: Callable[[int], str], separator: str = ",") -> str:
-    """The mark that these rows, keyed by their number, use. 1,234 and 1.234 alone can be read both ways."""
-    votes, doubts = {".": 0, ",": 0}, []
-    for column in zip(*rows.values()):
-        cells = [_bare(cell) for cell in column]
-        has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
-        for number, cell in zip(rows, cells):
-            marks = [mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(cell)]
-            if len(marks) == 1:
-                votes[marks[0]] += 1
-            elif marks and "," in cell:
-                doubts.append((",", number, cell, has_hundreds or separator != ";"))
-            elif marks and "." in cell:
-                doubts.append((".", number, cell, has_hundreds and separator != ","))
-    if any(votes.values()) or not doubts:
-        return "," if votes[","] > votes["."] else "."
-    for mark, number, cell, is_open in doubts:
-        if is_open or mark != doubts[0][0]:
-            raise ValueError(
-                f"{cell!r} at {place(number)} may have a decimal mark or a thousands mark. "
-                "Give decimal='.' or decimal=','."
-            )
-    return doubts[0][0]
+def is_numeric(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
 
 
-def numbers(column: pd.Series, decimal: str) -> pd.Series:
-    """The column's numbers, with NaN for every other cell."""
-    if column.dtype.kind in "biuf":
-        return column
-
-    def number(cell: str | float) -> float:
-        if not isinstance(cell, str):
-            return cell
-        bare = _bare(cell)
-        if not SPELLINGS[decimal].fullmatch(bare):
-            return np.nan
-        return float(re.sub(rf"[^-+\deE{decimal}]", "", bare).replace(",", "."))
-
-    return column.map({cell: number(cell) for cell in column.dropna().unique()}).astype(float)
+def is_text(column: pd.Series) -> bool:
+    return column.dtype == object
 
 
-def thinned(rows: Any, count: int) -> Any:
+def is_whole(column: pd.Series) -> bool:
+    return is_numeric(column) and not (column % 1).any()
+
+
+def thinned(rows: Any, count: int = 100) -> Any:
     """Up to `count` rows of a column or a table, from all through. The count is only a budget of time."""
     return rows.iloc[:: 1 + len(rows) // count]
 
 
-def is_whole(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf" and not (column % 1).any()
+def decimal_mark(rows: Mapping[int, Iterable[Any]], place: Callable[[int], str], separator: str = ",") -> str:
+    """The mark that the text in these numbered rows uses. 1,234 and 1.234 alone can be read both ways."""
+    votes, doubts = {".": 0, ",": 0}, []
+    for column in zip(*rows.values()):
+        cells = [_bare(cell) if isinstance(cell, str) else "" for cell in column]
+        has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
+        for row, cell in zip(rows, cells):
+            marks = [mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(cell)]
+            if len(marks) == 1:
+                votes[marks[0]] += 1
+            elif marks and "," in cell:
+                doubts.append((",", row, cell, has_hundreds or separator != ";"))
+            elif marks and "." in cell:
+                doubts.append((".", row, cell, has_hundreds and separator != ","))
+    if any(votes.values()) or not doubts:
+        return max(votes, key=votes.__getitem__)
+    for mark, row, cell, is_open in doubts:
+        if is_open or mark != doubts[0][0]:
+            raise ValueError(
+                f"{cell!r} at {place(row)} may have a decimal mark or a thousands mark. "
+                "Give decimal='.' or decimal=','."
+            )
+    return mark
+
+
+def number(cell: str | float, decimal: str) -> float:
+    """NaN for a word."""
+    if not isinstance(cell, str):
+        return cell
+    if not SPELLINGS[decimal].fullmatch(bare := _bare(cell)):
+        return np.nan
+    return float(re.sub(rf"[^-+\deE{decimal}]", "", bare).replace(",", "."))
+
+
+def numbers(column: pd.Series, decimal: str) -> pd.Series:
+    return column.map({cell: number(cell, decimal) for cell in column.dropna().unique()}).astype(float)
 
 
 def is_mostly_numbers(column: pd.Series, decimal: str) -> bool:
     """A quick judgement from some of the cells."""
-    some = thinned(column.dropna(), 100)
-    return numbers(some, decimal).count() >= len(some) / 2
+    return not numbers(thinned(column.dropna()), decimal).isna().mean() > 0.5
+
+
+def as_symbols(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each word's number, and the words in order."""
+    codes, words = pd.factorize(column, sort=True)
+    return np.where(codes < 0, np.nan, codes), tuple(words)
 
 
 def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
@@ -106,29 +116,34 @@ def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
     if column.dtype.kind in "biuf":
-        return column.astype(np.int64 if column.dtype.kind != "f" and not column.hasnans else float)
-    kind = pd.api.types.infer_dtype(column)
+        return column.astype(float if column.dtype.kind == "f" or column.hasnans else np.int64)
+    kind, first = pd.api.types.infer_dtype(column), next(iter(column.dropna()), None)
     if column.dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
-        has_offsets = column.dtype == object and getattr(column.dropna().iloc[0], "tzinfo", None) is not None
-        return pd.to_datetime(column, utc=has_offsets)
+        return pd.to_datetime(column, utc=is_text(column) and bool(getattr(first, "tzinfo", None)))
     if column.dtype.kind == "m" or kind == "timedelta":
         return pd.to_timedelta(column)
-    if column.dtype.kind == "c":
-        return column
-    column = column.astype(object)
-    if kind == "mixed" and any(isinstance(cell, list | np.ndarray | dict) for cell in column):
+    if hasattr(first, "calendar"):
+        return _model_dates(column)
+    if isinstance(first, list | np.ndarray | dict):
         raise ValueError(
             f"Column {column.name!r} holds lists. If they are events, pass it to effconn.bin_events."
         )
     # Dates among words are judged as the text that they would be in a file.
     tidied = {
         cell: float(cell) if isinstance(cell, Real | Decimal | np.bool_) else tidy(str(cell))
-        for cell in column.dropna().unique()
+        for cell in column.dropna().astype(object).unique()
     }
     column = column.map({cell: word for cell, word in tidied.items() if word not in gaps}).astype(object)
     if is_mostly_numbers(column, decimal) and (values := numbers(column, decimal)).count() == column.count():
         return values
     return column
+
+
+def _model_dates(column: pd.Series) -> pd.Series:
+    """cftime's dates. A model's months are ours, but not its days, which are counted from the first."""
+    months = np.array([12 * (date.year - 1970) + date.month - 1 for date in column], "datetime64[M]")
+    is_monthly = len(set(months)) == column.nunique()
+    return pd.Series(months if is_monthly else np.array(column - column.min(), "timedelta64[us]"), column.index)
 
 
 def _bare(cell: str) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from effconn.data.units import TimeStep, step_of
 
 HOUR, DAY = 3600, 86400
-# The rest are conventions. `docs/data.md` states their effects.
+# The rest are conventions.
 JITTER = 0.25  # of a step: how far a rounded or late time may stray
 STRAYS = 0.05  # the share of moves that may stray further, as when a logger resumes between two steps
 NEARLY_HALF = 0.45  # of a step: a move within this of the usual one is a single step
@@ -23,19 +23,9 @@ LONG_WEEKEND = 4  # days from one working day to the next
 class Placement(NamedTuple):
     slots: np.ndarray
     """Each row's position among the trials laid end to end. Positions that no row takes are gaps."""
-    lengths: np.ndarray
-    notes: list[str]
+    lengths: tuple[int, ...]
+    notes: Sequence[str] = ()
     step: TimeStep | None = None
-    times: pd.Series | None = None
-    """The time column, indexed by those positions."""
-
-
-class StepCounts(NamedTuple):
-    steps: np.ndarray
-    """From each sorted row to the next."""
-    size: float
-    odd: int | None
-    """A row whose move to the next makes the times irregular."""
 
 
 def group_numbers(labels: Sequence[Any]) -> np.ndarray:
@@ -51,18 +41,13 @@ def arrange(
 ) -> Placement:
     """Lay out rows, given their times (numbers, dates or durations) and their trials (0, 1, ...).
 
-    A refusal names a row by `place(row)` and ends with `remedy`.
+    A refusal names a row by the `place` of its label in `times`, and ends with `remedy`.
     """
     rows = np.argsort(trials, kind="stable")
     if times is None:
-        return Placement(np.argsort(rows), np.bincount(trials), [])
-
-    def refusal(fault: str, before: int, row: int) -> ValueError:
-        move = f"from {times.iloc[before]} at {place(before)} to {times.iloc[row]} at {place(row)}"
-        return ValueError(f"The time column {times.name!r} {fault}: it goes {move}. {remedy}")
-
-    if (unknown := (times.isna() | times.isin([np.inf, -np.inf])).to_numpy()).any():
-        raise ValueError(f"The time column {times.name!r} has no time at {place(unknown.argmax())}. {remedy}")
+        return Placement(np.argsort(rows), tuple(np.bincount(trials).tolist()))
+    if (unknown := times.isna() | times.isin([np.inf, -np.inf])).any():
+        raise ValueError(f"The time column {times.name!r} has no time at {place(unknown.idxmax())}. {remedy}")
     ticks, unit = _ticks(times)
     notes, rounded = [], bool((ticks % 1).any())
     if unit == "second" and times.dtype.kind == "M" and _undo_daylight_saving(ticks, times, rows):
@@ -74,16 +59,15 @@ def arrange(
     order = np.lexsort((ticks, trials))
     steps, step, odd = _count_steps(ticks[order], trials[order], rounded)
     if odd is not None and (restarted := _split_at_restarts(ticks[rows], trials[rows])) is not None:
-        restarts = restarted.max() - trials.max()
-        notes.append(f"The time column restarts {restarts:,} time(s); each begins a trial.")
+        notes.append(f"The time column restarts {restarted.max() - trials.max():,} time(s); each begins a trial.")
         trials = restarted[np.argsort(rows)]
         order = np.lexsort((ticks, trials))
         steps, step, odd = _count_steps(ticks[order], trials[order], rounded)
     span = TimeStep.of(step, unit).span()
     if odd is not None:
-        repeats = ticks[order[odd]] == ticks[order[odd + 1]]
-        fault = "repeats a time" if repeats else f"is irregular (its usual step is {span})"
-        raise refusal(fault, order[odd], order[odd + 1])
+        fault = f"is irregular (its usual step is {span})" if step else "repeats a time"
+        move = " to ".join(f"{time} at {place(row)}" for row, time in times.iloc[order[odd : odd + 2]].items())
+        raise ValueError(f"The time column {times.name!r} {fault}: it goes from {move}. {remedy}")
 
     within, pauses = np.diff(trials[order]) == 0, steps > LONGEST_GAP
     steps[pauses] = 1
@@ -96,14 +80,13 @@ def arrange(
         notes.append(f"The time column skips {skipped:,} step(s), left as gaps.")
     if pauses.any():
         notes.append(f"{pauses.sum():,} pause(s) of over {LONGEST_GAP:,} steps each begin a trial.")
-    slots = positions[np.argsort(order)]
-    return Placement(slots, lengths, notes, step_of(step, unit, str(times.name)), times.set_axis(slots))
+    return Placement(positions[np.argsort(order)], tuple(lengths.tolist()), notes, step_of(step, unit, times.name))
 
 
 def is_straight(ticks: np.ndarray) -> bool:
     """Whether these could be evenly spaced numbers, rounded."""
     line, step = np.linspace(ticks[0], ticks[-1], len(ticks), retstep=True)
-    return len(ticks) >= FEWEST_TIMES and bool(np.ptp(ticks - line) < BEND * abs(step))
+    return len(ticks) >= FEWEST_TIMES and np.ptp(ticks - line) < BEND * abs(step)
 
 
 def _ticks(times: pd.Series) -> tuple[np.ndarray, str]:
@@ -112,7 +95,7 @@ def _ticks(times: pd.Series) -> tuple[np.ndarray, str]:
         return np.array(times - times.min(), float), ""
     seconds = np.array((times - times.min()).dt.total_seconds(), float)
     days = np.round(seconds / DAY).astype(int)
-    if times.dtype.kind == "m" or days.max() == 0 or np.abs(seconds - days * DAY).max() > HOUR:
+    if times.dtype.kind == "m" or not days.any() or abs(seconds - days * DAY).max() > HOUR:
         return seconds, "second"
     dates = np.datetime64(times.min().date()) + days
     months = dates.astype("datetime64[M]")
@@ -136,7 +119,7 @@ def _undo_daylight_saving(ticks: np.ndarray, times: pd.Series, rows: np.ndarray)
     step = np.median(moves) if len(moves) else 0
     at = times.iloc[rows[1:]].dt
     in_season = ((at.day_of_week == 6) & (at.hour <= 3) & at.month.isin([3, 4, 9, 10, 11])).to_numpy()
-    jumps = np.where(in_season & (np.abs(moves - step) == HOUR), moves - step, 0)
+    jumps = np.where(in_season & (abs(moves - step) == HOUR), moves - step, 0)
     if abs(step) > HOUR or not (jumps * step < 0).any() or np.mean(moves == step) < 0.5:
         return False
     ticks[rows[1:]] -= jumps.cumsum()
@@ -157,29 +140,34 @@ def _split_at_restarts(ticks: np.ndarray, trials: np.ndarray) -> np.ndarray | No
     return is_first.cumsum() - 1 if restarts.any() and not falls_short.any() else None
 
 
-def _count_steps(ticks: np.ndarray, trials: np.ndarray, rounded: bool) -> StepCounts:
-    """Each move between sorted rows as a whole number of steps, whose size is the usual moves' mean."""
+def _count_steps(ticks: np.ndarray, trials: np.ndarray, rounded: bool) -> tuple[np.ndarray, float, int | None]:
+    """Each move between sorted rows as a whole number of steps; a step's size; and any row that is irregular.
+
+    The size is the mean of the usual moves. Times are irregular when fewer than half their moves are one step
+    (70%, if they stray), when any is about half a step or less, or when over 5% fall between whole steps.
+    Times that are written more coarsely than two thirds of a step give gaps or a refusal.
+    """
     steps = np.ones(len(ticks) - 1, int)
     within = np.flatnonzero(np.diff(trials) == 0)
     moves = np.diff(ticks)[within]
     if not len(moves):
-        return StepCounts(steps, 1, None)
+        return steps, 1, None
     if moves.min() == 0:
-        return StepCounts(steps, 0, within[moves.argmin()])
+        return steps, 0, within[moves.argmin()]
     pieces = np.split(ticks, np.flatnonzero(np.diff(trials)) + 1)
     if rounded and all(map(is_straight, pieces)):
         sizes = [np.ptp(piece) / (len(piece) - 1) for piece in pieces]
         if np.ptp(sizes) < ALIKE * min(sizes):
-            return StepCounts(steps, moves.mean(), None)
+            return steps, moves.mean(), None
     usual = np.quantile(moves, 0.5, method="lower")
-    step = moves[np.abs(moves / usual - 1) < NEARLY_HALF].mean()
+    step = moves[abs(moves / usual - 1) < NEARLY_HALF].mean()
     ratios = np.minimum(moves / step, 2 * LONGEST_GAP)
     if ratios.min() < 1 - NEARLY_HALF:
-        return StepCounts(steps, step, within[ratios.argmin()])
+        return steps, step, within[ratios.argmin()]
     counts = np.round(ratios)
-    errors = np.abs(ratios - counts) * (counts < LONG_GAP)
+    errors = abs(ratios - counts) * (counts < LONG_GAP)
     strays = errors > JITTER
     if strays.mean() > STRAYS or (counts == 1).mean() < (0.5 if errors.mean() < EXACT else SINGLES):
-        return StepCounts(steps, step, within[(strays if strays.any() else counts != 1).argmax()])
+        return steps, step, within[(strays if strays.any() else counts != 1).argmax()]
     steps[within] = counts
-    return StepCounts(steps, step, None)
+    return steps, step, None

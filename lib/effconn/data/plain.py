@@ -1,0 +1,114 @@
+"""Plain arrays of numbers: which way time runs in them, and their trials end to end."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from effconn.data.contents import Contents, check_same_nodes
+from effconn.data.names import as_names, distinct, find
+from effconn.data.options import Options
+
+ORDER = ("trial", "time", "node")
+FEW_NODES = 10  # a convention: so few are not a time axis in disguise
+WIDEST = 100  # a convention: nodes for each sample, past which no link could be found
+CLEARLY = 0.3  # more correlation: three standard errors, 3 / √(10 · 10), at FEW_NODES nodes and as many rows
+
+
+def is_plain(data: Any) -> bool:
+    """Whether this is an array of numbers and nothing more, or a list of such tables."""
+    if isinstance(data, list | tuple):
+        return bool(data) and all(is_plain(item) and np.ndim(item) == 2 for item in data)
+    return type(data) is np.ndarray and data.dtype.kind in "biuf"
+
+
+def contents_of(data: Any, options: Options) -> Contents:
+    """Every column is a node."""
+    trials = trials_of(data, options.order)
+    if not options.order:
+        check_time_runs_down(max(trials, key=len), len(trials) * (getattr(data, "ndim", 0) == 3))
+    names, lengths = as_names(range(trials[0].shape[1])), tuple(map(len, trials))
+    for number, trial in enumerate(trials):
+        if trial.shape[1] != len(names):
+            check_same_nodes(names, as_names(range(trial.shape[1])), number)
+    values = trials[0] if len(trials) == 1 else np.concatenate(trials)
+    if options.nodes is not None:
+        values, names = values[:, places_of(options.nodes, names)], as_names(options.nodes)
+    return Contents(own_copy(values, names, partial(row_in, lengths)), tuple(names), lengths)
+
+
+def trials_of(data: Any, order: Sequence[str]) -> list[Any]:
+    """Each trial as a (time, node) table, from an array or a DataFrame with its axes in `order`, or a list."""
+    if isinstance(data, list | tuple):
+        inner = [axis for axis in order if axis != "trial"]
+        return [trial for item in data for trial in trials_of(item, order if item.ndim == 3 else inner)]
+    data = data[:, None] if data.ndim == 1 else data
+    if data.ndim not in (2, 3):
+        raise ValueError(f"A trial must be a (time, node) table, not one of shape {data.shape[1:]}.")
+    if not data.size:
+        raise ValueError(f"A trial has no samples or no nodes: its shape is {data.shape}.")
+    if order and sorted(order) != sorted(ORDER[-data.ndim :]):
+        raise ValueError(
+            "axes must order 'time', 'node' and, for a 3-D array, 'trial'. "
+            f"It is {','.join(order)!r}, and the shape is {data.shape}."
+        )
+    if data.ndim == 2:
+        return [data.T if order and order[0] == "node" else data]
+    return list(data.transpose(list(map((order or ORDER).index, ORDER))))
+
+
+def check_time_runs_down(trial: np.ndarray, count: int = 0, is_list: bool = False) -> None:
+    """Refuse a (time, node) table of over ten nodes, and fewer samples, that is more likely (node, time).
+
+    Time is the axis along which neighbours are alike. But a list of vectors is more often one of series than
+    of samples, and many fields put time last in a 3-D array (of `count` trials). There, a last axis that is
+    the longest must show that it isn't time.
+    """
+    rows, columns = trial.shape
+    if rows < 2 or columns <= max(rows, FEW_NODES):
+        return
+    with np.errstate(invalid="ignore"):
+        values = np.nan_to_num(trial.astype(float), posinf=0, neginf=0)
+    values -= values.mean(axis=0)
+    values -= values.mean(axis=1, keepdims=True)
+    excess = _autocorrelation(values.T) - abs(_autocorrelation(values))
+    if excess > CLEARLY or columns > WIDEST * rows or (excess > -CLEARLY and (is_list or columns > count > 0)):
+        start = "trial," if count else ""
+        raise ValueError(
+            f"The data has {columns:,} nodes of {rows:,} samples each. Is it transposed? If time runs along "
+            f"the last axis, give axes='{start}node,time'; if not, axes='{start}time,node'."
+        )
+
+
+def places_of(nodes: Any, names: Sequence[str]) -> list[int]:
+    return [find(name, names) for name in distinct(nodes)]
+
+
+def row_in(lengths: Sequence[int], row: int) -> str:
+    """A row of trials laid end to end, in words."""
+    trial = np.searchsorted(np.cumsum(lengths), row, side="right")
+    return f"row {row - sum(lengths[:trial])}" + f" of trial {trial}" * (len(lengths) > 1)
+
+
+def own_copy(values: np.ndarray, names: Sequence[str], place: Callable[[int], str]) -> np.ndarray:
+    """The numbers as finite floats, a node after another. R's NA is a signalling NaN, which `fmin` spreads."""
+    with np.errstate(invalid="ignore"):
+        values = np.array(values, float, order="F")
+        values[np.isnan(values)] = np.nan
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise ValueError(
+            f"Column {names[column]!r} is infinite at {place(row)}. "
+            f"Correct it, or give missing=['{values[row, column]}'] if it is a gap."
+        )
+    return values
+
+
+def _autocorrelation(centred: np.ndarray) -> float:
+    """Of each row with the next: 1 - Σ(x(t) - x(t-1))² / 2Σx(t)², from the ratio of von Neumann (1941).
+
+    Centring doesn't bias it, as it does the mean of x(t) x(t-1).
+    """
+    squares = np.sum(centred**2)
+    return 1 - np.sum(np.diff(centred, axis=0) ** 2) / (2 * squares) if squares else 0.0

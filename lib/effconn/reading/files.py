@@ -1,0 +1,94 @@
+"""Files to a Recording."""
+
+import sys
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from effconn._util import checks
+from effconn.data.names import Name
+from effconn.data.options import Axes, Choice, Missing, Options
+from effconn.data.recording import Data, Recording
+from effconn.reading import arrays, formats, forms, limits, samples, text, workbook
+from effconn.reading.tables import decide
+
+UNREAD = (".xls", ".ods", ".pkl", ".pickle", ".h5", ".hdf5", ".json", ".sav", ".rds", ".rdata", ".nwb")
+NO_TIME_COLUMN = "There is no time column, so the rows are taken as evenly spaced and in order."
+
+
+def read(
+    path: str | PathLike[str] | Data,
+    *,
+    clock: Choice = None,
+    trial: Choice = None,
+    nodes: Sequence[Name] | None = None,
+    names_from: Choice = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    last: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
+    missing: Missing = (),
+    sheet: str | None = None,
+    variable: str | None = None,
+    axes: Axes = None,
+    rate: float | None = None,
+    bin_events: float | str | None = None,
+) -> Recording:
+    """The time series in a file: text, compressed text, xlsx, npy, npz, mat, parquet, dta, netCDF or EEG.
+
+    An option left at None is decided from the file, and the recording's `notes` say how. The options below
+    find the table. The others say what its columns are, and are those of `Recording`, which gets any data
+    that is not a path.
+
+    Args:
+        header: Whether the table's first row holds names.
+        skip: The number of lines above the table.
+        last: The number of the table's last line.
+        separator: The character between cells; " " for any run of spaces and tabs.
+        sheet: The name of the worksheet in an xlsx file.
+        variable: The name of the array in an npz, mat or netCDF file.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("river.csv").write_text("date;rain;flow\\n2024-03-01;0,5;12\\n2024-03-02;7,25;31\\n")
+        >>> ec.read("river.csv")
+        Recording of 2 nodes (rain, flow): 2 samples
+          Cells are between semicolons, with decimal commas.
+          The time column is 'date', in steps of 1 day.
+    """
+    options = Options(clock, trial, nodes, names_from, decimal, dayfirst, missing, axes, bin_events, rate)
+    is_file = isinstance(path, str | PathLike)
+    suffix = Path(path).suffix.lower() if is_file else ""
+    for option, value, applies, what in [
+        ("sheet", sheet, suffix in workbook.SUFFIXES, "workbooks"),
+        ("variable", variable, suffix in arrays.SUFFIXES + formats.NETCDF, "npz, mat and netCDF files"),
+        ("header, skip, last or separator", header or skip or last or separator, is_file, "files"),
+    ]:
+        if value is not None and not applies:
+            raise ValueError(f"{option}= is for {what}.")
+    options.check()
+    if not is_file:
+        return Recording(forms.contents_of(path, options), rate=None if bin_events else rate)
+    checks.whole("skip", skip := skip or 0, 0)
+    checks.whole("last", last := sys.maxsize - 1 if last is None else last, skip + 1)
+    if not (path := Path(path)).is_file():
+        raise ValueError(f"There is no file at {str(path)!r}.")
+    try:
+        if suffix in UNREAD:
+            raise ValueError("Such files are not read. Save it as CSV, xlsx or parquet, or load it and pass the data.")
+        limits.check(limits.unpacked_size(path), "bytes")
+        if (data := formats.opened(path, variable, options)) is not None:
+            contents = forms.contents_of(data, options)
+        elif suffix in arrays.SUFFIXES:
+            contents = decide(arrays.parse(path, variable, options))
+        elif suffix in workbook.SUFFIXES:
+            contents = samples.contents_of(workbook.lines_of(path, range(skip + 1, last + 1), sheet), header, options)
+        else:
+            contents = samples.contents_of(text.lines_of(path, range(skip + 1, last + 1), separator), header, options)
+    except (ValueError, OSError) as error:
+        raise ValueError(f"{path.name}: {error}") from error
+    if contents.times is None and clock is None:
+        contents.notes += (NO_TIME_COLUMN,)
+    return Recording(contents, rate=None if bin_events else rate)

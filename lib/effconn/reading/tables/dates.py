@@ -1,0 +1,287 @@
+"""The times that a table's columns spell. However they are written, they are split into parts, and rebuilt."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from effconn._util.wording import listed
+from effconn.reading.tables.cells import MONTHS, ZONE, is_mostly_numbers, is_numeric, is_text, is_whole
+from effconn.reading.tables.draft import Draft
+from effconn.reading.tables.timestamps import DAY, HOUR, LONG_WEEKEND
+from effconn.reading.tables.vocabulary import abbreviates, plain
+
+#: The largest value of each part of a date or a time.
+LARGEST = {"quarter": 4, "month": 12, "week": 53, "doy": 366, "day": 366, "hour": 24, "minute": 59, "second": 59}
+SECONDS = {"days": DAY, "hour": HOUR, "minute": 60, "second": 1, "ms": 1e-3}
+#: The parts that make a date, the finest first.
+CALENDARS = ["year doy", "year month day", "year month", "year week", "year quarter"]
+#: Three months' initials, such as "djf", by the middle one.
+SEASONS = [("djfmamjjasondj")[month : month + 3] for month in range(12)]
+NUMBERS = dict(zip(MONTHS + SEASONS, [*range(1, 13)] * 2)) | {"am": 0, "pm": 12}
+YEARS = (1500, 2200)  # a convention: numbers that may be years though no name says so
+LAST_SHORT_YEAR = 2068  # as POSIX's strptime reads two digits
+REPEATED = 0.4  # dates that are halved repeat in half the rows; this leaves room for missing ones
+SUMMER = r".*DT|[CEW]EST|MESZ|BST"
+
+#: In a spelling, each of these capitals stands for a pattern of lower-case text.
+LETTERS = {
+    "Y": r"(?P<year>\d{4}|\d\d)",
+    "C": r"(?P<year>(?:1[7-9]|2[01])\d\d)",
+    "M": r"(?P<month>0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
+    "O": r"(?P<month>0[1-9]|1[0-2])",
+    "D": r"(?P<day>0?[1-9]|[12]\d|3[01])",
+    "A": r"(?P<day>0[1-9]|[12]\d|3[01])",
+    "T": r"(?:,? +(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d\.?\d*))? ?(?P<half>[ap]m)?)?",
+    "_": r"[-/. ]",
+    "N": r"\d+\.?\d*",
+}
+ORDERS = {"day, month, year": "D_M_YT", "month, day, year": "M_D_YT", "year, month, day": r"(?=\d\d-)Y-O-AT"}
+DATES = [
+    r"q(?P<quarter>[1-4])[- ]Y",
+    r"Y[-: ]?q(?P<quarter>[1-4])",
+    r"Y[-: ]?mM",
+    r"Y-?w(?P<week>\d\d)",
+    r"(?=[a-z])M-Y",
+]
+DIGITS = [
+    r"CO(?:A(?:(?P<hour>[01]\d|2[0-4])(?P<minute>[0-5]\d)?(?P<second>[0-5]\d)?)?)?",
+    r"C(?P<quarter>[1-4])",
+    r"C(?P<week>0[1-9]|[1-4]\d|5[0-3])",
+    r"C(?P<doy>(?!000)[0-2]\d\d|3[0-5]\d|36[0-6])",
+    r"(?=\d{6}$)YOA",
+]
+DURATIONS = [
+    r"(?:(?P<days>\d+) days? )?(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>N))? ?(?P<half>[ap]m)?",
+    r"(?P<minute>\d+):(?P<second>N)",  # a stopwatch, as in 12:34.5
+    r"(?P<days>N) ?d(?:ays?)?|(?P<hour>N) ?h(?:rs?|ours?)?|(?P<minute>N) ?min|(?P<second>N) ?s(?:ec)?|(?P<ms>N) ?ms",
+]
+
+
+def times_in(draft: Draft, name: str) -> pd.Series:
+    """Dates; or durations, for times of day; or numbers, also for the names of months and quarters."""
+    column = as_durations(draft.table[name])
+    if not is_text(column):
+        return from_digits(column)
+    if is_mostly_numbers(column, draft.decimal):
+        raise draft.stray_word(name)
+    text, ahead = _without_zones(column.dropna().map(str))
+    if orders := _orders(text, draft.options.dayfirst):
+        times = _day_and_month(draft, text, orders)
+    elif spellings := [own for own in DATES + DURATIONS if _pattern(own).match(text.iloc[0].lower())]:
+        times = _spelled(text, spellings[0])
+    elif re.search(r"\d{4}", text.iloc[0]):
+        times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+        if pd.isna(times.iloc[0]):
+            with warnings.catch_warnings(action="ignore"):
+                times = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
+        times = times.dt.tz_localize(None)
+    else:
+        times = _part_numbers(text)
+    if times.hasnans:
+        row = times.isna().idxmax()
+        raise ValueError(
+            f"The time column {name!r} has {column[row]!r} at {draft.place(row)}, which can't be read as a "
+            "time. Write it like 2024-01-31 14:30, or give dayfirst=, or name another with clock=."
+        )
+    return (times if ahead is None else times - ahead).reindex(column.index).rename(name)
+
+
+def as_durations(column: pd.Series) -> pd.Series:
+    """Durations if every cell is written like 7:45 or 12 h; otherwise the column as it is."""
+    return _if_spelled(column, column.dropna(), DURATIONS) if is_text(column) else column
+
+
+def from_digits(column: pd.Series) -> pd.Series:
+    """Dates if every number spells one, as 202401, 20240131 and 2024013114 do; otherwise the numbers."""
+    may_spell = is_numeric(column) and column.min() > 1e4 and column.max() < 1e14 and is_whole(column)
+    return _if_spelled(column, column.dropna().astype(np.int64), DIGITS) if may_spell else column
+
+
+def parts_in(table: pd.DataFrame) -> dict[str, str]:
+    """What each column is in a run such as YY MM DD hh mm, where only the order tells month from minute."""
+    names = list(table)
+    if "year" in map(plain, names):
+        for name in table.select_dtypes(object):
+            if re.match("[A-Za-z]{3}", str(table[name].iloc[0])) and is_part(table, name, "month"):
+                return {name: "month"}
+    for start, name in enumerate(names):
+        if not ((abbreviates(name, "year") or (name.isdecimal() and start < 3)) and is_whole(table[name])):
+            continue
+        if not (are_years(table[name]) or (len(name) > 1 and table[name].between(0, 99).all())):
+            continue
+        run = {name: "year"}
+        for part, kind in zip(names[start + 1 :], ["month", "day", "hour", "minute", "second"]):
+            # After a whole date, "mm" may be rain and "HR" a pulse.
+            is_needed = table[list(run)].duplicated().mean() > REPEATED or table[part].nunique() == 1
+            is_called = abbreviates(part, kind) or (part + name).isdecimal()
+            if not (is_needed and is_called and is_part(table, part, kind) and (kind in SECONDS or table[part].all())):
+                break
+            run[part] = kind
+        if len(run) > 1:
+            return run
+    return {}
+
+
+def are_years(column: pd.Series) -> bool:
+    return is_whole(column) and column.dropna().between(*YEARS).all()
+
+
+def is_part(table: pd.DataFrame, name: str, kind: str) -> bool:
+    """Whether, beside a year or a date, this column is a part of that kind: a month, an hour or the like."""
+    if kind not in LARGEST:
+        return False
+    column = table[name].dropna()
+    column = _part_numbers(column.map(str)) if is_text(column) else column
+    # Minutes move in a few ways only: by a step, round the hour, or over a gap.
+    is_minimum = name.lower() == "min" and column.diff().nunique() > 4
+    return len(column) > 0 and column.isin(range(LARGEST[kind] + 1)).all() and not is_minimum
+
+
+def calendar(columns: Sequence[pd.Series], parts: dict[str, str]) -> list[pd.Series]:
+    """The columns that make a date, or a date and a time of day, if any do.
+
+    A date that changes less often than the years beside it, or never, only says when the table was made.
+    """
+    kinds = {parts.get(own.name, plain(own.name)): own for own in columns if is_numeric(own) and own.max() < 3000}
+    day = sorted((own for own in columns if own.dtype.kind == "M"), key=pd.Series.nunique)[-1:]
+    if day and any(own.nunique() > day[0].nunique() for own in filter(are_years, columns)):
+        day = []
+    for needs in map(str.split, CALENDARS):
+        if not day and all(kind in kinds and is_whole(kinds[kind]) for kind in needs):
+            day = [kinds[kind] for kind in needs]
+    if not day:
+        return []
+    dates = _date(day, parts).dropna()
+    within = [own for own in columns if own.dtype.kind == "m"][:1] or [kinds[k] for k in SECONDS if k in kinds]
+    within *= bool(dates.duplicated().any() and dates.equals(dates.dt.normalize()))
+    return day + within if within or dates.nunique() > 1 else []
+
+
+def joined(columns: Sequence[pd.Series], parts: dict[str, str]) -> pd.Series:
+    """One time from a calendar's columns, or from a day or a number and a count of the equal parts within it."""
+    first, names = columns[0], [str(own.name) for own in columns]
+    if len(calendar(columns, parts)) == len(columns) > 1:
+        times = _date(columns, parts)
+    elif len(columns) == 1:
+        times = _past_midnight(first)
+    elif len(columns) == 2 and first.dtype.kind != "m":
+        share = (columns[1].rank(method="dense") - 1) / columns[1].nunique()
+        times = first + (pd.to_timedelta(share, unit="D") if first.dtype.kind == "M" else share)
+    else:
+        raise ValueError(f"{listed(names)} don't make one time. Give one as clock= and the rest as trial=.")
+    return times.rename(" + ".join(names))
+
+
+def from_parts(parts: pd.DataFrame) -> pd.Series:
+    """Dates from a year and its parts; with no year, durations. A day that its month lacks is missing."""
+    if "half" in parts:
+        parts["hour"] = (parts.hour % 12 + parts.half).fillna(parts.hour)
+    seconds = sum(parts[kind].fillna(0) * size for kind, size in SECONDS.items() if kind in parts)
+    times = pd.to_timedelta(pd.Series(seconds, parts.index).round(6), unit="s").where(parts.notna().any(axis=1))
+    if "year" not in parts:
+        return times
+    months = 12 * (_with_century(parts.year) - 1970) + parts.get("month", 3 * parts.get("quarter", 1) - 2) - 1
+    firsts = pd.Series(months.to_numpy(float).astype("datetime64[M]").astype("datetime64[us]"), parts.index)
+    if "week" in parts:  # Week 1 is the one that holds 4 January.
+        days = 7 * parts.week - 3 - (firsts.dt.day_of_week + 3) % 7
+    else:
+        days = parts.day.where(parts.day <= firsts.dt.days_in_month) if "day" in parts else parts.get("doy", 1)
+    return firsts + pd.to_timedelta(days - 1, unit="D") + times
+
+
+def _date(columns: Sequence[pd.Series], parts: dict[str, str]) -> pd.Series:
+    """The sum of any dates, durations and numbered parts."""
+    times = [own for own in columns if not is_numeric(own)]
+    if numbered := {parts.get(own.name, plain(own.name)): own for own in filter(is_numeric, columns)}:
+        times.append(from_parts(pd.DataFrame(numbered)))
+    return sum(times[1:], times[0])
+
+
+def _pattern(spelling: str) -> re.Pattern[str]:
+    return re.compile(f"^(?:{spelling.translate(str.maketrans(LETTERS))})$")
+
+
+def _spelled(text: pd.Series, spelling: str) -> pd.Series:
+    """The times, missing where a cell is written otherwise."""
+    codes, distinct = pd.factorize(text)
+    found = pd.Series(distinct.map(str).str.lower(), dtype=object).str.extract(_pattern(spelling)).dropna(axis=1, how="all")
+    for word in {"month", "half"}.intersection(found):
+        found[word] = found[word].map(lambda cell: NUMBERS.get(cell, cell))
+    return from_parts(found.astype(float)).take(codes).set_axis(text.index)
+
+
+def _if_spelled(column: pd.Series, cells: pd.Series, spellings: Sequence[str]) -> pd.Series:
+    for spelling in spellings:
+        if len(cells) and all(map(_pattern(spelling).match, (str(cell).lower() for cell in cells.unique()))):
+            return _spelled(cells, spelling).reindex(column.index).rename(column.name)
+    return column
+
+
+def _orders(text: pd.Series, dayfirst: bool | None) -> list[str]:
+    """Those that the first date allows, and `dayfirst` too unless its month is named."""
+    orders = [order for order, spelling in ORDERS.items() if _pattern(spelling).match(text.iloc[0].lower())]
+    return orders if dayfirst is None or not orders[1:] else [list(ORDERS)[not dayfirst]]
+
+
+def _day_and_month(draft: Draft, text: pd.Series, orders: list[str]) -> pd.Series:
+    """Dates such as 01/02/2024, in the one order that makes them all dates, or else regular."""
+    readings = pd.DataFrame({order: _spelled(text, ORDERS[order]) for order in orders})
+    valid = readings.dropna(axis=1)
+    if valid.empty:
+        return readings[readings.count().idxmax()]
+    differs = valid.min(axis=1) != valid.max(axis=1)
+    even = [order for order in valid if not differs.any() or _is_even(valid[order])]
+    if not even:
+        raise ValueError(
+            f"The date {text[differs.idxmax()]!r} at {draft.place(differs.idxmax())} may have its day or its "
+            "month first. Give dayfirst=True or dayfirst=False."
+        )
+    if text.nunique() > 1:
+        draft.notes.append(f"Dates are read as {even[0]}.")
+    return valid[even[0]]
+
+
+def _is_even(dates: pd.Series) -> bool:
+    """Whether the days follow one another but for weekends, or at even steps, or begin months over years."""
+    moves = np.diff(np.unique(dates.to_numpy("datetime64[D]"))).astype(int)
+    if dates.nunique() > len(moves) + 1 or not len(moves):  # several times a day
+        return moves.max(initial=0) <= LONG_WEEKEND
+    return np.ptp(moves) < LONG_WEEKEND or ((dates.dt.day == 1).all() and dates.dt.year.nunique() > 1)
+
+
+def _past_midnight(times: pd.Series) -> pd.Series:
+    """Times of day that come with no date run on where they pass midnight."""
+    if times.dtype.kind != "m" or not (seconds := times.dt.total_seconds()).lt(DAY).all():
+        return times
+    return times + pd.to_timedelta((np.unwrap(seconds, period=DAY) - seconds).round(), unit="s")
+
+
+def _without_zones(text: pd.Series) -> tuple[pd.Series, pd.Series | None]:
+    """Times less the abbreviation of their zone, and how far summer time has put each ahead."""
+    if not re.search(rf":.* ({ZONE})$", text.iloc[0]):
+        return text, None
+    bare, _, zones = (part for _, part in text.str.rpartition().items())
+    is_summer = zones.str.fullmatch(SUMMER)
+    if zones.groupby(is_summer).nunique().max() > 1:
+        raise ValueError(
+            f"The time column {text.name!r} is in several time zones: {listed(zones.unique())}. "
+            "Write it in one, or give clock=False."
+        )
+    return bare, pd.to_timedelta(is_summer * (zones.nunique() > 1) * HOUR, unit="s")
+
+
+def _part_numbers(text: pd.Series) -> pd.Series:
+    """Of the names of months, seasons or quarters."""
+    words = text.str.lower().str.extract(r"^([a-z]{3})[a-z]*$|^q([1-4])$")
+    return words[0].map(NUMBERS).fillna(words[1]).astype(float)
+
+
+def _with_century(years: pd.Series) -> pd.Series:
+    """Two-digit years with 99 before 00, and none after `LAST_SHORT_YEAR`."""
+    if not years.max() < 100:
+        return years
+    running = pd.Series(np.unwrap(years.ffill().bfill(), period=100), years.index).where(years.notna())
+    return running + 100 * ((LAST_SHORT_YEAR - running.max()) // 100)
