@@ -39,6 +39,7 @@ dependencies:
   - statsmodels
   - threadpoolctl
   # The tests and the book
+  - cftime
   - edfio
   - hdf5storage
   - hypothesis
@@ -51,6 +52,7 @@ dependencies:
   - sphinx
   - sphinx-book-theme
   - pip:
+      - neo
       - nitime
       - sphinx-mathjax-offline
       - tigramite

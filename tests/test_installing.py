@@ -35,6 +35,28 @@ def versions(lines, operator):
     }
 
 
+def needs_on(platform, machine, lines):
+    system = {"sys_platform": platform, "platform_machine": machine}
+    needs = [Requirement(line) for line in lines if not line.startswith("#")]
+    return [need for need in needs if not need.marker or need.marker.evaluate(system)]
+
+
+def pins_for(platform, machine):
+    needs = needs_on(platform, machine, text("constraints.txt").splitlines())
+    return [f"{need.name}{need.specifier}" for need in needs]
+
+
+def test_intel_macs_get_the_last_llvmlite_that_has_wheels_for_them():
+    for machine, is_held_back in [("x86_64", True), ("arm64", False)]:
+        pins = pins_for("darwin", machine)
+        pinned = versions(pins, "==")
+        assert len(pinned) == len(pins) == len(pins_for("linux", "x86_64"))
+        assert (pinned["llvmlite"] < Version("0.46")) == is_held_back
+        needs = needs_on("darwin", machine, PROJECT["dependencies"])
+        assert all(pinned[need.name] in need.specifier for need in needs)
+        assert any("0.46" not in need.specifier for need in needs if need.name == "llvmlite") == is_held_back
+
+
 def test_the_oldest_set_is_the_declared_lower_bounds_and_the_workflow_tests_it():
     oldest = [line for line in text("constraints-oldest.txt").splitlines() if not line.startswith("#")]
     assert versions(oldest, "==") == versions(LIBRARY, ">=")
@@ -46,7 +68,7 @@ def test_the_oldest_set_is_the_declared_lower_bounds_and_the_workflow_tests_it()
 def test_lists_of_dependencies_agree():
     declared = versions(sum(EXTRAS.values(), PROJECT["dependencies"]), ">=")
     del declared["effconn"]
-    pins = text("constraints.txt").split()
+    pins = pins_for("linux", "x86_64")
     pinned = versions(pins, "==")
     assert [name for name, least in declared.items() if pinned[name] < (least or Version("0"))] == []
     *conda, pip = yaml.safe_load(text("environment.yml"))["dependencies"]

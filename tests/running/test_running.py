@@ -222,6 +222,15 @@ def test_a_cluster_changes_nothing(cluster, tmp_path):
     assert len(list(tmp_path.glob("*/*.pickle"))) == 5
 
 
+def test_a_client_that_is_not_the_default_one(cluster, monkeypatch):
+    monkeypatch.setattr("distributed.client._get_global_client", lambda: None)
+    with (
+        Client(cluster.scheduler.address, set_as_default=False) as client,
+        joblib.parallel_config(backend="dask", client=client),
+    ):
+        assert os.getpid() not in for_each_target(lambda _: os.getpid(), range(4))
+
+
 def test_the_job_is_not_sent_for_each_target(cluster):
     @dataclass
     class Job:

@@ -117,7 +117,7 @@ def _on_cluster(job: Job, targets: list[int], finish: Finish, client: Any) -> No
         shared = client.submit(pickle.loads, cloudpickle.dumps(job), pure=False)
     futures = dict(zip(client.map(_run, targets, job=shared, pure=False), targets))
     try:
-        for future in as_completed(futures):
+        for future in as_completed(futures, loop=client.loop):
             finish(futures[future], future.result())
     finally:
         client.cancel([shared, *futures])
