@@ -123,5 +123,5 @@ def test_unit_applies_to_a_table_of_events():
     table = pd.DataFrame({"unit": ["a", "b", "a", "b"], "time": [1.0, 2.5, 5.0, 3.0]})
     recording = ec.bin_events(table, step="2ms", unit="ms")
     assert recording.values.T.tolist() == [[1, 0, 1], [0, 2, 0]] and recording.step == (2, "ms")
-    with pytest.raises(ValueError, match=r"give \{name: times\}"):
-        ec.bin_events(table, step=1, unit="years")
+    yearly = ec.bin_events(table, step=2, unit="years", start=0, stop=4)
+    assert yearly.values.T.tolist() == [[1, 0], [0, 2]] and yearly.step == (2, "year")

@@ -126,7 +126,7 @@ def test_irregular_time_column(read, check, table):
     rows = table.assign(time=np.random.default_rng(0).exponential(size=24).cumsum())
     with pytest.raises(ValueError, match=r"'time' is irregular.*line \d+.*clock=False"):
         read(rows)
-    with pytest.raises(ValueError, match="clock='0' or clock=False"):
+    with pytest.raises(ValueError, match=r"'0' only rises.*clock=False.*name it with clock="):
         read(rows[["time", "x"]].to_csv(index=False, header=False))
     check(read(rows, clock=False), table)
 

@@ -1,6 +1,6 @@
 """What a Recording holds: the one form that every kind of data is turned into."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +11,7 @@ import pandas as pd
 
 from effconn._util.wording import listed
 from effconn.data.columns import trial_and_age
-from effconn.data.names import Name, distinct, find
+from effconn.data.names import Name, as_names, distinct, find
 from effconn.data.units import TimeStep
 
 Symbols = dict[str, tuple[str, ...]]
@@ -41,6 +41,8 @@ class Contents:
     """If a table's columns or index label the trials, each one's label."""
     slots: np.ndarray | None = None
     """If a table's rows were moved, the sample that each became."""
+    scalp: dict[str, tuple[float, float]] | None = None
+    """If MNE's object has a montage, each channel's (x, y) on the head, by the name that it had there."""
 
     @property
     def trials(self) -> list[np.ndarray]:
@@ -85,9 +87,13 @@ class Contents:
         return frame
 
 
-def check_same_nodes(first: Sequence[str], other: Sequence[str], number: int) -> None:
-    if odd := sorted(set(first) ^ set(other)):
-        raise ValueError(f"Trials 0 and {number} must have the same nodes, but only one has {listed(odd)}.")
+def check_same_nodes(trials: Sequence[Iterable[Any]]) -> None:
+    """Given the names in each trial."""
+    for number, names in enumerate(trials):
+        if odd := sorted(as_names(set(trials[0]) ^ set(names))):
+            raise ValueError(
+                f"Trials 0 and {number} must have the same nodes, but only one has {listed(odd)}."
+            )
 
 
 def _kind(series: np.ndarray) -> str:

@@ -1,7 +1,7 @@
 """The names of nodes, and matrices that are labelled with them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -16,6 +16,11 @@ Name = str | int
 def as_names(names: Name | Iterable[Name]) -> list[str]:
     """One node's name, or several, as a list."""
     return [str(names)] if isinstance(names, str | int | np.integer) else [str(name) for name in names]
+
+
+def others(names: Iterable[str], excluded: Collection[str]) -> list[str]:
+    """The names that are not excluded, in order."""
+    return [name for name in names if name not in excluded]
 
 
 def find(name: Name, names: Sequence[str]) -> int:

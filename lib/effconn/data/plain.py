@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from effconn.data.columns import trial_and_age
 from effconn.data.contents import Contents, check_same_nodes
-from effconn.data.names import as_names, distinct, find
+from effconn.data.names import distinct, find
 from effconn.data.options import Options
 
 ORDER = ("trial", "time", "node")
@@ -28,14 +29,12 @@ def contents_of(data: Any, options: Options) -> Contents:
     trials = trials_of(data, options.order)
     if not options.order:
         check_time_runs_down(max(trials, key=len), len(trials) * (getattr(data, "ndim", 0) == 3))
-    names, lengths = as_names(range(trials[0].shape[1])), tuple(map(len, trials))
-    for number, trial in enumerate(trials):
-        if trial.shape[1] != len(names):
-            check_same_nodes(names, as_names(range(trial.shape[1])), number)
-    values = trials[0] if len(trials) == 1 else np.concatenate(trials)
+    check_same_nodes([range(trial.shape[1]) for trial in trials])
+    values, lengths = np.concatenate(trials) if trials[1:] else trials[0], tuple(map(len, trials))
+    names = distinct(range(values.shape[1]))
     if options.nodes is not None:
-        values, names = values[:, places_of(options.nodes, names)], as_names(options.nodes)
-    return Contents(own_copy(values, names, partial(row_in, lengths)), tuple(names), lengths)
+        values, names = values[:, places_of(options.nodes, names)], distinct(options.nodes)
+    return Contents(own_copy(values, names, partial(row_in, lengths)), names, lengths)
 
 
 def trials_of(data: Any, order: Sequence[str]) -> list[Any]:
@@ -58,12 +57,12 @@ def trials_of(data: Any, order: Sequence[str]) -> list[Any]:
     return list(data.transpose(list(map((order or ORDER).index, ORDER))))
 
 
-def check_time_runs_down(trial: np.ndarray, count: int = 0, is_list: bool = False) -> None:
+def check_time_runs_down(trial: np.ndarray, count: int = 0, is_wary: bool = False) -> None:
     """Refuse a (time, node) table of over ten nodes, and fewer samples, that is more likely (node, time).
 
-    Time is the axis along which neighbours are alike. But a list of vectors is more often one of series than
-    of samples, and many fields put time last in a 3-D array (of `count` trials). There, a last axis that is
-    the longest must show that it isn't time.
+    Time is the axis along which neighbours are alike. But where we are wary, as of a file or a list of vectors,
+    and in a 3-D array (of `count` trials), where many fields put time last, a last axis that is the longest must
+    show that it isn't time.
     """
     rows, columns = trial.shape
     if rows < 2 or columns <= max(rows, FEW_NODES):
@@ -73,7 +72,11 @@ def check_time_runs_down(trial: np.ndarray, count: int = 0, is_list: bool = Fals
     values -= values.mean(axis=0)
     values -= values.mean(axis=1, keepdims=True)
     excess = _autocorrelation(values.T) - abs(_autocorrelation(values))
-    if excess > CLEARLY or columns > WIDEST * rows or (excess > -CLEARLY and (is_list or columns > count > 0)):
+    if (
+        excess > CLEARLY
+        or columns > WIDEST * rows
+        or (excess > -CLEARLY and (is_wary or columns > count > 0))
+    ):
         start = "trial," if count else ""
         raise ValueError(
             f"The data has {columns:,} nodes of {rows:,} samples each. Is it transposed? If time runs along "
@@ -87,8 +90,8 @@ def places_of(nodes: Any, names: Sequence[str]) -> list[int]:
 
 def row_in(lengths: Sequence[int], row: int) -> str:
     """A row of trials laid end to end, in words."""
-    trial = np.searchsorted(np.cumsum(lengths), row, side="right")
-    return f"row {row - sum(lengths[:trial])}" + f" of trial {trial}" * (len(lengths) > 1)
+    trial, age = trial_and_age(lengths)
+    return f"row {age[row]}" + f" of trial {trial[row]}" * (len(lengths) > 1)
 
 
 def own_copy(values: np.ndarray, names: Sequence[str], place: Callable[[int], str]) -> np.ndarray:

@@ -90,7 +90,9 @@ class Recording(Contents):
         try:
             recording._fill(_contents(data, Options(nodes=only, keep=keep)))
         except ValueError as error:
-            if not re.search(r"\b(clock|trial|nodes|names_from|decimal|dayfirst|missing|axes|bin_events)=", str(error)):
+            if not re.search(
+                r"\b(clock|trial|nodes|names_from|decimal|dayfirst|missing|axes|bin_events)=", str(error)
+            ):
                 raise
             raise ValueError(
                 f"{error} Give options to effconn.Recording(data, ...), and pass that on."
@@ -117,7 +119,9 @@ class Recording(Contents):
 
     def _rename(self, names: tuple[str, ...]) -> None:
         if len(names) != len(self.names):
-            raise ValueError(f"There are {len(names)} names for {len(self.names)} nodes ({listed(self.names)}).")
+            raise ValueError(
+                f"There are {len(names)} names for {len(self.names)} nodes ({listed(self.names)})."
+            )
         self.symbols = {names[self.index(old)]: words for old, words in self.symbols.items()}
         self.names = names
 

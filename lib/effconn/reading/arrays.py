@@ -12,6 +12,7 @@ from effconn.reading import limits
 from effconn.reading.stored import Stored, Variable, load, parts_of
 from effconn.reading.tables.counts import BIN_THEM
 from effconn.reading.tables.draft import Draft, draft_of
+from effconn.reading.tables.events import side_by_side
 from effconn.reading.tables.vocabulary import SURE_TIME, is_named, mentions, names_a_role
 
 SUFFIXES = (".npy", ".npz", ".mat")
@@ -28,7 +29,7 @@ def parse(path: Path, variable: str | None, options: Options) -> Draft:
     blocks = [name for name in numeric if name not in vectors and (options.bin_events or not _is_time(name))]
     fieldtrip = [name for name in blocks if name.endswith("trial") and f"{name[:-5]}label" in stored]
     if not (variable or blocks) and (options.bin_events or len(set(map(np.size, vectors.values()))) == 1):
-        frames, note = [_side_by_side(list(vectors.values()), list(vectors))], "Each vector in the file is a column."
+        frames, note = [side_by_side(vectors)], "Each vector in the file is a column."
     elif variable in numeric or (not variable and len(fieldtrip or blocks) == 1):
         variable = variable or (fieldtrip or blocks)[0]
         # What describes the series lies in the same struct, if they lie in one.
@@ -36,18 +37,32 @@ def parse(path: Path, variable: str | None, options: Options) -> Draft:
         stored = {name: own for name, own in stored.items() if name.startswith(struct)}
         if variable in vectors or all(own.ndim < 2 for own in parts_of(series)):
             if options.bin_events is None and len(set(map(np.size, parts_of(series)))) > 1:
-                raise ValueError(f"The cells of {variable!r} are vectors of different lengths. If each number is an event, {BIN_THEM}")
-            frames, axes = [_side_by_side(parts_of(series), None).to_numpy()], "a vector for each node"
+                raise ValueError(
+                    f"The cells of {variable!r} are vectors of different lengths. If each number is an event, {BIN_THEM}"
+                )
+            frames, axes = (
+                [side_by_side(dict(enumerate(parts_of(series)))).to_numpy()],
+                "a vector for each node",
+            )
         else:
-            order = options.order or ["node", "time"] * (variable in fieldtrip) or _order(variable, series, stored)
-            frames, axes = trials_of([own for own in parts_of(series) if own.size], order), f"axes ({', '.join(order)})"
+            order = (
+                options.order
+                or ["node", "time"] * (variable in fieldtrip)
+                or _order(variable, series, stored)
+            )
+            frames, axes = (
+                trials_of([own for own in parts_of(series) if own.size], order),
+                f"axes ({', '.join(order)})",
+            )
         frames, note = _described(frames, stored), f"The array is {variable!r}, with {axes}."
     else:
         shapes = ", ".join(f"{name} {_shape(own)}" for name, own in numeric.items())
         raise ValueError(f"The arrays of numbers are {shapes}. Name one with variable=.")
-    draft = draft_of(frames, options, [note])
+    draft = draft_of(frames, options, note)
     rates = [parts_of(stored[name])[0] for name in sorted(stored, key=len) if is_named(_field(name), RATE)]
-    rates = [rate.item() for rate in rates if rate.size == 1 and rate.dtype.kind in "iuf" and 0 < rate < np.inf]
+    rates = [
+        rate.item() for rate in rates if rate.size == 1 and rate.dtype.kind in "iuf" and 0 < rate < np.inf
+    ]
     draft.step = TimeStep.at(rates[0]) if rates else None
     return draft
 
@@ -61,12 +76,9 @@ def _order(name: str, series: Variable, beside: Stored) -> list[str]:
             if any(is_time):
                 return ["time", "node"] if is_time[0] else ["node", "time"]
     example = "node,time" if len(shapes[0]) == 2 else "trial,node,time"
-    raise ValueError(f"The array {name!r} has shape {_shape(series)}. Say which axis is which, as in axes={example!r}.")
-
-
-def _side_by_side(vectors: list[np.ndarray], names: list[str] | None) -> pd.DataFrame:
-    limits.check(len(vectors) * max(map(np.size, vectors)), "values")
-    return pd.concat([pd.Series(vector.ravel()) for vector in vectors], axis=1, keys=names)
+    raise ValueError(
+        f"The array {name!r} has shape {_shape(series)}. Say which axis is which, as in axes={example!r}."
+    )
 
 
 def _described(trials: list[np.ndarray], beside: Stored) -> list[pd.DataFrame]:
@@ -74,7 +86,11 @@ def _described(trials: list[np.ndarray], beside: Stored) -> list[pd.DataFrame]:
     limits.check(count := trials[0].shape[1], "columns")
     if any(trial.shape[1] != count for trial in trials):
         raise ValueError("The cells have different numbers of nodes. Check axes=, or save them apart.")
-    lists = [n for n, own in beside.items() if not isinstance(own, list) and own.dtype.kind == "U" and own.size == count == len(set(own.flat))]
+    lists = [
+        n
+        for n, own in beside.items()
+        if not isinstance(own, list) and own.dtype.kind == "U" and own.size == count == len(set(own.flat))
+    ]
     lists = sorted((name for name in lists if mentions(name, "labels?|names?")), key=len)[:1] or lists
     names = np.char.strip(np.ravel(beside[lists[0]])) if len(lists) == 1 else None
     frames = [pd.DataFrame(trial, columns=names, dtype=float) for trial in trials]
@@ -85,7 +101,9 @@ def _described(trials: list[np.ndarray], beside: Stored) -> list[pd.DataFrame]:
                 for frame, part in zip(frames, parts):
                     frame.insert(0, _field(name), part.ravel())
             elif _is_time(name) and parts[0].size in (count, len(trials)):
-                raise ValueError(f"The file's times don't fit the time axis, of {len(trials[0])}. Check axes=.")
+                raise ValueError(
+                    f"The file's times don't fit the time axis, of {len(trials[0])}. Check axes=."
+                )
     return frames
 
 
@@ -99,7 +117,7 @@ def _field(name: str) -> str:
 
 
 def _is_time(name: str) -> bool:
-    return is_named(_field(name), f"{SURE_TIME}|t")
+    return is_named(_field(name), SURE_TIME, "t")
 
 
 def _shape(stored: Variable) -> object:

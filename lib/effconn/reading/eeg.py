@@ -1,5 +1,8 @@
 """MNE's Raw, Epochs and Evoked, with what they know of channels, bad spans, seams and shared samples."""
 
+import cmath
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,15 +10,16 @@ import pandas as pd
 
 from effconn.data.contents import Contents
 from effconn.data.options import Options
+from effconn.data.units import TimeStep
 from effconn.reading import edf
 from effconn.reading.tables import decide
 from effconn.reading.tables.draft import draft_of
-from effconn.data.units import TimeStep
 
 #: How MNE, EEGLAB and BrainVision mark where data was cut, joined or resumed.
 SEAMS = r"(?i)(bad.)?boundary$|edge|new segment|dc correction"
 #: MNE's types of channel that tell of the machine, the room or the position of the head.
 HOUSEKEEPING = ("stim", "chpi", "syst", "ias", "exci", "ref_meg", "gof")
+INSIDE = ("seeg", "ecog", "dbs")  # kinds of channel that are not on the scalp
 SAME = 0.7  # a convention: a repeat differs by under this share of what two epochs otherwise do
 
 
@@ -40,12 +44,31 @@ def contents_of(data: Any, options: Options) -> Contents:
     trials = np.repeat(np.arange(len(values)), len(data.times)) + np.searchsorted(seams, times, "left")
     index = pd.MultiIndex.from_arrays([trials - trials[0], times], names=["trial", "time (s)"])
     frame = pd.DataFrame(np.hstack(values).T, index, data.ch_names, copy=False)
-    draft = draft_of([frame], options._replace(axes="time,node", keep=data.ch_names), notes)
-    draft.step = TimeStep.at(rate)
-    others = [name for name, kind in zip(data.ch_names, data.get_channel_types()) if kind in HOUSEKEEPING]
-    for reason, names in {"marked as bad": data.info["bads"], "triggers or housekeeping": others}.items():
-        draft.leave_out([name for name in names if name not in options.reserved], reason)
-    return decide(draft)
+    idle = {
+        "marked as bad": data.info["bads"],
+        "triggers or housekeeping": [
+            n for n, kind in zip(data.ch_names, data.get_channel_types()) if kind in HOUSEKEEPING
+        ],
+    }
+    draft = draft_of([frame], options, *notes)
+    for reason, names in idle.items():
+        draft.leave_out(names, reason)
+    draft.step, draft.options = TimeStep.at(rate), options._replace(axes="time,node", keep=data.ch_names)
+    return replace(decide(draft), scalp=_scalp(data))
+
+
+def _scalp(data: Any) -> dict[str, tuple[float, float]]:
+    """Each sensor that has a place, seen from above with the nose up.
+
+    The projection is azimuthal and equidistant: the crown is at 0, and the level of the ears at 1.
+    """
+    places = {}
+    for channel, kind in zip(data.info["chs"], data.get_channel_types()):
+        x, y, z = channel["loc"][:3]
+        if kind not in INSIDE and math.hypot(x, y, z) > 0:
+            spot = cmath.rect(math.atan2(math.hypot(x, y), z) / (math.pi / 2), math.atan2(y, x))
+            places[channel["ch_name"]] = round(spot.real, 4), round(spot.imag, 4)
+    return places
 
 
 def _blank_repeats(epochs: np.ndarray, onsets: np.ndarray) -> int:

@@ -69,24 +69,31 @@ def read(
         if value is not None and not applies:
             raise ValueError(f"{option}= is for {what}.")
     options.check()
-    if not is_file:
-        return Recording(forms.contents_of(path, options), rate=None if bin_events else rate)
     checks.whole("skip", skip := skip or 0, 0)
     checks.whole("last", last := sys.maxsize - 1 if last is None else last, skip + 1)
+    if not is_file:
+        return Recording(forms.contents_of(path, options), rate=None if bin_events else rate)
     if not (path := Path(path)).is_file():
         raise ValueError(f"There is no file at {str(path)!r}.")
     try:
         if suffix in UNREAD:
-            raise ValueError("Such files are not read. Save it as CSV, xlsx or parquet, or load it and pass the data.")
+            raise ValueError(
+                "Such files are not read. Save it as CSV, xlsx or parquet, or load it and pass the data."
+            )
         limits.check(limits.unpacked_size(path), "bytes")
         if (data := formats.opened(path, variable, options)) is not None:
             contents = forms.contents_of(data, options)
         elif suffix in arrays.SUFFIXES:
             contents = decide(arrays.parse(path, variable, options))
-        elif suffix in workbook.SUFFIXES:
-            contents = samples.contents_of(workbook.lines_of(path, range(skip + 1, last + 1), sheet), header, options)
         else:
-            contents = samples.contents_of(text.lines_of(path, range(skip + 1, last + 1), separator), header, options)
+            numbers = range(skip + 1, last + 1)
+            is_book = suffix in workbook.SUFFIXES
+            lines = (
+                workbook.lines_of(path, numbers, sheet)
+                if is_book
+                else text.lines_of(path, numbers, separator)
+            )
+            contents = decide(samples.parse(lines, header, options))
     except (ValueError, OSError) as error:
         raise ValueError(f"{path.name}: {error}") from error
     if contents.times is None and clock is None:

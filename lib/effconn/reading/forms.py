@@ -11,7 +11,6 @@ import pandas as pd
 
 from effconn.data import plain
 from effconn.data.contents import Contents, check_same_nodes
-from effconn.data.names import as_names
 from effconn.data.options import Options
 from effconn.reading import eeg, labelled
 from effconn.reading.tables import decide
@@ -28,32 +27,29 @@ BARE = {"builtins", "array", "numpy", "dask", "h5py", "jax", "jaxlib", "tensorfl
 
 
 def contents_of(data: Any, options: Options) -> Contents:
-    if reader := _reader(data):
+    if reader := _reader(type(data)):
         return reader(data, options)
     items = data if isinstance(data, list | tuple) else []
-    if any(map(_reader, {type(item): item for item in items}.values())):
+    if any(map(_reader, set(map(type, items)))):
         return _joined([contents_of(item, options) for item in items])
-    if items and all(isinstance(item, pd.Series) and not _is_row(item) for item in items):
+    if items and all(map(_is_node, items)):
         data = pd.concat(items, axis=1, sort=False)
-    elif items and len(np.shape(items[0])) == 2:
+    elif items and np.ndim(items[0]) == 2:
         data = [_table(item, options) for item in items]
     else:
         data = _table(data, options)
     if plain.is_plain(data) and not options.needs_table:
         return plain.contents_of(data, options)
     frames = list(map(pd.DataFrame, plain.trials_of(data, options.order)))
-    longest = max(frames, key=len)
-    if not options.axes and options.bin_events is None and all(map(str.isdecimal, as_names(longest))):
-        values = longest[: longest.shape[1]].to_numpy()
-        if plain.is_plain(values):
-            plain.check_time_runs_down(values, is_list=bool(items) and len(frames) == 1)
-    return decide(draft_of(frames, options))
+    draft = draft_of(frames, options)
+    draft.is_wary = bool(items) and len(frames) == 1
+    return decide(draft)
 
 
-def _reader(data: Any) -> Callable[[Any, Options], Contents] | None:
-    if isinstance(data, Contents):
+def _reader(kind: type) -> Callable[[Any, Options], Contents] | None:
+    if issubclass(kind, Contents):
         return _again
-    return next((READERS[home] for home in map(_package, type(data).__mro__) if home in READERS), None)
+    return next(filter(None, map(READERS.get, map(_package, kind.__mro__))), None)
 
 
 def _package(kind: type) -> str:
@@ -67,7 +63,7 @@ def _again(contents: Contents, options: Options) -> Contents:
         contents.slots = None  # A mask now follows its samples.
         return contents
     draft = draft_of([contents.to_frame()], options._replace(keep=contents.names))
-    return replace(decide(draft), step=contents.step)
+    return replace(decide(draft), step=contents.step, scalp=contents.scalp)
 
 
 def _table(data: Any, options: Options) -> np.ndarray | pd.DataFrame:
@@ -108,30 +104,31 @@ def _check_vectors(items: Sequence[Any]) -> None:
         )
 
 
-def _is_row(series: pd.Series) -> bool:
-    """Whether its index names nodes, as that of a row from `iterrows` does."""
-    return all(isinstance(label, str) and not is_value(label) for label in series.index[:3])
+def _is_node(item: Any) -> bool:
+    """A Series is, unless its index names nodes, as that of a row from `iterrows` does."""
+    return isinstance(item, pd.Series) and any(
+        not isinstance(label, str) or is_value(label) for label in item.index[:3]
+    )
 
 
 def _joined(parts: Sequence[Contents]) -> Contents:
     """The trials of all the parts, end to end. Nodes are matched by name, and words by their spelling."""
     if len(parts) == 1:
         return parts[0]
-    names = parts[0].names
-    for number, part in enumerate(parts):
-        check_same_nodes(names, part.names, number)
+    check_same_nodes([part.names for part in parts])
+    names, symbols, step = parts[0].names, {}, None
     values = np.concatenate([(part if part.names == names else part.select(names)).values for part in parts])
-    symbols = {}
     for name in {name for part in parts for name in part.symbols}:
         words = pd.concat([part.select([name]).to_frame()[name] for part in parts])
         if "mixed" in pd.api.types.infer_dtype(words):
             raise ValueError(f"Node {name!r} has words in one trial and numbers in another. Use one kind.")
         values[:, names.index(name)], symbols[name] = as_symbols(words)
-    steps = [part.step for part in parts if part.step]
-    if odd := [step for step in steps if not step.matches(steps[0])]:
-        raise ValueError(
-            f"The recordings have different steps, {steps[0].span()} and {odd[0].span()}. Resample to one."
-        )
+    for part in parts:
+        step = step or part.step
+        if step and part.step and not part.step.matches(step):
+            raise ValueError(
+                f"The recordings have different steps, {step.span()} and {part.step.span()}. Resample to one."
+            )
     lengths = tuple(length for part in parts for length in part.lengths)
     guesses = tuple(dict.fromkeys(guess for part in parts for guess in part.guesses))
-    return Contents(values, names, lengths, symbols, guesses, guesses, next(iter(steps), None))
+    return Contents(values, names, lengths, symbols, guesses, guesses, step, scalp=parts[0].scalp)

@@ -41,7 +41,9 @@ class Pattern:
         values, words = self.count(row)
         # A line that has a sample's label is a sample, however badly its values are written.
         cells = zip(row, self.columns, self.has_values)
-        is_labelled = any(cell and not is_number and column.count(cell) > 1 for cell, column, is_number in cells)
+        is_labelled = any(
+            cell and not is_number and column.count(cell) > 1 for cell, column, is_number in cells
+        )
         return (words > values and not is_labelled) or names_a_role(row[0])
 
     def is_full(self, row: Row) -> bool:
@@ -68,7 +70,9 @@ def find(lines: Lines, pattern: Pattern, header: bool | None, notes: list[str]) 
         notes.append(f"There is no header: the samples begin at {lines.place(first)}.")
         return None, first
     best = max(pool, key=lambda n: _rank_as_names(pool[n], n in block))
-    names = [name or below for name, below in zip(pool[best], rows[block[-1]])] if best in block else pool[best]
+    names = (
+        [name or below for name, below in zip(pool[best], rows[block[-1]])] if best in block else pool[best]
+    )
     if best in block and len(set(names) - {""}) < sum(map(bool, names)):
         # A group's name covers the empty cells after it. A title has a row to itself.
         *groups, last = (rows[n] for n in block if any(rows[n][1:]))
@@ -101,7 +105,13 @@ def _rank_as_names(row: Row, is_nearest: bool) -> tuple[int, ...]:
     """Single letters, such as A, C and V, are as likely to be names as units."""
     units, half = list(filter(UNIT.fullmatch, row)), sum(map(bool, row)) / 2
     sure = [unit for unit in units if re.search(r"\W|\w\w", unit)]
-    return len(sure) <= half, is_nearest, len(units) <= half, len(set(row) - {""}), any(map(names_a_role, row))
+    return (
+        len(sure) <= half,
+        is_nearest,
+        len(units) <= half,
+        len(set(row) - {""}),
+        any(map(names_a_role, row)),
+    )
 
 
 def _headings(lines: Lines, rows: dict[int, Row], pattern: Pattern, header: bool | None) -> list[int]:

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from effconn.reading import limits
+from effconn.data.names import distinct
+from effconn.reading.tables.events import side_by_side
 from effconn.reading.text import Lines, sample
 
 RAGGED = 0.8  # a convention: if a greater share of the lines are of one length, they are a table
@@ -24,8 +25,7 @@ def is_ragged(lines: Lines) -> bool:
 def parse(lines: Lines) -> pd.DataFrame:
     """A column of times for each line."""
     trains = [_train(lines, number) for number in lines.held]
-    limits.check(len(trains) * max(map(len, trains)), "values")
-    return pd.concat(trains, axis=1, keys=[own.name or place for place, own in enumerate(trains)])
+    return side_by_side(dict(zip(distinct(own.name or place for place, own in enumerate(trains)), trains)))
 
 
 def _train(lines: Lines, number: int) -> pd.Series:

@@ -7,25 +7,26 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from effconn.data.contents import Contents
-from effconn.data.options import Options
-from effconn.data.plain import FEW_NODES
+from effconn._util import checks
+from effconn.data.options import FOLDS, Options
 from effconn.reading import header as headers
 from effconn.reading import limits, ragged
 from effconn.reading.header import Pattern
-from effconn.reading.tables import decide
 from effconn.reading.tables.cells import GAPS, decimal_mark, is_mostly_numbers, is_value
 from effconn.reading.tables.counts import BIN_THEM
 from effconn.reading.tables.draft import Draft, draft_of
 from effconn.reading.tables.vocabulary import NODE, SAVED_INDEX, TRIAL, is_named
 from effconn.reading.text import COMMENT, SEPARATORS, Lines, sample, split
 
-SUMMARY = re.compile(r"(?i)((grand )?totals?|summe|sum|gesamt|mean|average|avg|median|std|sd|min|max|count):?")
+SUMMARY = re.compile(
+    r"(?i)((grand )?totals?|summe|sum|gesamt|mean|average|avg|median|std|sd|min|max|count):?"
+)
 FEWEST_ROWS = 5  # a convention: lines of nothing but values that make a table, and not a preamble's settings
 ROUNDED_TOTAL = 1e-3  # the share by which a total that is written with four digits may be off
 
 
-def contents_of(lines: Lines, header: bool | None, options: Options) -> Contents:
+def parse(lines: Lines, header: bool | None, options: Options) -> Draft:
+    """The table, with notes on where it lies."""
     if not lines.held:
         raise ValueError("The file holds no table.")
     if ragged.is_ragged(lines):
@@ -33,23 +34,9 @@ def contents_of(lines: Lines, header: bool | None, options: Options) -> Contents
             raise ValueError(
                 f"The lines have different lengths, and the numbers in each only rise. If each number is an event, {BIN_THEM}"
             )
-        return decide(draft_of([ragged.parse(lines)], options, ["Each line lists the times of one node's events."]))
-    if sorted(options.order) not in ([], ["node", "time"]):
-        raise ValueError(f"For a table, axes must be 'time,node', 'node,time', 'year,month' or 'day,hour', not {options.axes!r}.")
-    contents = decide(_parse(lines.flipped() if options.layout == "node,time" else lines, header, options))
-    rows, columns = contents.values.shape
-    is_asked = options.clock is not None or options.axes or options.bin_events
-    is_timed = contents.times is not None and rows >= FEWEST_ROWS
-    if columns > max(rows, FEW_NODES) and all(map(is_value, contents.names[1:])) and not (is_asked or is_timed):
-        raise ValueError(
-            f"The table has {rows} rows and {columns} columns. If each row is a node, give axes='node,time'; "
-            "if each is a sample, axes='time,node'."
-        )
-    return contents
-
-
-def _parse(lines: Lines, header: bool | None, options: Options) -> Draft:
-    """The table, with notes on where it lies."""
+        return draft_of([ragged.parse(lines)], options, "Each line lists the times of one node's events.")
+    checks.one_of("For a table, axes", options.layout or "time,node", ["time,node", "node,time", *FOLDS])
+    lines = lines.flipped() if options.layout == "node,time" else lines
     pattern, notes = Pattern(lines, [*GAPS, *options.codes]), []
     width = pattern.width
     limits.check(width, "columns")
@@ -66,7 +53,7 @@ def _parse(lines: Lines, header: bool | None, options: Options) -> Draft:
     if lines.unit == "line" and width > 1:
         spoken = SEPARATORS.get(lines.separator, repr(lines.separator))
         notes.insert(0, f"Cells are between {spoken}{', with decimal commas' * (decimal == ',')}.")
-    draft = Draft(_named(table, names, options), options, lines.place, notes, decimal)
+    draft = Draft(_named(table, names, options), options, lines.place, notes, decimal, is_wary=True)
     _check_no_heading_within(draft, lines, pattern)
     _drop_totals(draft)
     return draft
@@ -111,27 +98,16 @@ def _two_tables(lines: Lines, number: int, cause: str) -> ValueError:
 
 
 def _check_no_table_above(lines: Lines, pattern: Pattern) -> None:
-    """Samples of another width, above the first that fits, would be lost."""
-    run = 0
+    """Rows of values that end at a heading, or at a change of width, would be lost with the preamble."""
+    run, width = 0, 0
     for number in lines.held:
         row = lines.split(number)
-        filled = list(filter(None, row))
-        is_sample = len(filled) > 1 and is_value(filled[0]) and 2 * sum(map(is_value, filled)) > len(filled)
-        is_ours = pattern.fits(row) and pattern.is_full(row)
-        if run >= FEWEST_ROWS and (is_ours or not is_sample):
+        is_sample = is_value(row[0]) and any(map(is_value, row[1:]))
+        if run >= FEWEST_ROWS and (len(row) != width or not (is_value(row[0]) or row[0] in pattern.gaps)):
             raise _two_tables(lines, number, f"A second table seems to begin at {lines.place(number)}.")
-        if is_ours and pattern.count(row)[0]:
+        if pattern.fits(row) and pattern.is_full(row) and pattern.count(row)[0]:
             return
-        run = (run + 1) * is_sample
-
-
-def _check_no_heading_within(draft: Draft, lines: Lines, pattern: Pattern) -> None:
-    """A line with only words where the samples have values heads another table, or is a remark."""
-    words = draft.table.select_dtypes(object)
-    for name in [name for name in words if is_mostly_numbers(words[name], draft.decimal)][:1]:
-        row = lines.split(number := draft.first_word(name))
-        if sum(pattern.has_values) > 1 and not pattern.count(row)[0] and len(set(row)) > 1:
-            raise _two_tables(lines, number, f"There are words and no values at {lines.place(number)}.")
+        run, width = (run + 1) * is_sample, len(row)
 
 
 def _body(lines: Lines, numbers: range, pattern: Pattern) -> list[int]:
@@ -144,10 +120,23 @@ def _body(lines: Lines, numbers: range, pattern: Pattern) -> list[int]:
                 body.append(number)
         elif number in held:
             cause = f"There are {len(row)} cells at {lines.place(number)}, where the table has {pattern.width}. Correct it"
-            raise _two_tables(lines, number, f"{cause}.") if body else ValueError(f"{cause}, or give separator=, or skip={number}.")
+            raise (
+                _two_tables(lines, number, f"{cause}.")
+                if body
+                else ValueError(f"{cause}, or give separator=, or skip={number}.")
+            )
     if not body:
         raise ValueError("The table has no samples.")
     return body
+
+
+def _check_no_heading_within(draft: Draft, lines: Lines, pattern: Pattern) -> None:
+    """A line with only words where the samples have values heads another table, or is a remark."""
+    words = draft.table.select_dtypes(object)
+    for name in [name for name in words if is_mostly_numbers(words[name], draft.decimal)][:1]:
+        row = lines.split(number := draft.first_word(name))
+        if sum(pattern.has_values) > 1 and not pattern.count(row)[0] and len(set(row)) > 1:
+            raise _two_tables(lines, number, f"There are words and no values at {lines.place(number)}.")
 
 
 def _last_sample(lines: Lines, pattern: Pattern, notes: list[str]) -> int:
@@ -156,7 +145,9 @@ def _last_sample(lines: Lines, pattern: Pattern, notes: list[str]) -> int:
         row = lines.split(number)
         values, words = pattern.count(row)
         # A footnote may mention numbers, or be the gap code alone; but a short last line is a broken sample.
-        is_prose = words > values or not values or (number != lines.held[-1] and values == 1 < pattern.width - 1)
+        is_prose = (
+            words > values or not values or (number != lines.held[-1] and values == 1 < pattern.width - 1)
+        )
         is_footnote = words and not values if pattern.fits(row) else is_prose
         is_lone_total = "total" in row[0].lower() and pattern.columns[0].count(row[0]) < 2
         is_summary = (words or "" in row or is_lone_total) and any(map(SUMMARY.fullmatch, row))

@@ -60,7 +60,9 @@ def _hdf5(path: Path) -> dict[str, Any]:
 def _flat(name: str, value: Any) -> Stored:
     """The arrays in nested structs and cells. A cell array of strings or of single numbers is one array."""
     if isinstance(value, dict):
-        parts = [_flat(f"{name}.{field}".lstrip("."), own) for field, own in value.items() if field[:2] != "__"]
+        parts = [
+            _flat(f"{name}.{field}".lstrip("."), own) for field, own in value.items() if field[:2] != "__"
+        ]
         return {key: array for part in parts for key, array in part.items()}
     if sparse.issparse(value):
         limits.check(prod(value.shape), "values")

@@ -11,6 +11,7 @@ from effconn.data.options import Options
 from effconn.data.recording import Recording
 from effconn.data.units import SPELLINGS, unit_in
 from effconn.reading import forms
+from effconn.reading.tables.events import side_by_side
 
 REPEATS = 5  # a convention: values that come more often than this, on average, are labels and not times
 
@@ -39,26 +40,33 @@ def bin_events(
                [0., 2., 0.]])
     """
     options = Options()
-    if not (isinstance(times, pd.DataFrame) or (isinstance(times, np.ndarray) and times.shape[1:] == (2,) and len(times) > 2)):
+    if not (
+        isinstance(times, pd.DataFrame)
+        or (isinstance(times, np.ndarray) and times.shape[1:] == (2,) and len(times) > 2)
+    ):
         has_trials = isinstance(times, list | tuple) and len(times) > 0 and isinstance(times[0], Mapping)
         trials = list(map(_by_name, times if has_trials else [times]))
         trains = list(trials[0].values())
         unit = unit or next(filter(None, map(_carried_unit, trains)), None)
-        if len(trials) == 1 and trains and all(hasattr(own, "t_stop") for own in trains):  # when all were recorded
+        if not has_trials and all(hasattr(own, "t_stop") for own in trains):  # when all were recorded
             start = max(own.t_start for own in trains) if start is None else start
             stop = min(own.t_stop for own in trains) if stop is None else stop
-        times, options = [_side_by_side(trial, unit) for trial in trials], Options(trial=False, names_from=False)
+        times, options = [_table(trial, unit) for trial in trials], Options(trial=False, names_from=False)
     if unit:
         checks.one_of("unit", unit_in(unit) or unit, SPELLINGS)
     step, start, stop = (_in_unit(value, unit) for value in (step, start, stop))
-    return Recording(forms.contents_of(times, options._replace(bin_events=step, span=(start, stop), unit=unit)))
+    return Recording(
+        forms.contents_of(times, options._replace(bin_events=step, span=(start, stop), unit=unit))
+    )
 
 
 def _by_name(trains: Any) -> dict[Any, Any]:
-    if np.iterable(trains):
+    if np.iterable(trains) and len(trains):
         if not hasattr(trains, "keys"):
             names = [getattr(own, "name", None) for own in trains if hasattr(own, "t_stop")]
-            trains = dict(zip(names, trains) if len(set(names) - {None}) == len(trains) else enumerate(trains))
+            trains = dict(
+                zip(names, trains) if len(set(names) - {None}) == len(trains) else enumerate(trains)
+            )
         if all(np.iterable(own) and np.size(next(iter(own), 0)) == 1 for _, own in trains.items()):
             return dict(trains.items())
     raise ValueError(
@@ -66,18 +74,25 @@ def _by_name(trains: Any) -> dict[Any, Any]:
     )
 
 
-def _side_by_side(trains: dict[Any, Any], unit: str | None) -> pd.DataFrame:
+def _table(trains: dict[Any, Any], unit: str | None) -> pd.DataFrame:
     """A column of times for each node. There is always a row, so that a silent trial is not lost."""
-    lists = [pd.Series(np.ravel(_in_unit(own, unit))).dropna().infer_objects() for own in trains.values()]
-    if len(lists) == 2 and len(lists[0]) == len(lists[1]) > REPEATS * min(map(pd.Series.nunique, lists)):
-        raise ValueError("One list repeats a few values. If it gives each event's unit, pass a DataFrame of the two.")
-    table = pd.DataFrame(dict(zip(trains, (own.sort_values(ignore_index=True) for own in lists))))
+    table = side_by_side(
+        {name: pd.Series(np.ravel(_in_unit(own, unit))).sort_values() for name, own in trains.items()}
+    )
+    if table.shape[1] == 2 and table.count().min() == len(table) > REPEATS * table.nunique().min():
+        raise ValueError(
+            "One list repeats a few values. If it gives each event's unit, pass a DataFrame of the two."
+        )
     return table.reindex(range(len(table) or 1))
 
 
 def _carried_unit(value: Any) -> str:
     """That of a quantity of Neo, pint or Astropy, such as "ms"."""
-    unit = getattr(value, "units", getattr(value, "unit", "")) if hasattr(value, "rescale") or hasattr(value, "to") else ""
+    unit = (
+        getattr(value, "units", getattr(value, "unit", ""))
+        if hasattr(value, "rescale") or hasattr(value, "to")
+        else ""
+    )
     return str(unit).removeprefix("1.0 ")
 
 

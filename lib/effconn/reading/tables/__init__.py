@@ -5,18 +5,17 @@ like; `clock` and `labels` take out those that are not nodes; `nodes` checks the
 rows in place.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from effconn.data.contents import Contents
-from effconn.reading.tables.counts import BIN_THEM
 from effconn.data.options import FOLDS
-from effconn.data.plain import own_copy, places_of
+from effconn.data.plain import check_time_runs_down, own_copy, places_of
 from effconn.reading import limits
 from effconn.reading.tables import dates, events, gaps, nodes
+from effconn.reading.tables.cells import is_value
 from effconn.reading.tables.clock import take_times
+from effconn.reading.tables.counts import BIN_THEM
 from effconn.reading.tables.draft import Draft
 from effconn.reading.tables.folded import unfold
 from effconn.reading.tables.labels import take_labels
@@ -27,66 +26,73 @@ UNEVEN = (
     "Resample to regular steps, or give trial= for a column that tells series apart, clock=False to take "
     "the rows as evenly spaced, or nodes= if this column is a node."
 )
-EVENT_COLUMNS = 4  # the most that a list of events is expected to have: trial, site, unit and time
+FEWEST_ROWS = 5  # a convention: fewer may look like times by chance
+EVENT_COLUMNS = 3  # the most that a list of events is expected to have beside its times: trial, site and unit
 
 
 def decide(draft: Draft) -> Contents:
-    options, given = draft.options, draft.table
+    options, given = draft.options, draft.table.index
     if options.bin_events is not None:
         return events.as_counts(draft)
     parts = dates.parts_in(draft.table)
     roles = survey(draft, parts)
     draft.leave_out([name for name in roles if roles[name] == Role.FLAG], "a quality flag, not a node")
     times, spare = take_times(draft, roles, parts)
-    if times is None and options.clock is None and options.axes is None and draft.table.size:
+    is_open = options.clock is None and not options.axes  # whether rows may be nodes
+    if is_open and times is None and draft.table.size:
         nodes.check_rows_are_samples(draft)
-        events.check_rows_are_no_events(draft.table)
     if options.nodes is None or options.layout in FOLDS:
         times = unfold(draft, times)
     trials, written = take_labels(draft, times, spare)
-    may_list_events = given.shape[1] <= EVENT_COLUMNS and draft.table.select_dtypes("floating").empty
     if options.nodes is not None:
         draft.table = draft.table.iloc[:, places_of(options.nodes, list(draft.table))]
-    placement = _place_rows(draft, times, trials, f"{UNEVEN} If each row is an event, {BIN_THEM}" if may_list_events else UNEVEN)
+    placement = _place_rows(draft, times, trials)
 
     symbols = nodes.to_numbers(draft)
-    names, rows, samples = tuple(draft.table), draft.table.index, sum(placement.lengths)
+    names, rows, samples = tuple(draft.table), draft.table.index, range(sum(placement.lengths))
     values = own_copy(draft.table.to_numpy(), names, lambda row: draft.place(rows[row]))
     if options.missing is not False and not options.codes:
         draft.notes += gaps.mask_codes(values, names)
-    if not np.array_equal(placement.slots, np.arange(samples)):
-        limits.check_grown(samples * len(names), values.size)
-        values, rest = np.full((samples, len(names)), np.nan, order="F"), values
-        values[placement.slots] = rest
+    if is_open and all(map(is_value, names[1:])) and (times is None or len(rows) < FEWEST_ROWS):
+        check_time_runs_down(values[: placement.lengths[0]], is_wary=draft.is_wary)
+    limits.check_grown(len(samples) * len(names), values.size)
+    values = pd.DataFrame(values, placement.slots, copy=False).reindex(samples).to_numpy()
 
     guesses, notes = tuple(draft.notes), (*draft.notes, *placement.notes)
     if times is not None:
         if times.name == "sample" in draft.levels and len(placement.notes) == 1:  # as `to_frame` counts them
             times, notes = None, guesses
         else:
-            guesses = guesses if times.name in draft.levels or times.dtype.kind in "mM" else notes  # It may be a node.
-            times = times.loc[rows].set_axis(placement.slots).reindex(range(samples))
-    labels, slots = _labels(written, rows, placement), placement.slots if rows.equals(given.index) else None
-    step = draft.step or placement.step
-    return Contents(values, names, placement.lengths, symbols, notes, guesses, step, times, labels, slots)
+            guesses = (
+                guesses if times.name in draft.levels or times.dtype.kind in "mM" else notes
+            )  # It may be a node.
+            times = times[rows].set_axis(placement.slots).reindex(samples)
+    # A trial's label is what is written on its first row: one value, or a tuple of several.
+    firsts = pd.Series(rows, placement.slots)[np.cumsum(placement.lengths) - placement.lengths]
+    labels = [
+        label if label[1:] else label[0] for label in written.loc[firsts].itertuples(False, None) if label
+    ]
+    slots, step = placement.slots if rows.equals(given) else None, draft.step or placement.step
+    return Contents(
+        values, names, placement.lengths, symbols, notes, guesses, step, times, tuple(labels), slots
+    )
 
 
-def _place_rows(draft: Draft, times: pd.Series | None, trials: pd.Series, remedy: str) -> Placement:
+def _place_rows(draft: Draft, times: pd.Series | None, trials: pd.Series) -> Placement:
     """A row with no number is a gap if it lies on a step. If not, it is no sample, such as a logger's event."""
-    rows = draft.table.index
+    table = draft.table
+    may_list_events = table.shape[1] <= EVENT_COLUMNS and table.select_dtypes("floating").empty
+    remedy = UNEVEN + f" If each row is an event, {BIN_THEM}" * may_list_events
     try:
-        return arrange(None if times is None else times.loc[rows], trials.loc[rows].to_numpy(), draft.place, remedy)
+        return arrange(
+            None if times is None else times[table.index], trials[table.index].to_numpy(), draft.place, remedy
+        )
     except ValueError:
-        is_sample = draft.table.select_dtypes("number").notna().any(axis=1)
+        is_sample = table.select_dtypes("number").notna().any(axis=1)
         if is_sample.nunique() == 1:
             raise
-    draft.table = draft.table[is_sample]
-    draft.notes.append(f"Left out {sum(~is_sample):,} row(s) with no values, such as {draft.place(is_sample.idxmin())}.")
-    return _place_rows(draft, times, trials, remedy)
-
-
-def _labels(written: pd.DataFrame, rows: pd.Index, placement: Placement) -> tuple[Any, ...]:
-    """What is written on the first row of each trial: one value, or a tuple of several."""
-    firsts = pd.Index(placement.slots).get_indexer(np.cumsum(placement.lengths) - placement.lengths)
-    labels = written.loc[rows[firsts]].itertuples(index=False, name=None)
-    return tuple(label if len(label) > 1 else label[0] for label in labels if label)
+    draft.table = table[is_sample]
+    draft.notes.append(
+        f"Left out {sum(~is_sample):,} row(s) with no values, such as {draft.place(is_sample.idxmin())}."
+    )
+    return _place_rows(draft, times, trials)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -59,22 +60,21 @@ def thinned(rows: Any, count: int = 100) -> Any:
 
 def decimal_mark(rows: Mapping[int, Iterable[Any]], place: Callable[[int], str], separator: str = ",") -> str:
     """The mark that the text in these numbered rows uses. 1,234 and 1.234 alone can be read both ways."""
-    votes, doubts = {".": 0, ",": 0}, []
+    votes, doubts = Counter({".": 0}), []
     for column in zip(*rows.values()):
-        cells = [_bare(cell) if isinstance(cell, str) else "" for cell in column]
-        has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
-        for row, cell in zip(rows, cells):
-            marks = [mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(cell)]
+        cells = {row: _bare(cell) for row, cell in zip(rows, column) if isinstance(cell, str)}
+        has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells.values())
+        # Whether, in this column and between these separators, each could well be a thousands mark.
+        is_open = {",": has_hundreds or separator != ";", ".": has_hundreds and separator != ","}
+        for row, cell in cells.items():
+            marks = [mark for mark in SPELLINGS if SPELLINGS[mark].fullmatch(cell)]
             if len(marks) == 1:
-                votes[marks[0]] += 1
-            elif marks and "," in cell:
-                doubts.append((",", row, cell, has_hundreds or separator != ";"))
-            elif marks and "." in cell:
-                doubts.append((".", row, cell, has_hundreds and separator != ","))
-    if any(votes.values()) or not doubts:
+                votes.update(marks)
+            doubts += [(mark, row, cell, is_open[mark]) for mark in marks if mark in cell]
+    if votes.total() or not doubts:
         return max(votes, key=votes.__getitem__)
-    for mark, row, cell, is_open in doubts:
-        if is_open or mark != doubts[0][0]:
+    for mark, row, cell, may_be_either in doubts:
+        if may_be_either or mark != doubts[0][0]:
             raise ValueError(
                 f"{cell!r} at {place(row)} may have a decimal mark or a thousands mark. "
                 "Give decimal='.' or decimal=','."
@@ -111,27 +111,24 @@ def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
 
     Those are tidy words, NaN for gaps, and any numbers that were typed as such, which are never parsed again.
     """
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = pd.Series(np.asarray(column), column.index, name=column.name)
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
-    if column.dtype.kind in "biuf":
-        return column.astype(float if column.dtype.kind == "f" or column.hasnans else np.int64)
-    kind, first = pd.api.types.infer_dtype(column), next(iter(column.dropna()), None)
-    if column.dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
-        return pd.to_datetime(column, utc=is_text(column) and bool(getattr(first, "tzinfo", None)))
-    if column.dtype.kind == "m" or kind == "timedelta":
-        return pd.to_timedelta(column)
+    column = pd.Series(
+        np.where(column.isna(), np.nan, column.astype(object)), column.index, name=column.name
+    ).infer_objects()
+    if column.dtype.kind in "biufmM":
+        return column
+    first = next(iter(column.dropna()), None)
     if hasattr(first, "calendar"):
         return _model_dates(column)
-    if isinstance(first, list | np.ndarray | dict):
+    if np.ndim(first) or isinstance(first, dict):
         raise ValueError(
             f"Column {column.name!r} holds lists. If they are events, pass it to effconn.bin_events."
         )
-    # Dates among words are judged as the text that they would be in a file.
+    # Other dates are judged as the text that they would be in a file.
     tidied = {
         cell: float(cell) if isinstance(cell, Real | Decimal | np.bool_) else tidy(str(cell))
-        for cell in column.dropna().astype(object).unique()
+        for cell in column.dropna().unique()
     }
     column = column.map({cell: word for cell, word in tidied.items() if word not in gaps}).astype(object)
     if is_mostly_numbers(column, decimal) and (values := numbers(column, decimal)).count() == column.count():
@@ -143,7 +140,9 @@ def _model_dates(column: pd.Series) -> pd.Series:
     """cftime's dates. A model's months are ours, but not its days, which are counted from the first."""
     months = np.array([12 * (date.year - 1970) + date.month - 1 for date in column], "datetime64[M]")
     is_monthly = len(set(months)) == column.nunique()
-    return pd.Series(months if is_monthly else np.array(column - column.min(), "timedelta64[us]"), column.index)
+    return pd.Series(
+        months if is_monthly else np.array(column - column.min(), "timedelta64[us]"), column.index
+    )
 
 
 def _bare(cell: str) -> str:

@@ -1,26 +1,42 @@
 """The times that a table's columns spell. However they are written, they are split into parts, and rebuilt."""
 
 import re
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from effconn._util.wording import listed
-from effconn.reading.tables.cells import MONTHS, ZONE, is_mostly_numbers, is_numeric, is_text, is_whole
+from effconn.reading.tables.cells import DATE, MONTHS, ZONE, is_mostly_numbers, is_numeric, is_text, is_whole
 from effconn.reading.tables.draft import Draft
 from effconn.reading.tables.timestamps import DAY, HOUR, LONG_WEEKEND
-from effconn.reading.tables.vocabulary import abbreviates, plain
+from effconn.reading.tables.vocabulary import is_named, plain
 
 #: The largest value of each part of a date or a time.
-LARGEST = {"quarter": 4, "month": 12, "week": 53, "doy": 366, "day": 366, "hour": 24, "minute": 59, "second": 59}
+LARGEST = {
+    "year": 2999,
+    "quarter": 4,
+    "month": 12,
+    "week": 53,
+    "doy": 366,
+    "day": 366,
+    "hour": 24,
+    "minute": 59,
+    "second": 59,
+}
 SECONDS = {"days": DAY, "hour": HOUR, "minute": 60, "second": 1, "ms": 1e-3}
 #: The parts that make a date, the finest first.
 CALENDARS = ["year doy", "year month day", "year month", "year week", "year quarter"]
 #: Three months' initials, such as "djf", by the middle one.
 SEASONS = [("djfmamjjasondj")[month : month + 3] for month in range(12)]
-NUMBERS = dict(zip(MONTHS + SEASONS, [*range(1, 13)] * 2)) | {"am": 0, "pm": 12}
+NUMBERS = dict(zip(MONTHS + SEASONS, [*range(1, 13)] * 2)) | {
+    "am": 0,
+    "pm": 12,
+    "q1": 1,
+    "q2": 2,
+    "q3": 3,
+    "q4": 4,
+}
 YEARS = (1500, 2200)  # a convention: numbers that may be years though no name says so
 LAST_SHORT_YEAR = 2068  # as POSIX's strptime reads two digits
 REPEATED = 0.4  # dates that are halved repeat in half the rows; this leaves room for missing ones
@@ -68,18 +84,16 @@ def times_in(draft: Draft, name: str) -> pd.Series:
     if is_mostly_numbers(column, draft.decimal):
         raise draft.stray_word(name)
     text, ahead = _without_zones(column.dropna().map(str))
-    if orders := _orders(text, draft.options.dayfirst):
+    first = text.iloc[0]
+    if orders := [order for order in ORDERS if _pattern(ORDERS[order]).match(first)]:
         times = _day_and_month(draft, text, orders)
-    elif spellings := [own for own in DATES + DURATIONS if _pattern(own).match(text.iloc[0].lower())]:
+    elif spellings := [own for own in DATES + DURATIONS if _pattern(own).match(first)]:
         times = _spelled(text, spellings[0])
-    elif re.search(r"\d{4}", text.iloc[0]):
-        times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-        if pd.isna(times.iloc[0]):
-            with warnings.catch_warnings(action="ignore"):
-                times = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
-        times = times.dt.tz_localize(None)
+    elif re.search(r"\d{4}", first):
+        spelling = "ISO8601" if re.match(r"\d{4}[-/]\d[-+/:.\dTZ ]*$", first) else "mixed"
+        times = pd.to_datetime(text, format=spelling, utc=True, errors="coerce").dt.tz_localize(None)
     else:
-        times = _part_numbers(text)
+        times = _part_numbers(text).replace(-1, np.nan)
     if times.hasnans:
         row = times.isna().idxmax()
         raise ValueError(
@@ -101,23 +115,32 @@ def from_digits(column: pd.Series) -> pd.Series:
 
 
 def parts_in(table: pd.DataFrame) -> dict[str, str]:
-    """What each column is in a run such as YY MM DD hh mm, where only the order tells month from minute."""
-    names = list(table)
-    if "year" in map(plain, names):
-        for name in table.select_dtypes(object):
-            if re.match("[A-Za-z]{3}", str(table[name].iloc[0])) and is_part(table, name, "month"):
-                return {name: "month"}
-    for start, name in enumerate(names):
-        if not ((abbreviates(name, "year") or (name.isdecimal() and start < 3)) and is_whole(table[name])):
+    """The kind of each column that is a part of a date or a time, if the table has years or dates at all."""
+    parts = {name: plain(name) for name in table if plain(name) in LARGEST}
+    if "year" in parts.values():
+        first = table.select_dtypes(object).iloc[0]
+        parts |= {name: "month" for name, word in first.items() if str(word)[:3].lower() in NUMBERS}
+    parts = {name: kind for name, kind in parts.items() if _is_part(table[name], kind)} | _run_of_parts(table)
+    is_dated = any(
+        is_named(name, "date|yyyymmdd") or DATE.fullmatch(str(cell)) for name, cell in table.iloc[0].items()
+    )
+    return parts if is_dated or "year" in parts.values() else {}
+
+
+def _run_of_parts(table: pd.DataFrame) -> dict[str, str]:
+    """Columns such as YY MM DD hh mm, where only the order tells month from minute."""
+    for start, name in enumerate(table):
+        if not (_abbreviates(name, "year") or (name.isdecimal() and start < 3)):
             continue
-        if not (are_years(table[name]) or (len(name) > 1 and table[name].between(0, 99).all())):
+        if not (are_years(table[name]) or (len(name) > 1 and table[name].isin(range(100)).all())):
             continue
         run = {name: "year"}
-        for part, kind in zip(names[start + 1 :], ["month", "day", "hour", "minute", "second"]):
+        for part, kind in zip(table.columns[start + 1 :], ["month", "day", "hour", "minute", "second"]):
             # After a whole date, "mm" may be rain and "HR" a pulse.
-            is_needed = table[list(run)].duplicated().mean() > REPEATED or table[part].nunique() == 1
-            is_called = abbreviates(part, kind) or (part + name).isdecimal()
-            if not (is_needed and is_called and is_part(table, part, kind) and (kind in SECONDS or table[part].all())):
+            column = table[part]
+            is_needed = table.duplicated(list(run)).mean() > REPEATED or column.nunique() == 1
+            is_called = _abbreviates(part, kind) or (part + name).isdecimal()
+            if not (is_needed and is_called and _is_part(column, kind) and (kind in SECONDS or column.all())):
                 break
             run[part] = kind
         if len(run) > 1:
@@ -125,18 +148,19 @@ def parts_in(table: pd.DataFrame) -> dict[str, str]:
     return {}
 
 
+def _abbreviates(name: str, word: str) -> bool:
+    """As "yy", "yr" and "Y" do for "year"."""
+    return plain(name)[:1] == word[0] and set(plain(name)) <= set(word)
+
+
 def are_years(column: pd.Series) -> bool:
     return is_whole(column) and column.dropna().between(*YEARS).all()
 
 
-def is_part(table: pd.DataFrame, name: str, kind: str) -> bool:
-    """Whether, beside a year or a date, this column is a part of that kind: a month, an hour or the like."""
-    if kind not in LARGEST:
-        return False
-    column = table[name].dropna()
-    column = _part_numbers(column.map(str)) if is_text(column) else column
+def _is_part(column: pd.Series, kind: str) -> bool:
+    column = (_part_numbers(column) if is_text(column) else column).dropna()
     # Minutes move in a few ways only: by a step, round the hour, or over a gap.
-    is_minimum = name.lower() == "min" and column.diff().nunique() > 4
+    is_minimum = str(column.name).lower() == "min" and column.diff().nunique() > 4
     return len(column) > 0 and column.isin(range(LARGEST[kind] + 1)).all() and not is_minimum
 
 
@@ -145,19 +169,22 @@ def calendar(columns: Sequence[pd.Series], parts: dict[str, str]) -> list[pd.Ser
 
     A date that changes less often than the years beside it, or never, only says when the table was made.
     """
-    kinds = {parts.get(own.name, plain(own.name)): own for own in columns if is_numeric(own) and own.max() < 3000}
-    day = sorted((own for own in columns if own.dtype.kind == "M"), key=pd.Series.nunique)[-1:]
-    if day and any(own.nunique() > day[0].nunique() for own in filter(are_years, columns)):
-        day = []
+    kinds = {parts.get(own.name): own for own in filter(is_numeric, columns)}
+    years = max(map(pd.Series.nunique, filter(are_years, columns)), default=0)
+    dated = [own for own in columns if own.dtype.kind == "M" and own.nunique() >= years]
+    day = sorted(dated, key=pd.Series.nunique)[-1:]
     for needs in map(str.split, CALENDARS):
-        if not day and all(kind in kinds and is_whole(kinds[kind]) for kind in needs):
+        if not day and set(needs) <= set(kinds):
             day = [kinds[kind] for kind in needs]
     if not day:
         return []
     dates = _date(day, parts).dropna()
-    within = [own for own in columns if own.dtype.kind == "m"][:1] or [kinds[k] for k in SECONDS if k in kinds]
-    within *= bool(dates.duplicated().any() and dates.equals(dates.dt.normalize()))
-    return day + within if within or dates.nunique() > 1 else []
+    within = [own for own in columns if own.dtype.kind == "m"][:1] or [
+        kinds[k] for k in SECONDS if k in kinds
+    ]
+    if within and not dates.is_unique and dates.equals(dates.dt.normalize()):
+        return day + within
+    return day if dates.nunique() > 1 else []
 
 
 def joined(columns: Sequence[pd.Series], parts: dict[str, str]) -> pd.Series:
@@ -180,7 +207,9 @@ def from_parts(parts: pd.DataFrame) -> pd.Series:
     if "half" in parts:
         parts["hour"] = (parts.hour % 12 + parts.half).fillna(parts.hour)
     seconds = sum(parts[kind].fillna(0) * size for kind, size in SECONDS.items() if kind in parts)
-    times = pd.to_timedelta(pd.Series(seconds, parts.index).round(6), unit="s").where(parts.notna().any(axis=1))
+    times = pd.to_timedelta(pd.Series(seconds, parts.index).round(6), unit="s").where(
+        parts.notna().any(axis=1)
+    )
     if "year" not in parts:
         return times
     months = 12 * (_with_century(parts.year) - 1970) + parts.get("month", 3 * parts.get("quarter", 1) - 2) - 1
@@ -188,60 +217,56 @@ def from_parts(parts: pd.DataFrame) -> pd.Series:
     if "week" in parts:  # Week 1 is the one that holds 4 January.
         days = 7 * parts.week - 3 - (firsts.dt.day_of_week + 3) % 7
     else:
-        days = parts.day.where(parts.day <= firsts.dt.days_in_month) if "day" in parts else parts.get("doy", 1)
+        days = (
+            parts.day.where(parts.day <= firsts.dt.days_in_month) if "day" in parts else parts.get("doy", 1)
+        )
     return firsts + pd.to_timedelta(days - 1, unit="D") + times
 
 
 def _date(columns: Sequence[pd.Series], parts: dict[str, str]) -> pd.Series:
     """The sum of any dates, durations and numbered parts."""
     times = [own for own in columns if not is_numeric(own)]
-    if numbered := {parts.get(own.name, plain(own.name)): own for own in filter(is_numeric, columns)}:
+    if numbered := {parts[own.name]: own for own in filter(is_numeric, columns)}:
         times.append(from_parts(pd.DataFrame(numbered)))
     return sum(times[1:], times[0])
 
 
 def _pattern(spelling: str) -> re.Pattern[str]:
-    return re.compile(f"^(?:{spelling.translate(str.maketrans(LETTERS))})$")
+    return re.compile(f"(?i)^(?:{spelling.translate(str.maketrans(LETTERS))})$")
 
 
 def _spelled(text: pd.Series, spelling: str) -> pd.Series:
     """The times, missing where a cell is written otherwise."""
-    codes, distinct = pd.factorize(text)
-    found = pd.Series(distinct.map(str).str.lower(), dtype=object).str.extract(_pattern(spelling)).dropna(axis=1, how="all")
-    for word in {"month", "half"}.intersection(found):
-        found[word] = found[word].map(lambda cell: NUMBERS.get(cell, cell))
-    return from_parts(found.astype(float)).take(codes).set_axis(text.index)
+    distinct = text.drop_duplicates()
+    found = distinct.map(str).str.lower().str.extract(_pattern(spelling)).dropna(axis=1, how="all")
+    return text.map(from_parts(found.map(lambda cell: float(NUMBERS.get(cell, cell)))).set_axis(distinct))
 
 
 def _if_spelled(column: pd.Series, cells: pd.Series, spellings: Sequence[str]) -> pd.Series:
     for spelling in spellings:
-        if len(cells) and all(map(_pattern(spelling).match, (str(cell).lower() for cell in cells.unique()))):
-            return _spelled(cells, spelling).reindex(column.index).rename(column.name)
+        if len(cells) and all(map(_pattern(spelling).match, map(str, cells))):
+            return _spelled(cells, spelling).reindex(column.index)
     return column
-
-
-def _orders(text: pd.Series, dayfirst: bool | None) -> list[str]:
-    """Those that the first date allows, and `dayfirst` too unless its month is named."""
-    orders = [order for order, spelling in ORDERS.items() if _pattern(spelling).match(text.iloc[0].lower())]
-    return orders if dayfirst is None or not orders[1:] else [list(ORDERS)[not dayfirst]]
 
 
 def _day_and_month(draft: Draft, text: pd.Series, orders: list[str]) -> pd.Series:
     """Dates such as 01/02/2024, in the one order that makes them all dates, or else regular."""
+    if draft.options.dayfirst is not None and len(orders) > 1:  # A month that is named leaves no choice.
+        orders = [list(ORDERS)[not draft.options.dayfirst]]
     readings = pd.DataFrame({order: _spelled(text, ORDERS[order]) for order in orders})
     valid = readings.dropna(axis=1)
     if valid.empty:
         return readings[readings.count().idxmax()]
     differs = valid.min(axis=1) != valid.max(axis=1)
-    even = [order for order in valid if not differs.any() or _is_even(valid[order])]
-    if not even:
-        raise ValueError(
-            f"The date {text[differs.idxmax()]!r} at {draft.place(differs.idxmax())} may have its day or its "
-            "month first. Give dayfirst=True or dayfirst=False."
-        )
-    if text.nunique() > 1:
-        draft.notes.append(f"Dates are read as {even[0]}.")
-    return valid[even[0]]
+    for order, dates in valid.items():
+        if not differs.any() or _is_even(dates):
+            draft.notes += [f"Dates are read as {order}."] * (dates.nunique() > 1)
+            return dates
+    row = differs.idxmax()
+    raise ValueError(
+        f"The date {text[row]!r} at {draft.place(row)} may have its day or its month first. "
+        "Give dayfirst=True or dayfirst=False."
+    )
 
 
 def _is_even(dates: pd.Series) -> bool:
@@ -273,10 +298,11 @@ def _without_zones(text: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     return bare, pd.to_timedelta(is_summer * (zones.nunique() > 1) * HOUR, unit="s")
 
 
-def _part_numbers(text: pd.Series) -> pd.Series:
-    """Of the names of months, seasons or quarters."""
-    words = text.str.lower().str.extract(r"^([a-z]{3})[a-z]*$|^q([1-4])$")
-    return words[0].map(NUMBERS).fillna(words[1]).astype(float)
+def _part_numbers(words: pd.Series) -> pd.Series:
+    """Of the names of months, seasons or quarters. Another word has none, which is written as -1."""
+    return words.map(
+        lambda word: NUMBERS.get(re.sub("(?<=[a-z]{3})[a-z]+", "", str(word).lower()), -1), "ignore"
+    )
 
 
 def _with_century(years: pd.Series) -> pd.Series:

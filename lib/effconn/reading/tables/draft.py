@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from effconn._util.wording import listed
+from effconn.data.columns import trial_and_age
 from effconn.data.contents import check_same_nodes
 from effconn.data.names import as_names
 from effconn.data.options import Options, is_given
@@ -36,6 +37,8 @@ class Draft:
     """The columns that were a DataFrame's index, or its place in a list, which are never nodes."""
     step: TimeStep | None = None
     """The step, if the file or the object states a rate."""
+    is_wary: bool = False
+    """Whether such a table is often given with a node to a row, as a file is."""
 
     def __post_init__(self) -> None:
         self._number_namesakes()
@@ -45,12 +48,12 @@ class Draft:
         """So that columns of one name can be chosen or left out."""
         names = pd.Series(self.table.columns)
         if (is_shared := names.duplicated(keep=False)).any():
-            numbered = names.mask(is_shared, names + (names.groupby(names).cumcount() + 1).map(" ({})".format))
-            self.table = self.table.set_axis(list(numbered), axis=1)
+            numbers = names.groupby(names).cumcount() + 1
+            self.table.columns = names.mask(is_shared, names + numbers.map(" ({})".format))
             if self.options.nodes is None:
                 raise ValueError(
                     f"Two columns are named {names[is_shared.idxmax()]!r}. Rename one, or choose with nodes= "
-                    f"among {listed(list(numbered), 20)}."
+                    f"among {listed(list(self.table), 20)}."
                 )
 
     def _type_cells(self) -> None:
@@ -79,17 +82,19 @@ class Draft:
 
     def take(self, names: Sequence[str]) -> None:
         """Take out columns that have been given their role."""
-        if names:
-            self.table = self.table.drop(columns=names)
+        self.table = self.table.drop(columns=names)
 
-    def leave_out(self, names: Sequence[str], reason: str) -> None:
-        if names := [name for name in names if name in self.table]:
+    def leave_out(self, names: Iterable[str], reason: str) -> None:
+        """Unless the user has named them as nodes."""
+        if names := [name for name in names if name in self.table and name not in self.options.reserved]:
             self.take(names)
             self.notes.append(f"Left out {listed(list(map(repr, names)))}: {reason}.")
 
     def check_filled(self, name: str, remedy: str = "") -> None:
         if (is_blank := self.table[name].isna()).any():
-            raise ValueError(f"Column {name!r} is empty at {self.place(is_blank.idxmax())}. Fill it in{remedy}.")
+            raise ValueError(
+                f"Column {name!r} is empty at {self.place(is_blank.idxmax())}. Fill it in{remedy}."
+            )
 
     def check_spelling(self, name: str, option: str) -> None:
         """Refuse words that differ only as slips of typing do, for each would count by itself."""
@@ -122,22 +127,16 @@ class Draft:
         )
 
 
-def draft_of(frames: Sequence[pd.DataFrame], options: Options, notes: Sequence[str] = ()) -> Draft:
+def draft_of(frames: Sequence[pd.DataFrame], options: Options, *notes: str) -> Draft:
     """The frames end to end, with the levels of their index as leading columns."""
-    names, lengths = as_names(frames[0]), list(map(len, frames))
-    frame = pd.concat(_with_columns(frame, names, number) for number, frame in enumerate(frames))
-    index, levels = frame.index, {ITEM: np.repeat(range(len(frames)), lengths)} if frames[1:] else {}
+    frames, lengths = [frame.set_axis(as_names(frame), axis=1) for frame in frames], list(map(len, frames))
+    check_same_nodes(frames)
+    frame = pd.concat(frames)
+    index, levels = frame.index, {ITEM: trial_and_age(lengths)[0]} if frames[1:] else {}
     # Whole numbers with no name only count rows, and keep their old order when a user turns the frame over.
     if index.name is not None or index.dtype.kind not in "iu":
         for level, name in enumerate(index.names):
             name = UNNAMED_LEVEL + f" {level}" * (index.nlevels > 1) if name is None else str(name)
-            levels[f"{name} (index)" if name in names else name] = index.get_level_values(level)
-    table = frame.reset_index(drop=True)
-    table = pd.concat([pd.DataFrame(levels), table], axis=1) if levels else table
+            levels[f"{name} (index)" if name in frame else name] = index.get_level_values(level)
+    table = pd.concat([pd.DataFrame(levels), frame.reset_index(drop=True)], axis=1)
     return Draft(table, options, partial(row_in, lengths), list(notes), levels=list(levels))
-
-
-def _with_columns(frame: pd.DataFrame, names: list[str], number: int) -> pd.DataFrame:
-    frame = frame.set_axis(own := as_names(frame), axis=1)
-    check_same_nodes(names, own, number)
-    return frame if own == names else frame[names]

@@ -19,51 +19,57 @@ def unfold(draft: Draft, times: pd.Series | None) -> pd.Series | None:
     """Give each part a row of its own, if the names or `axes` say that they are parts. Return the times."""
     asked, axes = draft.options.layout, "" if times is None else _fold(times)
     if asked in FOLDS and asked != axes:
-        raise ValueError(f"axes={asked!r} needs a time column of whole {asked.partition(',')[0]}s. Give clock=.")
+        raise ValueError(f"axes={asked!r} needs a time column of whole years, or of whole days. Give clock=.")
     if times is None or not axes or draft.options.order:
         return times
     (whole, part), count = axes.split(","), FOLDS[axes]
     names = list(draft.table.select_dtypes(exclude=object))
-    parts, first = _months(names) if whole == "year" else ([], 0)
-    if not (parts or asked):
+    start, first = _months(names) if whole == "year" else (0, None)
+    if first is None and not asked:
         if len(names) - count in (0, 1) and _are_numbered(names[:count]):
             raise ValueError(
                 f"There are {count} numbered columns for each {whole}. If they are its {part}s, give "
                 f"axes={axes!r}; if they are nodes, axes='time,node'."
             )
         return times
-    if len(parts := parts or names[:count]) < count:
+    if len(parts := names[start : start + count]) < count:
         raise ValueError(f"axes={axes!r} needs {count} columns of numbers, not {len(names)}.")
-    draft.leave_out(names[names.index(parts[-1]) + 1 :], f"no {part}")
+    draft.leave_out(names[start + count :], f"no {part}")
     draft.notes.append(f"The columns {parts[0]!r} to {parts[-1]!r} are the {part}s of one series, 'value'.")
     table, place, rows = draft.table, draft.place, times.index.repeat(count)
-    step = np.tile(range(count), len(table))
+    step = np.resize(range(count), len(rows))
     draft.table = table.drop(columns=parts).loc[rows].assign(value=table[parts].to_numpy(float).ravel())
     draft.table.index, draft.place = rows * count + step, lambda row: place(row // count)
-    starts = times.loc[rows].set_axis(draft.table.index)
+    starts = times[rows].set_axis(draft.table.index)
     if whole == "year":
-        return from_parts(starts.to_frame("year").assign(month=first + step + 1)).rename(f"{times.name} + {part}")
-    return (starts + pd.to_timedelta(step, unit="h")).rename(f"{times.name} + {part}")
+        times = from_parts(starts.to_frame("year").assign(month=(first or 0) + step + 1))
+    else:
+        times = starts + pd.to_timedelta(step, unit="h")
+    return times.rename(f"{starts.name} + {part}")
 
 
 def _fold(times: pd.Series) -> str:
     """The one that these times allow. Monthly dates fall on only a few days of the month."""
-    if times.dtype.kind == "M" and times.equals(times.dt.normalize()) and times.dt.day.nunique() > LONG_WEEKEND:
+    if (
+        times.dtype.kind == "M"
+        and times.equals(times.dt.normalize())
+        and times.dt.day.nunique() > LONG_WEEKEND
+    ):
         return "day,hour"
     return "year,month" if are_years(times) else ""
 
 
-def _months(names: list[str]) -> tuple[list[str], int]:
-    """Twelve columns that are named for months in turn, and the first's number: 9 for a water year."""
+def _months(names: list[str]) -> tuple[int, int | None]:
+    """Where twelve columns begin that are named for months in turn, and the first's number: 9 for a water year."""
     starts = [name[:3].lower() for name in names]
     runs = [
-        (sum(map(str.__eq__, starts[place:], known[first:] + known[:first])), -place, first)
+        (sum(np.roll(known, -first) == starts[place : place + 12]), -place, first)
         for place in range(len(names) - 11)[-1 - SUMMARIES :]
         for known in (MONTHS, SEASONS)
         for first in range(12)
     ]
     alike, place, first = max(runs, default=(0, 0, 0))
-    return names[-place : 12 - place] if alike >= ALIKE else [], first * (alike >= ALIKE)
+    return (-place, first) if alike >= ALIKE else (0, None)
 
 
 def _are_numbered(names: list[str]) -> bool:

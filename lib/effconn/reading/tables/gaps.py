@@ -1,5 +1,6 @@
 """Numbers that stand for a gap."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,27 +10,27 @@ from effconn._util.wording import listed
 NINES = [10.0**digits - 10.0**-decimals for digits in range(1, 10) for decimals in range(4)]
 #: The ends of a 16-bit number, and what netCDF, CMIP, GrADS and well logs use.
 FILLS = [-32768, -32767, 32767, 9.96921e36, -9.96921e36, 1e20, -9.99e8, 9.999e20, -999.25]
-CODES = np.array([*np.negative(NINES), *NINES[4:], *FILLS])  # A 9 is too often a count.
+#: Each code, by its first digits in double and in single precision. A 9 is too often a count.
+CODES = {
+    f"{stored(code):.13g}": code
+    for code in [*np.negative(NINES), *NINES[4:], *FILLS]
+    for stored in (float, np.float32)
+}
 #: Conventions: an isolated value lies APART times further out than any two of its NEIGHBOURS lie apart.
 NEIGHBOURS, APART = 10, 5
 
 
 def mask_codes(values: np.ndarray, names: Sequence[str]) -> list[str]:
     """Make gaps of any code that is its column's extreme and lies apart from the rest. Return the notes."""
-    found: dict[float, list[str]] = {}
-    for extreme in (np.fmin, np.fmax):
-        for column in np.flatnonzero(_is_code(extreme.reduce(values, axis=0))).tolist():
-            series = values[:, column]
-            while _is_code(code := extreme.reduce(series)) and _lies_apart(code, series):
+    found = defaultdict(list)
+    for name, series in zip(names, values.T):
+        for extreme in (np.fmin, np.fmax):
+            while (written := f"{(code := extreme.reduce(series)):.13g}") in CODES and _lies_apart(
+                code, series
+            ):
                 series[series == code] = np.nan
-                found.setdefault(float(f"{code:.7g}"), []).append(names[column])
+                found[CODES[written]].append(name)
     return [f"{code:.10g} is taken for a gap in {listed(own)}." for code, own in found.items()]
-
-
-def _is_code(numbers: np.ndarray) -> np.ndarray:
-    """In double or single precision."""
-    numbers = np.asarray(numbers)[..., None]
-    return np.isclose(numbers, CODES, rtol=1e-12, atol=0).any(-1) | (numbers == np.float32(CODES)).any(-1)
 
 
 def _lies_apart(code: float, series: np.ndarray) -> bool:

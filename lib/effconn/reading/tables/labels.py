@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from effconn._util.wording import listed
+from effconn.data.names import others
 from effconn.reading import limits
 from effconn.reading.tables.cells import is_numeric, is_text
 from effconn.reading.tables.draft import ITEM, UNNAMED_LEVEL, Draft
@@ -19,42 +20,39 @@ FEWEST_SHARED, UNEQUAL = 4, 1.4  # times that the series must share; how far one
 
 def take_labels(draft: Draft, times: pd.Series | None, spare: list[str]) -> tuple[pd.Series, pd.DataFrame]:
     """Take the labels and the `spare` time columns out of the table. Return each row's trial and labels."""
-    options, given, spread = draft.options, draft.named("trial"), draft.named("names_from")
-    known = list(dict.fromkeys(_take_levels(draft, given + spread) + given + spread))
+    options, given, spread = draft.options, [ITEM, *draft.named("trial")], draft.named("names_from")
+    known = list(dict.fromkeys(_take_levels(draft, given + spread) + given[1:] + spread))
     found = _find(draft, times, known, spare)
-    free = [name for name in draft.table if name not in found and name not in options.reserved]
-    draft.leave_out([name for name in free if name in spare], "like a time column, not a node")
-    alike = [n for n in free if n not in spare and mentions(n, TRIAL) and draft.table[n].nunique() == 1]
-    draft.leave_out(alike, "one label for every row")
+    draft.leave_out(others(spare, found), "like a time column, not a node")
+    alike = [name for name in draft.table if mentions(name, TRIAL) and draft.table[name].nunique() == 1]
+    draft.leave_out(others(alike, found), "one label for every row")
     if options.names_from is None and options.reserved.isdisjoint(draft.table):
-        spread = _node_label(draft.table, found, [n for n in found if n in (ITEM, *given) or is_named(n, SURE_TRIAL)])
+        spread = _node_label(draft.table, found, [n for n in found if n in given or is_named(n, SURE_TRIAL)])
     for name in spread:
-        fixed = [other for other in _described_by(draft.table, name) if other not in known]
-        draft.leave_out(fixed, f"the same for each {name!r}")
-    labels = [name for name in found if name in draft.table and name not in spread]
+        draft.leave_out(others(_described_by(draft.table, name), known), f"the same for each {name!r}")
     if options.trial is not None:
-        draft.leave_out([n for n in labels if n not in (ITEM, *given)], "a label that trial= doesn't name")
-        labels = [name for name in labels if name in draft.table]
+        draft.leave_out(others(found, given + spread), "a label that trial= doesn't name")
+    labels = [name for name in others(found, spread) if name in draft.table]
     for name in labels + spread:
         draft.check_filled(name, ", or give trial=")
-        if name not in known and is_text(draft.table[name]):
+        if name not in known:
             draft.check_spelling(name, "trial")
     trials = numbered(draft.table, labels)
-    runs = np.r_[0, np.cumsum(np.diff(trials) != 0)]
-    if times is None and not spread and runs[-1] < len(runs) / 2:
+    runs = trials.diff().ne(0).cumsum() - 1
+    if times is None and not spread and runs.max() < len(runs) / 2:
         trials = runs  # With no time column to join them, a label that comes back begins a new trial.
-    if guessed := [name for name in labels if name not in draft.levels]:
+    if guessed := others(labels, draft.levels):
         draft.notes.append(f"Trials are told apart by {' and '.join(map(repr, guessed))}.")
-    by_row, written = pd.Series(trials, draft.table.index), draft.table[[n for n in labels if n != ITEM]]
+    written = draft.table[others(labels, [ITEM])]
     draft.take(labels)
     if spread:
         _spread(draft, spread[0], times, trials)
-    return by_row, written
+    return trials, written
 
 
-def numbered(table: pd.DataFrame, names: list[str]) -> np.ndarray:
+def numbered(table: pd.DataFrame, names: list[str]) -> pd.Series:
     """Each row's trial, as these columns label them."""
-    return group_numbers([np.zeros(len(table)), *map(table.get, names)])
+    return pd.Series(group_numbers([np.zeros(len(table)), *map(table.get, names)]), table.index)
 
 
 def _take_levels(draft: Draft, given: list[str]) -> list[str]:
@@ -62,34 +60,37 @@ def _take_levels(draft: Draft, given: list[str]) -> list[str]:
     levels = [level for level in draft.levels if level in draft.table]
     idle = [level for level in levels if draft.table[level].is_unique]
     if levels and levels == draft.levels:  # The time column is elsewhere, so the last may only count rows.
-        idle += levels[-1:] * (levels[-1].startswith(UNNAMED_LEVEL) or not draft.table.duplicated(levels).any())
-    draft.take([level for level in idle if level not in (ITEM, *given)])
-    return [level for level in levels if level in draft.table]
+        idle += levels[-1:] * (
+            levels[-1].startswith(UNNAMED_LEVEL) or not draft.table.duplicated(levels).any()
+        )
+    draft.take(idle := others(idle, given))
+    return others(levels, idle)
 
 
 def _find(draft: Draft, times: pd.Series | None, known: list[str], spare: list[str]) -> list[str]:
     """The columns that are known to be labels, and the others that label series rather than vary within them."""
-    table, kept = draft.table, draft.options.reserved
-    sure = [name for name in table if name in known or (name not in kept and is_named(name, SURE_TRIAL))]
-    for name in sure:
+    table, free = draft.table, others(draft.table, draft.options.reserved.union(known))
+    sure = [name for name in free if is_named(name, SURE_TRIAL)]
+    for name in known + sure:
         if table[name].count() < len(table) / 2:
             table[name] = table[name].ffill()  # Merged cells label a block once.
-    found = known + [name for name in sure if name not in known and _may_label(table[name])]
+    found = known + [name for name in sure if _may_label(table[name])]
     ticks = None if times is None else pd.factorize(times, sort=True)[0]
     before = numbered(table, found)
     shares_times = ticks is not None and group_numbers([before, ticks]).max() + 1 < len(table)
-    for place, (name, dtype) in enumerate(table.dtypes.items()):
-        is_likely = (dtype.kind == "O" and name not in spare) or mentions(name, TRIAL)
-        if name in found or name in kept or not ((is_likely or shares_times or not place) and _may_label(table[name])):
+    for name in others(free, found):
+        column, is_first = table[name], name == table.columns[0]
+        is_likely = (is_text(column) and name not in spare) or mentions(name, TRIAL)
+        if not ((is_likely or shares_times or is_first) and _may_label(column)):
             continue
-        after = group_numbers([before, table[name]])
+        after = group_numbers([before, column])
         if is_blocked(after) and is_likely:
             is_label = after.any()
         elif ticks is None:
-            is_label = not place and counts_blocks(table[name])
+            is_label = is_first and counts_blocks(column)
         else:
             is_label = shares_times and after.max() > before.max() and _tells_apart(before, after, ticks)
-            if is_label and not is_blocked(after) and _may_divide_time(table[name]):
+            if is_label and not is_blocked(after) and _may_divide_time(column):
                 raise ValueError(
                     f"Column {name!r} may divide each time into parts, or tell series apart. If it numbers "
                     f"the parts, give clock={[getattr(times, 'name', ''), name]}; otherwise trial={name!r}."
@@ -108,9 +109,9 @@ def _may_label(column: pd.Series) -> bool:
 def _tells_apart(before: np.ndarray, after: np.ndarray, ticks: np.ndarray) -> bool:
     """Whether finer labels sort the rows that share a time into series that each keep their own time."""
     moves = np.sign(np.diff(ticks))
-    restarts = (moves * moves.sum() < 0)[np.diff(after) != 0]
-    if is_blocked(after) and restarts.mean() > RESTARTS:
-        return True
+    restarts, changes = moves * moves.sum() < 0, np.diff(after) != 0
+    if is_blocked(after) and restarts[changes].mean() > RESTARTS:
+        return changes.sum() > 1 or changes[restarts].all()  # A node may well switch once.
     # Otherwise each label must come equally often at each time, as no node would.
     sharing, apart = (np.bincount(group_numbers([labels, ticks])) for labels in (before, after))
     series = (after.max() + 1) / (before.max() + 1)
@@ -119,31 +120,35 @@ def _tells_apart(before: np.ndarray, after: np.ndarray, ticks: np.ndarray) -> bo
 
 def _may_divide_time(column: pd.Series) -> bool:
     """Whether labels that take turns could be the seasons of a year, or the shifts of a day."""
-    if mentions(column.name, f"{TIME}|season|q|half|shift"):
+    if mentions(column.name, TIME, "season|q|half|shift"):
         return True
     counts = is_numeric(column) and column.max() - column.min() + 1 == column.nunique()
-    return counts and not mentions(column.name, f"{TRIAL}|{NODE}")
+    return counts and not mentions(column.name, TRIAL, NODE)
 
 
 def _node_label(table: pd.DataFrame, labels: list[str], sure: list[str]) -> list[str]:
     """The label that names the nodes, if taking it for a trial would leave only one node that varies."""
-    splitting = [n for n in labels if n not in sure and numbered(table, [*sure, n]).max() > numbered(table, sure).max()]
-    splitting.sort(key=lambda name: (not mentions(name, NODE), -table[name].nunique()))
-    return [name for name in splitting[:1] if len({*table} - {*labels, *_described_by(table, name)}) == 1]
+    splitting = [
+        n for n in others(labels, sure) if numbered(table, [*sure, n]).max() > numbered(table, sure).max()
+    ]
+    splitting.sort(key=lambda name: (not mentions(name, NODE), mentions(name, TRIAL), -table[name].nunique()))
+    return [name for name in splitting[:1] if len(others(table, labels + _described_by(table, name))) == 1]
 
 
 def _described_by(table: pd.DataFrame, name: str) -> list[str]:
     """The other columns, such as a unit, that have at most one value for each value of this one."""
     firsts = table.groupby(name).transform("first")
-    others = table[firsts.columns]
-    return list(firsts.columns[(others.eq(firsts) | others.isna()).all()])
+    rest = table.drop(columns=name)
+    return list(rest.columns[(rest.eq(firsts) | rest.isna()).all()])
 
 
-def _spread(draft: Draft, name: str, times: pd.Series | None, trials: np.ndarray) -> None:
+def _spread(draft: Draft, name: str, times: pd.Series | None, trials: pd.Series) -> None:
     """Give each value of this column a column of its own. A sample keeps the number of its first row."""
-    nodes, values = draft.table[name].map(str), draft.table.drop(columns=name)
+    nodes, values = draft.table.pop(name).map(str), draft.table
     if values.shape[1] != 1:
-        raise ValueError(f"With names_from={name!r}, one column must hold the values, not {listed(list(values))}.")
+        raise ValueError(
+            f"With names_from={name!r}, one column must hold the values, not {listed(list(values))}."
+        )
     samples = group_numbers([trials, nodes.groupby([trials, nodes]).cumcount() if times is None else times])
     index = pd.MultiIndex.from_arrays([samples, nodes])
     if not index.is_unique:

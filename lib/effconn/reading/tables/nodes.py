@@ -32,7 +32,9 @@ def to_numbers(draft: Draft) -> Symbols:
 def check_rows_are_samples(draft: Draft) -> None:
     """With no time column, a first column that gives each row a name may be naming nodes."""
     column = draft.table.iloc[:, 0]
-    is_naming = is_text(column) and len(column) > 1 and column.is_unique and column.name not in draft.options.reserved
+    is_naming = (
+        is_text(column) and len(column) > 1 and column.is_unique and column.name not in draft.options.reserved
+    )
     if is_naming and not column.map(str).str.match(LIKE_A_NUMBER).any():
         raise ValueError(
             f"Column {column.name!r} gives each row a name, such as {column.iloc[0]!r}. If the rows are "

@@ -59,14 +59,18 @@ def arrange(
     order = np.lexsort((ticks, trials))
     steps, step, odd = _count_steps(ticks[order], trials[order], rounded)
     if odd is not None and (restarted := _split_at_restarts(ticks[rows], trials[rows])) is not None:
-        notes.append(f"The time column restarts {restarted.max() - trials.max():,} time(s); each begins a trial.")
+        notes.append(
+            f"The time column restarts {restarted.max() - trials.max():,} time(s); each begins a trial."
+        )
         trials = restarted[np.argsort(rows)]
         order = np.lexsort((ticks, trials))
         steps, step, odd = _count_steps(ticks[order], trials[order], rounded)
     span = TimeStep.of(step, unit).span()
     if odd is not None:
         fault = f"is irregular (its usual step is {span})" if step else "repeats a time"
-        move = " to ".join(f"{time} at {place(row)}" for row, time in times.iloc[order[odd : odd + 2]].items())
+        move = " to ".join(
+            f"{time} at {place(row)}" for row, time in times.iloc[order[odd : odd + 2]].items()
+        )
         raise ValueError(f"The time column {times.name!r} {fault}: it goes from {move}. {remedy}")
 
     within, pauses = np.diff(trials[order]) == 0, steps > LONGEST_GAP
@@ -80,7 +84,9 @@ def arrange(
         notes.append(f"The time column skips {skipped:,} step(s), left as gaps.")
     if pauses.any():
         notes.append(f"{pauses.sum():,} pause(s) of over {LONGEST_GAP:,} steps each begin a trial.")
-    return Placement(positions[np.argsort(order)], tuple(lengths.tolist()), notes, step_of(step, unit, times.name))
+    return Placement(
+        positions[np.argsort(order)], tuple(lengths.tolist()), notes, step_of(step, unit, times.name)
+    )
 
 
 def is_straight(ticks: np.ndarray) -> bool:
@@ -140,7 +146,9 @@ def _split_at_restarts(ticks: np.ndarray, trials: np.ndarray) -> np.ndarray | No
     return is_first.cumsum() - 1 if restarts.any() and not falls_short.any() else None
 
 
-def _count_steps(ticks: np.ndarray, trials: np.ndarray, rounded: bool) -> tuple[np.ndarray, float, int | None]:
+def _count_steps(
+    ticks: np.ndarray, trials: np.ndarray, rounded: bool
+) -> tuple[np.ndarray, float, int | None]:
     """Each move between sorted rows as a whole number of steps; a step's size; and any row that is irregular.
 
     The size is the mean of the usual moves. Times are irregular when fewer than half their moves are one step

@@ -10,41 +10,49 @@ from functools import lru_cache
 SAVED_INDEX = "saved index"
 SURE_TIME = r"times?|time ?stamp|time ?point|dates?|date ?time|yyyymm(dd)?|zeit|datum|year"
 SURE_TRIAL = r"(trial|subject|subj|participant|patient|session|replicate)( ?(id|no|num|number|index))?"
-TIME = rf"{SURE_TIME}|t|ms|doy|(quarter|month|week|day|hour|minute|second)s?|(time)?step|frame|tick|period"
-TIME += "|elapsed|onset|unix"
+TIME = (
+    rf"{SURE_TIME}|t|ms|doy|(quarter|month|week|day|hour|minute|second)s?|(time)?step|frame|tick|period"
+    "|elapsed|onset|unix"
+)
 COUNTER = r"sample|index|idx|row|obs|n|no|id|trial|epoch|iteration|visit|wave|unnamed"
 TRIAL = (
-    r"id|run|rep|block|epoch|sweep|segment|episode|experiment|series|animal|sub|site|station|stn|group|day"
+    "id|run|rep|block|epoch|sweep|segment|episode|experiment|series|animal|sub|site|station|stn|group|day"
+    "|person|individual|user|mouse|rat|firm|country"
 )
-TRIAL += "|person|individual|user|mouse|rat|firm|country"
 NODE = r"variable|node|channel|gene|sensor|signal|name|measure|parameter|region|roi"
 QUALITY = r"qc|qa|qf|qualifiers?|approval|quality (flag|code)s?|(obs|conf) (status|conf|flag)"
 FLAG = r"flags?|cd|attributes"
-SYNONYMS = {"yr": "year", "jahr": "year", "qtr": "quarter", "mo": "month", "monat": "month", "tag": "day"}
-SYNONYMS |= {"day of year": "doy", "hr": "hour", "hh": "hour", "min": "minute", "sec": "second"}
+SYNONYMS = {
+    "yr": "year",
+    "jahr": "year",
+    "qtr": "quarter",
+    "mo": "month",
+    "monat": "month",
+    "tag": "day",
+    "day of year": "doy",
+    "hr": "hour",
+    "hh": "hour",
+    "min": "minute",
+    "sec": "second",
+}
 
 
 @lru_cache(maxsize=4096)
 def plain(name: object) -> str:
     """A name as lower-case words, less its units: "TimeStamp [ms]" gives "time stamp"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", spaced)))
-    words = re.sub(r" (in )?(s|ms|us|ns|secs?|seconds|min|minutes|h|hours|days|utc)$", "", words)
-    return SYNONYMS.get(words, words)
+    words = re.sub(r"[(\[].*|[\W_]", " ", spaced).split()
+    bare = re.sub(r" (in )?(s|ms|us|ns|secs?|seconds|min|minutes|h|hours|days|utc)$", "", " ".join(words))
+    return SYNONYMS.get(bare, bare)
 
 
-def is_named(name: object, pattern: str) -> bool:
-    return bool(re.fullmatch(pattern, plain(name)))
+def is_named(name: object, *patterns: str) -> bool:
+    return any(re.fullmatch(pattern, plain(name)) for pattern in patterns)
 
 
-def mentions(name: object, pattern: str) -> bool:
-    return bool(re.search(rf"\b({pattern})\b", plain(name)))
-
-
-def abbreviates(name: str, word: str) -> bool:
-    """As "yy", "yr" and "Y" do for "year"."""
-    return plain(name)[:1] == word[0] and set(plain(name)) <= set(word)
+def mentions(name: object, *patterns: str) -> bool:
+    return any(re.search(rf"\b({pattern})\b", plain(name)) for pattern in patterns)
 
 
 def names_a_role(name: str) -> bool:
-    return name == "t" or is_named(name, f"{SURE_TIME}|{SURE_TRIAL}")
+    return name == "t" or is_named(name, SURE_TIME, SURE_TRIAL)
