@@ -27,21 +27,23 @@ class Account(NamedTuple):
     weights: np.ndarray | float = 1  # of each sample
     periods: tuple[float, ...] = ()  # of the cycles that it lacks, in samples
 
-    def less(self, names: Sequence[str], x: np.ndarray, spent: int = 0, extra: Any = 0) -> "Account":
-        """With more taken out. It pays what chance gains, 1 for each coefficient, and any `extra`."""
+    def less(self, names: Sequence[str], x: np.ndarray, spent: int, price: Any) -> "Account":
+        """With more taken out."""
         names = tuple(dict.fromkeys([*self.names, *names]))
-        return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + spent + extra)
+        return self._replace(names=names, x=x, spent=self.spent + spent, price=self.price + price)
 
 
 def accounts_of(data: Prepared) -> list[Account]:
     """The recording as it is, and then less each thing that shows in it. A clean one has only the first."""
     x, blocks = data.held(data.x), []
     accounts = [plain := Account((), x, x[:0], np.zeros(len(x)))]
-    for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, data.age, _is_evoked)]:
-        if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x):
+    # A time course takes two trials to tell.
+    shared_age = data.age.clip(0, np.sort(data.lengths)[-2:][0])
+    for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, shared_age, _is_evoked)]:
+        if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x, labels):
             blocks.append(labels)
-            extra = constants.LEVEL_COST * np.log(np.bincount(labels)).sum() - labels.max()
-            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), extra))
+            # They have passed their test, so these means cost nothing.
+            accounts.append(plain := plain.less([name], _net_of(data, blocks, plain.x), labels.max(), 0))
 
     for by_trial in (False, True)[: len(data.lengths)]:
         search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
@@ -57,7 +59,7 @@ def accounts_of(data: Prepared) -> list[Account]:
                 [BASELINES] * by_trial + sorted({term.kind for term in terms}),
                 search.less(terms, plain.x),
                 spent,
-                located + spent * (search.inflation - 1),
+                located + spent * search.inflation,  # Each coefficient pays what chance gains.
             )
             accounts.append(
                 account._replace(periods=tuple(term.period * data.step for term in terms if term.period))
@@ -78,23 +80,21 @@ def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarr
     return data.held(x)
 
 
-def _levels_differ(data: Prepared, x: np.ndarray) -> bool:
+def _levels_differ(data: Prepared, x: np.ndarray, trial: np.ndarray) -> bool:
     """Whether the trials' means vary more than the persistence φ within them explains: (1 + φ) / (1 - φ)."""
-    within = _net_of(data, [data.trial], x)[data.predicted]
+    within = _net_of(data, [trial], x)[data.predicted]
     memory = autoregressions(within, data.lengths, 1).partial[:, 1].clip(0)
-    return _differ(data, x[data.predicted], within, len(data.lengths), (1 + memory) / (1 - memory))
+    return _differ(x[data.predicted], within, trial, (1 + memory) / (1 - memory))
 
 
-def _is_evoked(data: Prepared, x: np.ndarray) -> bool:
+def _is_evoked(data: Prepared, x: np.ndarray, age: np.ndarray) -> bool:
     """Whether the shocks have a mean that depends on the time within the trial."""
     shocks = data.shocks(x)[0]
-    return _differ(data, shocks, less_means(shocks, data.age), data.lengths.max(), 1)
+    return _differ(shocks, less_means(shocks, age), age, 1)
 
 
-def _differ(
-    data: Prepared, whole: np.ndarray, within: np.ndarray, groups: int, inflation: np.ndarray | float
-) -> bool:
+def _differ(whole: np.ndarray, within: np.ndarray, labels: np.ndarray, inflation: np.ndarray | float) -> bool:
     """Fisher's analysis of variance, for any one of the rows."""
-    free = max(len(data.age) - groups, 1)
-    ratio = (whole.var(axis=1) / (within.var(axis=1) + 1e-300) - 1) * free / max(groups - 1, 1) / inflation
-    return special.fdtrc(groups - 1, free, ratio.max()) < constants.ACCOUNT_LEVEL / len(whole)
+    spent, free = max(labels.max(), 1), max(len(labels) - labels.max() - 1, 1)
+    ratio = (whole.var(axis=1) / (within.var(axis=1) + 1e-300) - 1) * free / spent / inflation
+    return special.fdtrc(spent, free, ratio.max()) < constants.ACCOUNT_LEVEL / len(whole)
