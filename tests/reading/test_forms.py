@@ -1,5 +1,8 @@
 """Data in memory: frames, lists and arrays of any orientation."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,3 +139,15 @@ def test_index_may_name_the_nodes_when_there_are_no_trials():
     frame = pd.DataFrame({"value": [0.1, 0.7, 0.4, 0.9, 0.2, 0.5]}, pd.Index(list("aaabbb"), name="gene"))
     recording = ec.Recording(frame, trial=False)
     assert recording.names == ("a", "b") and recording.values[:, 1].tolist() == [0.9, 0.2, 0.5]
+
+
+def test_a_list_of_long_vectors_is_a_question():
+    vectors = list(np.random.default_rng(3).normal(size=(12, 200)))
+    with pytest.raises(ValueError, match=r"200 nodes of 12 samples.*axes='node,time'"):
+        ec.Recording(vectors)
+    assert_array_equal(ec.Recording(vectors, axes="node,time").values.T, vectors)
+
+
+def test_a_plain_array_loads_no_reader():
+    code = "import sys, numpy, effconn; effconn.Recording([numpy.eye(9, 2)] * 2); print(*sys.modules)"
+    assert "effconn.reading" not in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -39,6 +39,7 @@ TIMES = {
     "date and hour": {"date": HOURS.date, "hour": HOURS.hour},
     "year and month": {"year": MONTHS.year, "month": MONTHS.month},
     "year and month name": {"Year": MONTHS.year, "Month": MONTHS.month_name()},
+    "year and quarter name": {"year": 1960 + STEPS // 4, "quarter": [f"Q{step % 4 + 1}" for step in STEPS]},
     "year to hour": {"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "hour": HOURS.hour},
     "day of year": {"year": DAYS.year, "doy": DAYS.day_of_year},
     "date and its parts": {"date": DAYS, "year": DAYS.year, "month": DAYS.month},
@@ -358,3 +359,65 @@ def test_day_by_hour_is_a_question(read):
     recording = read(rows, axes="day,hour")
     np.testing.assert_array_equal(recording.values, load.reshape(-1, 1))
     assert recording.step == (1, "hour")
+
+
+@pytest.mark.parametrize("name", ["", "ym"])
+@pytest.mark.parametrize(("spelling", "times"), [("%Y%m", MONTHS), ("%Y%m%d", DAYS), ("%Y%m%d%H", HOURS)])
+@pytest.mark.parametrize("rows", [8, 24])
+def test_dates_in_digits_need_no_name(read, check, table, name, spelling, times, rows):
+    text = table.set_axis(times.strftime(spelling).rename(name))[:rows][::-1].to_csv()
+    check(read(text), table[:rows])
+
+
+def test_frames_and_their_parts_are_one_record(read, check, table):
+    check(read(pd.DataFrame({"Frame": 1 + STEPS // 4, "Sub Frame": STEPS % 4}).join(table)), table)
+
+
+@pytest.mark.parametrize("periods", [1995 + STEPS, MONTHS.strftime("%Y-%m")])
+@pytest.mark.parametrize("idle", [{"OBS_FLAG": None}, {"LAST UPDATE": "13/05/24 23:00:00"}, {"note": None}])
+def test_a_column_that_says_nothing_changes_nothing(read, check, table, periods, idle):
+    long = table.assign(TIME_PERIOD=periods).melt("TIME_PERIOD", var_name="geo", value_name="OBS_VALUE")
+    recording = read(pd.DataFrame(idle, long.index).join(long))
+    check(recording, table)
+    assert recording.step == read(long).step
+
+
+def test_units_of_a_panel_are_trials_however_many(read, check, table):
+    panel = table.assign(country=np.repeat(list("abcd"), 6), year=2000 + STEPS % 6)
+    check(read(panel.melt(["country", "year"], var_name="indicator")), table, [6] * 4)
+
+
+def test_decimal_year_beside_its_parts_is_no_node(read, check):
+    months = pd.date_range("1958-03", periods=60, freq="MS")
+    gas = pd.DataFrame({"gas": np.random.default_rng(0).normal(size=60).round(2)})
+    times = {
+        "year": months.year,
+        "month": months.month,
+        "decimal": (months.year + months.month / 12).round(3),
+    }
+    check(read(pd.DataFrame(times).join(gas)), gas)
+
+
+@pytest.mark.parametrize("corner", ["gene", "ORF", ""])
+@pytest.mark.parametrize("unit", ["", "h", " min"])
+def test_times_above_a_row_for_each_node(read, check, table, corner, unit):
+    def text(times):
+        return table[:8].set_axis([f"{time}{unit}" for time in times]).T.rename_axis(corner).to_csv()
+
+    check(read(text(range(0, 16, 2)), axes="node,time"), table[:8])
+    with pytest.raises(ValueError, match=r"irregular|uneven"):
+        read(text([0, 1, 2, 4, 8, 12, 24, 48]), axes="node,time")
+
+
+def test_a_loggers_events_are_no_samples(read, check, table):
+    events = pd.DataFrame({"time": HOURS[[0, 9, 23]] + pd.Timedelta("7min"), "Button": "Logged"})
+    rows = pd.concat([table.assign(time=HOURS), events]).sort_values("time", ignore_index=True)
+    recording = read(rows)
+    check(recording, table)
+    assert "Left out 3 row(s) with no values" in repr(recording)
+    check(read(rows.rename(index=lambda row: row + 1).to_csv(index_label="#")), table)
+
+
+def test_daylight_beside_hours_is_a_node(read, check, table):
+    table["day"] = ((HOURS.hour > 6) & (HOURS.hour < 19)).astype(int)
+    check(read(table.assign(time=HOURS)), table)

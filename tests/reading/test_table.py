@@ -239,3 +239,20 @@ def test_rows_of_codes_under_the_names(read, check, codes):
 )
 def test_units_are_not_taken_for_names(read, check, top):
     check(read(top + ROWS.replace(",", " ")), EXPECTED)
+
+
+def test_a_groups_name_covers_its_columns(read):
+    rows = "".join(f"{frame},{row},{row}\n" for frame, row in enumerate(ROWS.split()))
+    names = read(",wrist,,,elbow,,\nFrame,X,Y,Z,X,Y,Z\n,mm,mm,mm,mm,mm,mm\n" + rows).names
+    assert names == tuple(f"{joint} {axis} mm" for joint in ("wrist", "elbow") for axis in "XYZ")
+
+
+def test_series_that_begin_late_are_no_second_table(read, check, table):
+    table = table.assign(u=table.x**2, v=table.y**2).round(3)
+    table.iloc[:9, 2:] = np.nan
+    check(read(table), table)
+
+
+def test_a_narrower_table_above_is_not_lost_though_a_spreadsheet_pads_it(read):
+    with pytest.raises(ValueError, match="line 7"):
+        read("u,v,,,\n" + "1.5,2,,,\n" * 5 + "a,b,c,d,e\n" + "1,2.5,3,4,5\n" * 30)

@@ -1,6 +1,6 @@
 """From any data in memory to the contents of a Recording."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -22,8 +22,22 @@ READERS: dict[str, Callable[[Any, Options], Contents]] = {
     "mne": eeg.contents_of,
     "xarray": labelled.contents_of,
 }
-#: Packages whose arrays hold nothing but their values.
-BARE = {"builtins", "array", "numpy", "dask", "h5py", "jax", "jaxlib", "tensorflow", "torch", "zarr"}
+#: Packages whose arrays hold nothing but their values, and perhaps a unit.
+BARE = {
+    "builtins",
+    "array",
+    "numpy",
+    "dask",
+    "h5py",
+    "jax",
+    "jaxlib",
+    "quantities",
+    "pint",
+    "astropy",
+    "tensorflow",
+    "torch",
+    "zarr",
+}
 
 
 def contents_of(data: Any, options: Options) -> Contents:
@@ -72,20 +86,15 @@ def _table(data: Any, options: Options) -> np.ndarray | pd.DataFrame:
         raise ValueError(f"Expected data, not the path {str(data)!r}. Open it with effconn.read.")
     for conversion in ("to_pandas", "toarray"):  # Polars and Arrow; SciPy's sparse arrays
         data = getattr(data, conversion)() if hasattr(type(data), conversion) else data
-    if hasattr(type(data), "sampling_intervals") or hasattr(type(data), "sampling_period"):  # Neo's signals
+    if _package(type(data)) == "neo" and getattr(data, "ndim", 0) == 2:  # a signal
         seconds = pd.Index(np.asarray(data.times.rescale("s")), name="time (s)")
         return pd.DataFrame(data.magnitude, seconds, data.array_annotations.get("channel_names"))
     if isinstance(data, dict | list | tuple):
-        _check_vectors(list(data.values()) if isinstance(data, dict) else data)
-    elif _package(type(data)) in BARE and np.ndim(data):
+        _check_vectors(data.values() if isinstance(data, dict) else data)
+    elif _is_bare(data):
         data = data.astype(float).filled(np.nan) if np.ma.isMA(data) else np.asarray(data)
         if not data.dtype.names:
             return data
-    elif not isinstance(data, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        raise ValueError(
-            f"An object of type {type(data).__name__} is not read, since its times, names and axes would be "
-            "lost. Pass its values as a DataFrame or a (time, node) array, or its events to effconn.bin_events."
-        )
     frame = pd.DataFrame(data)
     if options.order[-1:] != ["time"]:
         return frame
@@ -94,10 +103,27 @@ def _table(data: Any, options: Options) -> np.ndarray | pd.DataFrame:
     return frame.set_axis(frame.columns.astype(object), axis=1)  # Even whole numbers are then times.
 
 
-def _check_vectors(items: Sequence[Any]) -> None:
+def _is_bare(data: Any) -> bool:
+    """Whether this is an array with nothing but values, and not one of pandas' objects. All else is refused."""
+    if isinstance(data, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return False
+    if _package(type(data)) not in BARE or hasattr(data, "columns") or not np.ndim(data):
+        raise ValueError(
+            f"An object of type {type(data).__name__} is not read, since its times, names and axes would be "
+            "lost. Pass its values as a DataFrame or a (time, node) array, or its events to effconn.bin_events."
+        )
+    return True
+
+
+def _check_vectors(items: Collection[Any]) -> None:
     if any(getattr(item, "ndim", 0) > 1 for item in items):
         raise ValueError("A dict must hold columns. Give trials as a list of (time, node) tables.")
-    if len({len(item) for item in items if isinstance(item, list | tuple | np.ndarray)}) > 1:
+    vectors = [
+        item
+        for item in items
+        if isinstance(item, list | tuple) or (getattr(item, "ndim", 0) and _is_bare(item))
+    ]
+    if len(set(map(len, vectors))) > 1:
         raise ValueError(
             "The vectors have different lengths. If each lists a unit's events, use effconn.bin_events. "
             "If each is a trial of one node, make it a column."

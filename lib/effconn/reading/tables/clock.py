@@ -62,6 +62,6 @@ def _keeps_time(column: pd.Series, role: Role) -> bool:
     if not is_numeric(column):
         return True
     moves = np.diff(column.dropna().to_numpy(float))
-    if np.count_nonzero(moves) > len(moves) / 2:
-        return role >= Role.EVEN and one_way_share(moves) > ADVANCES
-    return role > Role.EVEN and is_whole(column)
+    if role > Role.EVEN and np.count_nonzero(moves) <= len(moves) / 2:  # a coarser count, but not a switch
+        return is_whole(column) and set(column.dropna()) != {0, 1}
+    return (role > Role.EVEN or (role == Role.EVEN and moves.all())) and one_way_share(moves) > ADVANCES

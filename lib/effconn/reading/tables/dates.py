@@ -119,7 +119,7 @@ def parts_in(table: pd.DataFrame) -> dict[str, str]:
     parts = {name: plain(name) for name in table if plain(name) in LARGEST}
     if "year" in parts.values():
         first = table.select_dtypes(object).iloc[0]
-        parts |= {name: "month" for name, word in first.items() if str(word)[:3].lower() in NUMBERS}
+        parts |= {name: "month" for name, word in first.items() if str(word)[:3].lower() in MONTHS + SEASONS}
     parts = {name: kind for name, kind in parts.items() if _is_part(table[name], kind)} | _run_of_parts(table)
     is_dated = any(
         is_named(name, "date|yyyymmdd") or DATE.fullmatch(str(cell)) for name, cell in table.iloc[0].items()
