@@ -38,7 +38,7 @@ def contents_of(data: Any, options: Options) -> Contents:
 
 
 def trials_of(data: Any, order: Sequence[str]) -> list[Any]:
-    """Each trial as a (time, node) table, from an array or a DataFrame with its axes in `order`, or a list."""
+    """Each trial as a (time, node) table, from a table or array with its axes in `order`, or a list."""
     if isinstance(data, list | tuple):
         inner = [axis for axis in order if axis != "trial"]
         return [trial for item in data for trial in trials_of(item, order if item.ndim == 3 else inner)]
@@ -60,9 +60,9 @@ def trials_of(data: Any, order: Sequence[str]) -> list[Any]:
 def check_time_runs_down(trial: np.ndarray, count: int = 0, is_wary: bool = False) -> None:
     """Refuse a (time, node) table of over ten nodes, and fewer samples, that is more likely (node, time).
 
-    Time is the axis along which neighbours are alike. But where we are wary, as of a file or a list of vectors,
-    and in a 3-D array (of `count` trials), where many fields put time last, a last axis that is the longest must
-    show that it isn't time.
+    Time is the axis along which neighbours are alike. But files and lists of vectors, of which we are wary,
+    often have a node to a row, and many fields put time last in a 3-D array (of `count` trials). There, a
+    last axis that is the longest must show that it isn't time.
     """
     rows, columns = trial.shape
     if rows < 2 or columns <= max(rows, FEW_NODES):
@@ -95,7 +95,7 @@ def row_in(lengths: Sequence[int], row: int) -> str:
 
 
 def own_copy(values: np.ndarray, names: Sequence[str], place: Callable[[int], str]) -> np.ndarray:
-    """The numbers as finite floats, a node after another. R's NA is a signalling NaN, which `fmin` spreads."""
+    """Finite floats, a node after another. R's NA is a signalling NaN, which `fmin` spreads."""
     with np.errstate(invalid="ignore"):
         values = np.array(values, float, order="F")
         values[np.isnan(values)] = np.nan

@@ -1,10 +1,12 @@
 """The series among a file's variables, as a table, with the times, names and rate stored beside them."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from effconn.data.names import others
 from effconn.data.options import Options
 from effconn.data.plain import trials_of
 from effconn.data.units import TimeStep
@@ -26,45 +28,45 @@ def parse(path: Path, variable: str | None, options: Options) -> Draft:
     if not numeric:
         raise ValueError("The file holds no array of real numbers. Save the series as one.")
     vectors = {n: own for n, own in numeric.items() if not isinstance(own, list) and own.size in own.shape}
-    blocks = [name for name in numeric if name not in vectors and (options.bin_events or not _is_time(name))]
+    blocks = [name for name in others(numeric, vectors) if options.bin_events or not _is_time(name)]
     fieldtrip = [name for name in blocks if name.endswith("trial") and f"{name[:-5]}label" in stored]
-    if not (variable or blocks) and (options.bin_events or len(set(map(np.size, vectors.values()))) == 1):
-        frames, note = [side_by_side(vectors)], "Each vector in the file is a column."
-    elif variable in numeric or (not variable and len(fieldtrip or blocks) == 1):
-        variable = variable or (fieldtrip or blocks)[0]
+    chosen = [variable] if variable else fieldtrip or blocks
+    if not chosen and (options.bin_events or _are_alike(vectors.values())):
+        draft = draft_of([side_by_side(vectors)], options, "Each vector in the file is a column.")
+    elif len(chosen) == 1 and (name := chosen[0]) in numeric:
         # What describes the series lies in the same struct, if they lie in one.
-        struct, series = variable.rpartition(".")[0], stored.pop(variable)
-        stored = {name: own for name, own in stored.items() if name.startswith(struct)}
-        if variable in vectors or all(own.ndim < 2 for own in parts_of(series)):
-            if options.bin_events is None and len(set(map(np.size, parts_of(series)))) > 1:
+        struct, series = name.rpartition(".")[0], stored.pop(name)
+        stored = {field: own for field, own in stored.items() if field.startswith(struct)}
+        parts = parts_of(series)
+        if name in vectors or max(map(np.ndim, parts)) < 2:
+            if not (options.bin_events or _are_alike(parts)):
                 raise ValueError(
-                    f"The cells of {variable!r} are vectors of different lengths. If each number is an event, {BIN_THEM}"
+                    f"The cells of {name!r} are vectors of different lengths. "
+                    f"If each number is an event, {BIN_THEM}"
                 )
-            frames, axes = (
-                [side_by_side(dict(enumerate(parts_of(series)))).to_numpy()],
-                "a vector for each node",
-            )
+            parts, order = [side_by_side(dict(enumerate(parts))).to_numpy()], ["time", "node"]
         else:
-            order = (
-                options.order
-                or ["node", "time"] * (variable in fieldtrip)
-                or _order(variable, series, stored)
-            )
-            frames, axes = (
-                trials_of([own for own in parts_of(series) if own.size], order),
-                f"axes ({', '.join(order)})",
-            )
-        frames, note = _described(frames, stored), f"The array is {variable!r}, with {axes}."
+            order = options.order or (["node", "time"] if name in fieldtrip else _order(name, series, stored))
+        frames = _described(trials_of(list(filter(np.size, parts)), order), stored)
+        draft = draft_of(frames, options, f"The array is {name!r}, with axes ({', '.join(order)}).")
     else:
         shapes = ", ".join(f"{name} {_shape(own)}" for name, own in numeric.items())
         raise ValueError(f"The arrays of numbers are {shapes}. Name one with variable=.")
-    draft = draft_of(frames, options, note)
-    rates = [parts_of(stored[name])[0] for name in sorted(stored, key=len) if is_named(_field(name), RATE)]
-    rates = [
-        rate.item() for rate in rates if rate.size == 1 and rate.dtype.kind in "iuf" and 0 < rate < np.inf
-    ]
-    draft.step = TimeStep.at(rates[0]) if rates else None
+    draft.step = _step(stored)
     return draft
+
+
+def _step(stored: Stored) -> TimeStep | None:
+    """From the rate with the shortest name."""
+    for name in sorted(stored, key=len):
+        rate = parts_of(stored[name])[0]
+        if is_named(_field(name), RATE) and rate.size == 1 and rate.dtype.kind in "iuf" and 0 < rate < np.inf:
+            return TimeStep.at(rate.item())
+    return None
+
+
+def _are_alike(vectors: Iterable[np.ndarray]) -> bool:
+    return len(set(map(np.size, vectors))) == 1
 
 
 def _order(name: str, series: Variable, beside: Stored) -> list[str]:

@@ -1,6 +1,6 @@
 """What the header and records of an EDF or BDF file say, and MNE doesn't."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ def check_one_rate(path: Path, chosen: Sequence[str], fastest: float) -> None:
         raise Refusal(f"The channels have different rates: {rates}. Choose some of one rate with nodes=.")
 
 
-def pauses(source: object) -> Sequence[float]:
+def pauses(source: object) -> Iterable[float]:
     """Where a discontinuous file resumes, in seconds of the recording that MNE makes by closing them up.
 
     Each record's annotations open with its own onset, as in "+12.5", and then the byte 20.

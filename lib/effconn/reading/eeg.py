@@ -24,7 +24,7 @@ SAME = 0.7  # a convention: a repeat differs by under this share of what two epo
 
 
 def contents_of(data: Any, options: Options) -> Contents:
-    """Bad channels and housekeeping are left out unless named. Bad spans are gaps, and a seam begins a trial."""
+    """Bad channels and housekeeping are left out unless named. Bad spans are gaps; a seam begins a trial."""
     if not hasattr(data, "ch_names") or not hasattr(data, "times") or hasattr(data, "freqs"):
         raise ValueError(f"Of MNE's objects, give a Raw, Epochs or Evoked, not a {type(data).__name__}.")
     rate, notes, seams = data.info["sfreq"], [], []

@@ -92,7 +92,7 @@ def _table(data: Any, options: Options) -> np.ndarray | pd.DataFrame:
     if isinstance(data, dict | list | tuple):
         _check_vectors(data.values() if isinstance(data, dict) else data)
     elif _is_bare(data):
-        data = data.astype(float).filled(np.nan) if np.ma.isMA(data) else np.asarray(data)
+        data = np.ma.filled(data.astype(float), np.nan) if np.ma.isMA(data) else np.asarray(data)
         if not data.dtype.names:
             return data
     frame = pd.DataFrame(data)
@@ -104,13 +104,14 @@ def _table(data: Any, options: Options) -> np.ndarray | pd.DataFrame:
 
 
 def _is_bare(data: Any) -> bool:
-    """Whether this is an array with nothing but values, and not one of pandas' objects. All else is refused."""
+    """True for an array with nothing but values, and False for pandas' objects. All else is refused."""
     if isinstance(data, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return False
     if _package(type(data)) not in BARE or hasattr(data, "columns") or not np.ndim(data):
         raise ValueError(
             f"An object of type {type(data).__name__} is not read, since its times, names and axes would be "
-            "lost. Pass its values as a DataFrame or a (time, node) array, or its events to effconn.bin_events."
+            "lost. Pass its values as a DataFrame or a (time, node) array, or its events to "
+            "effconn.bin_events."
         )
     return True
 
@@ -121,7 +122,7 @@ def _check_vectors(items: Collection[Any]) -> None:
     vectors = [
         item
         for item in items
-        if isinstance(item, list | tuple) or (getattr(item, "ndim", 0) and _is_bare(item))
+        if isinstance(item, list | tuple) or (getattr(item, "ndim", 0) == 1 and _is_bare(item))
     ]
     if len(set(map(len, vectors))) > 1:
         raise ValueError(

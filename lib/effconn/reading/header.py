@@ -1,7 +1,7 @@
 """The names of a table's columns, and the line at which its samples begin."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import accumulate, compress
 from statistics import mode
 
@@ -76,7 +76,7 @@ def find(lines: Lines, pattern: Pattern, header: bool | None, notes: list[str]) 
     if best in block and len(set(names) - {""}) < sum(map(bool, names)):
         # A group's name covers the empty cells after it. A title has a row to itself.
         *groups, last = (rows[n] for n in block if any(rows[n][1:]))
-        spread = [accumulate(row, lambda left, cell: cell or left) for row in groups]
+        spread: list[Iterable[str]] = [accumulate(row, lambda left, cell: cell or left) for row in groups]
         names = [" ".join(filter(None, parts)) for parts in zip(*spread, last)]
 
     is_timed = pattern.has_values[0] and (names_a_role(names[0]) or DATE.fullmatch(pattern.columns[0][-1]))
@@ -118,7 +118,7 @@ def _headings(lines: Lines, rows: dict[int, Row], pattern: Pattern, header: bool
     """The lines above the samples that hold titles, names or units."""
     fitting = [n for n, row in rows.items() if pattern.fits(row)] or list(rows)
     if not any(pattern.has_values):  # In a table of words, names are those that never come again.
-        names, *rest = map(rows.get, fitting)
+        names, *rest = map(rows.__getitem__, fitting)
         return fitting[:1] if header or not any(any(map(str.__eq__, names, row)) for row in rest) else []
     counts = {n: pattern.count(rows[n]) for n in fitting}
     plain = [n for n, (values, words) in counts.items() if values and not (words or names_a_role(rows[n][0]))]
@@ -148,7 +148,8 @@ def _is_numbered(row: Row, below: list[Row], place: str) -> bool:
     could_be_sample = not has_fraction.any() and all(top == top.clip(values.min(0), values.max(0)))
     if could_be_sample if counts_up else has_fraction.mean() > 0.5:
         raise ValueError(
-            f"The row {', '.join(row[:5])} at {place} may be names or a sample. Give header=True or header=False."
+            f"The row {', '.join(row[:5])} at {place} may be names or a sample. "
+            "Give header=True or header=False."
         )
     return counts_up
 

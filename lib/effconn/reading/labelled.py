@@ -7,86 +7,79 @@ import pandas as pd
 
 from effconn._util.wording import listed
 from effconn.data.contents import Contents
+from effconn.data.names import as_names, others
 from effconn.data.options import Options
 from effconn.reading.tables import decide
 from effconn.reading.tables.draft import draft_of
-from effconn.reading.tables.vocabulary import SURE_TIME, SURE_TRIAL, is_named, mentions
+from effconn.reading.tables.vocabulary import SURE_TIME, SURE_TRIAL, is_named
 
 TIMES = f"{SURE_TIME}|t|timepoints|valid time"
-REPEATS = f"{SURE_TRIAL}|trials|subjects|(epoch|run|member|reali[sz]ation|ens|ensemble|repeat)s?( id| member)?|number"
+REPEATS = (
+    f"{SURE_TRIAL}|trials|subjects|number"
+    "|(epoch|run|member|reali[sz]ation|ens|ensemble|repeat)s?( id| member)?"
+)
+DESCRIBING = ("bounds", "ancillary_variables")  # attributes that name variables which describe another
 GRID = "lat|latitude|lon|longitude|x|y|z|level|depth"
 
 
 def contents_of(data: Any, options: Options) -> Contents:
     """A node is a variable of a Dataset, at each place along the dimensions other than time and trial."""
     arrays = _series_in(data) if hasattr(data, "data_vars") else [data]
-    dims = list(dict.fromkeys(dim for array in arrays for dim in array.dims))
     known = [data[name] for name in getattr(data, "variables", data.coords)]
-    clocks = sorted((own for own in known if own.ndim and _is_time(own)), key=_rank_as_clock)
-    # A dimension of any name is time if only it carries times.
-    timed = [dim for dim in dims if _is_time(data[dim]) or is_named(dim, "samples?")]
-    timed = timed or [own.dims[-1] for own in clocks[:1]]
-    guessed = [
-        "time" if dim in timed else "trial" if _is_called(data[dim], REPEATS) else "node" for dim in dims
-    ]
-    roles = options.order or guessed
-    time, trials, nodes = (
-        [d for d, r in zip(dims, roles) if r == role] for role in ("time", "trial", "node")
+    # Dates come before numbers, and an index before another coordinate.
+    clocks = sorted(
+        filter(_is_time, known), key=lambda own: (own.dtype.kind not in "mMO", own.name not in own.dims)
     )
-    unclear = [dim for dim in nodes if data.sizes[dim] > 1 and not is_named(dim, GRID)]
-    if (
-        len(time) != 1
-        or not len(time + trials + nodes) == len(roles) == len(dims)
-        or (unclear[1:] and not options.order)
-    ):
-        example = ",".join((["trial"] * (len(dims) > 2) + ["time"] + ["node"] * len(dims))[: len(dims)])
-        raise ValueError(
-            f"The dimensions are {listed(list(map(str, dims)))}. Say of each, in that order, whether it is "
-            f"time, trial or node, as in axes={example!r}."
-        )
-    rows = trials + time
+    dims = {dim: data[dim] for array in arrays for dim in array.dims}
+    *trials, time = rows = _rows(dims, clocks, options.order)
     series = [array for array in arrays if {*rows} <= {*array.dims}]
     frame = pd.concat([_columns(array, rows, len(arrays) > 1) for array in series], axis=1)
 
     # Coordinates that are no index may still hold the times, or label trials.
-    clock = next((own for own in clocks if {*time} <= {*own.dims} <= {*rows}), data[time[0]])
-    labels = [
-        own
-        for own in known
-        if own.dims == tuple(time) and _is_called(own, REPEATS) and own.name in data.coords
-    ]
-    levels = {str(own.name): own for own in [*(data[dim] for dim in trials), *labels]}
+    clock = next((own for own in clocks if {time} <= {*own.dims} <= {*rows}), dims[time])
+    labels = [own for own in data.coords.values() if own.dims == (time,) and _is_called(own, REPEATS)]
     unit = clock.attrs.get("units", "").partition(" ")[0]
-    levels[f"time ({unit})" if unit else str(clock.name) if is_named(clock.name, SURE_TIME) else "time"] = (
-        clock
-    )
+    name = f"time ({unit})" if unit else clock.name if is_named(clock.name, SURE_TIME) else "time"
+    levels = {own.name: own for own in [*(dims[dim] for dim in trials), *labels]} | {name: clock}
     sizes = {dim: data.sizes[dim] for dim in rows}
-    frame.index = pd.MultiIndex.from_arrays(
-        [own.variable.set_dims(sizes).values.ravel() for own in levels.values()], names=list(levels)
-    )
-    static = [repr(array.name) for array in arrays if not {*rows} <= {*array.dims}]
-    notes = [f"Left out {listed(static)}: no series in each trial."] * bool(static)
-    return decide(draft_of([frame], options._replace(axes="time,node", keep=list(frame)), *notes))
+    spread = [own.variable.set_dims(sizes).values.ravel() for own in levels.values()]
+    index = pd.MultiIndex.from_arrays(spread, names=list(levels))
+    draft = draft_of([frame.set_axis(index)], options._replace(axes="time,node", keep=list(frame)))
+    if static := [repr(array.name) for array in arrays if not {*rows} <= {*array.dims}]:
+        draft.notes.append(f"Left out {listed(static)}: no series in each trial.")
+    return decide(draft)
+
+
+def _rows(dims: dict[Any, Any], clocks: list[Any], order: list[str]) -> list[Any]:
+    """The dimensions of trials, and then that of time. One of any name is time if only it carries times."""
+    timed = [dim for dim in dims if _is_time(dims[dim]) or is_named(dim, "samples?")]
+    timed = timed or [own.dims[-1] for own in clocks[:1]]
+    roles = order or [
+        "time" if d in timed else "trial" if _is_called(dims[d], REPEATS) else "node" for d in dims
+    ]
+    rows = [dim for wanted in ("trial", "time") for dim, role in zip(dims, roles) if role == wanted]
+    unclear = [dim for dim in others(dims, rows) if dims[dim].size > 1 and not is_named(dim, GRID)]
+    is_sound = roles.count("time") == 1 and len(rows) + roles.count("node") == len(roles) == len(dims)
+    if not is_sound or (len(unclear) > 1 and not order):
+        raise ValueError(
+            f"The dimensions are {listed(as_names(dims))}. Say of each, in that order, whether it is time, "
+            "trial or node, as axes='trial,time,node' does for three."
+        )
+    return rows
 
 
 def _series_in(dataset: Any) -> list[Any]:
     """Times, bounds, projections and quality flags are stored as variables too."""
-    about = [
-        own.attrs.get(key, "")
-        for own in dataset.variables.values()
-        for key in ("bounds", "ancillary_variables")
-    ]
-    others = " ".join(about).split()
-    arrays = [
+    about = " ".join(own.attrs.get(key, "") for own in dataset.variables.values() for key in DESCRIBING)
+    return [
         own
-        for name, own in dataset.data_vars.items()
-        if name not in others and not mentions(name, "bnds|bounds")
+        for own in map(dataset.get, others(dataset, about.split()))
+        if own.ndim and own.dtype.kind != "M" and not is_named(own.name, SURE_TIME, r".*\b(bnds|bounds)\b.*")
     ]
-    return [own for own in arrays if own.ndim and own.dtype.kind != "M" and not is_named(own.name, SURE_TIME)]
 
 
 def _columns(array: Any, rows: list[Any], is_one_of_several: bool) -> pd.DataFrame:
-    across = [dim for dim in array.dims if dim not in rows]
+    across = others(array.dims, rows)
     prefix = [[array.name]] * (is_one_of_several or not across)
     names = [
         " ".join(map(str, parts)) for parts in product(*prefix, *(_places(array, dim) for dim in across))
@@ -108,9 +101,5 @@ def _is_called(array: Any, pattern: str) -> bool:
 
 
 def _is_time(array: Any) -> bool:
-    return array.dtype.kind in "mM" or array.attrs.get("axis") == "T" or _is_called(array, TIMES)
-
-
-def _rank_as_clock(array: Any) -> tuple[bool, bool]:
-    """Dates come before numbers, and an index before another coordinate."""
-    return array.dtype.kind not in "mMO", array.name not in array.dims
+    is_marked = array.dtype.kind in "mM" or array.attrs.get("axis") == "T" or _is_called(array, TIMES)
+    return is_marked and array.ndim > 0

@@ -32,12 +32,13 @@ def parse(lines: Lines, header: bool | None, options: Options) -> Draft:
     if ragged.is_ragged(lines):
         if options.bin_events is None:
             raise ValueError(
-                f"The lines have different lengths, and the numbers in each only rise. If each number is an event, {BIN_THEM}"
+                f"The lines have different lengths, and the numbers in each only rise. "
+                f"If each number is an event, {BIN_THEM}"
             )
         return draft_of([ragged.parse(lines)], options, "Each line lists the times of one node's events.")
     checks.one_of("For a table, axes", options.layout or "time,node", ["time,node", "node,time", *FOLDS])
     lines = lines.flipped() if options.layout == "node,time" else lines
-    pattern, notes = Pattern(lines, [*GAPS, *options.codes]), []
+    pattern, notes = Pattern(lines, [*GAPS, *options.codes]), list[str]()
     width = pattern.width
     limits.check(width, "columns")
     limits.check(width * len(lines.held), "values")
@@ -45,7 +46,7 @@ def parse(lines: Lines, header: bool | None, options: Options) -> Draft:
     names, first = headers.find(lines, pattern, header, notes)
     body = _body(lines, range(first, _last_sample(lines, pattern, notes) + 1), pattern)
     if lines.typed:
-        table, decimal = pd.DataFrame([lines.typed[n][:width] for n in body], body, dtype=object), None
+        table, decimal = pd.DataFrame([lines.typed[n][:width] for n in body], body, dtype=object), ""
     else:
         some = {n: lines.split(n) for n in sample(body, max(10, 5000 // width))}  # about 5,000 cells
         decimal = options.decimal or decimal_mark(some, lines.place, lines.separator)
@@ -63,7 +64,7 @@ def _parsed(lines: Lines, body: list[int], pattern: Pattern, decimal: str) -> pd
     columns = range(pattern.width)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         return pd.read_csv(
-            io.BytesIO("\n".join([*map(lines.text.get, body), ""]).encode()),
+            io.BytesIO("\n".join([*map(lines.text.__getitem__, body), ""]).encode()),
             sep=r"\s+" if lines.separator == " " else lines.separator,
             names=columns,
             usecols=columns,
@@ -119,12 +120,10 @@ def _body(lines: Lines, numbers: range, pattern: Pattern) -> list[int]:
             if number in held or not COMMENT.match(lines.text[number]):
                 body.append(number)
         elif number in held:
-            cause = f"There are {len(row)} cells at {lines.place(number)}, where the table has {pattern.width}. Correct it"
-            raise (
-                _two_tables(lines, number, f"{cause}.")
-                if body
-                else ValueError(f"{cause}, or give separator=, or skip={number}.")
-            )
+            cause = f"There are {len(row)} cells at {lines.place(number)}, not {pattern.width}. Correct it"
+            if body:
+                raise _two_tables(lines, number, f"{cause}.")
+            raise ValueError(f"{cause}, or give separator=, or skip={number}.")
     if not body:
         raise ValueError("The table has no samples.")
     return body

@@ -61,16 +61,16 @@ def bin_events(
 
 
 def _by_name(trains: Any) -> dict[Any, Any]:
-    if np.iterable(trains) and len(trains):
-        if not hasattr(trains, "keys"):
-            names = [getattr(own, "name", None) for own in trains if hasattr(own, "t_stop")]
-            trains = dict(
-                zip(names, trains) if len(set(names) - {None}) == len(trains) else enumerate(trains)
-            )
-        if all(np.iterable(own) and np.size(next(iter(own), 0)) == 1 for _, own in trains.items()):
-            return dict(trains.items())
+    if np.iterable(trains) and not hasattr(trains, "keys"):
+        trains = list(trains)
+        names = [own.name for own in trains if hasattr(own, "t_stop") and own.name]
+        trains = dict(zip(names, trains) if len(set(names)) == len(trains) else enumerate(trains))
+    trains = dict(trains) if hasattr(trains, "keys") else {}
+    if trains and all(np.iterable(own) and np.size(next(iter(own), 0)) == 1 for own in trains.values()):
+        return trains
     raise ValueError(
-        "Give a list of times for each node, as in {'a': [0.1, 0.5], 'b': [0.2]}; for trials, a list of such dicts."
+        "Give a list of times for each node, as in {'a': [0.1, 0.5], 'b': [0.2]}; "
+        "for trials, a list of such dicts."
     )
 
 

@@ -1,8 +1,8 @@
 """The one place that decides which of a table's columns is the time column, a label or a node.
 
 A file and a DataFrame each become a `Draft`, whose `cells` are typed. `roles` says what each column looks
-like; `clock` and `labels` take out those that are not nodes; `nodes` checks the rest; and `timestamps` puts the
-rows in place.
+like; `clock` and `labels` take out those that are not nodes; `nodes` checks the rest; and `timestamps` puts
+the rows in place.
 """
 
 import numpy as np
@@ -79,7 +79,7 @@ def decide(draft: Draft) -> Contents:
 
 
 def _place_rows(draft: Draft, times: pd.Series | None, trials: pd.Series) -> Placement:
-    """A row with no number is a gap if it lies on a step. If not, it is no sample, such as a logger's event."""
+    """A row with no number is a gap if it lies on a step. If not, it is an event, as loggers write."""
     table = draft.table
     may_list_events = table.shape[1] <= EVENT_COLUMNS and table.select_dtypes("floating").empty
     remedy = UNEVEN + f" If each row is an event, {BIN_THEM}" * may_list_events

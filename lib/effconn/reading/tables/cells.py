@@ -118,7 +118,7 @@ def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
     ).infer_objects()
     if column.dtype.kind in "biufmM":
         return column
-    first = next(iter(column.dropna()), None)
+    first: Any = next(iter(column.dropna()), None)
     if hasattr(first, "calendar"):
         return _model_dates(column)
     if np.ndim(first) or isinstance(first, dict):

@@ -13,10 +13,10 @@ from effconn.reading.tables.vocabulary import is_named
 
 DIVIDED = "frame|tick|hour|minute|second"  # spans that are counted in parts, and are too short for trials
 DOUBTS = {
-    Role.UNEVEN: "Column {0!r} only rises or falls, in uneven steps. If it is a node, give clock=False. If it "
-    f"holds times, name it with clock=. If each row is an event, {BIN_THEM}",
-    Role.SAWTOOTH: "Column {0!r} counts in even steps and starts over, so it may be the time column or a node. "
-    "Give clock={0!r} or clock=False.",
+    Role.UNEVEN: "Column {0!r} only rises or falls, in uneven steps. If it is a node, give clock=False. "
+    f"If it holds times, name it with clock=. If each row is an event, {BIN_THEM}",
+    Role.SAWTOOTH: "Column {0!r} counts in even steps and starts over, so it may be the time column or a "
+    "node. Give clock={0!r} or clock=False.",
 }
 
 

@@ -64,8 +64,8 @@ def count_events(
         )
     if (total := int(sizes.sum())) > max(EMPTIEST * len(times), HARMLESS_BINS):
         raise ValueError(
-            f"Bins of {step.span()} would be {total:,} for {len(times):,} events. A number is in the times' own "
-            "unit: use wider bins, or a duration such as '2ms'."
+            f"Bins of {step.span()} would be {total:,} for {len(times):,} events. A number is in the "
+            "times' own unit: use wider bins, or a duration such as '2ms'."
         )
     checks.fits_in_memory("The counts", 8.0 * total * len(names), "Use wider bins, or fewer events.")
     starts = sizes.cumsum() - sizes
@@ -90,6 +90,7 @@ def _width(step: Any, unit: TimeStep) -> float:
         )
     if step is True or not 0 < width < np.inf:
         raise ValueError(
-            f"The step of the bins must be a positive number, or a fixed duration such as '2ms', not {step!r}."
+            f"The step of the bins must be a positive number, or a fixed duration such as '2ms', "
+            f"not {step!r}."
         )
     return float(width)

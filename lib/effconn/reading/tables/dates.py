@@ -1,4 +1,4 @@
-"""The times that a table's columns spell. However they are written, they are split into parts, and rebuilt."""
+"""The times that a table's columns spell. Each is split into its parts, and rebuilt from them."""
 
 import re
 from collections.abc import Sequence
@@ -71,8 +71,9 @@ DIGITS = [
 ]
 DURATIONS = [
     r"(?:(?P<days>\d+) days? )?(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>N))? ?(?P<half>[ap]m)?",
-    r"(?P<minute>\d+):(?P<second>N)",  # a stopwatch, as in 12:34.5
-    r"(?P<days>N) ?d(?:ays?)?|(?P<hour>N) ?h(?:rs?|ours?)?|(?P<minute>N) ?min|(?P<second>N) ?s(?:ec)?|(?P<ms>N) ?ms",
+    r"(?P<minute>\d{1,3}):(?P<second>N)",  # a stopwatch, as in 12:34.5
+    r"(?P<days>N) ?d(?:ays?)?|(?P<hour>N) ?h(?:rs?|ours?)?|(?P<minute>N) ?min"
+    r"|(?P<second>N) ?s(?:ec)?|(?P<ms>N) ?ms",
 ]
 
 
@@ -159,8 +160,10 @@ def are_years(column: pd.Series) -> bool:
 
 def _is_part(column: pd.Series, kind: str) -> bool:
     column = (_part_numbers(column) if is_text(column) else column).dropna()
-    # Minutes move in a few ways only: by a step, round the hour, or over a gap.
-    is_minimum = str(column.name).lower() == "min" and column.diff().nunique() > 4
+    # Minutes go round the hour, and move in a few ways only: by a step, back to the start, or over a gap.
+    is_minimum = str(column.name).lower() == "min" and (
+        column.diff().nunique() > 4 or (column.max() < 30 and column.nunique() > 1)
+    )
     return len(column) > 0 and column.isin(range(LARGEST[kind] + 1)).all() and not is_minimum
 
 
@@ -188,7 +191,7 @@ def calendar(columns: Sequence[pd.Series], parts: dict[str, str]) -> list[pd.Ser
 
 
 def joined(columns: Sequence[pd.Series], parts: dict[str, str]) -> pd.Series:
-    """One time from a calendar's columns, or from a day or a number and a count of the equal parts within it."""
+    """One time from a calendar's columns, or from a day or a number and a count of its equal parts."""
     first, names = columns[0], [str(own.name) for own in columns]
     if len(calendar(columns, parts)) == len(columns) > 1:
         times = _date(columns, parts)
@@ -239,7 +242,9 @@ def _spelled(text: pd.Series, spelling: str) -> pd.Series:
     """The times, missing where a cell is written otherwise."""
     distinct = text.drop_duplicates()
     found = distinct.map(str).str.lower().str.extract(_pattern(spelling)).dropna(axis=1, how="all")
-    return text.map(from_parts(found.map(lambda cell: float(NUMBERS.get(cell, cell)))).set_axis(distinct))
+    return text.map(
+        from_parts(found.map(lambda cell: NUMBERS.get(cell, cell)).astype(float)).set_axis(distinct)
+    )
 
 
 def _if_spelled(column: pd.Series, cells: pd.Series, spellings: Sequence[str]) -> pd.Series:

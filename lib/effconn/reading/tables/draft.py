@@ -31,8 +31,8 @@ class Draft:
     """A row's number in words, such as "line 7"."""
     notes: list[str]
     """What was decided about the table and its columns."""
-    decimal: str | None = None
-    """The decimal mark of numbers that are still text."""
+    decimal: str = ""
+    """The decimal mark of numbers that are still text, once it is known."""
     levels: Sequence[str] = ()
     """The columns that were a DataFrame's index, or its place in a list, which are never nodes."""
     step: TimeStep | None = None

@@ -60,7 +60,7 @@ def _fold(times: pd.Series) -> str:
 
 
 def _months(names: list[str]) -> tuple[int, int | None]:
-    """Where twelve columns begin that are named for months in turn, and the first's number: 9 for a water year."""
+    """Where twelve months' names begin, and the first month's number: 9 in a water year."""
     starts = [name[:3].lower() for name in names]
     runs = [
         (sum(np.roll(known, -first) == starts[place : place + 12]), -place, first)

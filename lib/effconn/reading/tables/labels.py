@@ -68,7 +68,7 @@ def _take_levels(draft: Draft, given: list[str]) -> list[str]:
 
 
 def _find(draft: Draft, times: pd.Series | None, known: list[str], spare: list[str]) -> list[str]:
-    """The columns that are known to be labels, and the others that label series rather than vary within them."""
+    """The known labels, and the other columns that label series rather than vary within them."""
     table, free = draft.table, others(draft.table, draft.options.reserved.union(known))
     sure = [name for name in free if is_named(name, SURE_TRIAL)]
     for name in known + sure:
@@ -85,7 +85,7 @@ def _find(draft: Draft, times: pd.Series | None, known: list[str], spare: list[s
             continue
         after = group_numbers([before, column])
         if is_blocked(after) and is_likely:
-            is_label = after.any()
+            is_label = any(after)
         elif ticks is None:
             is_label = is_first and counts_blocks(column)
         else:

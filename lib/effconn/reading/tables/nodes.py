@@ -11,7 +11,7 @@ LIKE_A_NUMBER = r"\W{0,2}\d"  # how <0.5, ~3 and 12 kg begin
 
 
 def to_numbers(draft: Draft) -> Symbols:
-    """Make every column one of numbers, less those of remarks. Return the symbols of those that were words."""
+    """Make every column one of numbers, less those of remarks. Return the symbols of those of words."""
     symbols = {}
     for name in [name for name, dtype in draft.table.dtypes.items() if dtype.kind not in "biuf"]:
         column = draft.table[name]

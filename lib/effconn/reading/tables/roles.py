@@ -72,7 +72,7 @@ def survey(draft: Draft, parts: Collection[str]) -> Roles:
         role = Role.NODE if name in given else _role(draft, column, is_leading, within)
         if name in parts and name not in given:
             role = max(role, Role.TIMELIKE)
-        if is_leading and role <= Role.FLAG and is_blocked(column):
+        if (is_leading or is_named(name, SURE_TRIAL)) and role <= Role.FLAG and is_blocked(column):
             within &= np.diff(pd.factorize(column)[0]) == 0
         elif name not in given and role != Role.FLAG:
             is_leading &= not role and is_text(column)
@@ -173,7 +173,7 @@ def _of_index(table: pd.DataFrame, roles: Roles, levels: list[str]) -> Roles:
 def is_blocked(column: pd.Series | np.ndarray) -> bool:
     """Whether each value has one run of rows, and the runs are a few rows long."""
     codes, values = pd.factorize(column)
-    return len(values) == 1 + np.count_nonzero(np.diff(codes)) <= len(codes) / 2
+    return len(values) == 1 + int(np.count_nonzero(np.diff(codes))) <= len(codes) / 2
 
 
 def counts_blocks(column: pd.Series) -> bool:
@@ -198,7 +198,7 @@ def _starts_over(values: np.ndarray) -> bool:
     back = np.flatnonzero(moves * np.median(moves) < 0)
     return (
         len(back) > 0
-        and moves.all()
+        and all(moves)
         and (all(values[back + 1] == values[0]) or all(values[back] == values[-1]))
     )
 
