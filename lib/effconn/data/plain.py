@@ -65,7 +65,7 @@ def check_time_runs_down(trial: np.ndarray, count: int = 0, is_wary: bool = Fals
     last axis that is the longest must show that it isn't time.
     """
     rows, columns = trial.shape
-    if rows < 2 or columns <= max(rows, FEW_NODES):
+    if (rows < 2 and not is_wary) or columns <= max(rows, FEW_NODES):
         return
     with np.errstate(invalid="ignore"):
         values = np.nan_to_num(trial.astype(float), posinf=0, neginf=0)

@@ -76,7 +76,7 @@ def _again(contents: Contents, options: Options) -> Contents:
         contents = copy(contents.select(options.nodes))
         contents.slots = None  # A mask now follows its samples.
         return contents
-    draft = draft_of([contents.to_frame()], options._replace(keep=contents.names))
+    draft = draft_of([contents.to_frame()], options._replace(axes="time,node", keep=contents.names))
     return replace(decide(draft), step=contents.step, scalp=contents.scalp)
 
 

@@ -7,12 +7,14 @@ from statistics import mode
 
 import numpy as np
 
+from effconn.data.names import others
 from effconn.reading.tables.cells import DATE, is_value, number, tidy
 from effconn.reading.tables.timestamps import ALIKE
 from effconn.reading.tables.vocabulary import names_a_role
 from effconn.reading.text import COMMENT, Lines, sample, split
 
 Row = list[str]
+MARKED = re.compile(r"[<>(~]? ?\d*[.,]\d+[-)*]?")  # such as <0.5 or 0.5-, which are no names
 UNIT = re.compile(
     r"[(\[].*[)\]]|\S*[/°%^]\S*|-+|deg\w*|[numµckMh]?(s|m|g|V|A|W|Pa|Hz|bar|l|L)|yr|mo|dy|hr?|mn|min|sec|ft|[KCF]"
 )
@@ -34,7 +36,8 @@ class Pattern:
 
     def count(self, row: Row) -> tuple[int, int]:
         """How many values, and how many words, a row has where samples have values."""
-        found = [is_value(cell) for cell in compress(row, self.has_values) if cell not in self.gaps]
+        cells = others(compress(row, self.has_values), self.gaps)
+        found = [is_value(cell) or bool(MARKED.fullmatch(cell)) for cell in cells]
         return found.count(True), found.count(False)
 
     def is_heading(self, row: Row) -> bool:
@@ -64,9 +67,9 @@ def find(lines: Lines, pattern: Pattern, header: bool | None, notes: list[str]) 
     first = block[-1] + 1 if block else next(filter(lambda n: pattern.fits(rows[n]), rows), 0)
 
     # The names are the most varied row there; or, if it has only units, in a comment or further up.
-    others = _commented(lines, min([*block, first]), pattern)
-    others |= {n: rows[n] for n in headings[::-1] if len(rows[n]) == pattern.width}
-    if not (pool := {n: rows[n] for n in block} | others):
+    further = _commented(lines, min([*block, first]), pattern)
+    further |= {n: rows[n] for n in headings[::-1] if len(rows[n]) == pattern.width}
+    if not (pool := {n: rows[n] for n in block} | further):
         notes.append(f"There is no header: the samples begin at {lines.place(first)}.")
         return None, first
     best = max(pool, key=lambda n: _rank_as_names(pool[n], n in block))

@@ -113,6 +113,8 @@ def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
     """
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
+    if column.dtype.kind == "f":  # Only a shortcut.
+        return column.astype(float)
     column = pd.Series(
         np.where(column.isna(), np.nan, column.astype(object)), column.index, name=column.name
     ).infer_objects()

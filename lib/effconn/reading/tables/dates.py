@@ -242,9 +242,8 @@ def _spelled(text: pd.Series, spelling: str) -> pd.Series:
     """The times, missing where a cell is written otherwise."""
     distinct = text.drop_duplicates()
     found = distinct.map(str).str.lower().str.extract(_pattern(spelling)).dropna(axis=1, how="all")
-    return text.map(
-        from_parts(found.map(lambda cell: NUMBERS.get(cell, cell)).astype(float)).set_axis(distinct)
-    )
+    parts = found.apply(lambda part: part.map({cell: NUMBERS.get(cell, cell) for cell in part.unique()}))
+    return text.map(from_parts(parts.astype(float)).set_axis(distinct))
 
 
 def _if_spelled(column: pd.Series, cells: pd.Series, spellings: Sequence[str]) -> pd.Series:

@@ -82,7 +82,8 @@ class Draft:
 
     def take(self, names: Sequence[str]) -> None:
         """Take out columns that have been given their role."""
-        self.table = self.table.drop(columns=names)
+        if names:
+            self.table = self.table.drop(columns=names)
 
     def leave_out(self, names: Iterable[str], reason: str) -> None:
         """Unless the user has named them as nodes."""
