@@ -7,7 +7,16 @@ import numpy as np
 import pandas as pd
 
 from effconn._util.wording import listed
-from effconn.reading.tables.cells import DATE, MONTHS, ZONE, is_mostly_numbers, is_numeric, is_text, is_whole
+from effconn.reading.tables.cells import (
+    DATE,
+    MONTHS,
+    ZONE,
+    is_mostly_numbers,
+    is_numeric,
+    is_text,
+    is_whole,
+    thinned,
+)
 from effconn.reading.tables.draft import Draft
 from effconn.reading.tables.timestamps import DAY, HOUR, LONG_WEEKEND
 from effconn.reading.tables.vocabulary import is_named, plain
@@ -257,6 +266,8 @@ def _day_and_month(draft: Draft, text: pd.Series, orders: list[str]) -> pd.Serie
     """Dates such as 01/02/2024, in the one order that makes them all dates, or else regular."""
     if draft.options.dayfirst is not None and len(orders) > 1:  # A month that is named leaves no choice.
         orders = [list(ORDERS)[not draft.options.dayfirst]]
+    # Only a shortcut: a few dates rule most orders out.
+    orders = [own for own in orders if all(map(_pattern(ORDERS[own]).match, thinned(text)))] or orders
     readings = pd.DataFrame({order: _spelled(text, ORDERS[order]) for order in orders})
     valid = readings.dropna(axis=1)
     if valid.empty:
