@@ -274,6 +274,8 @@ def test_an_unknown_object_is_not_flattened():
     for data in (Series(), [Series(), Series()]):
         with pytest.raises(ValueError, match="type Series is not read"):
             ec.Recording(data)
+    with pytest.raises(ValueError, match="not a Variable"):
+        ec.Recording(xr.Variable(["time", "node"], TRIALS))
     with pytest.raises(ValueError, match="type DataArray is not read"):
         ec.Recording({"a": xr.DataArray(VALUES[0, 0], {"time": DAYS[::-1]})})
     for bare in (TRIALS * pq.mV, dask.array.from_array(TRIALS), sparse.csr_array(TRIALS)):

@@ -42,6 +42,8 @@ TIMES = {
     "year and quarter name": {"year": 1960 + STEPS // 4, "quarter": [f"Q{step % 4 + 1}" for step in STEPS]},
     "year to hour": {"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "hour": HOURS.hour},
     "day of year": {"year": DAYS.year, "doy": DAYS.day_of_year},
+    "half hours": {"Year": [2024] * 24, "DOY": 59 + (STEPS + 40) // 48, "Hour": (STEPS + 40) % 48 / 2},
+    "day of year, as day": {"year": DAYS.year, "day": DAYS.day_of_year},
     "date and its parts": {"date": DAYS, "year": DAYS.year, "month": DAYS.month},
     "business days": {"date": pd.bdate_range("2024-03-01", periods=24)},
     "offsets": {"date": pd.bdate_range("2024-03-15", periods=24, tz="Europe/London")},
@@ -421,3 +423,27 @@ def test_a_loggers_events_are_no_samples(read, check, table):
 def test_daylight_beside_hours_is_a_node(read, check, table):
     table["day"] = ((HOURS.hour > 6) & (HOURS.hour < 19)).astype(int)
     check(read(table.assign(time=HOURS)), table)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "step"),
+    [("%Y.%m", "M"), ("%y%m", "M"), ("%Y:%m", "M"), ("%Y.%q", "Q"), ("%H%M", "5min"), ("%H%M%S", "s")],
+)
+def test_digits_that_carry_invent_no_gaps(read, check, spelling, step):
+    times = pd.period_range("2011-01-01 10:00", periods=150, freq=step).strftime(spelling)
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=150).round(3)})
+    text = table.set_axis(times.rename("time")).to_csv()
+    with pytest.raises(ValueError, match="Write it like 2024-01-31"):
+        read(text)
+    check(read(text, clock=False), table)
+
+
+def test_gaps_that_recur_are_still_gaps(read):
+    times = np.flatnonzero(np.arange(300) % 100 < 70)
+    assert read(pd.DataFrame({"time": times, "x": np.sin(times)})).lengths == (270,)
+
+
+def test_a_measurement_after_unnamed_hours_is_no_minute(read, check, table):
+    times = pd.DataFrame({"y": HOURS.year, "m": HOURS.month, "d": HOURS.day, "h": HOURS.hour})[:12]
+    rows = pd.concat([times] * 2, ignore_index=True).join(table.abs(), rsuffix="_")
+    check(read(rows.to_csv(index=False, header=False)), table.abs().set_axis([4, 5, 6], axis=1), [12, 12])

@@ -259,3 +259,7 @@ def test_series_that_begin_late_are_no_second_table(read, check, table):
 def test_a_narrower_table_above_is_not_lost_though_a_spreadsheet_pads_it(read):
     with pytest.raises(ValueError, match="line 7"):
         read("u,v,,,\n" + "1.5,2,,,\n" * 5 + "a,b,c,d,e\n" + "1,2.5,3,4,5\n" * 30)
+
+
+def test_a_mark_that_ends_every_line_hides_no_header(read, check):
+    check(read("x,y,z,eor\n" + ROWS.replace("\n", ",eor\n")), EXPECTED)

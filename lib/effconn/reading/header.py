@@ -47,7 +47,8 @@ class Pattern:
         is_labelled = any(
             cell and not is_number and column.count(cell) > 1 for cell, column, is_number in cells
         )
-        return (words > values and not is_labelled) or names_a_role(row[0])
+        is_all_names = not values and words > 1 and len(set(row)) == len(row)
+        return is_all_names or (words > values and not is_labelled) or names_a_role(row[0])
 
     def is_full(self, row: Row) -> bool:
         return 2 * sum(map(bool, row)) > self.width

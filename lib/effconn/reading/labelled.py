@@ -24,6 +24,8 @@ GRID = "lat|latitude|lon|longitude|x|y|z|level|depth"
 
 def contents_of(data: Any, options: Options) -> Contents:
     """A node is a variable of a Dataset, at each place along the dimensions other than time and trial."""
+    if not hasattr(data, "coords"):
+        raise ValueError(f"Of xarray's objects, give a DataArray or a Dataset, not a {type(data).__name__}.")
     arrays = _series_in(data) if hasattr(data, "data_vars") else [data]
     known = [data[name] for name in getattr(data, "variables", data.coords)]
     # Dates come before numbers, and an index before another coordinate.

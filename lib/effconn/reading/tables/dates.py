@@ -31,7 +31,8 @@ LARGEST = {
     "day": 366,
     "hour": 24,
     "minute": 59,
-    "second": 59,
+    "second": 60,
+    "ms": 999,
 }
 SECONDS = {"days": DAY, "hour": HOUR, "minute": 60, "second": 1, "ms": 1e-3}
 #: The parts that make a date, the finest first.
@@ -79,7 +80,8 @@ DIGITS = [
     r"(?=\d{6}$)YOA",
 ]
 DURATIONS = [
-    r"(?:(?P<days>\d+) days? )?(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>N))? ?(?P<half>[ap]m)?",
+    r"(?!\d{4}:\d\d$)(?:(?P<days>\d+) days? )?"  # 1960:01 is a month or a quarter.
+    r"(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>N))? ?(?P<half>[ap]m)?",
     r"(?P<minute>\d{1,3}):(?P<second>N)",  # a stopwatch, as in 12:34.5
     r"(?P<days>N) ?d(?:ays?)?|(?P<hour>N) ?h(?:rs?|ours?)?|(?P<minute>N) ?min"
     r"|(?P<second>N) ?s(?:ec)?|(?P<ms>N) ?ms",
@@ -127,10 +129,16 @@ def from_digits(column: pd.Series) -> pd.Series:
 def parts_in(table: pd.DataFrame) -> dict[str, str]:
     """The kind of each column that is a part of a date or a time, if the table has years or dates at all."""
     parts = {name: plain(name) for name in table if plain(name) in LARGEST}
-    if "year" in parts.values():
+    if "year" in parts.values():  # Months' names may stand under any name, such as "season".
         first = table.select_dtypes(object).iloc[0]
         parts |= {name: "month" for name, word in first.items() if str(word)[:3].lower() in MONTHS + SEASONS}
     parts = {name: kind for name, kind in parts.items() if _is_part(table[name], kind)} | _run_of_parts(table)
+    if "month" not in parts.values():
+        parts |= {
+            name: "doy"
+            for name in parts
+            if parts[name] == "day" and is_numeric(table[name]) and table[name].max() > 31
+        }
     is_dated = any(
         is_named(name, "date|yyyymmdd") or DATE.fullmatch(str(cell)) for name, cell in table.iloc[0].items()
     )
@@ -149,7 +157,7 @@ def _run_of_parts(table: pd.DataFrame) -> dict[str, str]:
             # After a whole date, "mm" may be rain and "HR" a pulse.
             column = table[part]
             is_needed = table.duplicated(list(run)).mean() > REPEATED or column.nunique() == 1
-            is_called = _abbreviates(part, kind) or (part + name).isdecimal()
+            is_called = is_whole(column) and (_abbreviates(part, kind) or (part + name).isdecimal())
             if not (is_needed and is_called and _is_part(column, kind) and (kind in SECONDS or column.all())):
                 break
             run[part] = kind
@@ -168,12 +176,13 @@ def are_years(column: pd.Series) -> bool:
 
 
 def _is_part(column: pd.Series, kind: str) -> bool:
-    column = (_part_numbers(column) if is_text(column) else column).dropna()
+    column = (column if is_numeric(column) else _part_numbers(column.astype(object))).dropna()
     # Minutes go round the hour, and move in a few ways only: by a step, back to the start, or over a gap.
     is_minimum = str(column.name).lower() == "min" and (
         column.diff().nunique() > 4 or (column.max() < 30 and column.nunique() > 1)
     )
-    return len(column) > 0 and column.isin(range(LARGEST[kind] + 1)).all() and not is_minimum
+    is_counted = kind in SECONDS or is_whole(column)  # Half past two may be written as 2.5.
+    return len(column) > 0 and column.between(0, LARGEST[kind]).all() and is_counted and not is_minimum
 
 
 def calendar(columns: Sequence[pd.Series], parts: dict[str, str]) -> list[pd.Series]:

@@ -17,6 +17,8 @@ ALIKE = 0.1  # the share by which steps may differ and still be even
 LONG_GAP, LONGEST_GAP = 10, 1000  # steps: a long gap may end at any time, and a longer pause begins a trial
 EXACT, SINGLES = 0.05, 0.7  # if times stray by EXACT steps on average, this share must be single, not half
 FEWEST_TIMES, BEND = 8, 0.7  # rounding bends a line of so many times by under BEND steps, and a skip by 1
+#: How far quarters, months, hours and minutes count in digits, and the round number that they then jump to.
+CARRIES = {(0.4, 1), (0.04, 1), (0.12, 1), (4, 100), (12, 100), (24, 100), (60, 100)}
 LONG_WEEKEND = 4  # days from one working day to the next
 
 
@@ -73,6 +75,12 @@ def arrange(
         )
         raise ValueError(f"The time column {times.name!r} {fault}: it goes from {move}. {remedy}")
 
+    if not unit and _is_carried(steps, step):
+        raise ValueError(
+            f"The time column {times.name!r} skips as the digits of a date or a time of day do. "
+            "Write it like 2024-01-31 14:30, or give clock=False to take the rows as evenly spaced."
+        )
+
     within, pauses = np.diff(trials[order]) == 0, steps > LONGEST_GAP
     steps[pauses] = 1
     positions = np.r_[0, steps.cumsum()]
@@ -93,6 +101,15 @@ def is_straight(ticks: np.ndarray) -> bool:
     """Whether these could be evenly spaced numbers, rounded."""
     line, step = np.linspace(ticks[0], ticks[-1], len(ticks), retstep=True)
     return len(ticks) >= FEWEST_TIMES and np.ptp(ticks - line) < BEND * abs(step)
+
+
+def _is_carried(steps: np.ndarray, step: float) -> bool:
+    """Whether numbers keep jumping to a round one, as 1059 does to 1100, or 2023.12 to 2024.01."""
+    skips = np.flatnonzero(steps > 1)
+    if len(skips) < 2:
+        return False
+    run, skipped = np.median(np.diff(skips)), np.median(steps[skips]) - 1
+    return (round(run * step, 3), round((run + skipped) * step, 3)) in CARRIES
 
 
 def _ticks(times: pd.Series) -> tuple[np.ndarray, str]:
