@@ -109,7 +109,7 @@ def test_interruption_is_quiet(capsys, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("effconn.reading.read", interrupted)
+    monkeypatch.setattr("effconn.read", interrupted)
     assert cli.main(["infer", "data.csv"]) == 130
     assert capsys.readouterr() == ("", "")
 

@@ -447,3 +447,18 @@ def test_a_measurement_after_unnamed_hours_is_no_minute(read, check, table):
     times = pd.DataFrame({"y": HOURS.year, "m": HOURS.month, "d": HOURS.day, "h": HOURS.hour})[:12]
     rows = pd.concat([times] * 2, ignore_index=True).join(table.abs(), rsuffix="_")
     check(read(rows.to_csv(index=False, header=False)), table.abs().set_axis([4, 5, 6], axis=1), [12, 12])
+
+
+def test_a_growing_series_beside_unnamed_years_is_a_node(read, check):
+    gas = pd.DataFrame({1: 315 + np.random.default_rng(0).uniform(0.5, 2.5, 24).cumsum().round(2)})
+    check(read(gas.set_axis(1959 + STEPS).to_csv(header=False)), gas)
+
+
+def test_a_time_that_is_mostly_zero_stays_beside_dates(read, check, table):
+    table["time"] = np.where(STEPS % 7 == 3, 30 + STEPS, 0)
+    check(read(table.assign(date=DAYS)), table)
+
+
+def test_unnamed_years_and_names_of_months(read, check, table):
+    rows = pd.DataFrame({"year": MONTHS.year, "month": MONTHS.strftime("%b")}).join(table)
+    check(read(rows[::-1].to_csv(index=False, header=False)), table.set_axis([2, 3, 4], axis=1))

@@ -40,10 +40,8 @@ def bin_events(
                [0., 2., 0.]])
     """
     options = Options()
-    if not (
-        isinstance(times, pd.DataFrame)
-        or (isinstance(times, np.ndarray) and times.shape[1:] == (2,) and len(times) > 2)
-    ):
+    has_two_columns = isinstance(times, np.ndarray) and times.shape[1:] == (2,) and len(times) > 2
+    if not (has_two_columns or isinstance(times, pd.DataFrame)):
         has_trials = isinstance(times, list | tuple) and len(times) > 0 and isinstance(times[0], Mapping)
         trials = list(map(_by_name, times if has_trials else [times]))
         trains = list(trials[0].values())
@@ -88,12 +86,9 @@ def _table(trains: dict[Any, Any], unit: str | None) -> pd.DataFrame:
 
 def _carried_unit(value: Any) -> str:
     """That of a quantity of Neo, pint or Astropy, such as "ms"."""
-    unit = (
-        getattr(value, "units", getattr(value, "unit", ""))
-        if hasattr(value, "rescale") or hasattr(value, "to")
-        else ""
-    )
-    return str(unit).removeprefix("1.0 ")
+    if not (hasattr(value, "rescale") or hasattr(value, "to")):
+        return ""
+    return str(getattr(value, "units", getattr(value, "unit", ""))).removeprefix("1.0 ")
 
 
 def _in_unit(value: Any, unit: str | None) -> Any:

@@ -63,14 +63,15 @@ def decide(draft: Draft) -> Contents:
         if times.name == "sample" in draft.levels and len(placement.notes) == 1:  # as `to_frame` counts them
             times, notes = None, guesses
         else:
-            guesses = (
-                guesses if times.name in draft.levels or times.dtype.kind in "mM" else notes
-            )  # It may be a node.
+            if times.name not in draft.levels and times.dtype.kind not in "mM":  # It may be a node.
+                guesses = notes
             times = times[rows].set_axis(placement.slots).reindex(samples)
     # A trial's label is what is written on its first row: one value, or a tuple of several.
     firsts = pd.Series(rows, placement.slots)[np.cumsum(placement.lengths) - placement.lengths]
     labels = [
-        label if label[1:] else label[0] for label in written.loc[firsts].itertuples(False, None) if label
+        label if label[1:] else label[0]
+        for label in written.loc[firsts].itertuples(index=False, name=None)
+        if label
     ]
     slots, step = placement.slots if rows.equals(given) else None, draft.step or placement.step
     return Contents(

@@ -30,8 +30,11 @@ def take_times(draft: Draft, roles: Roles, parts: dict[str, str]) -> tuple[pd.Se
     used = columns if given else dates.calendar(columns, parts) or _choose(columns, roles)
     if not used:
         return None, found
-    for name in found:  # A count of rows is too little to settle a doubt, as it hides trials.
-        if roles[name] in DOUBTS and not given and roles[used[0].name] <= Role.COUNTER:
+    best = roles[used[0].name]
+    for name in found:  # A count of rows doesn't settle it for a column that starts over, as it hides trials.
+        if not given and (
+            roles[name] == best == Role.UNEVEN or (roles[name] == Role.SAWTOOTH and best <= Role.COUNTER)
+        ):
             raise ValueError(DOUBTS[roles[name]].format(name))
     times = dates.joined(used, parts)
     draft.take([own.name for own in used])
@@ -49,19 +52,20 @@ def _choose(columns: list[pd.Series], roles: Roles) -> list[pd.Series]:
     moving.sort(key=lambda own: (-roles[own.name], (own == own.shift()).any(), own.nunique()))
     for coarse in moving[1:]:
         pair = [coarse, moving[0]]
-        is_divided = is_named(coarse.name, DIVIDED) and group_numbers(pair).max() > max(
-            map(pd.Series.nunique, pair)
-        )
-        if is_divided and roles[coarse.name] == roles[moving[0].name]:
+        is_finer = group_numbers(pair).max() > max(map(pd.Series.nunique, pair))
+        if is_finer and is_named(coarse.name, DIVIDED) and roles[coarse.name] == roles[moving[0].name]:
             return pair
     return moving[:1]
 
 
 def _keeps_time(column: pd.Series, role: Role) -> bool:
     """Whether a column beside the time column advances as time does, which a node named "day" would not."""
-    if not is_numeric(column):
+    if not is_numeric(column) or is_named(column.name, "year|quarter|month"):
         return True
     moves = np.diff(column.dropna().to_numpy(float))
-    if role > Role.EVEN and np.count_nonzero(moves) <= len(moves) / 2:  # a coarser count, but not a switch
-        return is_whole(column) and set(column.dropna()) != {0, 1}
-    return (role > Role.EVEN or (role == Role.EVEN and moves.all())) and one_way_share(moves) > ADVANCES
+    if role <= Role.EVEN:
+        return role == Role.EVEN and all(moves)
+    changes = int(np.count_nonzero(moves))
+    is_stepping = changes > len(moves) / 2 or is_whole(column)
+    is_switch = set(column.dropna()) == {0, 1}
+    return (changes < 3 and not is_switch) or (is_stepping and one_way_share(moves) > ADVANCES)

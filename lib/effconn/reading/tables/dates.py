@@ -157,7 +157,8 @@ def _run_of_parts(table: pd.DataFrame) -> dict[str, str]:
             # After a whole date, "mm" may be rain and "HR" a pulse.
             column = table[part]
             is_needed = table.duplicated(list(run)).mean() > REPEATED or column.nunique() == 1
-            is_called = is_whole(column) and (_abbreviates(part, kind) or (part + name).isdecimal())
+            is_in_place = (part + name).isdecimal() and (is_text(column) or is_whole(column))
+            is_called = is_in_place or _abbreviates(part, kind)
             if not (is_needed and is_called and _is_part(column, kind) and (kind in SECONDS or column.all())):
                 break
             run[part] = kind
