@@ -444,8 +444,8 @@ def test_gaps_that_recur_are_still_gaps(read):
 
 
 def test_a_measurement_after_unnamed_hours_is_no_minute(read, check, table):
-    times = pd.DataFrame({"y": HOURS.year, "m": HOURS.month, "d": HOURS.day, "h": HOURS.hour})[:12]
-    rows = pd.concat([times] * 2, ignore_index=True).join(table.abs(), rsuffix="_")
+    times = pd.DataFrame([HOURS.year, HOURS.month, HOURS.day, HOURS.hour]).T[:12]
+    rows = pd.concat([times] * 2, ignore_index=True).join(table.abs())
     check(read(rows.to_csv(index=False, header=False)), table.abs().set_axis([4, 5, 6], axis=1), [12, 12])
 
 
