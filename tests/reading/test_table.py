@@ -173,6 +173,9 @@ def test_options_override(read, check, table):
         ('x,"y,z\n' + ROWS, "line 1 is never closed"),
         ("x,y\n" + "".join(f"{n % 12} kg,{n * n % 7}\n" for n in range(60)), "'0 kg' at line 2"),
         ('x y\n1 2.5\n3 "4\n5 6.5\n', "line 3 is never closed"),
+        ("x,y,z\n<0.5,<0.1,0.2-\n" + ROWS, "'x' has '<0.5' at line 2"),
+        ("date,x\n1950:1,2\n1950:2,7\n1950:3,1\n1950:4,8\n1951:1,3\n", "'1950:1' at line 2"),
+        (",".join(map(str, np.arange(40) ** 2 % 7 / 4)), "axes='node,time'"),
         ("x,y,z\n", "no samples"),
         ("", "no table"),
         ("PK\0\0", "not text"),
@@ -239,3 +242,24 @@ def test_rows_of_codes_under_the_names(read, check, codes):
 )
 def test_units_are_not_taken_for_names(read, check, top):
     check(read(top + ROWS.replace(",", " ")), EXPECTED)
+
+
+def test_a_groups_name_covers_its_columns(read):
+    rows = "".join(f"{frame},{row},{row}\n" for frame, row in enumerate(ROWS.split()))
+    names = read(",wrist,,,elbow,,\nFrame,X,Y,Z,X,Y,Z\n,mm,mm,mm,mm,mm,mm\n" + rows).names
+    assert names == tuple(f"{joint} {axis} mm" for joint in ("wrist", "elbow") for axis in "XYZ")
+
+
+def test_series_that_begin_late_are_no_second_table(read, check, table):
+    table = table.assign(u=table.x**2, v=table.y**2).round(3)
+    table.iloc[:9, 2:] = np.nan
+    check(read(table), table)
+
+
+def test_a_narrower_table_above_is_not_lost_though_a_spreadsheet_pads_it(read):
+    with pytest.raises(ValueError, match="line 7"):
+        read("u,v,,,\n" + "1.5,2,,,\n" * 5 + "a,b,c,d,e\n" + "1,2.5,3,4,5\n" * 30)
+
+
+def test_a_mark_that_ends_every_line_hides_no_header(read, check):
+    check(read("x,y,z,eor\n" + ROWS.replace("\n", ",eor\n")), EXPECTED)

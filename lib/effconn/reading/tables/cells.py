@@ -1,0 +1,154 @@
+"""What a cell means: a gap, a number in some country's spelling, a time, or a word."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NaT", "NULL", "null", "#N/A", "<NA>", ".")
+SPELLINGS = {
+    mark: re.compile(
+        rf"[-+]?(([1-9]\d{{0,2}}([{other} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+NUMBER = re.compile("|".join(spelling.pattern for spelling in SPELLINGS.values()))
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+ZONE = r"[A-Z]{2,4}T|UTC|MES?Z"  # such as CET or PDT
+DATE = re.compile(
+    r"(?!.*([;\t|]|:.*,))"  # no two cells
+    r"(\d{4}([-/.]\d\d?){2}([ T]+\d\d?:.*)?|\d{4}[-/]\d\d|\d\d?/\d{4}|\d{4}[-: ]?[QMW]\d\d?|Q\d[- ]\d{4}"
+    r"|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}(,? +\d\d?:[\d:. ]+[AP]?M?)?"
+    rf"|(\w+,? )?(\d\d?[- ]?)?({'|'.join(MONTHS)})[a-z]*\.?[- ]?(\d\d?,? )?\d{{2,4}}( \d\d?:[\d:. ]+[AP]?M?)?"
+    rf"|(\d+ days? )?\d+(:\d\d){{1,2}}(\.\d+)?( ?[AP]M)?)( (?-i:{ZONE}))?",
+    re.IGNORECASE,
+)
+TRUTHS = {"true": "1", "false": "0"}
+
+
+def tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def is_value(cell: str) -> bool:
+    """Whether this is a number, a date or a time, which no header would hold."""
+    return bool(NUMBER.fullmatch(_bare(cell)) or DATE.fullmatch(cell))
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def is_text(column: pd.Series) -> bool:
+    return column.dtype == object
+
+
+def is_whole(column: pd.Series) -> bool:
+    return is_numeric(column) and not (column % 1).any()
+
+
+def thinned(rows: Any, count: int = 100) -> Any:
+    """Up to `count` rows of a column or a table, from all through. The count is only a budget of time."""
+    return rows.iloc[:: 1 + len(rows) // count]
+
+
+def decimal_mark(rows: Mapping[int, Iterable[Any]], place: Callable[[int], str], separator: str = ",") -> str:
+    """The mark that the text in these numbered rows uses. 1,234 and 1.234 alone can be read both ways."""
+    votes, doubts = Counter({".": 0}), []
+    for column in zip(*rows.values()):
+        cells = {row: _bare(cell) for row, cell in zip(rows, column) if isinstance(cell, str)}
+        has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells.values())
+        # Whether, in this column and between these separators, each could well be a thousands mark.
+        is_open = {",": has_hundreds or separator != ";", ".": has_hundreds and separator != ","}
+        for row, cell in cells.items():
+            marks = [mark for mark in SPELLINGS if SPELLINGS[mark].fullmatch(cell)]
+            if len(marks) == 1:
+                votes.update(marks)
+            doubts += [(mark, row, cell, is_open[mark]) for mark in marks if mark in cell]
+    if votes.total() or not doubts:
+        return max(votes, key=votes.__getitem__)
+    for mark, row, cell, may_be_either in doubts:
+        if may_be_either or mark != doubts[0][0]:
+            raise ValueError(
+                f"{cell!r} at {place(row)} may have a decimal mark or a thousands mark. "
+                "Give decimal='.' or decimal=','."
+            )
+    return mark
+
+
+def number(cell: str | float, decimal: str) -> float:
+    """NaN for a word."""
+    if not isinstance(cell, str):
+        return cell
+    if not SPELLINGS[decimal].fullmatch(bare := _bare(cell)):
+        return np.nan
+    return float(re.sub(rf"[^-+\deE{decimal}]", "", bare).replace(",", "."))
+
+
+def numbers(column: pd.Series, decimal: str) -> pd.Series:
+    return column.map({cell: number(cell, decimal) for cell in column.dropna().unique()}).astype(float)
+
+
+def is_mostly_numbers(column: pd.Series, decimal: str) -> bool:
+    """A quick judgement from some of the cells."""
+    return not numbers(thinned(column.dropna()), decimal).isna().mean() > 0.5
+
+
+def as_symbols(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each word's number, and the words in order."""
+    codes, words = pd.factorize(column, sort=True)
+    return np.where(codes < 0, np.nan, codes), tuple(words)
+
+
+def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
+    """The column as plain numbers, dates or durations if it is all of one kind, and otherwise as objects.
+
+    Those are tidy words, NaN for gaps, and any numbers that were typed as such, which are never parsed again.
+    """
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if column.dtype.kind == "f":  # Only a shortcut.
+        return column.astype(float)
+    column = pd.Series(
+        np.where(column.isna(), np.nan, column.astype(object)), column.index, name=column.name
+    ).infer_objects()
+    if column.dtype.kind in "biufmM":
+        return column
+    first: Any = next(iter(column.dropna()), None)
+    if hasattr(first, "calendar"):
+        return _model_dates(column)
+    if np.ndim(first) or isinstance(first, dict):
+        raise ValueError(
+            f"Column {column.name!r} holds lists. If they are events, pass it to effconn.bin_events."
+        )
+    # Other dates are judged as the text that they would be in a file.
+    tidied = {
+        cell: float(cell) if isinstance(cell, Real | Decimal | np.bool_) else tidy(str(cell))
+        for cell in column.dropna().unique()
+    }
+    column = column.map({cell: word for cell, word in tidied.items() if word not in gaps}).astype(object)
+    if is_mostly_numbers(column, decimal) and (values := numbers(column, decimal)).count() == column.count():
+        return values
+    return column
+
+
+def _model_dates(column: pd.Series) -> pd.Series:
+    """cftime's dates. A model's months are ours, but not its days, which are counted from the first."""
+    months = np.array([12 * (date.year - 1970) + date.month - 1 for date in column], "datetime64[M]")
+    is_monthly = len(set(months)) == column.nunique()
+    return pd.Series(
+        months if is_monthly else np.array(column - column.min(), "timedelta64[us]"), column.index
+    )
+
+
+def _bare(cell: str) -> str:
+    """A number less its currency or per cent sign, in plain digits."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return TRUTHS.get(cell.lower()) or re.sub(r"^(-?)[$€£] ?| ?[%€]$", r"\1", cell)

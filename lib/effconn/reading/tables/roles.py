@@ -1,0 +1,219 @@
+"""What each column looks like, by its name and its values, in one pass from left to right."""
+
+import re
+from collections.abc import Collection
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from effconn.data.names import others
+from effconn.reading.tables import dates
+from effconn.reading.tables.cells import DATE, is_numeric, is_text, is_whole, numbers, thinned
+from effconn.reading.tables.draft import ITEM, UNNAMED_LEVEL, Draft
+from effconn.reading.tables.timestamps import is_straight
+from effconn.reading.tables.vocabulary import (
+    COUNTER,
+    FLAG,
+    QUALITY,
+    SAVED_INDEX,
+    SURE_TIME,
+    SURE_TRIAL,
+    TIME,
+    TRIAL,
+    is_named,
+    mentions,
+    plain,
+)
+
+ADVANCES = 0.65  # just under 2/3: the share of its changes that go one way, in trials of three samples
+# The rest are conventions.
+ONE_WAY = 0.9  # that share, for a column that is taken to run one way only
+STEADY = 0.6  # the share of moves that are the usual one, if a name suggests time or a count
+EVEN = 0.75  # the same with no such name
+EVEN_IN_TWO = 0.85  # and for two moves, which rounding makes of one
+UNLIKE = 1.6  # a bound on their ratio: 2 and 3 may be one step rounded, but 1 and 2 are a skip
+SAME = 1e-4  # the share by which equal moves may differ, as written
+FEWEST_CHANGES = 10  # to judge uneven numbers at all
+FEWEST_VALUES = 5
+LONG = 50  # to judge them by straightness alone
+MOST_FLAGS = 20  # the values that a code for quality may take
+
+
+class Role(IntEnum):
+    """From UNEVEN on, a column may be the time column, and a later role outranks an earlier."""
+
+    NODE = 0  # unless it labels the rows, which only shows beside the time column
+    FLAG = 1
+    UNEVEN = 2  # It runs one way where times would stand, and has no name.
+    SAWTOOTH = 3  # It counts and starts over.
+    EVEN = 4  # It moves in even steps.
+    COUNTER = 5  # So it does, under a name such as "sample".
+    TIMELIKE = 6  # So it does, under a name such as "t"; or it spells dates, or a part of one, in digits.
+    TIME = 7  # It holds dates, or is named "time".
+    INDEX = 8  # It is the level of times in a DataFrame's index.
+
+
+Roles = dict[str, Role]
+
+
+def survey(draft: Draft, parts: Collection[str]) -> Roles:
+    """Each column's role. `parts` are known to be those of a date."""
+    given = {
+        ITEM,
+        *draft.options.reserved,
+        *draft.named("clock"),
+        *draft.named("trial"),
+        *draft.named("names_from"),
+    }
+    roles, is_leading = {}, True
+    within = np.ones(len(draft.table) - 1, bool)  # whether each row has the labels of the one before
+    for name, column in draft.table.items():
+        role = Role.NODE if name in given else _role(draft, column, is_leading, within)
+        if name in parts and name not in given:
+            role = max(role, Role.TIMELIKE)
+        if (is_leading or is_named(name, SURE_TRIAL)) and role <= Role.FLAG and is_blocked(column):
+            within &= np.diff(pd.factorize(column)[0]) == 0
+        elif name not in given and role != Role.FLAG:
+            is_leading &= not role and is_text(column)
+        roles[name] = role
+    return roles | _of_index(draft.table, roles, others(draft.levels, given))
+
+
+def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray) -> Role:
+    """The first line of evidence that holds. A column `is_leading` if only labels come before it."""
+    name = column.name
+    if _is_flag(column, draft.table):
+        return Role.FLAG
+    if is_text(column):
+        column = draft.table[name] = dates.as_durations(column)
+    if (is_named(name, SURE_TIME) and column.count()) or _holds_times(column, name in draft.levels):
+        return Role.TIME
+    if is_text(column):  # One slip doesn't make a time column a node.
+        column = numbers(column, draft.decimal)
+    if not is_numeric(column):
+        return Role.NODE
+    values = column.to_numpy(float)
+    values = values[np.isfinite(values)]
+    if len(values) < len(column) / 2:
+        return Role.NODE
+    if name == SAVED_INDEX:
+        return Role.COUNTER
+
+    moves = np.diff(values)[within if len(values) == len(column) else slice(None)]
+    changes = moves[moves != 0]
+    is_timelike = mentions(name, TIME) and name != "T"  # which is more often a temperature
+    if is_timelike and is_straight(np.sort(values)):
+        return Role.TIMELIKE
+    if len(changes) < 2 or one_way_share(changes) < ADVANCES:
+        return Role.NODE
+    one_way = one_way_share(changes) > ONE_WAY
+    if (is_timelike or not is_numeric(dates.from_digits(column))) and steadiness(changes) > STEADY:
+        return Role.TIMELIKE
+    if one_way and ((is_timelike and is_leading) or mentions(name, SURE_TIME) or _is_unix_time(values)):
+        return Role.TIMELIKE
+    if is_named(name, SURE_TRIAL) and plain(name) != "trial":
+        return Role.NODE
+    if mentions(name, COUNTER) and len(changes) > len(moves) / 2 and steadiness(moves) > STEADY:
+        return Role.COUNTER
+    if len(changes) > 3 and steadiness(moves) == 1:
+        return Role.EVEN
+    if is_leading and draft.options.layout == "node,time" and len(moves) > 3 and min(moves) > 0:
+        return Role.UNEVEN  # It stands where the times above a row for each node would.
+    if len(changes) < FEWEST_CHANGES or column.nunique() < FEWEST_VALUES or counts_blocks(column):
+        return Role.NODE
+    if _is_regular(values):
+        if is_leading or is_straight(values):
+            return Role.EVEN
+        if _starts_over(values):
+            return Role.SAWTOOTH
+    may_time_events = draft.table.shape[1] == 2 and is_whole(draft.table.iloc[:, 0]) and not is_whole(column)
+    return Role.UNEVEN if one_way and name.isdecimal() and (is_leading or may_time_events) else Role.NODE
+
+
+def _is_flag(column: pd.Series, names: Collection[str]) -> bool:
+    """A number that is only called a flag, or a quality, may mark a holiday or rate a night's sleep."""
+    name = plain(column.name)
+    if not mentions(name, QUALITY, FLAG, "^(data )?quality$"):
+        return False
+    is_about_another = mentions(name, FLAG) and re.sub(rf" ?\b({FLAG})\b ?", "", name) in map(plain, names)
+    is_called = mentions(name, QUALITY) or is_about_another or is_text(column) or not column.count()
+    return is_called and column.nunique() <= MOST_FLAGS
+
+
+def _holds_times(column: pd.Series, is_level: bool) -> bool:
+    """Dates do. So do durations, unless they go up and down, as hours of sleep and lap times do."""
+    if column.dtype.kind == "m":
+        seconds = column.dropna().dt.total_seconds().to_numpy()
+        advances = one_way_share(np.diff(seconds)) > ADVANCES or is_straight(np.sort(seconds))
+        return advances or is_level or is_named(column.name, "t|hour")
+    if is_text(column):
+        return thinned(column).map(str).map(DATE.fullmatch).notna().mean() > 0.5
+    return column.dtype.kind == "M"
+
+
+def _of_index(table: pd.DataFrame, roles: Roles, levels: list[str]) -> Roles:
+    """A DataFrame's index holds its time column: a level of times, or else the last of several numbered."""
+    for level in levels:
+        if (roles[level] == Role.TIME and plain(level) != "year") or level == "t":
+            return {level: Role.INDEX}
+    numbered = [level for level in levels if is_numeric(table[level])]
+    if numbered and numbered[-1].startswith(UNNAMED_LEVEL):
+        return {numbered[-1]: Role.COUNTER}
+    # A day may label trials, as in (day, k), but not those of subjects.
+    numbered.sort(
+        key=lambda n: (
+            mentions(n, SURE_TIME, "visit|wave"),
+            mentions(n, TIME) or not mentions(n, TRIAL, SURE_TRIAL),
+        )
+    )
+    return {numbered[-1]: Role.INDEX} if numbered and levels[1:] else {}
+
+
+def is_blocked(column: pd.Series | np.ndarray) -> bool:
+    """Whether each value has one run of rows, and the runs are a few rows long."""
+    codes, values = pd.factorize(column)
+    return len(values) == 1 + int(np.count_nonzero(np.diff(codes))) <= len(codes) / 2
+
+
+def counts_blocks(column: pd.Series) -> bool:
+    """Whether the values count up from 0 or 1, in three or more blocks of one length."""
+    sizes = column.value_counts()
+    return column.iloc[0] in (0, 1) and len(sizes) > 2 and sizes.nunique() == 1 and is_blocked(column)
+
+
+def one_way_share(moves: np.ndarray) -> float:
+    """max(rises, falls) / (rises + falls)."""
+    return (1 + abs(np.sign(moves).sum()) / max(1, np.count_nonzero(moves))) / 2
+
+
+def steadiness(moves: np.ndarray) -> float:
+    """The share of moves that are the usual one."""
+    return np.isclose(moves, np.sort(moves)[len(moves) // 2], rtol=SAME, atol=0).mean()
+
+
+def _starts_over(values: np.ndarray) -> bool:
+    """Whether these move at every row, and jump back to where they began."""
+    moves = np.diff(values)
+    back = np.flatnonzero(moves * np.median(moves) < 0)
+    return (
+        len(back) > 0
+        and all(moves)
+        and (all(values[back + 1] == values[0]) or all(values[back] == values[-1]))
+    )
+
+
+def _is_unix_time(values: np.ndarray) -> bool:
+    """Whether these could be seconds since 1970, or finer units, in a few months of 2001-2039."""
+    is_recent = any(1e9 < values[0] / per_second < 2.2e9 for per_second in (1, 1e3, 1e6, 1e9))
+    return is_recent and np.ptp(values) < 0.005 * values[0]
+
+
+def _is_regular(values: np.ndarray) -> bool:
+    """Whether these advance by one step (two, if rounded) and stay equally long, or keep long to a line."""
+    moves = np.diff(values)
+    changes, stays = moves[moves != 0], np.diff(np.flatnonzero(moves))
+    usual = pd.Series((changes / abs(changes).min()).round(3)).value_counts(normalize=True).head(2)
+    is_rounded = usual.sum() > EVEN_IN_TWO and 1 / UNLIKE < usual.index[-1] / usual.index[0] < UNLIKE
+    is_even = (usual.max() > EVEN or is_rounded) and steadiness(stays) > EVEN
+    return is_even or (len(values) > LONG and is_straight(values))
