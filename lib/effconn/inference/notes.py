@@ -41,7 +41,7 @@ def on_links(study: Study, findings: Sequence[Finding], columns: Columns, delay_
     if pairs := [
         (source, own.target)
         for own in findings
-        for source in np.flatnonzero(np.isnan(own.scores) & study.allowed[:, own.target])
+        for source in np.flatnonzero(np.isnan(own.scores) & study.allowed[:, own.target]).tolist()
         if source != own.target
     ]:
         said.append(
@@ -71,7 +71,7 @@ def why_empty(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
             "No lagged link is reported, because every pair that predicts has another explanation: "
             "see doubtful."
         ]
-    row, source = divmod(np.nan_to_num([own.scores for own in findings], nan=-1).argmax(), len(names))
+    row, source = divmod(int(np.nan_to_num([own.scores for own in findings], nan=-1).argmax()), len(names))
     return [
         "No lagged link is reported, because no source predicts a target beyond chance, allowing for "
         f"the number tried. The nearest was {arrows([(source, findings[row].target)], names)}."
