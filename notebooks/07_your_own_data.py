@@ -139,7 +139,7 @@ plt.show()
 # %% [markdown]
 # A small network is drawn with arrows, and a large one as a matrix whose links run from row to column. A link says that the source's past improves the prediction of the target, beyond the target's own past and its other sources. It does not say that changing the source would change the target.
 #
-# **In the example** next to nothing passes, and the dotted lines have no arrows. Do the regions of a brain have nothing to do with one another?
+# **In the example** only a handful of the 930 pairs pass, and the dotted lines have no arrows. Do the regions of a brain have nothing to do with one another?
 #
 # ## Doubt it
 #
@@ -165,7 +165,7 @@ for note in network.notes:
 network.same_time[["source", "target", "oriented"]].head(6)
 
 # %% [markdown]
-# **In the example** dozens of pairs predict, but each has another explanation. What stands is the same-time links, and several of the clearest join a region on the left to the same region on the right. So the regions have plenty to do with one another. These scans just can't say which one leads.
+# **In the example** dozens more pairs predict, but each has another explanation. What stands is mostly the same-time links, and several of the clearest join a region on the left to the same region on the right. So the regions have plenty to do with one another. These scans just can't say which one leads.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells. They run only at the default parameters.
@@ -174,7 +174,7 @@ at_defaults &= (estimator, fdr, safeguards, seed) == ("auto", 0.05, True, 0)
 at_defaults &= (stability_runs, stability_seconds, repeats) == (8, 120, 12)
 if at_defaults:
     assert recording.values.shape == (250, 31) and tested == 930
-    assert len(q) <= 3 and len(network.doubtful) >= 24
+    assert len(q) <= 5 and len(network.doubtful) >= 24
     assert sum(a[1:] == b[1:] for a, b in network.same_time[["source", "target"]].values[:6]) >= 2
     assert not network.assumptions.set_index("assumption").holds["Independent shocks"]
 
@@ -390,7 +390,7 @@ print("Stability of A → X:", ec.stability(confounded, runs=stability_runs, tar
 #
 # ## Report it
 #
-# A reader needs the settings, the assumptions that failed and the stabilities along with the links. The library drafts a paragraph from the settings, and [the manual](../docs/infer.md) explains the safeguards that it names. Its Šidák correction is a slightly milder form of Bonferroni's. Add what only you know: the time between samples, and all that was done to the data before it reached the file.
+# A reader needs the settings, the assumptions that failed and the stabilities along with the links. The library drafts a paragraph from the settings, and [the manual](../docs/infer.md) explains the safeguards that it names. Its Šidák correction is a slightly milder form of Bonferroni's. Add what only you know: the time between samples if the file has no clock, and all that was done to the data before it reached the file.
 
 # %%
 print(fill(ec.methods_paragraph(network), 100))

@@ -1,6 +1,6 @@
 """What the error rate rests on, and whether this recording bears each thing out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -49,17 +49,15 @@ def nonlinear_pairs(fits: Sequence[Fit]) -> list[Pair]:
 
 
 def checked(
-    fits: Sequence[Fit], links: Iterable[Test], is_tied: np.ndarray, model: Status, nonlinear: Sequence[Pair]
+    fits: Sequence[Fit], links: Sequence[Test], is_tied: np.ndarray, model: Status, nonlinear: Sequence[Pair]
 ) -> list[dict[str, Any]]:
     """The rows of `Network.assumptions`, for a network with these links."""
-    data, links = fits[0].design.data, list(links)
+    data = fits[0].design.data
     names, level = data.study.recording.names, constants.CHECK_LEVEL
     tied = [names[node] for node in np.flatnonzero(is_tied.any(axis=0))]
-    coloured = list(dict.fromkeys(names[fit.node] for fit in fits if _memory_p(fit) < level / len(fits)))
+    coloured = sorted({names[fit.node] for fit in fits if _memory_p(fit) < level / len(fits)})
     # The running score of a steady link is a Brownian bridge, whose largest size has Kolmogorov's law.
-    drifting = list(
-        dict.fromkeys(test.pair for test in links if special.kolmogorov(test.drift) < level / len(links))
-    )
+    drifting = sorted({test.pair for test in links if special.kolmogorov(test.drift) < level / len(links)})
     samples = int(np.median([len(fit.rows) for fit in fits]))
     candidates = data.study.allowed.sum() / data.lag_shares[0]
     needed = np.tanh(

@@ -83,6 +83,7 @@ class Prepared:
 
         #: The readings as the estimator takes them; and `x`, in standard deviations. NaN is a gap.
         self.series, (x, _, self.spread) = series, standardised(series)
+        self.spread[self.spread == 0] = np.nan  # What is left of a node may be constant.
         #: What 1 of `x` is worth in its node's own units.
         self.unit = self.spread * [
             reading.unit(recording.values[:, reading.node]) for reading in self.readings

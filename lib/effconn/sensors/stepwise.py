@@ -53,17 +53,17 @@ def prune(model: Model, kept: np.ndarray | bool = False) -> Model:
     spec, places, covariance = model.spec, model.active, model.covariance
     stays, penalty = (
         (spec.basic | spec.noise | spec.driver | kept)[places],
-        spec.penalty[places] * model.scale,
+        spec.penalty[places] * model.scale + 1e-9,
     )
     estimate, variance, path = model.point.values[places], covariance.diagonal(), []
     columns = np.empty_like(covariance)  # of its Cholesky factor
     for count in range(np.sum(~stays)):
-        merits = np.where(stays, np.inf, estimate**2 / np.maximum(variance * penalty, 1e-100))
+        merits = np.where(stays, np.inf, estimate**2 / variance / penalty)
         if merits[i := merits.argmin()] >= 1:
             break
         columns[count] = (covariance[i] - columns[:count, i] @ columns[:count]) / variance[i] ** 0.5
         estimate = estimate - columns[count] * estimate[i] / variance[i] ** 0.5
-        variance, stays[i] = variance - columns[count] ** 2, True
+        variance, stays[i] = np.maximum(variance - columns[count] ** 2, 1e-100), True
         path.append((places[i], estimate))
     while path:
         free, values, dropped = model.free.copy(), model.point.values.copy(), [place for place, _ in path]
