@@ -9,12 +9,12 @@ from scipy import fft
 from effconn.estimators.tails import deflate, log_chi_square_tail
 from effconn.inference import constants
 from effconn.inference.design import Design
-from effconn.inference.instruments import Instruments, is_biased
+from effconn.inference.instruments import instrumented, is_biased
 from effconn.inference.safeguards import BASELINES, MEMORY, VOLATILITY, WALKS
 from effconn.inference.selection import Claim
 from effconn.linear.cholesky import COLLINEAR
 from effconn.linear.scaling import unit_rows
-from effconn.linear.slopes import Regression, squared_runs
+from effconn.linear.slopes import Regression, last_slopes, squared_runs
 from effconn.papers.findings import Link
 
 SPARE = 5  # the fewest degrees of freedom that a regression may leave; with fewer, t has no fourth moment
@@ -40,8 +40,8 @@ def regressions(
     """
     place = {term: number for number, term in enumerate(dict.fromkeys(terms))}
     if is_biased(design, rows):
-        instruments = Instruments(design, [*place, target], rows)
-        return lambda some: instruments.regression([place[term] for term in some])
+        regress = instrumented(design, [*place, target], rows)
+        return lambda some: regress(np.array([place[term] for term in some]))
     table = design.table([*place, target], rows)
     gram, free = table @ table.T, len(rows) * (1 - design.account.spent / len(design.weights))
     return lambda some: Regression.among(table, gram, [0, *(1 + place[term] for term in some)], free)
@@ -58,11 +58,8 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     if not claims or len(rows) < SPARE:
         return [Evidence(0.0, claim.link, [VOLATILITY], 0) for claim in claims]
     regress = regressions(design, target, [t for c in claims for t in (*c.given, c.term)], rows)
-    weights, targets, left, free = map(
-        np.array, zip(*(regress([*c.given, c.term]).slopes(-1) for c in claims))
-    )
-    source = np.nan_to_num(unit_rows(weights[:, 0]))
-    effect = np.vecdot(source, targets)
+    weights, values, left, free = last_slopes(regress([*claim.given, claim.term]) for claim in claims)
+    effect = (source := unit_rows(weights)) @ values
     # An exact fit leaves only rounding.
     errors, floor = left + effect[:, None] * source, COLLINEAR * len(rows)
     left *= np.vecdot(left, left)[:, None] > floor
@@ -74,12 +71,12 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     if VOLATILITY in data.safeguards:
         # A bell curve's standard deviation is 1.25 times its mean size.
         bound = constants.CLIP * 1.25 * abs(errors).mean(axis=1, keepdims=True)
-        errors, left = np.clip([errors, left], -bound, bound)
+        errors, left = errors.clip(-bound, bound), left.clip(-bound, bound)
     factors = inflations(source, left, data.safeguards, data.needs.states)
     variance, scores = factors.prod(axis=0), source * left
     log_p = log_chi_square_tail((0.5 - free) * (free >= SPARE) * log_left(errors) / variance)
     # A term that is k spikes, for which Σ x⁴ = 1 / k, meets them all by chance once in n^k.
-    log_p = np.maximum(log_p, -np.log(len(rows)) / np.sum(source**4, axis=1).clip(floor))
+    log_p = np.maximum(log_p, -np.log(len(rows)) / np.vecdot(source**2, source**2).clip(floor))
     drift = abs(unit_rows(scores).cumsum(axis=1)).max(axis=1) / factors[1] ** 0.5
     rivals = [BASELINES] * 3 if is_biased(design, rows) else INFLATIONS
 

@@ -1,6 +1,6 @@
 """Regressions without the bias that comes of centring each trial."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -20,30 +20,26 @@ def is_biased(design: Design, rows: np.ndarray) -> bool:
     return is_centred and 2 * len(np.unique(data.trial[rows])) > len(rows) ** 0.5
 
 
-class Instruments:
-    """Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments."""
+def instrumented(design: Design, terms: Sequence[int], rows: np.ndarray) -> Callable[[np.ndarray], Regression]:
+    """From places among these terms to the regression on them of the last, which is the target.
 
-    def __init__(self, design: Design, terms: Sequence[int], rows: np.ndarray) -> None:
-        """The last of the terms is the target."""
-        data, weights = design.data, design.weights[rows]
-        _, starts, trial, sizes = np.unique(data.trial[rows], True, True, True)
-        before = np.arange(len(rows)) - starts[trial]
-        after, values = sizes[trial] - 1 - before, less_means(design.values(terms, rows), trial)
-        # A trial's values add up to 0. So a running sum starts anew in each, and is minus that of the rest.
-        sums, weights = running_sums(values), weights * (after > 0)
-        self.table = (values + sums / after.clip(1)) * np.sqrt(after / (after + 1)) * weights
-        self.free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
+    Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments.
+    """
+    data, weights = design.data, design.weights[rows]
+    _, starts, trial, sizes = np.unique(data.trial[rows], True, True, True)
+    before = np.arange(len(rows)) - starts[trial]
+    after, values = sizes[trial] - 1 - before, less_means(design.values(terms, rows), trial)
+    # A trial's values add up to 0. So a running sum starts anew in each, and is minus that of the rest.
+    sums = running_sums(values)
+    centred = (values + sums / after.clip(1)) * np.sqrt(after / (after + 1))
+    # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
+    changes = (values - (sums - values) / before.clip(1)) * (before > 0)
+    # In a few visits the levels matter too, and most at a trial's start.
+    reading, lag = design.terms.reading[terms] % len(data.x), design.terms.lag[terms]
+    levels = np.nan_to_num(data.seen.take(data.seen.at(reading, lag), rows)) * (not data.is_centred)
 
-        # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
-        changes = (values - (sums - values) / before.clip(1)) * (before > 0)
-        # In a few visits the levels matter too, and most at a trial's start.
-        reading, lag = design.terms.reading[terms], design.terms.lag[terms]
-        levels = np.nan_to_num(data.seen.take(data.seen.at(reading % len(data.x), lag), rows)) * (
-            not data.is_centred
-        )
-        self.instruments = np.array([changes, levels * (before == 0), levels * (before > 0)]) * weights
-
-    def regression(self, places: Sequence[int]) -> Regression:
-        """The target's, on these rows of the table."""
-        instruments = np.vstack(self.instruments[:, places])
-        return Regression.instrumented(self.table[places], self.table[-1], instruments, self.free)
+    table = np.vstack([changes, levels * (before == 0), levels * (before > 0), centred])
+    table *= weights * (after > 0)
+    gram, numbers = table @ table.T, np.arange(len(table)).reshape(4, -1)
+    free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
+    return lambda some: Regression.instrumented(table, gram, numbers[3, some], numbers[:3, some].ravel(), free)

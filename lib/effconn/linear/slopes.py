@@ -1,6 +1,6 @@
 """Coefficients with robust standard errors, for effects, bands and comparisons."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,10 +44,13 @@ class Regression(NamedTuple):
 
     mixtures: np.ndarray  # (term, row of `table`); 0 for a term that is a combination of those before it
     repeats: list[int]  # such terms
-    table: np.ndarray
-    target: np.ndarray
-    residual: np.ndarray
+    table: np.ndarray  # whose last row is the target
+    left: np.ndarray  # the mixture that is the residual
     free: float  # the residual's degrees of freedom
+
+    @property
+    def residual(self) -> np.ndarray:
+        return self.left.dot(self.table)
 
     @classmethod
     def of(cls, table: np.ndarray, free: float) -> "Regression":
@@ -68,22 +71,23 @@ class Regression(NamedTuple):
         left = np.zeros(len(table))
         # One factor at a time: on smooth series, their product would leave the residual all rounding.
         left[order], left[-1] = -inverse.dot(products[:, -1]).dot(inverse), 1
-        return cls(mixtures, repeats, table, table[-1], left.dot(table), free - len(order) + len(repeats))
+        return cls(mixtures, repeats, table, left, free - len(order) + len(repeats))
 
     @classmethod
     def instrumented(
-        cls, terms: np.ndarray, target: np.ndarray, instruments: np.ndarray, free: float
+        cls, table: np.ndarray, gram: np.ndarray, terms: np.ndarray, instruments: np.ndarray, free: float
     ) -> "Regression":
-        """Two stages: the fit of the terms by their instruments, and the target's by those fits."""
-        samples = ROUGH * len(target)
-        first = whitening(instruments @ instruments.T, samples)
-        loadings = first @ (instruments @ terms.T)
+        """Two stages: the fit of the rows `terms` by the rows `instruments`, and the target's by those fits."""
+        samples, products = ROUGH * table.shape[1], gram[instruments]
+        first = whitening(products[:, instruments], samples)
+        loadings = first @ products[:, terms]
         second = whitening(loadings.T @ loadings, samples)
-        mixtures = second.T @ second @ loadings.T @ first
-        residual = target - mixtures @ (instruments @ target) @ terms
+        mixtures, left = np.zeros((len(terms), len(table))), np.zeros(len(table))
+        mixtures[:, instruments] = second.T @ second @ loadings.T @ first
+        left[terms], left[-1] = -mixtures @ gram[-1], 1
         # So many instruments would fit the terms' errors too.
         free = (free - len(terms)) * (free > 2 * len(instruments))
-        return cls(mixtures, repeats_in(second), instruments, target, residual, free)
+        return cls(mixtures, repeats_in(second), table, left, free)
 
     def slopes(self, first: int = 0) -> Slopes:
         """Of the terms from the `first` on."""
@@ -101,7 +105,17 @@ class Regression(NamedTuple):
         weights = picks.dot(self.mixtures).dot(self.table)
         if self.repeats:
             weights[picks[:, self.repeats].any(axis=1)] = np.nan
-        return Slopes(weights, self.target, self.residual, self.free)
+        return Slopes(weights, self.table[-1], self.residual, self.free)
+
+
+def last_slopes(regressions: Iterable[Regression]) -> tuple[np.ndarray, ...]:
+    """As `Slopes`, with a row for the last term of each of some regressions on one table, which is read once.
+
+    The weights are 0 if it is undetermined.
+    """
+    mixtures, _, (table, *_), left, free = zip(*regressions)
+    weights, residuals = np.split(np.array([*(own[-1] for own in mixtures), *left]) @ table, 2)
+    return weights, table[-1], residuals, np.array(free)
 
 
 def standard_error(weights: np.ndarray, residuals: np.ndarray, free: float) -> np.ndarray:
