@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import effconn as ec
 from effconn.search import Search, all_groups
 
 ENOUGH = 0.1  # bits that pass the made-up test
@@ -122,3 +123,11 @@ def test_all_groups(size):
 def test_too_many_groups_are_refused():
     with pytest.raises(ValueError, match=r"past the limit.*max_group"):
         all_groups(np.arange(1000), 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ranking_a_regressions_sources_at_once_prunes_as_testing_each_does(seed, monkeypatch):
+    series = ec.simulate.sparse_network(3000, nodes=12, inputs=3, driver=1, rng=seed).series
+    at_once = ec.infer(series).trace
+    monkeypatch.setattr("effconn.search.FEW", np.inf)
+    assert (at_once.move == "drop").sum() > 10 and at_once.equals(ec.infer(series).trace)

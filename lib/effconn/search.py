@@ -1,6 +1,6 @@
 """The greedy search for the sources of one target: Lizier and Rubinov (2012), section IV A, steps 1 to 6."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, combinations
 from math import comb
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from effconn.estimators import Model
 from effconn.significance import TIE, Question, Test, passes
 
 MOST_GROUPS = 5_000_000  # a budget of time and memory, for one round
+FEW = 4  # sources, which are as quickly tested one by one
 
 
 class Step(NamedTuple):
@@ -115,16 +116,11 @@ class Search:
 
     def prune(self) -> None:
         """Step 6: while some source is not significant given the others, drop only the weakest such one."""
-        while True:
-            shares = {source: self.share(source, self.selected) for source in reversed(self.selected)}
-            failing = [source for source, own in shares.items() if not passes(own.log_p, self.single_level)]
-            if not failing:
-                break
-            weakest = min(failing, key=lambda source: shares[source].bits)
-            self._record("drop", [weakest], *shares[weakest][:2], self.single_level)
+        while (weakest := next(self._failing(), None)) is not None:
+            self._record("drop", [weakest], *self.share(weakest, self.selected)[:2], self.single_level)
             self.selected.remove(weakest)
         for source in self.selected:
-            self._record("keep", [source], *shares[source][:2], self.single_level)
+            self._record("keep", [source], *self.share(source, self.selected)[:2], self.single_level)
 
     def kernighan_lin_pass(self) -> bool:
         """Walk by best moves, downhill too, moving each source once; go to the best set met on the way.
@@ -178,6 +174,18 @@ class Search:
             free = free[free != source]
         self._free = candidates, self.selected.copy(), free
         return free
+
+    def _failing(self) -> Iterator[int]:
+        """The selected sources that are not significant given the others, the weakest first."""
+        sources = self.selected[::-1]
+        # A regression can rank them all at once, and then only the first may need its test.
+        if len(sources) > FEW and getattr(self.model, "is_whole", False):
+            strengths = self.given(sources).round.strengths()
+        else:
+            strengths = {source: self.share(source, sources).bits for source in sources}
+        for source in sorted(sources, key=strengths.get):
+            if not passes(self.share(source, sources).log_p, self.single_level):
+                yield source
 
     def _best_move(self, current: list[int], moved: set[int]) -> tuple[list[int], float] | None:
         """The most informative set, one add, drop or swap away, in which all sources are significant."""

@@ -14,6 +14,7 @@ EVERY_LINK = np.array([(a, b, lag) for a in range(8) for b in range(8) for lag i
 
 def review(x, links=EVERY_LINK, move_together=True, **options):
     series, names = ((x - x.mean(axis=0)) / x.std(axis=0)).T, list("abcdefgh")[: x.shape[1]]
+    options = {"rows": np.ones(len(x), bool), "barred": np.zeros((8, 8), bool)} | options
     return model_sensors(series, [len(x)], links, names=names, move_together=move_together, **options)
 
 

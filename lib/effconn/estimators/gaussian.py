@@ -21,6 +21,8 @@ from effconn.linear.cholesky import (
     explained,
     fit_around_gaps,
     fit_groups,
+    precision_of,
+    products_among,
     whitening,
 )
 from effconn.linear.rotations import independent_shifts, rotated_products
@@ -61,6 +63,12 @@ class Frame(NamedTuple):
     products: Products  # its `cut` is each column's values on the lost rows, then its sum / √samples
     samples: int
 
+    def places(self, columns: np.ndarray) -> np.ndarray:
+        """Their numbers among the `products`."""
+        if not len(self.deep):
+            return columns
+        return np.minimum(columns, len(self.products.gram) + self.deep.searchsorted(columns))
+
 
 class GaussianModel:
     needs = Gaussian.needs
@@ -100,12 +108,8 @@ class GaussianModel:
         if len(groups) > 1 and (batches := groups.size * basis.size // BATCH):
             parts = np.array_split(groups, min(batches + 1, len(groups)))
             return np.hstack([self.fit(frame, basis, part) for part in parts])
-        if len(frame.deep):
-            shared = len(self.gram)
-            basis, groups = (
-                np.minimum(own, shared + frame.deep.searchsorted(own)) for own in (basis, groups)
-            )
-        return fit_groups(frame.products, frame.samples, basis, np.ascontiguousarray(groups))
+        groups = np.ascontiguousarray(frame.places(groups))
+        return fit_groups(frame.products, frame.samples, frame.places(basis), groups)
 
     def _frame(self, odd: tuple[int, ...]) -> Frame:
         shared = len(self.gram)
@@ -150,6 +154,12 @@ class GaussianRound:
         """Of the F test: the members that are no combination of earlier columns, and the samples to spare."""
         fits = self.fit(groups)
         return fits.added, fits.free
+
+    def strengths(self) -> dict[int, float]:
+        """Each condition's squared partial correlation with the target, given the others. No gaps."""
+        frame = self.model.frame(self.basis)
+        precision = precision_of(products_among(frame.products, frame.places(self._basis)), frame.samples)
+        return dict(zip(self.basis, precision[-1] ** 2 / precision.diagonal() / precision[-1, -1]))
 
     def sign(self, groups: np.ndarray) -> np.ndarray:
         return np.sign(self.fit(groups).first)

@@ -20,7 +20,9 @@ def is_biased(design: Design, rows: np.ndarray) -> bool:
     return is_centred and 2 * len(np.unique(data.trial[rows])) > len(rows) ** 0.5
 
 
-def instrumented(design: Design, terms: Sequence[int], rows: np.ndarray) -> Callable[[np.ndarray], Regression]:
+def instrumented(
+    design: Design, terms: Sequence[int], rows: np.ndarray
+) -> Callable[[np.ndarray], Regression]:
     """From places among these terms to the regression on them of the last, which is the target.
 
     Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments.
@@ -42,4 +44,6 @@ def instrumented(design: Design, terms: Sequence[int], rows: np.ndarray) -> Call
     table *= weights * (after > 0)
     gram, numbers = table @ table.T, np.arange(len(table)).reshape(4, -1)
     free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
-    return lambda some: Regression.instrumented(table, gram, numbers[3, some], numbers[:3, some].ravel(), free)
+    return lambda some: Regression.instrumented(
+        table, gram, numbers[3, some], numbers[:3, some].ravel(), free
+    )

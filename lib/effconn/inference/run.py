@@ -1,6 +1,7 @@
 """The steps of `infer`, up to its decision, so that a study can share them and add tests of its own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,13 +89,21 @@ def prepared(study: Study, options: RunOptions, **how: Any) -> Prepared:
 
 
 def overruled(recorded: Sequence[Fit], fits: Sequence[Fit]) -> list[Test]:
-    """What the recording as it is claims of the targets for which another account is likelier, at p = 1."""
+    """What the recording as it is claims of the targets for which another account is likelier, at p = 1.
+
+    These only rank the pairs and show which are doubtful, so each source's surest claim is enough.
+    """
     return [
         test._replace(before=test.log_p, is_overruled=True).raised(0, fit.design.account.names)
         for first, fit in zip(recorded, fits)
         if fit is not first
-        for test in tests_of(first)
+        for test in tests_of(_with_surest_claims(first))
     ]
+
+
+def _with_surest_claims(fit: Fit) -> Fit:
+    claims = sorted(fit.claims, key=lambda claim: -claim.log_p)
+    return replace(fit, claims=[*{fit.design.terms.node[claim.term]: claim for claim in claims}.values()])
 
 
 def scores_of(fits: Sequence[Fit], tests: Sequence[Test]) -> np.ndarray:

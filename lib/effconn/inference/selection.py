@@ -36,8 +36,7 @@ class Selection:
     """What the search found for one reading."""
 
     target: int
-    past: list[int]  # its own lags that were given from the start
-    background: list[int]  # those, and the other conditions
+    background: list[int]  # its own lags that were given from the start, and then the other conditions
     chosen: list[int]
     claims: list[Claim]  # of the chosen sources, and of any other that comes near
     log_p: np.ndarray  # for each node, having answered for all its terms; NaN if it is no candidate
@@ -62,7 +61,7 @@ class Fit(Selection):
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return self.design.rows(self.target, [*self.past[:1], *self.chosen, *self.background])
+        return self.design.rows(self.target, [*self.background[:1], *self.chosen, *self.background])
 
     @cached_property
     def residual(self) -> np.ndarray:
@@ -106,14 +105,14 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         found = min((start.run(max_group=2, prune=True) for start in starts), key=test.misfit)
         misfit = test.misfit(found)
     else:  # Each condition splits the samples, so even its own past and the covariates must earn their place.
-        misfit, past, found = 0.0, [], search(np.intersect1d(conditions, design.known).tolist())
+        misfit, found = 0.0, search(np.intersect1d(conditions, design.known).tolist())
         found.grow(np.setdiff1d(design.own_lags(target, data.max_order) + conditions, design.known))
         found.run(max_group=2, prune=True)
 
     log_p, best = _unselected(design, found)
     claims = _claims(design, found, best[np.exp(log_p) < fdr].tolist())
     trace = [*map(test.unweighted, found.trace)]
-    return Selection(target, past, found.background, found.selected, claims, log_p, best, misfit, trace)
+    return Selection(target, found.background, found.selected, claims, log_p, best, misfit, trace)
 
 
 class _Weighted:

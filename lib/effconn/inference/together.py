@@ -39,7 +39,7 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
         standardised(series).values,
         data.lengths,
         np.array(links, int),
-        rows=None if data.chosen.all() else data.chosen,
+        rows=data.chosen,
         barred=barred[np.ix_(nodes, nodes)],
         parts=data.safeguards,
         names=[data.study.recording.names[node] for node in nodes],

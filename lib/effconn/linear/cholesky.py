@@ -47,12 +47,17 @@ class Products(NamedTuple):
     cut: np.ndarray
 
 
+def products_among(products: Products, columns: np.ndarray) -> np.ndarray:
+    """The matrix of one row of columns."""
+    _gather(*products, columns, columns, gram := np.empty((1, columns.size, columns.size)))
+    return gram[0]
+
+
 def fit_groups(products: Products, samples: int, basis: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """`GroupFits` as rows. The `basis` is one row: the conditions and then the target."""
     (count, size), width, (gram, squares, deep, cut) = groups.shape, basis.size, products
-    factor, rows = np.empty((1, width, width)), np.empty((1, width, count * size))
+    factor, rows = products_among(products, basis)[None], np.empty((1, width, count * size))
     rest, fits = np.zeros((count, size + 2, size + 2)), np.empty((FIGURES, count))
-    _gather(gram, squares, deep, cut, basis, basis, factor)
     _gather(gram, squares, deep, cut, basis, groups.reshape(1, -1), rows)
     _gather(gram, squares, deep, cut, groups, groups, rest)
     _factor(factor, samples)

@@ -27,8 +27,8 @@ def model_sensors(
     lengths: Sequence[int] | np.ndarray,
     links: np.ndarray,
     *,
-    rows: np.ndarray | None = None,
-    barred: np.ndarray | None = None,
+    rows: np.ndarray,
+    barred: np.ndarray,
     parts: Collection[str] = PARTS,
     names: Sequence[str],
     move_together: bool,
@@ -46,7 +46,7 @@ def model_sensors(
         series: (node, sample), standardised, with NaN for gaps and trials of these `lengths` end to end.
             Pass only nodes that are numbers.
         links: (k, 3) source, target and lag of those that passed the regression, each pair's surest first.
-        rows: Which samples are to be predicted. By default, all.
+        rows: Which samples are to be predicted.
         barred: Boolean [source, target], for pairs that are known to be no link.
         parts: Those of `PARTS` that the model may have. Other names are ignored.
         names: The nodes'.
@@ -62,7 +62,7 @@ def model_sensors(
     if not (move_together or (deepest and noise_p(_lagged(series, lengths, deepest, rows), links) < LEVEL)):
         return Findings(Status.NOT_NEEDED)
     # Noise on slow nodes makes false links at far lags, so the order rises to reach them if it can afford to.
-    lags = np.sum(np.isfinite(series).any(axis=0) if rows is None else rows) / nodes / ROWS_A_COLUMN
+    lags = np.sum(np.isfinite(series).any(axis=0) & rows) / nodes / ROWS_A_COLUMN
     wanted = max(min(deepest, MOST_COLUMNS / nodes, lags / 2), ORDER)
     order = int(min(wanted, np.average(lengths, weights=lengths) / 3))
     columns = _lagged(series, lengths, order, rows)
@@ -89,24 +89,19 @@ def model_sensors(
         return Findings(Status.DID_NOT_FIT)
 
 
-def _lagged(
-    series: np.ndarray, lengths: Sequence[int] | np.ndarray, order: int, rows: np.ndarray | None
-) -> Columns:
-    if rows is None:
-        return Columns(series, lengths, order)
+def _lagged(series: np.ndarray, lengths: Sequence[int] | np.ndarray, order: int, rows: np.ndarray) -> Columns:
     # The model has no constant, and the chosen rows have their own level.
     columns = Columns(series - np.nanmean(series[:, rows], axis=1, keepdims=True), lengths, order)
     return columns.only(rows[columns.samples()])
 
 
-def _allowed(spec: Specification, parts: Collection[str], barred: np.ndarray | None) -> np.ndarray:
+def _allowed(spec: Specification, parts: Collection[str], barred: np.ndarray) -> np.ndarray:
     """The parameters that the search may add."""
     links = spec.link & (spec.lag <= NEAR + 1)
     allowed = spec.own | links
     kinds = spec.noise, spec.leak, spec.loading | spec.persistence, spec.instant | spec.shared_shock
     for name, kind in zip(PARTS, kinds):
         allowed |= kind & (name in parts)
-    if barred is not None:
-        links |= spec.instant
-        allowed[links] &= ~barred[spec.source[links], spec.target[links]]
+    links |= spec.instant
+    allowed[links] &= ~barred[spec.source[links], spec.target[links]]
     return allowed
