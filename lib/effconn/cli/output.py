@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import effconn as ec
-from effconn._util.wording import printable
+from effconn._util.wording import listed, printable
 from effconn.cli.flags import as_flags
 
 OF_NETWORK = (
@@ -73,8 +73,8 @@ def show(result: Any, nothing: str, said: Iterable[str]) -> None:
         for pair in result.same_time.itertuples():
             sign = "→" if pair.oriented else "—"
             say(f"Within one sample: {pair.source} {sign} {pair.target} (q = {pair.q:.2g})")
-        for pair in result.doubtful.itertuples():
-            say(f"Doubtful: {pair.source} → {pair.target}. {pair.reason}")
+        for reason, own in result.doubtful.sort_values("p").groupby("reason", sort=False):
+            say(f"Doubtful: {listed((own.source + ' → ' + own.target).tolist(), 5)}. {reason}")
     for note in result.notes:
         if note not in said:
             say(f"Note: {as_flags(note).replace('in .table', 'in comparison.csv')}")

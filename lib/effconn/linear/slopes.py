@@ -77,7 +77,7 @@ class Regression(NamedTuple):
     def instrumented(
         cls, table: np.ndarray, gram: np.ndarray, terms: np.ndarray, instruments: np.ndarray, free: float
     ) -> "Regression":
-        """Two stages: the fit of some rows, `terms`, by their `instruments`, and the target's by those fits."""
+        """Two stages: the fit of some rows, `terms`, by their `instruments`, and the target's by that."""
         samples, products = ROUGH * table.shape[1], gram[instruments]
         first = whitening(products[:, instruments], samples)
         loadings = first @ products[:, terms]
