@@ -83,7 +83,11 @@ class Network:
 
     @property
     def links(self) -> pd.DataFrame:
-        """A row for each reported source and lag: source, target, lag, bits, p, q, samples and sign."""
+        """A row for each reported source and lag: source, target, lag, bits, p, q, samples and sign.
+
+        `p` and `q` are NaN if the method has none. `sign` is NaN for a square, a product, a node of many
+        words, or an estimator that gives no direction.
+        """
         return to_frame(self._tables["links"])
 
     @property
@@ -121,10 +125,10 @@ class Network:
 
     @property
     def doubtful(self) -> pd.DataFrame:
-        """A row for each pair that does predict, but that a rival explains.
+        """A row for each pair that does predict, but that has another explanation.
 
-        `lag`, `bits` and `p` are from before the challenge. `rival` holds names for `safeguards=`, and
-        `reason` says the same in words.
+        `lag`, `bits` and `p` are those that it had without that. `rival` names the explanation as
+        `safeguards=` does, and `reason` says the same in words.
         """
         return to_frame(self._tables["doubtful"])
 
@@ -140,7 +144,8 @@ class Network:
     def noise(self) -> pd.DataFrame:
         """For each node, the `share` of its variance that is sensor noise, and that share's standard `error`.
 
-        Like `leaks` and `drivers`, it is empty unless a model of the sensors was needed, and fitted.
+        Both are NaN if the data cannot tell. Like `leaks` and `drivers`, the table is empty unless a model of
+        the sensors was needed, and fitted.
         """
         return to_frame(self._tables["noise"]).set_index("node")
 
@@ -151,7 +156,10 @@ class Network:
 
     @property
     def drivers(self) -> pd.DataFrame:
-        """A row for each hidden `driver` and each `node` that it acts on, and its `share` of variance."""
+        """A row for each hidden `driver` and each `node` that it acts on, and its `share` of variance.
+
+        Drivers are numbered from the loudest.
+        """
         return to_frame(self._tables["drivers"])
 
     @property
@@ -175,7 +183,10 @@ class Network:
 
     @property
     def trace(self) -> pd.DataFrame:
-        """The search's decisions in order: target, step, move, source, lag, bits, p and level."""
+        """The search's decisions in order: target, step, move, source, lag, bits, p and level.
+
+        Sources that were tried as a group or a product share a step.
+        """
         return to_frame(self._tables["trace"])
 
     @property

@@ -187,7 +187,14 @@ def mixed_nuisances(
     """A random network like `sparse_network`, recorded with two or three random nuisances.
 
     A node has 1.2 sources on average, each at a lag of up to 3 samples. `truth` is the wiring of the
-    dynamics, whatever the sampling and the sensors then make of it.
+    dynamics, whatever the sampling and the sensors then make of it. The nuisances are:
+
+    - in the dynamics: heavy tails, shared volatility, persistence, hidden driver, regimes, saturating links;
+    - in the sampling: subsampling, averaging;
+    - added to the signal: trial levels, evoked response, mains hum, season, trend, level shifts, shared
+      events;
+    - in the sensors: white noise, coloured noise, smoothing, zero-phase filter, average reference, outliers,
+      saturation, rounding, counts, gaps.
 
     Args:
         length: The number of samples in all trials together, 50 or more. By default, about 180 to 2,900.
