@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from effconn._util import checks
 from effconn.estimators import Model
 from effconn.significance import TIE, Question, Test, passes
 
@@ -157,6 +158,7 @@ class Search:
 
     def ask(self, sources: Iterable[int], groups: np.ndarray, level: float) -> tuple[np.ndarray, ...]:
         """Bits, ln p and samples of each group, given the background and these sources."""
+        checks.still_wanted()
         question = self.given(sources)
         bits, samples = question.round.bits(groups)
         return bits, self.test(question, groups, bits, samples, level), samples

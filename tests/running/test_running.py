@@ -18,7 +18,7 @@ from jupyter_client.manager import run_kernel
 from nbclient import NotebookClient
 
 import effconn as ec
-from effconn.running import backends, progress
+from effconn.running import backends, cache, progress
 from effconn.running.targets import for_each_target
 
 SERIES = ec.simulate.sparse_network(400, nodes=5, max_lag=2, rng=1).series
@@ -65,8 +65,9 @@ def test_joblib_still_picks_the_backend_if_it_cannot_be_asked(monkeypatch):
         assert os.getpid() not in for_each_target(lambda _: os.getpid(), range(3))
 
 
-def test_without_ctypes_ctrl_c_is_raised_and_other_threads_end_their_target(monkeypatch):
-    monkeypatch.setitem(sys.modules, "ctypes", None)
+def test_ctrl_c_waits_for_no_thread_and_a_target_that_one_still_finishes_is_kept(monkeypatch):
+    saved = {}
+    monkeypatch.setattr(cache, "Cache", lambda *_: SimpleNamespace(load=lambda _: {}, save=saved.__setitem__))
     together, release, started = threading.Barrier(2, timeout=30), threading.Event(), []
 
     def job(_):
@@ -78,12 +79,12 @@ def test_without_ctypes_ctrl_c_is_raised_and_other_threads_end_their_target(monk
 
     caller = threading.current_thread()
     with pytest.raises(KeyboardInterrupt):
-        for_each_target(job, range(9), n_jobs=2)
+        for_each_target(job, range(9), n_jobs=2, cache="folder")
     (helper,) = set(started) - {caller}
     assert helper.is_alive()
     release.set()
     helper.join(30)
-    assert len(started) == 2 and not helper.is_alive()
+    assert len(started) == 2 and len(saved) == 1 and not helper.is_alive()
 
 
 @pytest.mark.parametrize("n_jobs", [0, 1.5, True, "2"])
@@ -106,20 +107,23 @@ def test_an_error_on_another_thread_is_raised():
 
 
 ENDLESS = """
-import signal, threading, time
-from effconn.running.targets import for_each_target
+import signal, threading, time, numpy as np, effconn as ec
 signal.signal(signal.SIGINT, signal.default_int_handler)
-together = threading.Barrier(2, action=lambda: print("working", flush=True))
-def job(target):
-    together.wait()
-    while True:
-        time.sleep(0.01)
+together, threads = threading.Barrier(2, action=lambda: print("working", flush=True)), set()
+def slow_copy(series, rng):
+    if threading.current_thread() not in threads:
+        threads.add(threading.current_thread())
+        together.wait()
+    time.sleep(0.001)
+    return rng.permutation(series)
+x = np.random.default_rng(0).normal(size=(100, 2))
+for t in range(1, 100):
+    x[t] += 0.9 * x[t - 1, ::-1]
 try:
-    for_each_target(job, range(9), n_jobs=2)
+    ec.greedy(x, alpha=1e-5, history=1, surrogate=slow_copy, n_jobs=2)  # a million copies for each link
 except KeyboardInterrupt:
-    for thread in set(threading.enumerate()) - {threading.current_thread()}:
-        if "help" in thread.name:
-            thread.join()
+    (helper,) = threads - {threading.current_thread()}
+    helper.join()
     print("all stopped")
 """
 

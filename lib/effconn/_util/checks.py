@@ -2,13 +2,16 @@
 
 import inspect
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextvars import ContextVar
 from numbers import Integral, Real
 
 import numpy as np
 
 Seed = int | np.random.Generator | None
 MEMORY_LIMIT = 8e9  # bytes in any one table that the library builds: a budget, half of a 16 GB laptop
+#: What has gone wrong, Ctrl-C included, on the threads with which this one shares a run's targets.
+SHARED_ERRORS: ContextVar[Sequence[BaseException]] = ContextVar("shared errors", default=())
 
 
 class TooLittleData(ValueError):
@@ -35,6 +38,12 @@ def fits_in_memory(what: str, size: float, remedy: str) -> None:
         raise ValueError(
             f"{what} would take {size / 1e9:.1f} GB, past the limit of {MEMORY_LIMIT / 1e9:.0f} GB. {remedy}"
         )
+
+
+def still_wanted() -> None:
+    """Leave a long loop if another thread has ended the run. Ctrl-C itself reaches only the main one."""
+    if SHARED_ERRORS.get():
+        raise KeyboardInterrupt
 
 
 def warn(message: str) -> None:

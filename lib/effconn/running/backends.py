@@ -3,13 +3,13 @@
 import pickle
 import threading
 import warnings
-from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from joblib import Parallel, delayed
+
+from effconn._util import checks
 
 Job = Callable[[int], Any]
 Finish = Callable[[int, Any], None]  # takes a target and its result
@@ -60,8 +60,9 @@ def _on_joblib(job: Job, targets: list[int], finish: Finish, n_jobs: int | None,
 def _on_threads(job: Job, targets: list[int], finish: Finish, cores: int, delay: float) -> None:
     """This thread starts at once. Others join it if it is still at work after `delay` seconds.
 
-    A ready-made pool won't do. joblib's adds over 10 ms to every pass, which small calls would feel, and
-    that of `concurrent.futures` cannot stop a running job, for which Python then waits at exit.
+    Ctrl-C reaches only this thread, which leaves at once. The others stop at their search's next step, and
+    keep any target that they finish first. A ready-made pool won't do: joblib's adds over 10 ms to every
+    pass, which small calls would feel, and Python waits at exit for that of `concurrent.futures`.
     """
     queue, done = iter(targets), threading.Event()
     helpers: list[threading.Thread] = []
@@ -71,40 +72,28 @@ def _on_threads(job: Job, targets: list[int], finish: Finish, cores: int, delay:
         if len(helpers) + 1 < min(cores, len(targets)):
             helpers.append(threading.Thread(target=help_after, args=[wait], daemon=True))
             helpers[-1].start()
-        for target in queue:
+        while not errors and (target := next(queue, None)) is not None:
             finish(target, job(target))
 
     def help_after(wait: float) -> None:
+        checks.SHARED_ERRORS.set(errors)
         try:
             if not done.wait(wait):
                 work(0)
         except BaseException as error:
             errors.append(error)
-            deque(queue, maxlen=0)  # Empty it, so that no thread starts another target.
 
     try:
         work(delay)
         done.set()
         for helper in helpers:
             helper.join()
-    finally:
+    except BaseException as error:
+        errors.append(error)
         done.set()
-        deque(queue, maxlen=0)
-        for helper in filter(threading.Thread.is_alive, helpers):
-            _stop(helper)
+        raise
     if errors:
         raise errors[0]
-
-
-def _stop(thread: threading.Thread) -> None:
-    """Ctrl-C reaches only the main thread, and one target can take minutes, so pass it on.
-
-    Only CPython's C interface can. Without it the thread ends its target in the background.
-    """
-    with suppress(ImportError, AttributeError):
-        from ctypes import c_ulong, py_object, pythonapi
-
-        pythonapi.PyThreadState_SetAsyncExc(c_ulong(thread.ident or 0), py_object(SystemExit))
 
 
 def _on_cluster(job: Job, targets: list[int], finish: Finish, client: Any) -> None:

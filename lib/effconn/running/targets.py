@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 
 from effconn.running.backends import choose_runner
-from effconn.running.cache import Cache
 from effconn.running.progress import progress
 
 Result = TypeVar("Result")
@@ -50,8 +49,12 @@ def for_each_target(
     """
     if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a number of cores, or -1 for all of them, not {n_jobs!r}.")
-    store = None if cache is None else Cache(cache, job)
-    results = store.load(list(targets)) if store else {}
+    store, results = None, {}
+    if cache is not None:
+        from effconn.running.cache import Cache
+
+        store = Cache(cache, job)
+        results = store.load(list(targets))
     pending, lock = [target for target in targets if target not in results], threading.Lock()
     with progress(label, total=len(targets), initial=len(results)) as bar:
 

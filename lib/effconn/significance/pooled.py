@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from effconn._util import checks
 from effconn.estimators.tails import log_chi_square_tail, log_t_tail
 from effconn.significance.question import TIE, Question, passes
 from effconn.significance.surrogates import Surrogates
@@ -75,6 +76,7 @@ class Pooled:
 
     def _draws(self, question: Question, groups: np.ndarray, count: int) -> np.ndarray:
         """Bits × √samples of `count` rotations of each group, drawing only those not drawn before."""
+        checks.still_wanted()
         columns, rng = self.rotations.columns, self.rotations.rng
         # A slight rotation would keep a true link, and a short record has only so many others.
         margin = min(max(MARGINS[0], 2 * columns.max_lag / len(columns.rows)), MARGINS[1])

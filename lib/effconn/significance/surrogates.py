@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from effconn._util import checks
 from effconn.data.columns import Columns
 from effconn.estimators import Estimator, Needs
 from effconn.significance.question import TIE, Question, passes
@@ -67,6 +68,7 @@ class Surrogates:
         )  # One transform gives about so many.
         p, above, open_ = [1.0] * len(bits), [0] * len(bits), [g for g in range(len(bits)) if bits[g]]
         while open_ and drawn < needed:
+            checks.still_wanted()
             count = min(needed - drawn, max(least, min(2 * drawn, MOST_NULLS // len(open_))))
             if is_batched:
                 nulls = question.round.nulls(groups[open_], self.surrogate, count, self.rng)
