@@ -21,7 +21,9 @@ def test_a_faint_shared_link_passes_and_a_private_one_is_doubtful(trial, pairs):
 def test_no_subjects_scale_or_level_matters(trial, rng):
     subjects = [trial(0.3) for _ in range(8)]
     moved = [x * rng.lognormal(0, 3, 4) + rng.normal(0, 50, 4) for x in subjects]
-    np.testing.assert_allclose(ec.group(moved).links.p, ec.group(subjects).links.p, rtol=1e-4)
+    p = ec.group(subjects).links.p
+    assert len(p)
+    np.testing.assert_allclose(ec.group(moved).links.p, p, rtol=1e-4)
 
 
 def test_effects_are_means_with_the_subjects_scatter_in_their_errors(trial):

@@ -19,7 +19,7 @@ def failures(network):
 
 def test_well_behaved_recordings_mostly_pass():
     networks = (ec.infer(ec.simulate.sparse_network(1000, max_lag=4, rng=seed).series) for seed in range(20))
-    assert sum(network.assumptions.holds.all() for network in networks) >= 16
+    assert sum(network.assumptions.holds.tolist() == [True] * 5 for network in networks) >= 16
 
 
 @pytest.mark.parametrize("method", [lambda x: ec.infer(x > 0), lambda x: ec.odp(x, order=1)])

@@ -1,20 +1,15 @@
-"""Small, awkward but ordinary recordings give a result, or a refusal that names its cause."""
+"""Most small, awkward but ordinary recordings give a result. The rest are refused for a lack of data."""
 
-import traceback
+from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import effconn as ec
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-quick = settings(
-    max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
-)
 
 STATES = {
     "bits": lambda x: x > 0,
@@ -72,20 +67,24 @@ def awkward(seed):
     return ec.Recording(np.split(x, np.cumsum(lengths)[:-1]), names=list("abcd")[: len(kinds)])
 
 
-SEEDS = st.integers(0, 2**32)
-ROLES = st.sampled_from(
-    [{}, {}, {"covariates": "c"}, {"sources": ["a", "b"]}, {"targets": "b"}, {"forbid": [("a", "b")]}]
-)
+ROLES = [{}, {}, {"covariates": "c"}, {"sources": ["a", "b"]}, {"targets": "b"}, {"forbid": [("a", "b")]}]
+TOO_LITTLE = ("The gaps leave", "is too short", "No pair of nodes is left", "too few rotations")
 
 
-def attempt(function, *arguments, **options):
-    """The result, or None after a refusal that the library itself raised."""
-    try:
-        return function(*arguments, **options)
-    except ValueError as error:
-        origin = traceback.extract_tb(error.__traceback__)[-1]
-        if not (origin.filename.startswith(ec.__path__[0]) and origin.line.startswith("raise")):
-            raise
+def answers(method, options):
+    """A (recording, options, network) for each set of options, less those refused. About one in ten is."""
+    found = []
+    for seed, own in enumerate(options):
+        recording = awkward(seed)
+        try:
+            network = method(recording, **own)
+        except ValueError as error:
+            assert any(cause in str(error) for cause in TOO_LITTLE), (seed, error)
+        else:
+            check(network, recording)
+            found.append((recording, own, network))
+    assert len(found) >= len(options) / 2
+    return found
 
 
 def check(network, recording):
@@ -93,46 +92,46 @@ def check(network, recording):
     assert np.isfinite(links.bits).all() and links.p.between(0, 1).all() and (links.samples > 0).all()
     assert not np.isinf(network.scores).any(axis=None)
     assert np.isfinite(network.decomposition[["storage", "transfer"]]).all(axis=None)
-    explanation = attempt(ec.explain, recording, "b", network)
-    assert explanation is None or explanation.notna().all(axis=None)
+    if "b" in network.links.target.values:
+        assert ec.explain(recording, "b", network).notna().all(axis=None)
 
 
-@quick
-@given(SEEDS, ROLES, st.sampled_from(["auto", "auto", "gaussian", ec.Discrete(bins=3)]))
-def test_infer(seed, roles, estimator):
-    recording = awkward(seed)
-    if network := attempt(ec.infer, recording, estimator=estimator, **roles):
-        check(network, recording)
-        assert (network.links.q <= 0.05).all() and (network.links.bits > 0).all()
+def true_links(found):
+    """About a quarter of the chain's links show through these sensors, which is one in two recordings."""
+    return sum(np.trace(network.adjacency, 1) for *_, network in found)
 
 
-@settings(quick, max_examples=8)
-@given(SEEDS, ROLES)
-def test_infer_with_neighbours(seed, roles):
-    recording = awkward(seed)
-    if network := attempt(ec.infer, recording, estimator="ksg", max_lag=1, **roles):
-        check(network, recording)
+def test_infer():
+    estimators = ["auto", "auto", "auto", "gaussian", ec.Discrete(bins=3)]
+    found = answers(ec.infer, [{"estimator": estimators[n % 5], **ROLES[n % 6]} for n in range(60)])
+    assert true_links(found) >= 10
+    assert all(((network.links.q <= 0.05) & (network.links.bits > 0)).all() for *_, network in found)
 
 
-@settings(quick, max_examples=20)
-@given(SEEDS, st.integers(0, 3), st.sampled_from(["shuffle", "rotate", "analytic"]), st.booleans())
-def test_greedy(seed, history, surrogate, thorough):
-    recording = awkward(seed)
-    options = {"max_lag": 2, "max_group": 2, "kernighan_lin": True} if thorough else {}
-    if network := attempt(ec.greedy, recording, alpha=0.05, history=history, surrogate=surrogate, **options):
-        check(network, recording)
+def test_infer_with_neighbours():
+    assert true_links(answers(partial(ec.infer, estimator="ksg", max_lag=1), ROLES * 3))
 
 
-@settings(quick, max_examples=6)
-@given(SEEDS, ROLES, st.sampled_from(["graph", "matrix"]))
-def test_stability_and_figure(seed, roles, kind):
-    recording = awkward(seed)
-    if network := attempt(ec.infer, recording, **roles):
+def test_greedy():
+    options = [
+        {"history": history, "surrogate": surrogate, **more}
+        for history in range(4)
+        for surrogate in ("shuffle", "rotate", "analytic")
+        for more in ({}, {"max_lag": 2, "max_group": 2, "kernighan_lin": True})
+    ]
+    assert true_links(answers(partial(ec.greedy, alpha=0.05), options)) >= 4
+
+
+def test_stability_and_figure():
+    repeated = 0
+    for number, (recording, roles, network) in enumerate(answers(ec.infer, ROLES * 2)):
         frequency = ec.stability(recording, runs=2, **roles)
         assert frequency.shape == network.scores.shape and frequency.isin([0, 0.5, 1]).all(axis=None)
-        figure = network.plot(kind=kind).figure
+        repeated += np.trace(frequency, 1)
+        figure = network.plot(kind=("graph", "matrix")[number % 2]).figure
         figure.draw_without_rendering()
         plt.close(figure)
+    assert repeated
 
 
 def test_a_recording_that_is_nearly_all_gap_is_refused():

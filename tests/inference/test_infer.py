@@ -140,6 +140,7 @@ def test_units_and_the_order_of_the_nodes_do_not_matter(order, exponent, seed):
     data = chain(300, seed)
     other = (data + 100) * [10.0**exponent, -1, 1, 1e6]
     scores = ec.infer(other.iloc[:, list(order)]).scores
+    assert scores.loc["a", "b"] > 2
     assert_allclose(scores.loc[list("abcd"), list("abcd")], ec.infer(data).scores, rtol=1e-5, atol=1e-7)
 
 

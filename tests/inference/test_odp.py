@@ -38,21 +38,24 @@ def test_beats_pairwise_granger_on_short_records_and_keeps_its_rate():
     assert fdr < 0.09
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda e: e,
-        lambda e: e.cumsum(axis=0),
-        lambda e: lfilter([1], [1, -1.34, 0.9], e, axis=0)[-50:],
-        lambda e: e[:, 1:] * np.exp(lfilter([0.3], [1, -0.95], e[:, :1], axis=0)),
-        lambda e: e + np.sin(TIME / 2 + np.arange(5)) + TIME / 100,
-        lambda e: list(e.reshape(30, 10, 5) + 3 * e[:30, None]),
-    ],
-    ids=["noise", "walks", "short oscillators", "shared volatility", "season and trend", "trial baselines"],
-)
-def test_unlinked_nodes_seldom_get_a_link(make):
-    recordings = np.random.default_rng(0).normal(size=(30, 300, 5))
-    assert sum(len(ec.odp(make(noise), order=2).links) > 0 for noise in recordings) <= 5
+UNLINKED = {
+    "noise": lambda e: e,
+    "walks": lambda e: e.cumsum(axis=0),
+    "short oscillators": lambda e: lfilter([1], [1, -1.34, 0.9], e, axis=0)[-50:],
+    "shared volatility": lambda e: e[:, 1:] * np.exp(lfilter([0.3], [1, -0.95], e[:, :1], axis=0)),
+    "season and trend": lambda e: e + np.sin(TIME / 2 + np.arange(5)) + TIME / 100,
+    "trial baselines": lambda e: list(e.reshape(30, 10, 5) + 3 * e[:30, None]),
+}
+
+
+def test_unlinked_nodes_seldom_get_a_link():
+    rng = np.random.default_rng(0)
+    alarms = {
+        name: sum(len(ec.odp(make(noise), order=2).links) > 0 for noise in rng.normal(size=(30, 300, 5)))
+        for name, make in UNLINKED.items()
+    }
+    # At 5%, more has a chance under 0.01: of 30 recordings, and of all 180.
+    assert max(alarms.values()) <= 5 and sum(alarms.values()) <= 17, alarms
 
 
 def test_a_short_oscillator_keeps_its_links_beside_the_rivals():
@@ -112,7 +115,9 @@ def test_without_its_parts_it_ranks_as_pairwise_granger():
 def test_units_offsets_and_the_order_of_nodes_do_not_matter(shuffle, exponent, offset):
     changed = (SERIES + offset) * (-1) ** np.arange(5) * 10 ** (exponent * np.arange(5) / 4)
     a, b = (ec.odp(x[:80], order=3).scores.values for x in (SERIES, changed[:, shuffle]))
-    assert b == pytest.approx(a[np.ix_(shuffle, shuffle)], rel=1e-5, abs=1e-5, nan_ok=True)
+    assert np.nanstd(a) > 0 and b == pytest.approx(
+        a[np.ix_(shuffle, shuffle)], rel=1e-5, abs=1e-5, nan_ok=True
+    )
 
 
 def test_trials_and_gaps():
@@ -154,7 +159,8 @@ def test_mixed_sensors_are_connected_with_no_direction():
 
 
 def test_the_number_of_cores_changes_nothing():
-    assert ec.odp(SERIES, order=3, n_jobs=1).to_json() == ec.odp(SERIES, order=3, n_jobs=2).to_json()
+    one, two = (ec.odp(SERIES, order=3, n_jobs=n_jobs) for n_jobs in (1, 2))
+    assert len(one.links) and one.to_json() == two.to_json()
 
 
 @pytest.mark.parametrize(

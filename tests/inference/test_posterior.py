@@ -36,11 +36,13 @@ def lagged(network):
     return set(zip(network.links.source, network.links.target, network.links.lag))
 
 
-@pytest.mark.parametrize("name", UNLINKED)
-def test_unlinked_recordings_seldom_get_a_link(name):
-    rng = np.random.default_rng(0)
-    networks = [ec.posterior(UNLINKED[name](rng)) for _ in range(20)]
-    assert sum(ec.evaluate.errors(np.eye(5), n, self_links=False).false > 0 for n in networks) <= 3
+def test_unlinked_recordings_seldom_get_a_link():
+    rng, alarms = np.random.default_rng(0), {}
+    for name, make in UNLINKED.items():
+        networks = [ec.posterior(make(rng)) for _ in range(20)]
+        alarms[name] = sum(ec.evaluate.errors(np.eye(5), n, self_links=False).false > 0 for n in networks)
+    # At 5%, more has a chance under 0.01: of 20 recordings, and of them all.
+    assert max(alarms.values()) <= 4 and np.mean([*alarms.values()]) / 20 <= 0.1, alarms
 
 
 def test_boolean_networks_are_recovered_with_honest_probabilities():
@@ -54,7 +56,7 @@ def test_boolean_networks_are_recovered_with_honest_probabilities():
 def test_threshold_and_q_follow_from_the_scores():
     network = ec.posterior(ec.simulate.boolean_network(80, nodes=8, links=16).series, threshold=0.3)
     scores = network.scores.to_numpy()
-    assert np.array_equal(network.adjacency, scores > 0.3)
+    assert len(network.links) > 1 and np.array_equal(network.adjacency, scores > 0.3)
     for link in network.links.itertuples():
         assert link.q == pytest.approx(
             1 - scores[scores >= network.scores.loc[link.source, link.target]].mean()
@@ -116,6 +118,7 @@ def test_notes_name_what_may_be_missed():
 def test_cores_and_the_order_of_nodes_change_nothing():
     frame = pd.DataFrame(ec.simulate.boolean_network(100, nodes=6, links=10).series, columns=list("abcdef"))
     scores = ec.posterior(frame, n_jobs=1).scores
+    assert scores.max(axis=None) > 0.5
     assert np.allclose(
         ec.posterior(frame[list("fbdace")], n_jobs=2).scores.loc[scores.index, scores.columns], scores
     )

@@ -64,11 +64,13 @@ UNLINKED = {
 }
 
 
-@pytest.mark.parametrize("name", UNLINKED)
-def test_unlinked_recordings_seldom_get_one(name):
-    rng = np.random.default_rng(0)
-    networks = (ec.infer(UNLINKED[name](noise(seed + 1, 400, 5), rng), max_lag=1) for seed in range(40))
-    assert sum(len(network.same_time) > 0 for network in networks) <= 7  # At 5%, more has a chance of 0.001.
+def test_unlinked_recordings_seldom_get_one():
+    rng, alarms = np.random.default_rng(0), {}
+    for name, make in UNLINKED.items():
+        networks = (ec.infer(make(rng.normal(size=(400, 5)), rng), max_lag=1) for _ in range(40))
+        alarms[name] = sum(len(network.same_time) > 0 for network in networks)
+    # At 5%, more has a chance under 0.01: of 40 recordings, and of all 240.
+    assert max(alarms.values()) <= 7 and sum(alarms.values()) <= 21, alarms
 
 
 def test_a_network_of_both_kinds_is_sorted_into_them():

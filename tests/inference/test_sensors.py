@@ -172,6 +172,7 @@ def test_fewer_sources_or_targets_do_not_switch_the_model_off(roles):
 def test_each_part_of_the_model_can_be_left_out():
     x = with_leaks(system(0).series)
     network = ec.infer(x, safeguards=[name for name in SAFEGUARDS if name != "sensor leaks"])
+    assert len(ec.infer(x).leaks) and len(network.links)
     assert network.leaks.empty and "sensor leaks" not in set(network.doubtful.rival)
 
 

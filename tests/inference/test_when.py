@@ -40,6 +40,7 @@ def test_the_effect_and_explain_are_least_squares_on_those_rows(tmp_path):
 def test_every_form_of_the_mask_agrees():
     frame = climate()
     links, backwards = ec.infer(frame, when=SUMMER).links, frame[::-1]
+    assert len(links)
     for data, when in [
         (backwards, SUMMER[::-1]),
         (backwards, pd.Series(SUMMER, MONTHS)),

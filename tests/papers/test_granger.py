@@ -32,6 +32,7 @@ def by_least_squares(trials, source, target, order, kind):
 
 def test_pairwise_matches_statsmodels():
     network = ec.granger(SERIES, order=3, kind="pairwise", alpha=0.999999)
+    assert len(network.links) == 20
     for link in network.links.itertuples():
         f, p, *_ = grangercausalitytests(SERIES[:, [int(link.target), int(link.source)]], 3)[3][0][
             "ssr_ftest"
@@ -88,14 +89,14 @@ def test_units_offsets_and_the_order_of_nodes_do_not_matter(kind, shuffle, expon
     a, b = (
         ec.granger(x, order=2, kind=kind, alpha=0.05).scores.values for x in (SERIES, changed[:, shuffle])
     )
-    assert b == pytest.approx(a[np.ix_(shuffle, shuffle)], rel=1e-6, nan_ok=True)
+    assert np.nanstd(a) > 0 and b == pytest.approx(a[np.ix_(shuffle, shuffle)], rel=1e-6, nan_ok=True)
 
 
 def test_pairwise_tests_of_exact_copies_and_sums_give_numbers():
     a, b = np.random.default_rng(0).normal(size=(2, 101))
     series = np.column_stack([a[1:], a[:-1], b[1:], a[1:] + b[1:]])
     scores = ec.granger(series, order=2, kind="pairwise", alpha=0.05).scores.values
-    assert np.isfinite(scores[~np.eye(4, dtype=bool)]).all()
+    assert np.isfinite(scores[~np.eye(4, dtype=bool)]).all() and scores[0, 1] > 1000
 
 
 @pytest.mark.parametrize("kind", KINDS[1:])
@@ -206,6 +207,7 @@ def test_partial_from_one_inverse_matches_a_regression_for_each_pair(order, monk
     fast = ec.granger(series, order=order, kind="partial", alpha=0.2)
     monkeypatch.setattr("effconn.papers.f_tests.sound_inverse", lambda *_: None)
     slow = ec.granger(series, order=order, kind="partial", alpha=0.2)
+    assert len(fast.links)
     pd.testing.assert_frame_equal(fast.links, slow.links, rtol=1e-8)
     pd.testing.assert_frame_equal(fast.effects, slow.effects, rtol=1e-8)
 
