@@ -165,6 +165,13 @@ def test_untested_self_links_are_not_misses():
         assert [key for key in legend(found.plot(truth=np.eye(3))) if "miss" in key] == misses
 
 
+@pytest.mark.parametrize("kind", ["auto", "graph", "matrix"])
+def test_a_large_network_with_no_links_says_so(kind):
+    ax = network([str(node) for node in range(50)]).plot(kind=kind)
+    ax.figure.canvas.draw()
+    assert remarks(ax) == "No links among 50 nodes."
+
+
 def test_wiring_has_a_line_for_each_link():
     assert len(ec.plot.wiring(np.tri(3, dtype=bool)).lines) == 6
 
@@ -248,7 +255,7 @@ def test_crossings_and_room_choose_the_drawing_and_not_the_count():
     assert ec.plot.network(*tangle(8, 12), ax=small_axes()).images
 
 
-@pytest.mark.parametrize(("nodes", "links", "small"), [(8, 50, False), (24, 70, False), (8, 30, True)])
+@pytest.mark.parametrize(("nodes", "links", "small"), [(12, 120, False), (24, 160, False), (8, 30, True)])
 def test_a_forced_graph_drops_the_lags_that_have_no_room_and_says_so(nodes, links, small):
     ax = ec.plot.network(*tangle(nodes, links), kind="graph", ax=small_axes() if small else None)
     assert f"No room for lags on {nodes + links - len(ax.texts)} link" in remarks(ax)

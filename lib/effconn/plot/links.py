@@ -15,11 +15,11 @@ from effconn._util import checks
 from effconn.data.names import aligned
 from effconn.plot.fonts import font_for
 from effconn.plot.graph import DOTS, UNTESTED, draw_graph
-from effconn.plot.layout import GraphLayout
+from effconn.plot.layout import Layout
 from effconn.plot.marks import Mark, line_width
 from effconn.plot.matrix import HATCHED, draw_matrix, shade
 from effconn.plot.names import shortened, text_width
-from effconn.plot.places import PlacedLayout, spots_of
+from effconn.plot.places import ring, spots_of
 from effconn.plot.style import BLUE, GREEN, PURPLE, VERMILION, axes_or_new, size_in_points
 
 GRAPH_NODES, MATRIX_NODES = 24, 40  # conventions: the most whose names stay legible at the default size
@@ -75,16 +75,17 @@ def network(
     untested = set(left_out) & set(names)
     sources, targets = {mark.source for mark in marks}, {mark.target for mark in marks}
     shown = [name for name in names if name in sources | targets or len(names) <= GRAPH_NODES]
-    layout: GraphLayout | None = None
     if positions is not None:
         if kind == "matrix":
             raise ValueError('positions are for a graph. Leave out kind="matrix".')
-        layout, shown, kind = PlacedLayout(spots_of(positions, names), marks, ax, False), list(names), "graph"
-    elif kind != "matrix" and len({tuple(scalp[name]) for name in names if name in scalp}) == len(names):
-        layout, shown = PlacedLayout(spots_of(scalp, names), marks, ax, True), list(names)
-    elif kind == "graph" or (kind == "auto" and len(shown) <= GRAPH_NODES):
-        layout = GraphLayout(names, shown, marks, None if ax is None else size_in_points(ax))
-    layout = layout if layout and (kind == "graph" or layout.legible()) else None
+        spots, frame, kind = spots_of(positions, names), "map", "graph"
+    elif len({tuple(scalp[name]) for name in names if name in scalp}) == len(names):
+        spots, frame = spots_of(scalp, names), "scalp"
+    else:
+        spots, frame = ring(shown), "ring"
+    may_fit = kind == "auto" and (frame == "scalp" or len(shown) <= GRAPH_NODES)
+    layout = Layout(names, spots, marks, frame, ax) if kind == "graph" or may_fit else None
+    layout, shown = layout if layout and (kind == "graph" or layout.legible()) else None, [*spots]
     tested = f"{len(names) - len(untested):,} {'tested ' * bool(untested)}nodes"
     remarks = [] if len(links) else [f"No {'lagged ' * bool(simultaneous)}links among {tested}."]
     if layout:
@@ -207,7 +208,7 @@ def _legend(
     top: float,
     title: str,
     *,
-    layout: GraphLayout | None,
+    layout: Layout | None,
     with_counts: bool,
     untested: bool,
 ) -> None:
