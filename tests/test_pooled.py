@@ -6,8 +6,8 @@ from scipy import optimize, signal, stats
 
 import effconn as ec
 from effconn.data.columns import Columns
-from effconn.significance import Pooled, Question, Surrogates, passes
-from effconn.significance.pooled import log_fitted_tail
+from effconn.significance import Question, Surrogates, passes
+from effconn.significance.pooled import Pooled, log_fitted_tail
 
 
 def ask(estimator, columns, conditions, groups, level, rng):

@@ -62,6 +62,14 @@ def test_the_core_never_imports_the_practice():
     assert {f"effconn.{name}" for name in PRACTICE}.isdisjoint(loaded.stdout.split())
 
 
+def test_a_search_loads_nothing_to_show_save_or_cache_its_result():
+    code = "import sys, numpy, effconn as ec\n"
+    code += "ec.greedy(numpy.eye(50, 3), alpha=0.1, history=1); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    idle = {"effconn.network.display", "effconn.writing", "effconn.running.cache", "networkx", "matplotlib"}
+    assert "effconn.search" in loaded and not idle & set(loaded)
+
+
 def test_public_names_load_without_matplotlib():
     code = "import sys; from effconn import *; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,4 +1,4 @@
-"""The result of every method."""
+"""The result of every method. The code that shows, draws or saves it loads when it is used."""
 
 import json
 import os
@@ -12,11 +12,8 @@ import pandas as pd
 
 from effconn import __version__
 from effconn._util.wording import listed
-from effconn.network.display import delay, network_page, step_in
-from effconn.network.saving import FORMAT, network_arguments, to_text
 from effconn.network.strict_json import plain, restored
 from effconn.network.tables import SCHEMAS, Table, to_arrays, to_frame
-from effconn.writing import write_files
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,6 +94,8 @@ class Network:
         `lags` is a tuple, in samples. If the recording has units, `delay` gives them in words, as "4–12 ms".
         `effect` and `error` are as in `effects`. `bits` and `q` are the best among the pair's `links`.
         """
+        from effconn.network.display import delay, step_in
+
         links = self.links.sort_values("lag").groupby(["source", "target"])
         pairs = self._effects_at(self.adjacency.to_numpy())
         best = links.agg(lags=("lag", lambda lags: tuple(lags)), bits=("bits", "max"), q=("q", "min"))
@@ -220,6 +219,7 @@ class Network:
             ax: The axes to draw on.
         """
         from effconn import plot
+        from effconn.network.display import step_in
 
         self_links = not np.isnan(self._scores.diagonal()).all()
         linked, step = self.adjacency.to_numpy(), step_in(self._settings)
@@ -264,16 +264,24 @@ class Network:
 
     def to_json(self) -> str:
         """The text that `save` writes."""
+        from effconn.network.saving import to_text
+
         return to_text(self._names, self._notes, self._settings, self._tables, self._scores, self._effects)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write strict JSON, whole or not at all, that `load` reads back exactly."""
+        from effconn.writing import write_files
+
         write_files({Path(path): self.to_json().encode()})
 
     def __repr__(self) -> str:
+        from effconn.network.display import network_page
+
         return network_page(self).text()
 
     def _repr_html_(self) -> str:
+        from effconn.network.display import network_page
+
         return network_page(self).html()
 
     def _effects_at(self, pairs: np.ndarray) -> pd.DataFrame:
@@ -298,6 +306,8 @@ def load(path: str | os.PathLike[str]) -> Network:
         >>> ec.load("network.json").links.equals(network.links)
         True
     """
+    from effconn.network.saving import FORMAT, network_arguments
+
     refusal = f"{path} is not a network saved by effconn, or is damaged. To open data, use effconn.read."
     try:
         saved = json.loads(Path(path).read_bytes(), object_hook=restored)

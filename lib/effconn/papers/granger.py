@@ -11,7 +11,6 @@ from effconn.data.columns import Columns
 from effconn.data.recording import Data
 from effconn.estimators.gaussian import Gaussian, GaussianModel
 from effconn.linear.exact import can_tell, redundant, rounding
-from effconn.linear.filling import MANY_ROUNDS, UNSETTLED, filled
 from effconn.linear.slopes import Effects
 from effconn.network import Network
 from effconn.papers import f_tests, notes
@@ -123,6 +122,8 @@ def _dependent(values: np.ndarray, latest: np.ndarray | None) -> tuple[list[int]
     """The `redundant` nodes, from their `latest` standardised lags, filled, if too few samples are whole."""
     if latest is None or can_tell(len(values), np.sum(~np.isnan(values).any(axis=0))):
         return redundant(values)
+    from effconn.linear.filling import MANY_ROUNDS, UNSETTLED, filled
+
     return redundant(filled(latest, MANY_ROUNDS), rounding(values) + UNSETTLED)
 
 
@@ -133,6 +134,8 @@ def _around_gaps(
 
     Also every node's values at lag 1 on those rows, and a note.
     """
+    from effconn.linear.filling import filled
+
     columns, nodes, order = model.columns, model.columns.nodes, model.columns.max_lag
     past = columns.lags(range(nodes), 1, order)
     missing = np.isnan(columns.take(past))

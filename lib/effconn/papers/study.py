@@ -12,7 +12,6 @@ from effconn._util.wording import listed
 from effconn.data.columns import Columns
 from effconn.data.names import Name, as_names, mentioned
 from effconn.data.recording import Data, Recording
-from effconn.data.when import as_runs, chosen_samples
 from effconn.network import Network
 from effconn.network.tables import DOUBTFUL, LINKS, TRACE, Table
 from effconn.papers.findings import Decomposition, Finding
@@ -39,9 +38,13 @@ class Study:
         covariates: Data | Names = None,
         when: Any = None,
     ) -> None:
-        #: Whether each sample may be a target; None if all may.
         whole = Recording.of(data, keep=mentioned(sources, targets, covariates, when))
-        whole, self.when = chosen_samples(data, whole, when)
+        #: Whether each sample may be a target; None if all may.
+        self.when: np.ndarray | None = None
+        if when is not None:
+            from effconn.data.when import chosen_samples
+
+            whole, self.when = chosen_samples(data, whole, when)
         whole, covariate_names = with_covariates(whole, covariates, by_row=not isinstance(data, Recording))
         self.names = [name for name in whole.names if name not in covariate_names]
         is_source, is_target = (self._among(whole, names) for names in (sources, targets))
@@ -160,6 +163,8 @@ class Study:
         if recording.scalp:
             size["scalp"] = recording.scalp
         if self.when is not None:
+            from effconn.data.when import as_runs
+
             size["when"] = {"samples": int(np.sum(is_seen & self.when)), "of": len(is_seen)}
             size["when"]["runs"] = as_runs(self.when)
         return size

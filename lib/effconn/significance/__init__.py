@@ -9,13 +9,11 @@ from effconn._util import checks
 from effconn.data.columns import Columns
 from effconn.estimators import Estimator
 from effconn.significance.multiple import any_of, q_values
-from effconn.significance.pooled import Pooled
 from effconn.significance.question import TIE, Question, Test, passes
 from effconn.significance.surrogates import Surrogate, Surrogates
 
 __all__ = [
     "TIE",
-    "Pooled",
     "Question",
     "Surrogate",
     "Surrogates",
@@ -89,5 +87,7 @@ def make_test(surrogate: Surrogate, estimator: Estimator, columns: Columns, rng:
     check_surrogate(surrogate)
     if surrogate != "analytic":
         return Surrogates(estimator, columns, surrogate, rng)
+    from effconn.significance.pooled import Pooled
+
     pooled = Pooled(Surrogates(estimator, columns, "rotate", rng))
     return lambda question, *rest: (analytic if hasattr(question.round, "log_p") else pooled)(question, *rest)
