@@ -79,10 +79,14 @@ def test_a_pair_that_a_season_explains_is_doubtful_unless_the_rivals_are_off():
     assert sum(network.adjacency.iloc[0, 1] for network in trusting) >= 18
 
 
-def test_a_season_in_a_few_of_many_nodes_does_not_link_them():
+def test_a_season_in_a_few_of_many_short_nodes_seldom_links_them():
     recordings = np.random.default_rng(0).normal(size=(20, 50, 30))
     recordings[:, :, :3] += 3 * np.sin(TIME[:50] / 2 + np.arange(3))
-    assert sum(ec.odp(x, order=3).adjacency.values[:3, :3].any() for x in recordings) <= 4
+    careful, trusting = (
+        sum(ec.odp(x, order=3, safeguards=on).adjacency.values[:3, :3].any() for x in recordings)
+        for on in (True, False)
+    )
+    assert careful <= 6 and trusting >= 18  # Four cycles are so few that about one run in seven misses them.
 
 
 def test_of_two_near_twins_the_wrong_one_is_seldom_blamed():

@@ -22,7 +22,7 @@ def climate(seed=0, months=MONTHS, when=SUMMER):
 def test_the_sources_reach_outside_the_season():
     network = ec.infer(climate(), when=SUMMER, fdr=0.001)
     assert network.links[["source", "target", "lag", "samples"]].values.tolist() == [["sea", "rain", 4, 210]]
-    assert "4 months" in repr(network) and "Only 210 chosen steps" in ec.methods_paragraph(network)
+    assert "4 months" in repr(network) and "Only 210 chosen samples" in ec.methods_paragraph(network)
     assert ec.infer(climate(), when=~SUMMER, fdr=0.001).links.empty
 
 
@@ -65,7 +65,7 @@ def test_a_mask_follows_the_rows_past_a_gap():
 
 
 def test_a_seasons_rows_alone_get_a_true_count():
-    assert "210 time steps" in ec.methods_paragraph(ec.infer(climate()[SUMMER]))
+    assert "from 210 samples" in ec.methods_paragraph(ec.infer(climate()[SUMMER]))
 
 
 def test_stability_and_other_estimators_take_it():
