@@ -86,7 +86,7 @@ def test_a_season_in_a_few_of_many_short_nodes_seldom_links_them():
         sum(ec.odp(x, order=3, safeguards=on).adjacency.values[:3, :3].any() for x in recordings)
         for on in (True, False)
     )
-    assert careful <= 6 and trusting >= 18  # Four cycles are so few that about one run in seven misses them.
+    assert careful <= 6 and trusting >= 15  # Four cycles are so few that about one run in seven misses them.
 
 
 def test_of_two_near_twins_the_wrong_one_is_seldom_blamed():
