@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from effconn._util import checks
 from effconn.data.names import Name, as_names
-from effconn.data.units import TimeStep
 
 Choice = Name | Sequence[Name] | bool | None  # columns by name; False for none; None to decide
 Missing = str | float | Sequence[str | float] | bool
@@ -31,11 +29,6 @@ class Options(NamedTuple):
     keep: Collection[str] = ()  # columns that a method names, which are nodes if they exist
     span: tuple[Any, Any] = (None, None)  # the start and stop of `bin_events`
     unit: str | None = None  # of the times of events, whatever their column's name says
-
-    def check(self) -> None:
-        checks.one_of("decimal", self.decimal or ".", [".", ","])
-        if self.rate is not None:
-            TimeStep.at(self.rate)
 
     @property
     def reserved(self) -> set[str]:

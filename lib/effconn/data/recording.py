@@ -70,13 +70,12 @@ class Recording(Contents):
         bin_events: float | str | None = None,
     ) -> None:
         options = Options(clock, trial, nodes, names_from, decimal, dayfirst, missing, axes, bin_events, rate)
-        options.check()
         first = data[0] if isinstance(data, list | tuple) and data else data
         if names is not None and isinstance(first, pd.DataFrame) and len(as_names(names)) == first.shape[1]:
             options = options._replace(keep=as_names(first.columns))
         self._fill(_contents(data, options))
         self.notes, self.guesses = (*notes, *self.notes), ()
-        if rate and bin_events is None:
+        if rate is not None and bin_events is None:
             self.step = TimeStep.at(rate)
         if names is not None:
             self._rename(distinct(names))

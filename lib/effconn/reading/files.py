@@ -68,7 +68,6 @@ def read(
     ]:
         if value is not None and not applies:
             raise ValueError(f"{option}= is for {what}.")
-    options.check()
     checks.whole("skip", skip := skip or 0, 0)
     checks.whole("last", last := sys.maxsize - 1 if last is None else last, skip + 1)
     if not is_file:

@@ -41,7 +41,7 @@ def count_events(
     if is_numeric(times):
         unit = (
             TimeStep.at(options.rate)
-            if options.rate
+            if options.rate is not None
             else TimeStep(1, unit_in(options.unit or times.name) or "second")
         )
     width: Any = _width(options.bin_events, unit)

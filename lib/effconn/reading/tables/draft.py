@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from effconn._util import checks
 from effconn._util.wording import listed
 from effconn.data.columns import trial_and_age
 from effconn.data.contents import check_same_nodes
@@ -16,7 +17,7 @@ from effconn.data.names import as_names
 from effconn.data.options import Options, is_given
 from effconn.data.plain import row_in
 from effconn.data.units import TimeStep
-from effconn.reading.tables.cells import GAPS, decimal_mark, is_value, numbers, thinned, typed
+from effconn.reading.tables.cells import GAPS, SPELLINGS, decimal_mark, is_value, numbers, thinned, typed
 
 ITEM = "trial (of the list)"  # the column that tells a list's frames apart
 UNNAMED_LEVEL = "index"
@@ -61,6 +62,7 @@ class Draft:
         table, codes = self.table, self.options.codes
         untyped = [n for n, own in table.dtypes.items() if not isinstance(own, np.dtype) or own.kind in "OSU"]
         self.decimal = self.options.decimal or self.decimal
+        checks.one_of("decimal", self.decimal or ".", SPELLINGS)
         if untyped and not self.decimal:
             some = thinned(table[untyped], max(20, 500 // len(untyped)))  # for speed: about 500 cells
             self.decimal = decimal_mark(dict(zip(some.index, some.values)), self.place)
