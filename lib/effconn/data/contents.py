@@ -97,7 +97,5 @@ def check_same_nodes(trials: Sequence[Iterable[Any]]) -> None:
 
 
 def _kind(series: np.ndarray) -> str:
-    start = {value for value in series[: 2 * FEW_VALUES].tolist() if value == value}
-    # Only a shortcut: the start settles it for most measurements.
-    count = len(start) if len(start) > FEW_VALUES else len(np.unique(series[~np.isnan(series)]))
+    count = len(np.unique(series[~np.isnan(series)]))
     return "continuous" if count > FEW_VALUES else "ordered" if count > 2 else "categorical"

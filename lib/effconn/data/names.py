@@ -18,7 +18,7 @@ def as_names(names: Name | Iterable[Name]) -> list[str]:
     return [str(names)] if isinstance(names, str | int | np.integer) else [str(name) for name in names]
 
 
-def others(names: Iterable[str], excluded: Collection[str]) -> list[str]:
+def others(names: Iterable[str], excluded: Collection[object]) -> list[str]:
     """The names that are not excluded, in order."""
     return [name for name in names if name not in excluded]
 

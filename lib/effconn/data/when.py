@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from effconn.data.columns import trial_and_age
+from effconn.data.names import others
 from effconn.data.recording import Data, Recording
 
 YES_AND_NO = [("false", "true"), ("no", "yes")]
@@ -23,7 +24,7 @@ def chosen_samples(data: Data, recording: Recording, when: Any) -> tuple[Recordi
         marks, words = recording.values[:, recording.index(when)], recording.symbols.get(when)
         if words and tuple(word.lower() for word in words) not in YES_AND_NO:
             raise ValueError(f"Column {when!r} must hold 0 and 1, false and true, or no and yes.")
-        return recording.select([name for name in recording.names if name != when]), _booleans(marks)
+        return recording.select(others(recording.names, [when])), _booleans(marks)
     if _is_reordered(when, data):
         when = when.reindex(data.index)
     is_nested = isinstance(when, list | tuple) and len(when) and np.ndim(when[0])
@@ -71,10 +72,7 @@ def _is_reordered(when: Any, data: Data) -> bool:
 
 def _booleans(marks: Any) -> np.ndarray:
     """A missing value chooses nothing."""
-    values = np.asarray(marks)
-    if values.dtype != bool:
-        values = pd.Series(values.ravel()).dropna().reindex(range(values.size), fill_value=0)
-        if not values.isin([0, 1]).all():
-            odd = values[~values.isin([0, 1])].tolist()[0]
-            raise ValueError(f"when holds {odd!r}, but must be True or False for each row, {EXAMPLE}.")
-    return np.array(values, bool).ravel()
+    values = pd.Series(np.ravel(marks))
+    if odd := others(values.dropna().unique().tolist(), (0, 1)):
+        raise ValueError(f"when holds {odd[0]!r}, but must be True or False for each row, {EXAMPLE}.")
+    return np.array(values == 1)
