@@ -129,6 +129,13 @@ def test_states_that_last_are_not_events(rng):
         ec.infer(rng.normal(size=(100, 2)), estimator="poisson")
 
 
+def test_one_bursty_node_among_events_is_modelled_with_them(rng):
+    x = trains(rng, [(0, 1, 2, 0.3), (0, 2, 4, 0.3)])
+    x["d"] = np.convolve(rng.random(len(x)) < 0.002, np.ones(5))[: len(x)]
+    network = ec.infer(x, fdr=0.001)
+    assert network.settings["estimator"] == "poisson" and pairs(network.links) == {"ab", "ac"}
+
+
 def test_simulated_synapses_have_their_delays():
     system = ec.simulate.spiking_network(200, neurons=6, hidden=2, strength=2, rate=10)
     assert all(np.diff(times).min() > 0.003 for times in system.times.values())

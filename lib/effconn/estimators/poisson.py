@@ -28,16 +28,19 @@ BLOCK = 10  # events in each block of time within the trial, whose rate is then 
 
 
 def are_sparse_events(recording: Recording) -> bool:
-    """Whether all the nodes are counts that are seldom above 0, and then seldom twice running."""
-    shares = []
+    """Whether all the nodes are counts and, over the whole recording, events are rare and mostly brief.
+
+    One model serves all the nodes, so they are judged together. It allows for a few that are busy or bursty.
+    """
+    events = repeats = seen = 0
     for series in recording.values.T:
         on = series > 0
-        counts, seen = series[on], len(series) - np.count_nonzero(np.isnan(series))
-        often_repeats = 2 * np.count_nonzero(on[1:] & on[:-1]) > len(counts)
-        if np.fmin.reduce(series) != 0 or (counts % 1).any() or often_repeats:
+        if np.fmin.reduce(series) != 0 or (series[on] % 1).any():
             return False
-        shares.append(len(counts) / seen)
-    return not recording.symbols and bool(np.mean(shares) < SPARSE)
+        events += np.count_nonzero(on)
+        repeats += np.count_nonzero(on[1:] & on[:-1])
+        seen += np.count_nonzero(~np.isnan(series))
+    return not recording.symbols and bool(events < SPARSE * seen and 2 * repeats <= events)
 
 
 def spans_to(reach: int) -> np.ndarray:
