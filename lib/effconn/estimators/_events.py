@@ -31,16 +31,21 @@ def window_sums(events: np.ndarray, series: np.ndarray, spans: np.ndarray) -> np
 
 
 @compiled
-def term_sum(events: np.ndarray, first: int, last: int, series: np.ndarray, factor: float) -> float:
-    """The sum of the series over one term's rows, which are then multiplied by `factor`."""
-    total, done = 0.0, 0
-    for event in events:
-        for row in range(max(event + first, done), event + last + 1):
+def term_sum(events: np.ndarray, first: int, last: int, series: np.ndarray) -> float:
+    """The sum of the series over one term's rows."""
+    total = 0.0
+    for i in range(len(events)):
+        for row in range(*_rows(events, i, first, last)):
             total += series[row]
-            if factor != 1:
-                series[row] *= factor
-        done = event + last + 1
     return total
+
+
+@compiled
+def scale_term(events: np.ndarray, first: int, last: int, series: np.ndarray, factor: float) -> None:
+    """Multiply the series on one term's rows, in place."""
+    for i in range(len(events)):
+        for row in range(*_rows(events, i, first, last)):
+            series[row] *= factor
 
 
 @compiled
@@ -61,3 +66,10 @@ def clumping(
         done = event + last + 1
     total = counts.sum()
     return ((counts - means * total / means.sum()) ** 2).sum() / total if total > 0 else 1.0
+
+
+@compiled
+def _rows(events: np.ndarray, i: int, first: int, last: int) -> tuple[np.uint64, np.uint64]:
+    """The start and stop of the rows that event i adds to a term. Unsigned, they need no check for a sign."""
+    done = events[i - 1] + last + 1 if i else 0
+    return np.uint64(max(events[i] + first, done)), np.uint64(events[i] + last + 1)

@@ -183,13 +183,13 @@ class _Intensity:
         rows = [(model.events[term % model.nodes], *model.spans[term // model.nodes]) for term in terms]
         for term, own in zip(terms, rows):
             if term not in self.counts:
-                self.counts[term] = _events.term_sum(*own, self.fired, 1.0)
+                self.counts[term] = _events.term_sum(*own, self.fired)
         counts, steps = [self.counts[term] for term in terms], []
         for own, observed in list(zip(rows, counts)) * (SWEEPS if len(terms) > 1 else 1):
-            expected = scale * _events.term_sum(*own, rate, 1.0)
+            expected = scale * _events.term_sum(*own, rate)
             if 0 < expected < total * (1 - 1e-6):
                 outside = max(total - observed, 0.5) / (total - expected)
-                _events.term_sum(*own, rate, observed / expected / outside)
+                _events.scale_term(*own, rate, observed / expected / outside)
                 scale *= outside
                 steps.append((observed, expected))
         rate *= np.float32(scale)
