@@ -211,12 +211,14 @@ def scan(
     blocks, count, size, _ = sources.shape
     lists, distances = np.empty((3, len(times) + LANES), np.int32), np.empty((2, len(times)), np.int32)
     in_z, unsorted, in_xz, to_z, to_xz = lists[0], lists[1], lists[2], distances[0], distances[1]
-    ends, outside = np.empty(SHELLS + 1, np.int64), np.empty(boxes.shape[2], np.int32)
+    leaves, z_ends = np.empty((3, boxes.shape[2]), np.int32), np.empty(SHELLS + 1, np.int64)
+    ends = np.empty_like(z_ends)
     counts, usual = np.empty((4, LANES), np.int32), EDGE / 64
     for i in asked:
         reach, needed, block = fixed or min(int(1.25 * usual) + 1, FAR), 0, 0
         while block < blocks:
-            near, nearer = _gather(points, boxes, times, theiler, count, i, reach, outside, distances, lists)
+            _near_leaves(points, boxes, i, reach, leaves, z_ends)
+            nearer = _gather(points, times, theiler, count, i, reach, leaves[2], z_ends, distances, lists)
             shift = _sort_into_shells(unsorted, nearer, to_xz, reach, in_xz, ends)
             while block < blocks:
                 first, here = block * count * size * LANES, (block * count + i) * LANES
@@ -228,6 +230,7 @@ def scan(
                 if widest > reach:  # A nearer neighbour may lie beyond those gathered.
                     reach = min(widest, 2 * reach)
                     break
+                near = z_ends[widest >> shift]
                 if fixed or has_gaps:
                     n_z, n_yz = _tally(sources, first, i, in_z, to_z, near, radius, True)
                     n_xz, n_xyz = _tally(sources, first, i, in_xz, to_xz, ends[widest >> shift], radius, True)
@@ -249,37 +252,49 @@ def scan(
 
 
 @compiled
+def _near_leaves(points: Any, boxes: Any, i: int, reach: int, leaves: Any, ends: Any) -> None:
+    """Sort the leaves within `reach` of point i in Z into shells, in the last row of `leaves`."""
+    (_, axes, width), outside, near, count = boxes.shape, leaves[0], leaves[1], 0
+    for first in range(0, width, LANES):
+        gap = repeat(0)
+        for axis in range(axes):
+            here = repeat(points[1 + axis, i])
+            low, high = load(boxes, axis * width + first), load(boxes, (axes + axis) * width + first)
+            gap = larger(gap, larger(apart(larger(low, here), here), apart(larger(high, here), high)))
+        store(outside, first, gap)
+    for leaf in range(points.shape[1] // LEAF):
+        near[np.uint64(count)] = leaf
+        count += outside[leaf] < reach
+    _sort_into_shells(near, count, outside, reach, leaves[2], ends)
+
+
+@compiled
 def _gather(
     points: Any,
-    boxes: Any,
     times: Any,
     theiler: int,
     count: int,
     i: int,
     reach: int,
-    outside: Any,
+    leaves: Any,
+    ends: Any,
     distances: Any,
     lists: Any,
-) -> Any:
-    """List the points within `reach` of point i but outside its Theiler window, and return how many.
+) -> int:
+    """List the points of these leaves that are within `reach` of point i, but outside its Theiler window.
 
-    Row 0 of `lists` and `distances` is for Z, and row 1 for (X, Z). Distances are indexed by point.
+    Row 0 of `lists` and `distances` is for Z, and row 1 for (X, Z), whose length is returned. Distances are
+    indexed by point. The shells' `ends` change from places among the leaves to places in row 0.
     """
-    width, (_, axes, leaves), in_z, in_xz = len(times), boxes.shape, 0, 0
-    for first in range(0, leaves, LANES):
-        gap = repeat(0)
-        for axis in range(axes):
-            here = repeat(points[1 + axis, i])
-            low, high = load(boxes, axis * leaves + first), load(boxes, (axes + axis) * leaves + first)
-            gap = larger(gap, larger(apart(larger(low, here), here), apart(larger(high, here), high)))
-        store(outside, first, gap)
+    (axes, width), in_z, in_xz = points.shape, 0, 0
     now, x, limit = repeat(times[i]), repeat(points[0, i]), repeat(reach)
-    for leaf in range(width // LEAF):
-        if outside[leaf] >= reach:
-            continue
+    shell = 0
+    for n in range(ends[SHELLS - 1]):
+        while ends[shell] <= n:
+            ends[shell], shell = in_z, shell + 1
         for part in range(0, LEAF, LANES):
-            first, to_z = leaf * LEAF + part, repeat(0)
-            for axis in range(1, 1 + axes):
+            first, to_z = leaves[n] * LEAF + part, repeat(0)
+            for axis in range(1, axes):
                 to_z = larger(to_z, apart(load(points, axis * width + first), repeat(points[axis, i])))
             to_xz = larger(to_z, apart(load(points, first), x))
             store(distances, first, to_z)
@@ -290,7 +305,8 @@ def _gather(
             store(lists, in_z, add(load(SET_BITS, near * LANES), repeat(first)))
             store(lists, lists.shape[1] + in_xz, add(load(SET_BITS, nearer * LANES), repeat(first)))
             in_z, in_xz = in_z + BIT_COUNTS[near], in_xz + BIT_COUNTS[nearer]
-    return in_z, in_xz
+    ends[shell:] = in_z
+    return in_xz
 
 
 @compiled
