@@ -49,6 +49,19 @@ def scale_term(events: np.ndarray, first: int, last: int, series: np.ndarray, fa
 
 
 @compiled
+def scale_blocks(events: np.ndarray, block: np.ndarray, rate: np.ndarray) -> None:
+    """Scale the rate on each `block` of rows, in place, so that it sums to the block's number of events."""
+    observed, expected = np.zeros(block.max() + 1), np.zeros(block.max() + 1)
+    for event in events:
+        observed[block[event]] += 1
+    for row in range(len(rate)):
+        expected[np.uint32(block[row])] += rate[row]
+    factors = observed / np.maximum(expected, 1e-30)
+    for row in range(len(rate)):
+        rate[row] *= factors[np.uint32(block[row])]
+
+
+@compiled
 def clumping(
     events: np.ndarray, first: int, last: int, fired: np.ndarray, rate: np.ndarray, apart: int
 ) -> float:

@@ -32,14 +32,13 @@ def are_sparse_events(recording: Recording) -> bool:
 
     One model serves all the nodes, so they are judged together. It allows for a few that are busy or bursty.
     """
-    events = repeats = seen = 0
+    totals = np.zeros(3)
     for series in recording.values.T:
         on = series > 0
         if np.fmin.reduce(series) != 0 or (series[on] % 1).any():
             return False
-        events += np.count_nonzero(on)
-        repeats += np.count_nonzero(on[1:] & on[:-1])
-        seen += np.count_nonzero(~np.isnan(series))
+        totals += [np.count_nonzero(own) for own in (on, on[1:] & on[:-1], ~np.isnan(series))]
+    events, repeats, seen = totals
     return not recording.symbols and bool(events < SPARSE * seen and 2 * repeats <= events)
 
 
@@ -151,9 +150,10 @@ class EventModel:
         blocks = [] if self.trial is None else [self.trial]
         if self.age is not None:  # Blocks of equal count are narrow where a response is sharp.
             edges = np.unique(np.sort(self.age[events])[BLOCK:-BLOCK:BLOCK])
-            blocks.append(np.searchsorted(edges, np.arange(self.age.max() + 1), side="right")[self.age])
+            stretch = np.searchsorted(edges, np.arange(self.age.max() + 1), side="right")
+            blocks.append(stretch.astype(self.age.dtype)[self.age])
         for block in blocks * SWEEPS:
-            rate *= (np.bincount(block, fired) / np.maximum(np.bincount(block, rate), 1e-30))[block]
+            _events.scale_blocks(events, block, rate)
         return _Intensity(fired, rate, len(events), samples, 0.0)
 
     def __getstate__(self) -> dict[str, Any]:
