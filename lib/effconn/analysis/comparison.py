@@ -15,6 +15,7 @@ from effconn.analysis.options import Band, asked
 from effconn.analysis.pooling import FEWEST_TRIALS, Pool
 from effconn.analysis.result import LinkTests, pairs_in
 from effconn.data.recording import Data
+from effconn.estimators.states import joint_states
 from effconn.inference.assumptions import nonlinear_pairs
 from effconn.inference.safeguards import DRIVERS, EVOKED, safeguards_named
 from effconn.network.display import Page, band_text
@@ -175,11 +176,10 @@ def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator
         inputs = inputs[is_curved[inputs]]
     if measure.spectrum or not inputs.size or not fewest:
         return sides
-    values = fit.design.values(inputs, fit.rows)
-    width = SCOTT / fewest ** (1 / (len(values) + 2))
-    cell = np.unique(np.rint(values / width), axis=1, return_inverse=True)[1]
-    cells = np.split(cell, [len(sides[0])])
-    shares = [np.bincount(own, minlength=len(cell)) / len(own) for own in cells]
+    width = SCOTT / fewest ** (1 / (len(inputs) + 2))
+    bins = np.rint(fit.design.values(inputs, fit.rows) / width)
+    cells = np.split(joint_states(bins - bins.min()), [len(sides[0])])
+    shares = [np.bincount(own, minlength=len(fit.rows)) / len(own) for own in cells]
     kept = [
         side[rng.random(len(side)) * share[own] < np.minimum(*shares)[own]]
         for side, own, share in zip(sides, cells, shares)
