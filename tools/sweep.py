@@ -1,8 +1,10 @@
 """Time every public function at a usual size, and at ten times that in length, in nodes and in trials.
 
-`python tools/sweep.py` prints a table of processor time on one core. Name some rows to run only those.
+`python tools/sweep.py` prints two tables of processor time on one core: for clean recordings, and for ones
+with nuisances. Name some rows to run only those.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -25,29 +27,38 @@ SIZES = {
     "10 trials": (10, 1000, 8, 0.0),
     "2% gaps": (1, 1000, 8, 0.02),
 }
+#: By default one each in the dynamics, the signal and the sensors, so that accounts and the sensor model run.
+NUISANCES = ["hidden driver", "season", "white noise"]
 Trials = list[np.ndarray]
 
 
 class Case:
     """One size of recording in each form, and what some functions need first."""
 
-    def __init__(self, trials: int, samples: int, nodes: int, gaps: float, folder: Path) -> None:
+    def __init__(self, size: tuple[int, int, int, float], nuisances: list[str], folder: Path) -> None:
+        trials, samples, nodes, gaps = size
         rng, length = np.random.default_rng(0), trials * samples
 
         def cut(series: np.ndarray) -> Trials:
             return np.split(np.where(rng.random(series.shape) < gaps, np.nan, series), trials)
 
-        series = ec.simulate.sparse_network(2 * length, nodes=nodes, inputs=1.5, max_lag=2).series
+        if nuisances:
+            mixture = ec.simulate.mixed_nuisances(2 * length, nodes=nodes, nuisances=nuisances)
+            series = ec.Recording(mixture.series).values
+        else:
+            series = ec.simulate.sparse_network(2 * length, nodes=nodes, inputs=1.5, max_lag=2).series
         self.x, self.other = cut(series[:length]), cut(series[length:])
-        self.bits = cut(ec.simulate.boolean_network(length, nodes=nodes, links=2 * nodes).series)
-        # A hundred bins of spikes hold about as many events as one sample holds values.
-        self.times = ec.simulate.spiking_network(length / 5, neurons=nodes, density=1.5 / nodes).times
-        self.spikes = cut(ec.bin_events(self.times, step=0.002, start=0, stop=length / 5).values)
         self.subjects = [part for trial in self.x for part in np.split(trial, 5)]
         self.network, self.file = ec.infer(self.x), folder / "series.csv"
         self.ends = self.network.links.source[0], self.network.links.target[0]
         self.frame = ec.Recording(self.x).to_frame().add_prefix("node ").reset_index()
         self.frame.to_csv(self.file, index=False)
+        if nuisances:
+            return
+        self.bits = cut(ec.simulate.boolean_network(length, nodes=nodes, links=2 * nodes).series)
+        # A hundred bins of spikes hold about as many events as one sample holds values.
+        self.times = ec.simulate.spiking_network(length / 5, neurons=nodes, density=1.5 / nodes).times
+        self.spikes = cut(ec.bin_events(self.times, step=0.002, start=0, stop=length / 5).values)
 
 
 def command(case: Case) -> None:
@@ -94,26 +105,48 @@ WORK: dict[str, Callable[[Case], object]] = {
     "response": lambda c: ec.response(c.x, c.network, *c.ends, steps=20),
     "effconn infer": command,
 }
+#: The rows for bits and spikes, which the nuisances don't touch.
+CLEAN_ONLY = {"bin_events", "mdl", "posterior"} | {name for name in WORK if name.endswith(("bits", "spikes"))}
 
 
-def seconds(work: Callable[[Case], object], case: Case) -> float:
+def milliseconds(work: Callable[[Case], object], case: Case) -> str:
+    """To two figures. Some functions refuse some recordings, such as an unstable fit."""
+
     def used() -> float:
         return time.process_time() + os.times().children_user + os.times().children_system
 
     start = used()
-    work(case)
-    return used() - start
+    try:
+        work(case)
+    except ValueError as error:
+        print(error, file=sys.stderr)
+        return "refused"
+    return f"{float(f'{1000 * (used() - start):.2g}'):,g}"
 
 
-def main(names: list[str]) -> None:
+def print_table(names: list[str], nuisances: list[str]) -> None:
     with tempfile.TemporaryDirectory() as root, threadpool_limits(1):
-        cases = [Case(*size, Path(tempfile.mkdtemp(dir=root))) for size in SIZES.values()]
-        print("| Milliseconds |", " | ".join(SIZES), "|\n|---|" + "---|" * len(SIZES))
-        for name in names or WORK:
-            WORK[name](cases[0])  # which compiles
-            times = [1000 * seconds(WORK[name], case) for case in cases]
-            print(f"| {name} |", " | ".join(f"{float(f'{own:.2g}'):,g}" for own in times), "|", flush=True)
+        cases = [Case(size, nuisances, Path(tempfile.mkdtemp(dir=root))) for size in SIZES.values()]
+        print(f"\n| Milliseconds, {' + '.join(nuisances) or 'clean'} |", " | ".join(SIZES), "|")
+        print("|---|" + "---|" * len(SIZES))
+        for name in names:
+            milliseconds(WORK[name], cases[0])  # which compiles
+            print(
+                f"| {name} |", " | ".join(milliseconds(WORK[name], case) for case in cases), "|", flush=True
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", default=list(WORK))
+    parser.add_argument("--nuisances", nargs="*", default=NUISANCES, help="of simulate.mixed_nuisances")
+    options = parser.parse_args()
+    if unknown := [name for name in options.rows if name not in WORK]:
+        parser.error(f"There is no row {unknown[0]!r}. The rows are: {'; '.join(WORK)}.")
+    print_table(options.rows, [])
+    if options.nuisances and (rows := [name for name in options.rows if name not in CLEAN_ONLY]):
+        print_table(rows, options.nuisances)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
