@@ -227,7 +227,7 @@ if at_defaults:
 # - **PCMCI**, from the tigramite package, first narrows down each node's sources. It then tests each link given the sources of both its ends.
 # - A **VAR**, or vector autoregression, from statsmodels, doesn't search at all. It regresses each node on every lag of every node at once, as in [chapter 6](06_false_links.ipynb).
 #
-# Both return a p-value for each source, target and lag. Used raw, those would drown the peers in false links, so we correct them much as `infer` does. Take each pair's smallest p-value. Turn it into the chance that any of its lags would do so well by luck, which is **Šidák's correction**. Then apply Benjamini and Hochberg's rule to the pairs, at 5%.
+# Raw p-values would drown the peers in false links, so we correct them much as `infer` does. First each pair needs one p-value. PCMCI gives one for each lag, so take the smallest. Turn it into the chance that any of the lags would do so well by luck, which is **Šidák's correction**. Then apply Benjamini and Hochberg's rule to the pairs, at 5%.
 
 
 # %%
@@ -240,7 +240,35 @@ def decide(p):
 
 
 # %% [markdown]
-# Every method is told the longest lag. PCMCI also gets the test that suits the data, which is its counterpart of our Gaussian, discrete or KSG estimator.
+# A VAR has a better way. Neighbouring lags of a source are alike, so each can stand in for the others, and none looks needed alone. The usual **F test** asks whether all of a source's coefficients $b$ are zero together. With $L$ lags, and $V$ for the covariance of their errors, $F = b^\top V^{-1} b / L$.
+
+
+# %%
+def f_tests(fit):
+    """F[source, target] of a fitted VAR, whose columns are a constant and then the nodes, lag by lag."""
+    inverse, F = np.linalg.inv(fit.endog_lagged.T @ fit.endog_lagged), []
+    for source in range(fit.neqs):
+        own = slice(1 + source, None, fit.neqs)
+        b = fit.params[own]
+        F.append((b * np.linalg.solve(inverse[own, own], b)).sum(axis=0))
+    return np.array(F) / fit.sigma_u.diagonal() / fit.k_ar
+
+
+# %% [markdown]
+# Every method is told the longest lag. PCMCI also gets a test for the kind of data: partial correlation for numbers, the G test for states, and nearest neighbours for chaos. The first is *linear*, as the VAR is, while `infer` also tries squares and products of its sources. That costs `infer` time on a linear system, and gives it an edge where products matter.
+#
+# Tigramite finds each partial correlation by two regressions. We know a quicker way, so it is only fair to lend it. The inverse of a covariance matrix holds the same number.
+
+
+# %%
+class QuickParCorr(parcorr.ParCorr):
+    """Tigramite's test by partial correlation, with no regressions."""
+
+    def get_dependence_measure(self, array, xyz, data_type=None):
+        """The partial correlation of the first two rows, given the rest."""
+        inverse = np.linalg.inv(np.cov(array))
+        return -inverse[0, 1] / np.sqrt(inverse[0, 0] * inverse[1, 1])
+
 
 # %%
 TESTS = {"gaussian": parcorr.ParCorr, "discrete": gsquared.Gsquared}
@@ -252,16 +280,16 @@ if full:
 
 
 # %%
-def pcmci(x, lags, kind, **options):
+def pcmci(x, lags, kind, tests=TESTS, **options):
     """The [source, target] matrix of the links that PCMCI reports."""
-    found = PCMCI(DataFrame(x), TESTS[kind]()).run_pcmci(tau_min=1, tau_max=lags, pc_alpha=0.05, **options)
+    found = PCMCI(DataFrame(x), tests[kind]()).run_pcmci(tau_min=1, tau_max=lags, pc_alpha=0.05, **options)
     return decide(found["p_matrix"][:, :, 1:])
 
 
 def var(x, lags, kind):
     """The same for a VAR, which treats every kind of data alike."""
-    p = VAR(x.astype(float)).fit(lags).pvalues[1:]
-    return decide(p.reshape(lags, x.shape[1], -1).transpose(1, 2, 0))
+    fit = VAR(x.astype(float)).fit(lags)
+    return decide(stats.f.sf(f_tests(fit), lags, fit.df_resid)[:, :, None])
 
 
 def infer(x, lags, kind):
@@ -271,10 +299,12 @@ def infer(x, lags, kind):
 
 
 # %% [markdown]
-# PCMCI runs twice. Conditioning on the *source's* own sources, as it does by default, guards against autocorrelation but costs power. With `max_conds_px=0` it leaves them out, and we call that **lean PCMCI** (no relation of chapter 2's lean sets). Each method gets a small warm-up, so that we don't time the loading of its code.
+# PCMCI runs three times. Conditioning on the *source's* own sources, as it does by default, guards against autocorrelation but costs power. With `max_conds_px=0` it leaves them out, and we call that **lean PCMCI** (no relation of chapter 2's lean sets). **Quick PCMCI** is the lean one with our quicker partial correlation. Each method gets a small warm-up, so that we don't time the loading of its code.
 
 # %%
-METHODS = {"infer": infer, "PCMCI": pcmci, "lean PCMCI": partial(pcmci, max_conds_px=0), "VAR": var}
+lean = partial(pcmci, max_conds_px=0)
+quick = partial(lean, tests=TESTS | {"gaussian": QuickParCorr})
+METHODS = {"infer": infer, "PCMCI": pcmci, "lean PCMCI": lean, "quick PCMCI": quick, "VAR": var}
 warm_up = sparse_network(60, nodes=2, inputs=1).series
 for kind in TESTS:
     for method in METHODS.values():
@@ -351,9 +381,12 @@ plt.show()
 # %%
 def race(system):
     """A row for each method on each network: its shares of links found and of false reports, and its time."""
+    _, lags, kind = SYSTEMS[system]
     for name, method in METHODS.items():
+        if method is quick and kind != "gaussian":  # The other tests have no quicker form here.
+            continue
         for truth, x in cases[system]:
-            reported, seconds = timed(method, x, *SYSTEMS[system][1:])
+            reported, seconds = timed(method, x, lags, kind)
             errors = ec.evaluate.errors(truth, reported)
             yield system, name, errors.recall, errors.fdr, seconds
 
@@ -363,33 +396,49 @@ rows = [row for system in SYSTEMS for row in race(system)]
 results = pd.DataFrame(rows, columns=["system", "method", "found", "false", "seconds"])
 results = results.groupby(["system", "method"], sort=False)
 shares = results[["found", "false"]].mean()
-shares.round(2).set_axis(["true links found", "false reports"], axis=1)
+shares.drop("quick PCMCI", level="method").round(2).set_axis(["true links found", "false reports"], axis=1)
 
 # %% [markdown]
-# The columns are the share of the true links that were found, and the share of the reported links that are false. Each row rests on two networks, so read only the large gaps. The manual's run has five.
+# The columns are the share of the true links that were found, and the share of the reported links that are false. Each row rests on two networks, so read only the large gaps. The manual's run has five. Quick PCMCI has no row, since its answers are lean PCMCI's.
 #
-# - On the **sparse**, **dense** and **noisy** networks there is little to choose between `infer` and lean PCMCI. The default PCMCI and the VAR find less on the sparse one, because conditioning on the source's own past removes part of the signal.
-# - On the **Boolean** networks and **Lorenz-96**, `infer` finds far more. The peers try no pairs of sources, so they miss rules that work like XOR. With these tests they see no products either. But on both, `infer` too reports more than its 5% of false links here.
-# - Under a **season**, lean PCMCI finds about as many true links as `infer`. But it takes the season for wiring too, and half of its reports are false. Exercise 4 mends that.
+# - On the **sparse**, **dense** and **noisy** networks there is little to choose between `infer` and lean PCMCI. On the sparse one the default PCMCI finds less, because conditioning on the source's own past removes part of the signal. The VAR finds more than that, but less than `infer`: it spreads its test over five lags, of which only one acts.
+# - On the **Boolean** networks and **Lorenz-96**, `infer` finds more. The peers try no pairs of sources, so they miss rules that work like XOR, and a linear test sees no products. But on both, `infer` too reports more than its 5% of false links here.
+# - Under a **season**, lean PCMCI and the VAR find about as many true links as `infer`. But they take the season for wiring too: half of lean PCMCI's reports are false, and a quarter of the VAR's. Exercise 4 mends that for PCMCI.
+#
+# On Lorenz-96 the contest is uneven: `infer` gets products, and the peers get a linear test. PCMCI's nearest-neighbour test can see products, but takes minutes here. So let's level the field the other way. With `estimator="gaussian"`, `infer` is linear too.
+
+# %%
+straight = [
+    ec.evaluate.errors(truth, ec.infer(x, max_lag=2, estimator="gaussian").adjacency.to_numpy())
+    for truth, x in cases["Lorenz-96"]
+]
+straight_found, straight_false = np.mean([(each.recall, each.fdr) for each in straight], axis=0)
+print(f"No products: {straight_found:.2f} of the links found, {straight_false:.2f} of the reports false.")
+
+# %% [markdown]
+# Now it finds fewer of the links than any peer, though fewer of its reports are false. So its lead on Lorenz-96 comes from the products, and not from a better search.
 #
 # Now the times.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-COLORS = {name: ec.plot.COLORS[key] for name, key in zip(METHODS, ["infer", "pcmci", "pcmci", "granger"])}
+COLORS = {name: ec.plot.COLORS[key] for name, key in zip(METHODS, ["infer", *["pcmci"] * 3, "granger"])}
 seconds = results.seconds.median().unstack().loc[list(SYSTEMS), list(METHODS)]
-ax = seconds.plot.barh(color=COLORS, logx=True, width=0.8, figsize=(7, 5.6), legend=False, edgecolor="white")
+ax = seconds.plot.barh(color=COLORS, logx=True, width=0.8, figsize=(7, 6.6), legend=False, edgecolor="white")
 plt.setp(ax.containers[2].patches, hatch="////")
+plt.setp(ax.containers[3].patches, hatch="xxxx")
 for bars, name in zip(ax.containers, METHODS):
-    ax.bar_label(bars, map(show, seconds[name]), padding=3, fontsize=8)
+    ax.bar_label(bars, seconds[name].map(show, na_action="ignore").fillna(""), padding=3, fontsize=8)
 ax.set(xlabel="processor time for one network (s)", ylabel="", xmargin=0.1, ylim=(len(seconds) - 0.5, -0.5))
-ax.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
+ax.legend(ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1))
 plt.show()
 for name, row in seconds.iterrows():
+    print(f"{name}:", ", ".join(f"{method} {show(value)}" for method, value in row.dropna().items()))
     lead = row.filter(like="PCMCI").min() / row.infer
-    print(f"{name}: infer is {lead:.1f}× faster than the quicker PCMCI. Times:", ", ".join(map(show, row)))
+    verdict = f"{lead:.1f}× faster" if lead > 1 else f"{1 / lead:.1f}× slower"
+    print(f"    infer is {verdict} than the quickest PCMCI.")
 
 # %% [markdown]
-# The axis is logarithmic. `infer` is well ahead of both forms of PCMCI on most systems. Lorenz-96, with its many products, costs it the most. But the VAR is one big regression, and at these sizes it is by far the quickest of all.
+# The axis is logarithmic. The quicker test takes a good part off PCMCI's time, and `infer` is still ahead of it on most systems. Lorenz-96, with its many products, costs `infer` the most, and there PCMCI's linear test can finish first. The VAR is one big regression, and at these sizes it is the quickest of all.
 #
 # ### Where the peers win
 #
@@ -416,10 +465,18 @@ if at_defaults:
     found, false = shares.found.unstack(), shares.false.unstack()
     lead = found.infer - found.drop(columns="infer").max(axis=1)
     assert (abs(found.infer - found["lean PCMCI"])[["sparse", "dense", "noisy sensors"]] < 0.1).all()
-    assert found.loc["sparse", ["PCMCI", "VAR"]].max() < found.infer["sparse"] - 0.2
-    assert lead[["Boolean", "Lorenz-96"]].min() > 0.2 and abs(lead["seasonal"]) < 0.1
+    assert found.PCMCI["sparse"] < found.VAR["sparse"] < found.loc["sparse", ["infer", "lean PCMCI"]].min()
+    assert lead[["Boolean", "Lorenz-96"]].min() > 0.15
+    assert (abs(found.loc["seasonal", ["lean PCMCI", "VAR"]] - found.infer["seasonal"]) < 0.1).all()
+    assert abs(false.VAR["seasonal"] - 0.25) < 0.05 and false.infer[["Boolean", "Lorenz-96"]].min() > 0.05
+    assert straight_found < found.loc["Lorenz-96"].min()
+    assert straight_false < false.loc["Lorenz-96"].drop("infer").min()
     assert round(false.loc["seasonal", "lean PCMCI"], 1) == 0.5 and false.infer["seasonal"] < 0.15
     assert found.VAR["dense"] > found.infer["dense"] - 0.05
+    assert found["quick PCMCI"].dropna().equals(found["lean PCMCI"].drop("Boolean"))
+    assert false["quick PCMCI"].dropna().equals(false["lean PCMCI"].drop("Boolean"))
+    fit = VAR(cases["sparse"][0][1]).fit(5)
+    assert np.isclose(f_tests(fit)[1, 0], fit.test_causality(0, 1).test_statistic)
     assert graph[0, 2, 0] == graph[1, 2, 0] == "-->" and same_time.oriented.tolist() == [False, False]
 
 # %% [markdown]
@@ -515,7 +572,7 @@ print("The same to the last digit:", there.scores.equals(here.scores) and there.
 # ## Summary
 #
 # - The speed comes from asking about all the candidates at once: one **covariance matrix**, tables of counts drawn directly, and one list of neighbours.
-# - On linear networks `infer` is about as accurate as PCMCI at its better setting, in a small part of the time. With XOR or products it finds more. Under a season it finds as much, and reports far fewer false links.
+# - On linear networks `infer` is about as accurate as PCMCI at its better setting, in a small part of the time, even with PCMCI's test made quicker. With XOR or products it finds more, because it tries terms that the peers' tests here do not. Under a season it finds as much, and reports far fewer false links.
 # - A VAR is quicker still, and enough for a long linear recording. PCMCI+ gives a direction to more of the links that have no delay.
 # - The first call compiles. After that, targets spread over cores or a cluster without changing the result.
 #
@@ -563,7 +620,7 @@ truth, x = cases["seasonal"][0]
 phase = np.arange(samples) / 2
 waves = np.column_stack([np.sin(phase), np.cos(phase)])
 residuals = x - waves @ np.linalg.lstsq(waves, x)[0]
-coached = ec.evaluate.errors(truth, pcmci(residuals, 5, "gaussian", max_conds_px=0))
+coached = ec.evaluate.errors(truth, lean(residuals, 5, "gaussian"))
 print(f"It finds {coached.recall:.0%} of the links, and {coached.fdr:.0%} of its reports are false.")
 
 # %% tags=["remove-cell", "check"]
@@ -580,7 +637,7 @@ if at_defaults:
 #
 # - A new sample arrives every second. Keep the covariance matrix up to date without reading the old samples again. Which parts of the search must be redone?
 # - The matrix for 20,000 genes won't fit. Keep only each target's hundred most correlated candidates. Which kinds of link will that lose, and how often?
-# - Rewrite PCMCI's test with `all_at_once`. How much of `infer`'s lead in time is left?
+# - `QuickParCorr` still reads the samples for every test. Give it one covariance matrix to share, as `all_at_once` has. How much of `infer`'s lead in time is left?
 #
 # ## References
 #
