@@ -28,16 +28,18 @@ BLOCK = 10  # events in each block of time within the trial, whose rate is then 
 
 
 def are_sparse_events(recording: Recording) -> bool:
-    """Whether all the nodes are counts that are seldom above 0, and then seldom twice running."""
-    shares = []
+    """Whether all the nodes are counts and, over the whole recording, events are rare and mostly brief.
+
+    One model serves all the nodes, so they are judged together. It allows for a few that are busy or bursty.
+    """
+    totals = np.zeros(3)
     for series in recording.values.T:
         on = series > 0
-        counts, seen = series[on], len(series) - np.count_nonzero(np.isnan(series))
-        often_repeats = 2 * np.count_nonzero(on[1:] & on[:-1]) > len(counts)
-        if np.fmin.reduce(series) != 0 or (counts % 1).any() or often_repeats:
+        if np.fmin.reduce(series) != 0 or (series[on] % 1).any():
             return False
-        shares.append(len(counts) / seen)
-    return not recording.symbols and bool(np.mean(shares) < SPARSE)
+        totals += [np.count_nonzero(own) for own in (on, on[1:] & on[:-1], ~np.isnan(series))]
+    events, repeats, seen = totals
+    return not recording.symbols and bool(events < SPARSE * seen and 2 * repeats <= events)
 
 
 def spans_to(reach: int) -> np.ndarray:
@@ -148,9 +150,10 @@ class EventModel:
         blocks = [] if self.trial is None else [self.trial]
         if self.age is not None:  # Blocks of equal count are narrow where a response is sharp.
             edges = np.unique(np.sort(self.age[events])[BLOCK:-BLOCK:BLOCK])
-            blocks.append(np.searchsorted(edges, np.arange(self.age.max() + 1), side="right")[self.age])
+            stretch = np.searchsorted(edges, np.arange(self.age.max() + 1), side="right")
+            blocks.append(stretch.astype(self.age.dtype)[self.age])
         for block in blocks * SWEEPS:
-            rate *= (np.bincount(block, fired) / np.maximum(np.bincount(block, rate), 1e-30))[block]
+            _events.scale_blocks(events, block, rate)
         return _Intensity(fired, rate, len(events), samples, 0.0)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -180,13 +183,13 @@ class _Intensity:
         rows = [(model.events[term % model.nodes], *model.spans[term // model.nodes]) for term in terms]
         for term, own in zip(terms, rows):
             if term not in self.counts:
-                self.counts[term] = _events.term_sum(*own, self.fired, 1.0)
+                self.counts[term] = _events.term_sum(*own, self.fired)
         counts, steps = [self.counts[term] for term in terms], []
         for own, observed in list(zip(rows, counts)) * (SWEEPS if len(terms) > 1 else 1):
-            expected = scale * _events.term_sum(*own, rate, 1.0)
+            expected = scale * _events.term_sum(*own, rate)
             if 0 < expected < total * (1 - 1e-6):
                 outside = max(total - observed, 0.5) / (total - expected)
-                _events.term_sum(*own, rate, observed / expected / outside)
+                _events.scale_term(*own, rate, observed / expected / outside)
                 scale *= outside
                 steps.append((observed, expected))
         rate *= np.float32(scale)
