@@ -114,7 +114,8 @@ class Deterministic:
         """Weighted, in standard deviations, clipped and laid out."""
         samples = np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True)
         shocks = unit_rows(shocks * self.weights[self.places]) * samples**0.5
-        return self.laid(shocks.clip(-constants.CLIP, constants.CLIP))
+        shocks = shocks.clip(-constants.CLIP, constants.CLIP)
+        return self.laid(shocks - shocks.mean(axis=1, keepdims=True))  # Clipping shifts skewed shocks.
 
     def _whitening(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each block, the mixtures that make the weighted columns orthonormal in turn, and the result."""
