@@ -53,8 +53,8 @@ def accounts_of(data: Prepared) -> list[Account]:
         for terms in filter(None, choices):
             spent = search.blocks * sum(len(term.columns) for term in terms)
             # A place or a frequency was chosen, and what chance gains scatters as the root of the blocks.
-            claims = np.maximum(sum(term.claims for term in terms if term.kind != TREND), 1)
-            located = constants.LOCATED * search.blocks**0.5 * claims
+            chosen = sum(term.chooser for term in terms if term.kind != TREND)
+            located = constants.LOCATED * search.blocks**0.5 * chosen
             account = plain.less(
                 [BASELINES] * by_trial + sorted({term.kind for term in terms}),
                 search.less(terms, plain.x),

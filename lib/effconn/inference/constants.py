@@ -29,7 +29,9 @@ LARGEST_SIZE = 8
 # What uneven weights must gain, in ln likelihood.
 UNEVEN_COST = 10
 # A sample is a shared event if most nodes' shocks are this many times the usual.
-JUMP = 2.5
+JUMP = 2
+# Such events are weighted down if they add this share to the variance.
+JUMPS_SHARE = 0.1
 
 # Accounts
 
@@ -39,8 +41,8 @@ ACCOUNT_LEVEL = 0.01
 TERM_SIZE = 19
 # The ln Bayes factor that such a term needs.
 MARGIN = 3
-# The χ² that its account pays for having chosen places and frequencies. It keeps a source that resembles one.
-LOCATED = 8
+# The χ² that a node pays for each place or frequency that it chose. It keeps a source that resembles one.
+LOCATED = 16
 # The ln Bayes factors past which a cycle's amplitude may follow a line, and a parabola.
 LOUD_LINES = 20, 80
 # A node counts as a random walk if its memory would fit into the record fewer than this many times.

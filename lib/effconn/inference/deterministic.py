@@ -28,7 +28,7 @@ class Term(NamedTuple):
     kind: str
     columns: np.ndarray
     period: float = 0  # of a sinusoid, in steps
-    claims: Any = 0  # for each reading: 1 if it has the term, and 2 if it has most, and so chose its place
+    chooser: Any = 0  # for each reading: whether it has most of the term, and so chose its place
 
 
 class Deterministic:
@@ -59,9 +59,8 @@ class Deterministic:
             if (best := self._best(rest)).log_odds < constants.MARGIN:
                 break
             before, rest = rest, self.less([*self.terms, best], rest)
-            gains = len(data.age) * np.log((before.var(axis=1) + 1e-30) / (rest.var(axis=1) + 1e-30))
-            has_it = gains > constants.TERM_SIZE * self.blocks
-            self.terms.append(best._replace(claims=1 * has_it + (gains == gains.max())))
+            gains = before.var(axis=1) / (rest.var(axis=1) + 1e-30)
+            self.terms.append(best._replace(chooser=gains == gains.max()))
 
     def laid(self, values: np.ndarray) -> np.ndarray:
         """From (..., sample) to (..., block, time), with 0 past a block's end."""

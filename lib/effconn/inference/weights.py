@@ -25,7 +25,7 @@ def weights_of(data: Prepared, x: np.ndarray, *, smooth: bool = False) -> tuple[
     scale, names = _scale(data, sizes)
     jump = _relative(np.sort(_relative(sizes / scale), axis=0)[None, (len(sizes) - 1) // 2])
     jump[jump < constants.JUMP * (1 + 2 / max(len(sizes) - 1, 1))] = 1
-    if not smooth and EVENTS in data.safeguards and jump.max() > 1:
+    if not smooth and EVENTS in data.safeguards and np.mean(jump**2 - 1) > constants.JUMPS_SHARE:
         return 1 / scale / data.lagged(jump).take(range(3)).max(axis=0), [*names, EVENTS]
     return 1 / scale, names
 
