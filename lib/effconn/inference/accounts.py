@@ -70,7 +70,8 @@ def accounts_of(data: Prepared) -> list[Account]:
     least = min(accounts, key=lambda account: np.log(data.shocks(account.x)[0].var(axis=1) + 1e-300).sum())
     weights, names = weights_of(data, least.x)
     weighted = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
-    return accounts[: bool(names)] + weighted
+    # The recording as it is can then only show what is doubtful.
+    return [accounts[0]._replace(price=plain.price + np.inf)] * bool(names) + weighted
 
 
 def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:

@@ -19,14 +19,15 @@ WITNESSES = 8  # the most nodes that count as independent evidence of a size
 def weights_of(data: Prepared, x: np.ndarray, *, smooth: bool = False) -> tuple[np.ndarray, list[str]]:
     """The weights for these readings, and the safeguards that made them uneven.
 
-    Unless they are `smooth`, they also fall where most of the nodes jump together, and just after.
+    Unless they are `smooth`, they also fall where most of the nodes jump together, and just after. They fall
+    as the jump's square, since what it leaves is no noise, and has the same sign each time.
     """
     sizes = _relative(abs(data.shocks(x)[0]))
     scale, names = _scale(data, sizes)
     jump = _relative(np.sort(_relative(sizes / scale), axis=0)[None, (len(sizes) - 1) // 2])
     jump[jump < constants.JUMP * (1 + 2 / max(len(sizes) - 1, 1))] = 1
     if not smooth and EVENTS in data.safeguards and np.mean(jump**2 - 1) > constants.JUMPS_SHARE:
-        return 1 / scale / data.lagged(jump).take(range(3)).max(axis=0), [*names, EVENTS]
+        return 1 / scale / data.lagged(jump).take(range(3)).max(axis=0) ** 2, [*names, EVENTS]
     return 1 / scale, names
 
 
