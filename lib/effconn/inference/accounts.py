@@ -10,7 +10,7 @@ from scipy import special
 from effconn.inference import constants
 from effconn.inference.deterministic import Deterministic
 from effconn.inference.prepare import Prepared
-from effconn.inference.safeguards import BASELINES, EVOKED, TREND
+from effconn.inference.safeguards import BASELINES, EVENTS, EVOKED, TREND
 from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.blocks import less_means
@@ -70,8 +70,9 @@ def accounts_of(data: Prepared) -> list[Account]:
     least = min(accounts, key=lambda account: np.log(data.shocks(account.x)[0].var(axis=1) + 1e-300).sum())
     weights, names = weights_of(data, least.x)
     weighted = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
-    # The recording as it is can then only show what is doubtful.
-    return [accounts[0]._replace(price=plain.price + np.inf)] * bool(names) + weighted
+    if EVENTS in names:  # Their samples are all but dropped, so no likelihood with them can be compared.
+        accounts[0] = accounts[0]._replace(price=plain.price + np.inf)
+    return accounts[: bool(names)] + weighted
 
 
 def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:
