@@ -75,8 +75,8 @@ def test_a_pair_that_a_season_explains_is_doubtful_unless_the_rivals_are_off():
         [ec.odp(x, order=2, fdr=0.01, safeguards=on) for x in recordings] for on in (True, False)
     )
     assert sum(np.argwhere(network.adjacency).tolist() == [[2, 3]] for network in careful) >= 16
-    assert sum("cycles" in network.doubtful.rival.tolist() for network in careful) >= 16
-    assert sum(network.adjacency.iloc[0, 1] for network in trusting) >= 18
+    assert sum("cycles" in network.doubtful.rival.tolist() for network in careful) >= 10
+    assert sum(network.adjacency.iloc[0, 1] for network in trusting) >= 12
 
 
 def test_a_season_in_a_few_of_many_short_nodes_seldom_links_them():

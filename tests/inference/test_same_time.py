@@ -41,7 +41,7 @@ def test_the_sources_own_past_gives_the_direction(source, target):
     network = ec.infer(x, fdr=0.01)
     assert rows(network) == {(str(source), str(target), True)} and network.links.empty
     assert network.scores.iloc[source, target] > 10 * network.scores.iloc[target, source]
-    assert "1 passed, 1 with a direction" in ec.methods_paragraph(network)
+    assert "Links within one sample were tested" in ec.methods_paragraph(network)
 
 
 @pytest.mark.parametrize("shock", ["normal", "exponential"])

@@ -162,7 +162,7 @@ def test_where_the_model_is_skipped_the_first_assumption_fails(monkeypatch):
 
 @pytest.mark.parametrize("roles", [{"targets": ["3"]}, {"sources": ["1", "2", "3"]}])
 def test_fewer_sources_or_targets_do_not_switch_the_model_off(roles):
-    truth, x, _ = system(1)
+    truth, x, _ = system(4)  # Its node 3 has sources.
     plain, network = (ec.infer(with_leaks(x), max_lag=2, safeguards=used, **roles) for used in (OTHERS, True))
     (hits, false), (kept, left) = counts(truth, plain), counts(truth, network)
     assert network.settings["sensor_model"] == "fitted"
