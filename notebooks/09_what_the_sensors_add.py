@@ -552,7 +552,7 @@ axes[0].legend(loc="upper left")
 plt.show()
 
 # %% [markdown]
-# Above the line the model applies. With noise, leaks or a hidden driver, `infer` reports fewer false links than either peer, and it keeps most of the true ones. Eight networks are few, and now and then it misses a driver; the manual has [the rates over more](../docs/performance.md#imperfect-sensors). Same-time links are PCMCI+'s own ground, and there the two are close.
+# Above the line the model applies. With noise, leaks or a hidden driver, `infer` reports fewer false links than either peer, and it keeps most of the true ones. Eight networks are few, and now and then it misses a driver, so raise `runs` before you lean on a rate. Same-time links are PCMCI+'s own ground, and there the two are close.
 #
 # Below the line the model is wrong. With coloured noise or a hidden parent, `infer` reports more false links than the 5% that was asked for, and PCMCI+ tends to do better. Averaged samples make the residuals move together, so `infer` asks more of each link, and loses real ones.
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property, reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -175,7 +176,7 @@ class Design:
 
     def _products(self, rows: np.ndarray) -> np.ndarray:
         tables = map(self._whole, np.array_split(rows, 1 + len(rows) // STRETCH))
-        return reduce(np.add, (table @ table.T for table in tables))
+        return reduce(iadd, (table @ table.T for table in tables))
 
 
 def _own_orders(data: Prepared, x: np.ndarray) -> np.ndarray:
