@@ -166,7 +166,9 @@ class Deterministic:
         """
         size = constants.TERM_SIZE / self.blocks**0.25
         chance = (len(self.data.predicted) + 4) ** -0.5
+        harmless = 0 if self.terms else constants.HARMLESS * len(self.is_used) ** 0.5
+        slope = size / (1 + size) / 2
         # Single precision is enough to rank them, and its logs take a fifth of the time.
-        log_ratio = np.float32(chi_square * (size / (1 + size) / 2) - degrees * math.log1p(size) / 2)
+        log_ratio = np.float32(chi_square * slope - (harmless * slope + degrees * math.log1p(size) / 2))
         some = np.minimum(log_ratio, SURE)
         return np.sum(np.log(1 - chance + chance * np.exp(some)) + (log_ratio - some), axis=0)
