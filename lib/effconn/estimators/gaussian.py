@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -22,15 +22,15 @@ from effconn.linear.cholesky import (
     fit_around_gaps,
     fit_groups,
     precision_of,
-    products_among,
     whitening,
 )
 from effconn.linear.products import products_of, products_with
 from effconn.linear.rotations import independent_shifts, rotated_products
 from effconn.linear.scaling import standardised
 
-FRAMES_KEPT, FRAME_BYTES_KEPT = 8, 2e7  # a budget of memory: the latest frames stay, and more if small
-FRAME_OVERHEAD = 1e5  # the bytes that any frame counts as, so that at most 200 stay
+# Budgets of memory.
+BATCH = 60_000  # products of members with conditions at once, to stay in the cache
+LATEST = 8  # the sets of rows and deep lags whose products are kept
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,16 @@ class Gaussian:
         return GaussianModel(columns)
 
 
-class Summed(NamedTuple):
+class Summed(Products):
     """A model of columns that have no gaps, of which only the sums of products are known."""
-
-    products: Products
-    samples: int
 
     def given(self, target: int, conditions: Sequence[int]) -> "SummedRound":
         return SummedRound(self, [*conditions, target])
 
     def strengths(self, target: int, conditions: list[int]) -> dict[int, float]:
         """Each condition's squared partial correlation with the target, given the others."""
-        precision = precision_of(
-            products_among(self.products, np.array([[*conditions, target]])), self.samples
-        )
+        cut = self.cut[:, basis := [*conditions, target]]
+        precision = precision_of(self.gram[np.ix_(basis, basis)] - cut.T @ cut, self.samples)
         squares = precision[-1] ** 2 / precision.diagonal() / precision[-1, -1]
         return dict(zip(conditions, squares.round(9)))  # The members of an exact combination must tie, at 0.
 
@@ -95,7 +91,7 @@ class SummedRound:
         return log_f_tail(*figures)
 
     def sign(self, groups: np.ndarray) -> np.ndarray:
-        return np.sign(self.fit(groups).first)
+        return np.sign(self.fit(groups[:, :1]).total)
 
     def effect(self, groups: np.ndarray) -> Effects:
         """For groups of one node's lags. It is NaN if any of them is a combination of the other columns."""
@@ -124,26 +120,14 @@ class SummedRound:
 
     def _rows(self, groups: np.ndarray) -> np.ndarray:
         """`GroupFits` in one array. Bits, p and sign all ask for the same."""
+        if len(groups) > 1 and groups.size * len(self.basis) > BATCH:
+            return np.hstack([self._rows(half) for half in np.array_split(groups, 2)])
         if (rows := self._fits.get(key := (len(groups), groups.tobytes()))) is None:
             rows = self._fits[key] = self._fitted(groups)
         return rows
 
     def _fitted(self, groups: np.ndarray) -> np.ndarray:
-        return fit_groups(self.model.products, self.model.samples, np.array([self.basis]), groups)
-
-
-class Frame(NamedTuple):
-    """The products on the rows that some columns leave, if they have gaps or lie deeper than `max_lag`."""
-
-    deep: np.ndarray  # the deep columns, which `products` numbers after the shared ones
-    products: Products  # its `cut` is each column's values on the lost rows, then its sum / √samples
-    samples: int
-
-    def places(self, columns: np.ndarray) -> np.ndarray:
-        """Their numbers among the `products`."""
-        if not len(self.deep):
-            return columns
-        return np.minimum(columns, len(self.products.gram) + self.deep.searchsorted(columns))
+        return fit_groups(self.model, self.basis, groups)
 
 
 class GaussianModel:
@@ -153,40 +137,28 @@ class GaussianModel:
         series, self.scale = standardised(columns.series)
         self.columns = columns.holding(series)
         self.filled = columns.holding(np.nan_to_num(series))
-        self.has_gaps = columns.has_gaps.tolist()
         self.gram, self.sums = products_of(self.filled)
-        self.squares = self.gram.diagonal().copy()
-        self.frames: dict[tuple[int, ...], Frame] = {}
+        #: Whether each column loses rows, by its gaps or by lying deeper than `max_lag`.
+        self.is_odd = np.tile(columns.has_gaps, columns.reach + 1)
+        self.is_odd[len(self.gram) :] = True
+        self.kept: dict[tuple[int, ...], Products] = {}
 
     def given(self, target: int, conditions: Sequence[int]) -> "GaussianRound":
         return GaussianRound(self, [*conditions, target])
 
-    def frame(self, used: list[int]) -> Frame:
-        """The frame for the rows on which all these columns are complete."""
-        shared, nodes = len(self.gram), self.columns.nodes
-        odd = tuple(sorted({c for c in used if c >= shared or self.has_gaps[c % nodes]}))
-        if (frame := self.frames.get(odd)) is None:
-            self._keep(odd, frame := self._frame(odd))
-        return frame
-
-    def _frame(self, odd: tuple[int, ...]) -> Frame:
-        shared = len(self.gram)
-        deep = np.array([c for c in odd if c >= shared], np.int64)
-        lost = np.flatnonzero(np.isnan(self.columns.take(odd)).any(axis=0))
-        values = self.filled.take(deep)
-        products = np.hstack([products_with(self.filled, values), values @ values.T])
-        on_lost = self.filled.take(np.append(np.arange(shared), deep), lost)
-        samples = len(self.columns.rows) - len(lost)
-        sums = np.append(self.sums, values.sum(axis=1)) - on_lost.sum(axis=1)
-        cut = np.column_stack([on_lost, sums / max(samples, 1) ** 0.5])
-        return Frame(deep, Products(self.gram, self.squares, products, cut), samples)
-
-    def _keep(self, key: tuple[int, ...], frame: Frame) -> None:
-        """Add a frame and forget the oldest. The dict is replaced whole, since other threads read it."""
-        earlier = list(self.frames.items())
-        sizes = [old.products.deep.nbytes + old.products.cut.nbytes + FRAME_OVERHEAD for _, old in earlier]
-        kept = max(FRAMES_KEPT, int(np.searchsorted(np.cumsum(sizes[::-1]), FRAME_BYTES_KEPT)))
-        self.frames = dict([*earlier[-kept:], (key, frame)])
+    def products(self, odd: tuple[int, ...]) -> Products:
+        """Those on the rows that these columns leave, net of a constant and of any deep ones among them."""
+        if (products := self.kept.get(odd)) is None:
+            values, rows = self.columns.complete(odd)
+            known = np.vstack([np.ones(samples := values.shape[1]), values[np.array(odd) >= len(self.gram)]])
+            weights = whitening(known @ known.T, samples)
+            lost = self.filled.take(range(len(self.gram)), ~rows)
+            cut = np.vstack([products_with(self.filled.only(rows), weights @ known), *lost.T])
+            free = samples - int(np.count_nonzero(weights.diagonal()))
+            products = Products(self.gram, self.gram.diagonal().copy(), cut, samples, free)
+            # The dict is replaced whole, since other threads read it.
+            self.kept = dict([*self.kept.items(), (odd, products)][-LATEST:])
+        return products
 
 
 class GaussianRound(SummedRound):
@@ -202,7 +174,7 @@ class GaussianRound(SummedRound):
         smooth, since they are then alike.
         """
         columns = self.model.columns
-        loses_rows = columns.has_gaps[columns.node(groups)].any() or groups.max() >= len(self.model.gram)
+        loses_rows = self.model.is_odd[groups].any()
         if len(groups) > 1 and loses_rows:
             return np.vstack([self.nulls(group[None], surrogate, count, rng) for group in groups])
         values = columns.complete([*self.basis, *groups.ravel()])[0]
@@ -247,23 +219,14 @@ class GaussianRound(SummedRound):
         return local
 
     def _fitted(self, groups: np.ndarray) -> np.ndarray:
-        columns, fits = self.model.columns, np.empty((FIGURES, len(groups)))
-        gappy = columns.has_gaps[columns.node(groups)].any(axis=1)
-        if not gappy.all():
-            fits[:, ~gappy] = self._from_products(groups[~gappy])
-        if gappy.any():
+        model, columns, fits = self.model, self.model.columns, np.empty((FIGURES, len(groups)))
+        is_odd = model.is_odd[groups].any(axis=1)
+        if not is_odd.all():
+            products = model.products(tuple(sorted(c for c in self.basis if model.is_odd[c])))
+            shallow = [column for column in self.basis if column < len(model.gram)]
+            fits[:, ~is_odd] = fit_groups(products, shallow, groups[~is_odd])
+        if is_odd.any():
             basis, kept = columns.complete(self.basis)
-            flat, offsets = columns.series.ravel(), columns.offsets(groups[gappy])
-            fits[:, gappy] = fit_around_gaps(basis, flat, offsets, columns.rows[kept])
+            flat, offsets = columns.series.ravel(), columns.offsets(groups[is_odd])
+            fits[:, is_odd] = fit_around_gaps(basis, flat, offsets, columns.rows[kept])
         return fits
-
-    def _from_products(self, groups: np.ndarray) -> np.ndarray:
-        model, used = self.model, self.basis
-        if groups.max(initial=0) >= len(model.gram):
-            if len(groups) > 1:  # A deep lag costs rows, and the other groups must keep theirs.
-                return np.hstack([self._from_products(group[None]) for group in groups])
-            used = used + groups[0].tolist()
-        frame = model.frame(used)
-        return fit_groups(
-            frame.products, frame.samples, frame.places(np.array([self.basis])), frame.places(groups)
-        )

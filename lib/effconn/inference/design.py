@@ -15,7 +15,6 @@ from effconn.inference.prepare import Prepared
 from effconn.inference.terms import affordable_pairs, correlated_pairs, terms_of
 from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
-from effconn.linear.cholesky import Products
 from effconn.linear.products import earlier_terms, lagged_products
 
 Ids = Sequence[int] | np.ndarray
@@ -131,10 +130,10 @@ class Design:
     def _model(self, gram: np.ndarray, sums: np.ndarray, rows: np.ndarray, lost: np.ndarray) -> Summed:
         """Products of all the terms, less those on some `lost` rows, and centred."""
         weights = self.weights
-        cut = self.values(range(len(gram)), lost) * weights[lost]
-        cut = np.column_stack([cut, (sums - cut @ weights[lost]) / (np.linalg.norm(weights[rows]) or 1)])
-        spent = round(self.account.spent * len(rows) / len(weights))
-        return Summed(Products(gram, gram.diagonal().copy(), gram[:0], cut), len(rows) - spent)
+        cut = self.values(range(len(gram)), lost).T * weights[lost, None]
+        cut = np.vstack([(sums - weights[lost] @ cut) / (np.linalg.norm(weights[rows]) or 1), *cut])
+        samples = len(rows) - round(self.account.spent * len(rows) / len(weights))
+        return Summed(gram, gram.diagonal().copy(), cut, samples, samples - 1)
 
     def _read(self, columns: Columns, terms: Ids, rows: Any = slice(None)) -> np.ndarray:
         terms = np.asarray(terms, int)

@@ -18,7 +18,6 @@ from effconn._util.compiled import compiled
 # This also caps an exact copy at about 18 bits.
 COLLINEAR = 1e-11
 ROUGH = 1000  # times that, among terms that may repeat each other many times over, so that rounding compounds
-BATCH = 60_000  # a budget of memory: products of members with conditions at once, to stay in the cache
 
 
 class GroupFits(NamedTuple):
@@ -30,7 +29,6 @@ class GroupFits(NamedTuple):
     added: np.ndarray  # its members that are no combination of earlier columns
     free: np.ndarray  # the degrees of freedom that remain
     squares: np.ndarray  # those that are left with it
-    first: np.ndarray  # has the sign of the first member's coefficient
     total: np.ndarray  # the sum of the members' coefficients
     variance: np.ndarray  # of that sum, over the residual's
 
@@ -40,39 +38,29 @@ BITS, SAMPLES, F_TEST = 0, 1, slice(2, 5)  # the rows that every round of a sear
 
 
 class Products(NamedTuple):
-    """The centred product of columns a and b is gram[a, b] - cut[a] · cut[b]."""
+    """The product of columns a and b is gram[a, b] - cut[:, a] · cut[:, b].
+
+    A row of `cut` is the columns' values on a sample that is lost, or their products with a unit vector that
+    is taken out of them, such as the constant.
+    """
 
     gram: np.ndarray
     squares: np.ndarray  # its diagonal, which is quicker to read in a row
-    deep: np.ndarray  # its rows for any further columns
     cut: np.ndarray
+    samples: int
+    free: int  # the samples, less what has been taken out
 
 
-def products_among(products: Products, columns: np.ndarray) -> np.ndarray:
-    """The matrix of one row of columns."""
-    _gather(*products, columns, columns, gram := np.empty((1, columns.size, columns.size)))
-    return gram[0]
-
-
-def fit_groups(products: Products, samples: int, basis: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """`GroupFits` as rows. The `basis` is one row: the conditions and then the target."""
+def fit_groups(products: Products, basis: list[int], groups: np.ndarray) -> np.ndarray:
+    """`GroupFits` as rows. The `basis` is the conditions and then the target."""
+    gram, squares, cut, samples, free = products
     count, size = groups.shape
-    width = basis.size
-    if count > 1 and groups.size * width > BATCH:
-        return np.hstack([fit_groups(products, samples, basis, half) for half in np.array_split(groups, 2)])
-    groups = np.ascontiguousarray(groups)
-    gram, squares, deep, cut = products
-    factor = products_among(products, basis)[None]
-    rows = np.empty((1, width, count * size))
-    rest = np.zeros((count, size + 2, size + 2))
-    fits = np.empty((FIGURES, count))
-    _gather(gram, squares, deep, cut, basis, groups.reshape(1, -1), rows)
-    _gather(gram, squares, deep, cut, groups, groups, rest)
-    _factor(factor, samples)
-    _solve(factor, rows, False)
-    known = _given(factor, rows, rest)
+    columns = np.concatenate([basis, groups.ravel()])
+    rows, rest = np.empty((len(cut) + len(basis), len(columns))), np.zeros((count, size + 2, size + 2))
+    rank = _given(gram, squares, cut, columns, samples, rows, rest)
     _factor(rest, samples)
-    _summarise(rest, size, samples, samples - 1 - known, fits)
+    (fits := np.empty((FIGURES, count)))[SAMPLES] = samples
+    _summarise(rest, size, samples - free + rank, fits)
     return fits
 
 
@@ -81,50 +69,49 @@ def fit_around_gaps(basis: np.ndarray, flat: np.ndarray, offsets: np.ndarray, ro
 
     `basis` holds values with no gap. Member m of group g is `flat[offsets[g, m] + rows]`.
     """
-    values = np.zeros((len(basis) + offsets.shape[1] + 2, len(rows)))
+    count, size = offsets.shape
+    values = np.zeros((len(basis) + size + 2, len(rows)))
     values[0], values[1 : len(basis)], values[-1] = 1, basis[:-1], basis[-1]
-    return _fit_each(values, values.dot(values.T), flat, offsets, rows)
+    products, fits = np.tile(values @ values.T, (count, 1, 1)), np.empty((FIGURES, count))
+    _around_gaps(values, flat, offsets, rows, products, fits[SAMPLES])
+    products[:, -2, len(basis) : -2] = 1
+    _factor(products, len(rows))
+    _summarise(products, size, 0, fits)
+    return fits
 
 
 @compiled
-def _fit_each(
-    values: np.ndarray, gram: np.ndarray, flat: np.ndarray, offsets: np.ndarray, rows: np.ndarray
-) -> np.ndarray:
-    """The `values` are as `_summarise` orders them, from a constant on. Their `gram` lacks the members."""
+def _around_gaps(
+    values: np.ndarray,
+    flat: np.ndarray,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    products: np.ndarray,
+    samples: np.ndarray,
+) -> None:
+    """Add each group's members to its `products`, and take out its gaps. The order is `_summarise`'s."""
     (width, length), size = values.shape, offsets.shape[1]
-    first = width - 2 - size
-    fits, fit = np.empty((FIGURES, len(offsets))), np.empty((FIGURES, 1))
-    products, lost, totals = np.empty((1, width, width)), np.empty(length, np.uint64), np.empty(length)
+    first, blank = width - 2 - size, width - 2
+    lost, totals = np.empty(length, np.uint64), np.empty(length)
     for g in range(len(offsets)):
         totals[:], gaps = 0, 0
         for m in range(size):
             for r in range(length):
-                values[first + m, r] = value = flat[np.uint64(offsets[g, m] + rows[r])]
+                value = flat[np.uint64(offsets[g, m] + rows[r])]
+                values[first + m, r] = value if value == value else 0.0
                 totals[r] += value
         for r in range(length):
             lost[np.uint64(gaps)] = r
             gaps += totals[r] != totals[r]
+        samples[g] = length - gaps
         for i in range(width):
-            is_member = first <= i < width - 2
-            for k in range(gaps if is_member else 0):
-                values[i, lost[k]] = 0
-        for i in range(width):
-            for j in range(i + 1):
+            for j in range(0 if i == blank else i + 1):
                 total = 0.0
-                if i == width - 2 or j == width - 2:
-                    total += first <= j < i == width - 2
-                elif first <= i < width - 2 or first <= j < width - 2:
-                    for r in range(length):
-                        total += values[i, r] * values[j, r]
-                else:
-                    for k in range(gaps):
-                        total -= values[i, lost[k]] * values[j, lost[k]]
-                products[0, i, j] = gram[i, j] + total
-        _factor(products, length - gaps)
-        _summarise(products, size, length - gaps, length - gaps, fit)
-        for figure in range(FIGURES):
-            fits[figure, g] = fit[figure, 0]
-    return fits
+                for r in range(length if first <= i < blank or first <= j < blank else 0):
+                    total += values[i, r] * values[j, r]
+                for k in range(gaps):
+                    total -= values[i, lost[k]] * values[j, lost[k]]
+                products[g, i, j] += total
 
 
 def factor_of(gram: np.ndarray, samples: int) -> np.ndarray:
@@ -182,79 +169,73 @@ def _solve(factors: np.ndarray, matrices: np.ndarray, plus_identity: bool) -> No
 
 
 @compiled
-def _gather(
+def _given(
     gram: np.ndarray,
     squares: np.ndarray,
-    deep: np.ndarray,
     cut: np.ndarray,
-    left: np.ndarray,
-    right: np.ndarray,
-    products: np.ndarray,
-) -> None:
-    """For each row of columns in `left` and the same row in `right`, the start of a matrix of `products`."""
-    shared = len(gram)
-    for g in range(len(products)):
-        for i in range(left.shape[1]):
-            for j in range(right.shape[1]):
-                a, b = left[g, i], right[g, j]
-                if a < shared and b < shared:
-                    total = squares[a] if a == b else gram[a, b]
-                else:
-                    total = deep[a - shared, b] if a > b else deep[b - shared, a]
-                if cut.shape[1] == 1:  # With no gaps; a loop of one would take most of the time.
-                    total -= cut[a, 0] * cut[b, 0]
-                else:
-                    for r in range(cut.shape[1]):
-                        total -= cut[a, r] * cut[b, r]
-                products[g, i, j] = total
+    columns: np.ndarray,
+    samples: int,
+    rows: np.ndarray,
+    rest: np.ndarray,
+) -> int:
+    """Put what the conditions leave of each group's products in `rest`, in the order of `_summarise`.
 
-
-@compiled
-def _given(factor: np.ndarray, rows: np.ndarray, rest: np.ndarray) -> int:
-    """Turn each group's products in `rest` into what the conditions leave, in the order of `_summarise`.
-
-    `rows` extend the factor of the basis to the members. Returns the rank of the conditions.
+    The `columns` are the conditions, the target and all the members. `rows` become those of Lᵀ across them,
+    after the `cut`, and end with what is left of the target's products. Returns the rank of the conditions.
     """
-    known, size, rank = factor.shape[1] - 1, rest.shape[1] - 2, 0
-    length = factor[0, known, known]
-    for j in range(known):
-        rank += factor[0, j, j] > 0
+    last, size, rank = len(rows) - 1, rest.shape[1] - 2, 0
+    target = last - len(cut)
+    for j in range(len(rows)):
+        own = j - len(cut)
+        products = cut[j] if own < 0 else gram[columns[own]]
+        for c in range(len(columns)):
+            rows[j, c] = products[np.uint64(columns[c])]
+        for m in range(0 if own < 0 else j):
+            weight = rows[m, own]
+            for c in range(len(columns)):
+                rows[j, c] -= weight * rows[m, c]
+        if 0 <= own < target:
+            weight = 1 / math.sqrt(rows[j, own]) if rows[j, own] > COLLINEAR * samples else 0.0
+            rank += weight > 0
+            for c in range(len(columns)):
+                rows[j, c] *= weight
     for g in range(len(rest)):
-        rest[g, size + 1, size + 1] = length * length
+        first = target + 1 + g * size
+        rest[g, size + 1, size + 1] = rows[last, target]
         for a in range(size):
-            rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[0, known, g * size + a] * length
+            i = first + a
+            rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[last, i]
             for b in range(a + 1):
-                total = rest[g, a, b]
-                for j in range(known):
-                    total -= rows[0, j, g * size + a] * rows[0, j, g * size + b]
+                total = squares[columns[i]] if a == b else gram[columns[i], columns[first + b]]
+                for m in range(last):
+                    total -= rows[m, i] * rows[m, first + b]
                 rest[g, a, b] = total
     return rank
 
 
 @compiled
-def _summarise(factors: np.ndarray, size: int, samples: int, free: int, fits: np.ndarray) -> None:
+def _summarise(factors: np.ndarray, size: int, spent: int, fits: np.ndarray) -> None:
     """Fill in `GroupFits`, from each group's factor of any conditions, its members, a blank and the target.
 
     The blank has a product of 1 with each member, so that its row of the factor adds up their coefficients.
+    `fits` has the samples already, of which so many degrees of freedom were `spent` on other conditions.
     """
-    last, floor = factors.shape[1] - 1, COLLINEAR * (samples or 1)
-    first = last - 1 - size
+    last = factors.shape[1] - 1
     for g in range(len(factors)):
         explained = total = variance = 0.0
-        added, spare = 0, free
+        added, free, floor = 0, fits[SAMPLES, g] - spent, COLLINEAR * (fits[SAMPLES, g] or 1.0)
         for m in range(last - 1):
             is_new, one, effect = factors[g, m, m] > 0, factors[g, last - 1, m], factors[g, last, m]
-            spare -= is_new
-            if m >= first:
+            free -= is_new
+            if m >= last - 1 - size:
                 added, explained = added + is_new, explained + effect * effect
                 total, variance = total + one * effect, variance + one * one
         left = factors[g, last, last] * factors[g, last, last]
-        is_measured = spare > 1 and explained + left > 2 * floor
+        is_measured = free > 1 and explained + left > 2 * floor
         left = left if left > floor else floor
         unexplained = left / (left + explained) if is_measured else 1.0
-        fits[0, g], fits[1, g], fits[2, g] = 0.0 - 0.5 * math.log2(unexplained), samples, unexplained
-        fits[3, g], fits[4, g], fits[5, g] = added, spare, left
-        fits[6, g], fits[7, g], fits[8, g] = factors[g, last, first], total, variance
+        fits[BITS, g], fits[2, g], fits[3, g] = 0.0 - 0.5 * math.log2(unexplained), unexplained, added
+        fits[4, g], fits[5, g], fits[6, g], fits[7, g] = free, left, total, variance
 
 
 def explained(gram: np.ndarray, products: np.ndarray, samples: int) -> np.ndarray:
