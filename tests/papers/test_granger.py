@@ -201,15 +201,25 @@ def test_bad_options(options, cause):
 
 
 @pytest.mark.parametrize("order", [1, 3])
-def test_partial_from_one_inverse_matches_a_regression_for_each_pair(order, monkeypatch):
-    series = SERIES * [1, 10, 0.1, 5, 1]
-    series[[30, 200], [1, 4]] = np.nan
-    fast = ec.granger(series, order=order, kind="partial", alpha=0.2)
-    monkeypatch.setattr("effconn.papers.conditional.sound_inverse", lambda *_: None)
-    slow = ec.granger(series, order=order, kind="partial", alpha=0.2)
-    assert len(fast.links)
-    pd.testing.assert_frame_equal(fast.links, slow.links, rtol=1e-8)
-    pd.testing.assert_frame_equal(fast.effects, slow.effects, rtol=1e-8)
+def test_partial_has_the_effects_and_bits_of_a_regression_for_each_pair(order):
+    frame = pd.DataFrame(SERIES * [1, 10, 0.1, 5, 1])
+    frame.iloc[30, 1] = frame.iloc[200, 4] = np.nan
+    network = ec.granger(frame, order=order, kind="partial", alpha=0.2)
+    lagged = pd.concat({lag: frame.shift(lag) for lag in range(order + 1)}, axis=1).dropna()
+    assert len(network.links)
+    for link in network.links.merge(network.effects).itertuples():
+        source, target = int(link.source), int(link.target)
+        lags = lagged[[(lag, source) for lag in range(1, order + 1)]].to_numpy()
+        given = sm.add_constant(lagged.drop(columns=[(0, target)]).drop(columns=source, level=1).to_numpy())
+        without, full, *each = (
+            sm.OLS(lagged[0, target], np.c_[given, own]).fit() for own in (lags[:, :0], lags, *lags.T)
+        )
+        total = full.t_test(np.r_[np.zeros(given.shape[1]), np.ones(order)])
+        expected = total.effect.item(), total.sd.item(), np.log2(without.ssr / full.ssr) / 2
+        assert (link.effect, link.error, link.bits) == pytest.approx(expected, rel=1e-8)
+        best = np.argmin([fit.ssr for fit in each])
+        assert (link.lag, link.sign) == (best + 1, np.sign(each[best].params.iloc[-1]))
+        assert link.samples == len(lags)
 
 
 def test_partial_sees_a_link_through_a_filter_that_leaves_little_more_than_rounding():

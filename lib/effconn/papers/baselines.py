@@ -1,36 +1,24 @@
 """The three methods that Lizier and Rubinov compare theirs with."""
 
-from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from effconn import cautions, estimators
 from effconn._util import checks
-from effconn.data.columns import Columns
+from effconn._util.wording import number_of
 from effconn.data.recording import Data
-from effconn.estimators import Discrete, Estimator, Model
+from effconn.estimators import Discrete, Estimator
 from effconn.estimators.discrete import require_discrete
 from effconn.estimators.gaussian import GaussianRound
 from effconn.linear.exact import redundant
 from effconn.network import Network
 from effconn.papers import notes
-from effconn.papers.findings import Finding, Link, each_given_the_rest, measured
-from effconn.papers.study import Study, candidates_and_past
-from effconn.running import for_each_target, target_rng
-from effconn.significance import (
-    TIE,
-    Question,
-    Surrogate,
-    Surrogates,
-    check_surrogate,
-    make_test,
-    passes,
-    surrogate_name,
-)
-
-MOST_STATE_BITS = 60  # keeps the size of a table finite; one so large is never worth describing
+from effconn.papers.findings import Finding, Link, effects_on, measured
+from effconn.papers.greedy import TransferTests
+from effconn.papers.study import Study
+from effconn.running import for_each_target
+from effconn.significance import TIE, Question, Surrogate, Surrogates, passes
 
 
 def apparent(
@@ -61,7 +49,8 @@ def apparent(
         Schreiber (2000), doi:10.1103/PhysRevLett.85.461
         Lizier and Rubinov (2012), MPI MiS preprint 25/2012, section III
     """
-    return _test_each("apparent", data, alpha, history, max_lag, surrogate, estimator, rng, n_jobs)
+    tests = TransferTests(study := Study(data), alpha, history, max_lag, surrogate, estimator, rng)
+    return _test_each("apparent", study, tests, n_jobs)
 
 
 def complete(
@@ -93,92 +82,59 @@ def complete(
         Lizier, Prokopenko and Zomaya (2008), doi:10.1103/PhysRevE.77.026110
         Lizier and Rubinov (2012), MPI MiS preprint 25/2012, section III
     """
-    return _test_each("complete", data, alpha, history, max_lag, surrogate, estimator, rng, n_jobs)
+    tests = TransferTests(study := Study(data), alpha, history, max_lag, surrogate, estimator, rng)
+    return _test_each("complete", study, tests, n_jobs)
 
 
-def _test_each(
-    method: str,
-    data: Data,
-    alpha: float,
-    history: int,
-    max_lag: int,
-    surrogate: Surrogate,
-    estimator: str | Estimator,
-    rng: checks.Seed,
-    n_jobs: int | None,
-) -> Network:
-    checks.probability("alpha", alpha)
-    checks.whole("history", history, 0)
-    check_surrogate(surrogate)
-    study, seed = Study(data), checks.seed_of(rng)
-    chosen = estimators.choose(estimator, study.recording)
-    columns = study.columns(max_lag, history)
-    options: dict[str, Any] = {"alpha": alpha, "history": history, "surrogate": surrogate, "rng": seed}
-    is_complete, names = method == "complete", study.recording.names
-    checks_sums = is_complete and not estimators.needs_of(chosen, study.recording).states
-    members, spare = redundant(study.recording.values.T) if checks_sums else ([], [])
-    job = _TestEach(columns, chosen, chosen.bind(columns), is_complete, members, **options)
-    findings, repeats = zip(*for_each_target(job, study.targets, n_jobs=n_jobs))
-    repeated = sorted(set().union(*repeats))
-    caveats = [cautions.dependent(names, members, spare)] if members else []
-    caveats += notes.repeated_lags(names, repeated)
-    untested = np.isnan([finding.scores for finding in findings]) & ~np.eye(len(names), dtype=bool)
-    untested[:, members + repeated] = False
-    caveats += notes.too_few_samples(untested.sum(), "Use fewer nodes or lags, or use infer.")
-    caveats += notes.on_bits(study, job.model, findings, history, "all" if is_complete else "none")
-    settings = {"method": method, **estimators.describe(chosen), "max_lag": max_lag, **options}
-    settings["surrogate"] = surrogate_name(surrogate)
-    return study.network(findings, settings, caveats)
+def _test_each(method: str, study: Study, tests: TransferTests, n_jobs: int | None) -> Network:
+    model, columns, history, alpha = tests.model, tests.columns, tests.history, tests.alpha
+    is_complete = method == "complete"
+    checks_sums = is_complete and not estimators.needs_of(tests.estimator, study.recording).states
+    dependent, spare = redundant(study.recording.values.T) if checks_sums else ([], [])
 
-
-@dataclass
-class _TestEach:
-    columns: Columns
-    estimator: Estimator
-    model: Model
-    given_others: bool
-    dependent: list[int]  # the nodes that are combinations of each other
-    alpha: float
-    history: int
-    surrogate: Surrogate
-    rng: int
-
-    def __call__(self, target: int) -> tuple[Finding, set[int]]:
-        """The finding, and the other sources that have a lag which the conditions already hold."""
-        columns = self.columns
-        finding = Finding(target, np.full(self.columns.nodes, np.nan))
-        candidates, past = candidates_and_past(columns, target, self.history)
-        test = make_test(self.surrogate, self.estimator, columns, target_rng(self.rng, target))
+    def find(target: int) -> tuple[Finding, np.ndarray]:
+        """The finding, and whether each other source has a lag which the conditions already hold."""
+        past, candidates, test = tests.of(target)
+        scores, links, is_repeated = np.full(columns.nodes, np.nan), [], np.zeros(columns.nodes, bool)
         # The target's lags past `history` are no conditions, so they leave a combination with it open.
-        reach = self.history if self.history and target in self.dependent else columns.max_lag
-        is_fixed = np.isin(columns.node(candidates), self.dependent) & (columns.lag(candidates) <= reach)
-        repeated = set[int]()
+        reach = history if history and target in dependent else columns.max_lag
+        is_fixed = np.isin(columns.node(candidates), dependent) & (columns.lag(candidates) <= reach)
         # Apparent TE asks one question about all the candidates, and complete TE one about each.
-        for asked in candidates[~is_fixed, None] if self.given_others else [candidates]:
-            conditions = past.tolist() + np.setdiff1d(candidates, asked).tolist()
-            question = Question(target, conditions, self.model.given(target, conditions))
-            if isinstance(question.round, GaussianRound):
-                _, _, _, added, free, *_ = question.round.fit(asked[:, None])
-                repeated.update(columns.node(asked[(added == 0) & (free > 1)]).tolist())
-                asked = asked[(added > 0) & (free > 1)]
-            groups = asked[:, None]
-            bits, samples = question.round.bits(groups)
-            np.fmax.at(finding.scores, columns.node(asked), bits)
+        for asked in candidates[~is_fixed, None] if is_complete else [candidates]:
+            conditions = past + np.setdiff1d(candidates, asked).tolist()
+            question = Question(target, conditions, round_ := model.given(target, conditions))
+            if isinstance(round_, GaussianRound):
+                fits = round_.fit(asked[:, None])
+                is_repeated[columns.node(asked[(fits.added == 0) & (fits.free > 1)])] = True
+                asked = asked[(fits.added > 0) & (fits.free > 1)]
+            bits, samples = round_.bits(groups := asked[:, None])
+            np.fmax.at(scores, columns.node(asked), bits)
             # Asked about them all at once, a test would stop at the first that passes.
             if isinstance(test, Surrogates):
-                log_p = np.log(test.each(question, groups, bits, self.alpha))
+                log_p = np.log(test.each(question, groups, bits, alpha))
             else:
                 alone = zip(groups[:, None], bits[:, None], samples[:, None])
-                log_p = np.array([test(question, *one, self.alpha)[0] for one in alone])
-            for i in np.flatnonzero(passes(log_p, self.alpha)):
-                lag, node = divmod(asked[i], columns.nodes)
-                finding.links.append(Link(node, lag, *measured(question.round, asked[i]), np.exp(log_p[i])))
-        given = candidates.tolist() if self.given_others else []
-        finding.effects = each_given_the_rest(
-            self.model, columns, target, past.tolist(), given, columns.max_lag
+                log_p = np.ravel([test(question, *one, alpha) for one in alone])
+            links += [
+                Link(columns.node(column), columns.lag(column), *measured(round_, column), np.exp(own))
+                for column, own in zip(asked, log_p)
+                if passes(own, alpha)
+            ]
+        effects = effects_on(model, columns, target, past, candidates.tolist() * is_complete, columns.max_lag)
+        return Finding(target, scores, links, effects=effects), is_repeated
+
+    findings, repeats = zip(*for_each_target(find, study.targets, n_jobs=n_jobs))
+    caveats = [cautions.dependent(study.recording.names, dependent, spare)] if dependent else []
+    caveats += notes.repeated_lags(study, is_repeated := np.any(repeats, axis=0))
+    untested = np.isnan([finding.scores for finding in findings]) & ~is_repeated
+    untested[:, dependent] = False
+    if pairs := untested.sum() - untested.trace():
+        caveats.append(
+            f"{number_of(pairs, 'pair')} had too few complete samples to be tested. Use fewer nodes or lags, "
+            "or use infer."
         )
-        finding.effects.put(np.isnan(finding.scores), np.nan, np.nan)
-        return finding, repeated
+    caveats += notes.on_bits(study, model, findings, history, "all" if is_complete else "none")
+    return study.network(findings, {"method": method, **tests.settings}, caveats)
 
 
 def mdl(data: Data, *, gamma: float, estimator: str | Discrete = "auto") -> Network:
@@ -207,29 +163,31 @@ def mdl(data: Data, *, gamma: float, estimator: str | Discrete = "auto") -> Netw
     chosen = require_discrete(estimators.choose(estimator, study.recording), "mdl")
     columns = study.columns(1)
     model = chosen.bind(columns)
-    candidates = columns.lags(range(columns.nodes), 1, 1)
+    nodes, samples = columns.nodes, len(columns.rows)
+    candidates = columns.lags(range(nodes), 1, 1)
     rounds = [model.given(target, []) for target in study.targets]
-    information = np.column_stack([round_.bits(candidates[:, None])[0] for round_ in rounds])
+    information = np.array([round_.bits(candidates[:, None])[0] for round_ in rounds])  # [target, source]
 
     # What each link adds to the length, once its target has all the stronger ones.
     added = np.full(information.shape, np.inf)
-    name_bits, entry_bits = np.log2(columns.nodes), np.log2(len(columns.rows))
-    for target, round_ in enumerate(rounds):
-        order, previous = np.argsort(-information[:, target], kind="stable"), 0.0
-        states = np.exp2(np.minimum(np.log2(model.alphabets[order]).cumsum(), MOST_STATE_BITS))
-        entries = (states - 1) * (model.alphabets[target] - 1)
-        described = gamma * (name_bits * np.arange(1, len(order) + 1) + entry_bits * entries)
-        # A table that is longer than the whole recording can't be part of the shortest description.
-        for size in range(np.sum(described <= len(columns.rows) * np.log2(model.alphabets).sum())):
-            bits, samples = round_.bits(candidates[None, order[: size + 1]])
-            length = described[size] - samples[0] * bits[0]
-            added[order[size], target], previous = length - previous, length
+    # A table that is longer than the whole recording can't be part of the shortest description.
+    longest = samples * np.log2(model.alphabets).sum()
+    for target, order in enumerate(np.argsort(-information, kind="stable")):
+        states, previous = 1.0, 0.0
+        for size, source in enumerate(order, 1):
+            states *= model.alphabets[source]
+            entries = (states - 1) * (model.alphabets[target] - 1)
+            if (described := gamma * (size * np.log2(nodes) + entries * np.log2(samples))) > longest:
+                break
+            (bits,), (used,) = rounds[target].bits(candidates[None, order[:size]])
+            length = described - used * bits
+            added[target, source], previous = length - previous, length
 
     order = np.argsort(-information, axis=None, kind="stable")
-    lengths = np.r_[0, added.ravel()[order].cumsum()]
-    lengths[1:-1][np.diff(information.ravel()[order]) > -TIE] = np.inf  # A threshold can't split a tie.
-    findings = [Finding(target, information[:, target]) for target in study.targets]
-    for source, target in zip(*np.unravel_index(order[: lengths.argmin()], information.shape)):
+    lengths = np.r_[0, added.flat[order].cumsum()]
+    lengths[1:-1][np.diff(information.flat[order]) > -TIE] = np.inf  # A threshold can't split a tie.
+    findings = list(map(Finding, study.targets, information))
+    for target, source in zip(*divmod(order[: lengths.argmin()], nodes)):
         findings[target].links.append(Link(source, 1, *measured(rounds[target], candidates[source])))
     settings = {"method": "mdl", **estimators.describe(chosen), "max_lag": 1, "history": 0, "gamma": gamma}
     return study.network(findings, settings, notes.on_bits(study, model, findings, 0, "none"))

@@ -10,17 +10,21 @@ FEWEST_FREE = 2  # the degrees of freedom that a regression must leave: with few
 
 
 class FTests(NamedTuple):
-    """Each field is [source, target], or anything that broadcasts to some of those pairs."""
+    """Regressions without and with a source's lags, of standardised series.
 
-    bits: Any  # ½ log₂ (RSS₀ / RSS₁)
+    Each field is [source, target], or anything that broadcasts to some of those pairs.
+    """
+
     samples: Any  # 0 for a pair that was not tested
     added: Any  # F's degrees of freedom: the lags that are no combination of the conditions,
     free: Any  # and the samples to spare
-    p: Any
+    unexplained: Any  # RSS₁ / RSS₀
+    rss: Any  # RSS₁
+    total: Any  # the sum of the lags' coefficients
+    variance: Any  # of that sum, over the residual's
     lag: Any  # the strongest
     sign: Any  # of that lag's coefficient
-    effect: Any  # the sum of the coefficients
-    error: Any  # its standard error
+    p: Any = np.nan  # if it is not F's
 
     @classmethod
     def none(cls, nodes: int) -> "FTests":
@@ -33,22 +37,22 @@ class FTests(NamedTuple):
 
 def pairwise(model: GaussianModel) -> FTests:
     """Given the target's own lags (Granger, 1969)."""
-    columns, tests = model.columns, FTests.none(model.columns.nodes)
-    for target in range(columns.nodes):
-        past = columns.lags([target], 1, columns.max_lag)
-        tests.record(slice(None), target, given(model, target, past, np.arange(columns.nodes)))
+    nodes = model.columns.nodes
+    lags = model.columns.lags(range(nodes), 1, model.columns.max_lag).reshape(nodes, -1)
+    tests = FTests.none(nodes)
+    for target, past in enumerate(lags.tolist()):
+        fit, alone = map(model.given(target, past).fit, [lags, lags.reshape(-1, 1)])
+        best = strongest(np.copysign(alone.bits, alone.first).reshape(lags.shape))
+        own = FTests(
+            fit.samples, fit.added, fit.free, fit.unexplained, fit.squares, fit.total, fit.variance, *best
+        )
+        tests.record(slice(None), target, own)
     return tests
 
 
-def given(model: GaussianModel, target: int, conditions: np.ndarray, sources: np.ndarray) -> FTests:
-    """For one target, and sources that share their conditions."""
-    round_ = model.given(target, conditions.tolist())
-    groups = model.columns.lags(sources, 1, model.columns.max_lag).reshape(len(sources), -1)
-    best = round_.bits(groups.reshape(-1, 1))[0].reshape(groups.shape).argmax(axis=1)
-    signs = round_.sign(np.take_along_axis(groups, best[:, None], axis=1))
-    p = np.exp(round_.log_p(groups))
-    fits = round_.fit(groups)
-    return FTests(fits.bits, fits.samples, fits.added, fits.free, p, best + 1, signs, *round_.effect(groups))
+def strongest(strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lag and the sign of the largest of these signed strengths, whose second axis is the lag."""
+    return abs(strengths).argmax(axis=1) + 1, np.sign(strengths.max(axis=1) + strengths.min(axis=1))
 
 
 def refuse_few(samples: int, terms: int, more: str = "") -> None:

@@ -1,6 +1,5 @@
 """What a method finds for one target, and the figures that every method gives with it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -56,42 +55,31 @@ class Finding:
 
 def decomposition(model: Model, target: int, stored: list[int], sources: list[int]) -> Decomposition:
     """With the storage in the `stored` columns, and the transfer from `sources`."""
+
+    def bits(group: list[int], conditions: list[int]) -> float:
+        return model.given(target, conditions).bits(np.array([group]))[0][0] if group else 0.0
+
     # All three estimates use the same rows: those on which none of these columns has a gap.
-    alone, every = model.given(target, []), np.array(stored + sources, np.int64)
-    known = float(alone.bits(every[None])[0][0]) if len(every) else 0.0
-    transfer = known if sources else 0.0
-    if stored and sources:
-        transfer = float(model.given(target, stored).bits(every[None, len(stored) :])[0][0])
-    if hasattr(alone, "entropy_with"):
-        left = alone.entropy_with(every)
-    else:
-        informed = model.given(target, stored + sources)
-        left = informed.entropy() if hasattr(informed, "entropy") else np.nan
-    storage = max(known - transfer, 0.0)
+    transfer, informed = bits(sources, stored), model.given(target, stored + sources)
+    storage = max(bits(stored + sources, []) - transfer, 0.0)
+    left = informed.entropy() if hasattr(informed, "entropy") else np.nan
     return Decomposition(storage + transfer + left, storage, transfer, left)
 
 
-def effects_of(
-    model: Model, columns: Columns, target: int, given: Sequence[int], groups: np.ndarray
+def effects_on(
+    model: Model, columns: Columns, target: int, past: list[int], selected: list[int], lags: int
 ) -> Effects:
-    """For each node whose lags are one of the `groups`: its effect and standard error, given the others."""
+    """Each node's, given the others' `selected` columns: of its own, or else of its first `lags`."""
     effects = Effects.unknown(columns.nodes)
-    if len(groups) and hasattr(round_ := model.given(target, given), "effect"):
-        effects.put(columns.node(groups[:, 0]), *round_.effect(groups))
-    return effects
-
-
-def each_given_the_rest(
-    model: Model, columns: Columns, target: int, past: Sequence[int], selected: Sequence[int], lags: int
-) -> Effects:
-    """`effects_of` each node given the others' `selected` columns: of its own, and its first `lags`."""
-    others = np.setdiff1d(range(columns.nodes), columns.node(np.array([*past, *selected], np.int64)))
-    groups = columns.lags(others, 1, max(lags, 1)).reshape(len(others), max(lags, 1))
-    effects = effects_of(model, columns, target, [*past, *selected], groups)
-    for node in {*map(columns.node, selected)} if hasattr(model.given(target, []), "effect") else ():
-        own = {c for c in selected if columns.node(c) == node} | {*columns.lags([node], 1, lags).tolist()}
-        given = [*past, *(column for column in selected if column not in own)]
-        effects.put(node, *effects_of(model, columns, target, given, np.array([sorted(own)])).at(node))
+    round_: Any = model.given(target, past + selected)
+    if not hasattr(round_, "effect"):
+        return effects
+    others = np.setdiff1d(range(columns.nodes), [*map(columns.node, past + selected)])
+    effects.put(others, *round_.effect(columns.lags(others, 1, lags).reshape(-1, lags)))
+    for node in {*map(columns.node, selected)}:
+        own = [column for column in selected if columns.node(column) == node]
+        round_ = model.given(target, past + [column for column in selected if column not in own])
+        effects.put([node], *round_.effect(np.array([own])))
     return effects
 
 

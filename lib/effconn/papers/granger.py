@@ -1,12 +1,12 @@
 """Granger causality as published: pairwise, conditional (Geweke) and partial (Guo et al.)."""
 
 import numpy as np
+from scipy import special
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.data.columns import Columns
 from effconn.data.recording import Data
-from effconn.estimators.gaussian import Gaussian
+from effconn.estimators.gaussian import GaussianModel
 from effconn.estimators.protocol import Effects
 from effconn.network import Network
 from effconn.papers import notes
@@ -54,36 +54,37 @@ def granger(data: Data, *, order: int, kind: str, alpha: float, rng: checks.Seed
     columns = study.columns(order)
     nodes = columns.nodes
     terms = 1 + (2 if kind == "pairwise" else nodes) * order + (nodes - 2) * (kind == "partial")
-    names, caveats = study.recording.names, list[str]()
     if kind == "pairwise":
-        tests, members = pairwise(model := Gaussian().bind(columns)), list[int]()
+        model = GaussianModel(columns)
+        tests, dependent, caveats = pairwise(model), list[int](), list[str]()
     else:
         from effconn.papers.conditional import given_the_others
 
-        model, tests, members, caveats = given_the_others(study, columns, terms, kind, alpha, seed)
+        model, tests, dependent, caveats = given_the_others(study, columns, terms, kind, alpha, seed)
     np.fill_diagonal(tests.samples, 0)
     refuse_few(int(tests.samples.max()), terms)
     enough = tests.samples >= terms + FEWEST_FREE
-    tested = enough & (tests.added > 0)
-    tested[members] = False
-    if kind == "partial":  # The other members' present values leave nothing of such a target.
-        tested[:, members] = False
-    findings = _findings(tests, tested, columns, alpha)
     if untested := nodes * (nodes - 1) - enough.sum():
         caveats.append(f"Gaps leave {untested:,} pairs too few samples to be tested.")
-    repeated = np.setdiff1d(np.flatnonzero((enough & (tests.added < order)).any(axis=1)), members)
-    caveats += notes.repeated_lags(names, repeated) + notes.on_bits(study, model, findings, order)
+    enough[dependent] = False
+    caveats += notes.repeated_lags(study, (enough & (tests.added < order)).any(axis=1))
+    if kind == "partial":  # The other dependent nodes' present values leave nothing of such a target.
+        enough[:, dependent] = False
+    findings = _findings(FTests(*np.where(enough & (tests.added > 0), tests, np.nan)), model, alpha)
     settings = {"method": "granger", **estimators.describe(estimator), "order": order, "kind": kind}
-    return study.network(findings, {**settings, "alpha": alpha, "rng": seed}, caveats)
+    caveats += notes.on_bits(study, model, findings, order)
+    return study.network(findings, settings | {"alpha": alpha, "rng": seed}, caveats)
 
 
-def _findings(tests: FTests, tested: np.ndarray, columns: Columns, alpha: float) -> list[Finding]:
-    ratio = np.expm1(tests.bits * np.log(4))  # (RSS₀ - RSS₁) / RSS₁
-    f = np.where(tested, ratio * tests.free / np.maximum(tests.added, 1), np.nan)
-    q = q_values(np.where(tested, tests.p, np.nan))
-    effects = np.where(tested & (tests.added == columns.max_lag), [tests.effect, tests.error], np.nan)
-    findings = [Finding(t, f[:, t], effects=Effects(*effects[:, :, t])) for t in range(columns.nodes)]
-    for pair in zip(*np.nonzero(tested & (tests.p <= alpha * (1 + 1e-12)))):
-        figures = (own[pair] for own in (tests.lag, tests.bits, tests.samples, tests.sign, tests.p, q))
-        findings[pair[1]].links.append(Link(pair[0], *figures))
+def _findings(tests: FTests, model: GaussianModel, alpha: float) -> list[Finding]:
+    """From tests that are NaN for an untested pair."""
+    samples, added, free, unexplained, rss, total, variance, lag, sign, p = tests
+    f = (1 / unexplained - 1) * free / added
+    p = np.where(np.isnan(p), special.fdtrc(added, free, f), p)
+    units = np.where(added == model.columns.max_lag, model.scale / model.scale[:, None], np.nan)
+    effects = Effects(total, np.sqrt(variance * rss / free)).times(units)
+    findings = [Finding(t, scores, effects=effects.at(np.s_[:, t])) for t, scores in enumerate(f.T)]
+    figures = np.dstack([lag, -np.log2(unexplained) / 2, samples, sign, p, q_values(p)])
+    for source, target in np.argwhere(p <= alpha * (1 + 1e-12)):
+        findings[target].links.append(Link(source, *figures[source, target]))
     return findings

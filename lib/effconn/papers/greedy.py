@@ -1,23 +1,21 @@
 """Lizier and Rubinov's method as published."""
 
-from dataclasses import dataclass
+from functools import partial
 from os import PathLike
-from typing import Any
 
 import numpy as np
 
 from effconn import estimators
 from effconn._util import checks
-from effconn.data.columns import Columns
 from effconn.data.recording import Data
-from effconn.estimators import Estimator, Model
+from effconn.estimators import Estimator
 from effconn.network import Network
 from effconn.papers import notes
-from effconn.papers.findings import Finding, Link, decomposition, each_given_the_rest, measured
-from effconn.papers.study import Study, candidates_and_past
+from effconn.papers.findings import Finding, Link, decomposition, effects_on, measured
+from effconn.papers.study import Study
 from effconn.running import for_each_target, target_rng
 from effconn.search import Search, check_groups
-from effconn.significance import Surrogate, check_surrogate, make_test, surrogate_name
+from effconn.significance import Surrogate, Test, check_surrogate, make_test, surrogate_name
 
 
 def greedy(
@@ -63,67 +61,87 @@ def greedy(
         Lizier and Rubinov (2012), MPI MiS preprint 25/2012
         Kernighan and Lin (1970), doi:10.1002/j.1538-7305.1970.tb01770.x
     """
-    checks.probability("alpha", alpha)
-    checks.whole("history", history, 0)
     checks.whole("max_group", max_group)
-    check_surrogate(surrogate)
     switches = {"prune": prune, "kernighan_lin": kernighan_lin, "bonferroni": bonferroni}
     for name, switch in switches.items():
         if switch not in (True, False):
             raise ValueError(f"{name} must be True or False, not {switch!r}.")
-    study, seed = Study(data), checks.seed_of(rng)
-    chosen = estimators.choose(estimator, study.recording)
-    columns = study.columns(max_lag, history)
-    check_groups((columns.nodes - bool(history)) * max_lag, max_group)
-    options: dict[str, Any] = {"alpha": alpha, "history": history, "max_group": max_group, **switches}
-    options |= {"surrogate": surrogate, "rng": seed}
-    job = _Greedy(columns, chosen, chosen.bind(columns), **options)
+    study = Study(data)
+    tests = TransferTests(study, alpha, history, max_lag, surrogate, estimator, rng, max_group)
+    job = partial(_search, tests, max_group, **switches)
     findings = for_each_target(job, study.targets, n_jobs=n_jobs, cache=cache)
-    settings = {"method": "greedy", **estimators.describe(chosen), "max_lag": max_lag, **options}
-    settings["surrogate"] = surrogate_name(surrogate)
-    return study.network(findings, settings, notes.on_bits(study, job.model, findings, history))
+    settings = {"method": "greedy", **tests.settings, "max_group": max_group, **switches}
+    return study.network(findings, settings, notes.on_bits(study, tests.model, findings, history))
 
 
-@dataclass
-class _Greedy:
-    columns: Columns
-    estimator: Estimator
-    model: Model
-    alpha: float
-    history: int
-    max_group: int
-    prune: bool
-    kernighan_lin: bool
-    bonferroni: bool
-    surrogate: Surrogate
-    rng: int
+class TransferTests:
+    """What `greedy` and its baselines share: their options, checked, and the estimator on the lagged data."""
 
-    def __call__(self, target: int) -> Finding:
+    def __init__(
+        self,
+        study: Study,
+        alpha: float,
+        history: int,
+        max_lag: int,
+        surrogate: Surrogate,
+        estimator: str | Estimator,
+        rng: checks.Seed,
+        max_group: int = 1,
+    ) -> None:
+        checks.probability("alpha", alpha)
+        checks.whole("history", history, 0)
+        check_surrogate(surrogate)
+        self.alpha, self.history, self.surrogate, self.seed = alpha, history, surrogate, checks.seed_of(rng)
+        self.estimator = estimator = estimators.choose(estimator, study.recording)
+        self.columns = columns = study.columns(max_lag, history)
+        check_groups((columns.nodes - bool(history)) * max_lag, max_group)
+        self.model = estimator.bind(columns)
+        self.settings = estimators.describe(estimator) | {
+            "max_lag": max_lag,
+            "alpha": alpha,
+            "history": history,
+            "surrogate": surrogate_name(surrogate),
+            "rng": self.seed,
+        }
+
+    def of(self, target: int) -> tuple[list[int], np.ndarray, Test]:
+        """Its past, its candidates and their test. With no `history`, its own lags are candidates too."""
         columns = self.columns
-        candidates, past = candidates_and_past(columns, target, self.history)
-        test = make_test(self.surrogate, self.estimator, columns, target_rng(self.rng, target))
-        search = Search(self.model, target, past, candidates, test, self.level)
-        search.run(self.max_group, self.prune, self.kernighan_lin)
+        sources = [node for node in range(columns.nodes) if node != target or not self.history]
+        return (
+            columns.lags([target], 1, self.history).tolist(),
+            columns.lags(sources, 1, columns.max_lag),
+            make_test(self.surrogate, self.estimator, columns, target_rng(self.seed, target)),
+        )
 
-        passed = [step for step in search.trace if step.move in ("add", "keep", "swap in")]
-        p = {column: np.exp(step.log_p) for step in passed for column in step.group}
-        scores, links = np.full(columns.nodes, np.nan), []
-        if len(rest := search.unselected(candidates)):
-            np.fmax.at(scores, columns.node(rest), search.given(search.selected).round.bits(rest[:, None])[0])
-        for c in search.selected:
-            round_ = search.given(set(search.selected) - {c}).round
-            link = Link(columns.node(c), columns.lag(c), *measured(round_, c), p[c])
-            scores[link.source] = np.fmax(scores[link.source], link.bits)
-            links.append(link)
-        own = [column for column in search.selected if columns.node(column) == target]
-        others = [column for column in search.selected if column not in own]
-        parts = decomposition(self.model, target, search.background + own, others)
-        effects = each_given_the_rest(self.model, columns, target, search.background, search.selected, 0)
-        trace = [
-            step._replace(group=tuple((columns.node(c), columns.lag(c)) for c in step.group))
-            for step in search.trace
-        ]
-        return Finding(target, scores, links, parts, trace, effects=effects)
 
-    def level(self, tests: int) -> float:
-        return self.alpha / (tests * self.columns.nodes) if self.bonferroni else self.alpha
+def _search(
+    tests: TransferTests, max_group: int, target: int, prune: bool, kernighan_lin: bool, bonferroni: bool
+) -> Finding:
+    def level(count: int) -> float:
+        return tests.alpha / (count * columns.nodes) if bonferroni else tests.alpha
+
+    def lagged(column: int) -> tuple[int, int]:
+        return columns.node(column), columns.lag(column)
+
+    model, columns = tests.model, tests.columns
+    past, candidates, test = tests.of(target)
+    search = Search(model, target, past, candidates, test, level).run(max_group, prune, kernighan_lin)
+    selected = search.selected
+
+    passed = [step for step in search.trace if step.move in ("add", "keep", "swap in")]
+    p = {column: np.exp(step.log_p) for step in passed for column in step.group}
+    scores, links = np.full(columns.nodes, np.nan), []
+    if len(rest := search.unselected(candidates)):
+        np.fmax.at(scores, columns.node(rest), search.given(selected).round.bits(rest[:, None])[0])
+    for column in selected:
+        node, lag = lagged(column)
+        link = Link(node, lag, *measured(search.given({*selected} - {column}).round, column), p[column])
+        scores[node] = np.fmax(scores[node], link.bits)
+        links.append(link)
+    own = [column for column in selected if columns.node(column) == target]
+    parts = decomposition(model, target, past + own, [column for column in selected if column not in own])
+    trace = [step._replace(group=tuple(map(lagged, step.group))) for step in search.trace]
+    return Finding(
+        target, scores, links, parts, trace, [], effects_on(model, columns, target, past, selected, 1)
+    )

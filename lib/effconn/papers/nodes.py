@@ -1,12 +1,12 @@
 """Which nodes take part in a study: covariates join them, and those that carry nothing are left out."""
 
-import math
 from collections.abc import Iterable
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
+from effconn.data.columns import trial_and_age
 from effconn.data.names import Name, as_names
 from effconn.data.recording import Data, Recording
 
@@ -15,7 +15,6 @@ FEWEST_STEPS = 8  # a convention: the equal steps that make a node a counter
 CONSTANT, EQUAL_STEPS = 1e-14, 1e-9
 GRID = 2**20  # levels on which copies agree: six digits. No simple fraction lies midway between two.
 OFF_CENTRE = 0.1  # of the range: the first value so far from the middle says which way up a series is
-NUMERIC = ["number", "bool"]
 Names = Name | Iterable[Name] | None
 
 
@@ -34,9 +33,9 @@ def with_covariates(
         and all(isinstance(c, str | Integral) for c in covariates)
     ):
         return recording, [recording.names[recording.index(name)] for name in as_names(covariates)]
-    first = covariates[0] if isinstance(covariates, list | tuple) and covariates else covariates
-    numbers = first.to_frame() if isinstance(first, pd.Series) else first
-    keep = as_names(numbers.select_dtypes(NUMERIC).columns) if isinstance(numbers, pd.DataFrame) else []
+    first = covariates[0] if isinstance(covariates, list | tuple) else covariates
+    is_table = isinstance(first, pd.Series | pd.DataFrame)
+    keep = as_names(pd.DataFrame(first).select_dtypes(["number", "bool"])) if is_table else []
     # A trend or a count of days is what a covariate often is.
     keep = [name for name in keep if name.lower() != "time" or len(keep) == 1]
     extra, slots = Recording.of(covariates, keep=keep), recording.slots
@@ -60,12 +59,10 @@ def uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str
     """The nodes that carry nothing, by reason. A copy counts only against a node in the same role."""
     reasons: dict[str, list[str]] = {}
     earlier: dict[tuple[int, int], str] = {}
-    within_trial = np.ones(len(recording.values) - 1, bool)
-    within_trial[np.cumsum(recording.lengths)[:-1] - 1] = False
-    values = recording.values.T
-    lows, highs = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    for name, series, role, low, high in zip(recording.names, values, roles, lows.tolist(), highs.tolist()):
-        if math.isnan(low):
+    within_trial = trial_and_age(recording.lengths)[1][1:] > 0
+    for name, series, role in zip(recording.names, recording.values.T, roles):
+        low, high = np.fmin.reduce(series), np.fmax.reduce(series)
+        if np.isnan(low):
             reason = "no values"
         elif high - low <= CONSTANT * abs(high):
             reason = "constant"
@@ -74,10 +71,10 @@ def uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str
         elif _has_equal_steps(series, within_trial, EQUAL_STEPS * (high - low)):
             reason = "a counter or a trial's label, not a signal"
         else:
-            # Equal after scaling to [0, 1] either way up, so that °C and °F are one node.
-            scaled = (series - low) / (high - low)
-            flipped = 1 - scaled if scaled[np.argmax(abs(scaled - 0.5) > OFF_CENTRE)] > 0.5 else scaled
-            key = hash(np.rint(np.where(np.isnan(series), -1, flipped * GRID)).astype(np.int32).tobytes())
+            # Equal after scaling to [-½, ½] either way up, so that °C and °F are one node.
+            scaled = (series - low) / (high - low) - 0.5
+            scaled *= np.sign(scaled[np.argmax(abs(scaled) > OFF_CENTRE)])
+            key = hash(np.rint(np.fmax(scaled, -1) * GRID).astype(np.int32).tobytes())  # A gap is -1.
             if (first := earlier.setdefault((role, key), name)) == name:
                 continue
             reason = f"the same series as {first}"

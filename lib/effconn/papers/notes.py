@@ -1,11 +1,12 @@
 """The notes on a network's bits, which every method shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from effconn import cautions
-from effconn._util.wording import listed, number_of
+from effconn._util.wording import listed
 from effconn.estimators import Model
 from effconn.estimators.discrete import DiscreteModel
 from effconn.estimators.gaussian import GaussianModel
@@ -55,13 +56,9 @@ def _sparse(
     return [cautions.too_many_states(worst, model, widest)] if worst else []
 
 
-def too_few_samples(pairs: int, remedy: str) -> list[str]:
-    return [f"{number_of(pairs, 'pair')} had too few complete samples to be tested. {remedy}"] * bool(pairs)
-
-
-def repeated_lags(names: Sequence[str], sources: Iterable[int]) -> list[str]:
-    """For sources with a lag that adds nothing to the conditions."""
-    if not (own := [names[node] for node in sources]):
+def repeated_lags(study: Study, is_repeated: np.ndarray) -> list[str]:
+    """For the sources that have a lag which adds nothing to the conditions."""
+    if not (own := list(compress(study.recording.names, is_repeated))):
         return []
     return [
         f"Some lags of {listed(own)} are linear combinations of other lags, as with a delayed copy, a "

@@ -1,6 +1,6 @@
 """Harima, Oba and Ishii's optimal discovery statistic for Granger tests, as published."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,19 +10,12 @@ from effconn._util import checks
 from effconn.data.names import aligned
 from effconn.data.recording import Data
 from effconn.estimators.tails import log_f_tail
-from effconn.linear.cholesky import COLLINEAR, whitening
+from effconn.linear.cholesky import floored_whitening
 from effconn.papers.study import Study
 
 MOST_NODES = 500  # a budget of time, which grows as nodes⁴
 BLOCK = 100_000  # a budget of memory: likelihoods held at once
 FIRST_LEVEL = 0.05  # of the tests that say which pairs are linked; a convention, as the paper gives none
-
-
-class _Autoregressions(NamedTuple):
-    """Models of a target's present, each fitted by maximum likelihood."""
-
-    weights: np.ndarray  # (1, -w), which turn the present and the lags into the error
-    variance: np.ndarray  # of that error
 
 
 def odp_statistic(data: Data, *, order: int, truth: Any = None) -> pd.DataFrame:
@@ -61,65 +54,60 @@ def odp_statistic(data: Data, *, order: int, truth: Any = None) -> pd.DataFrame:
             f"Too few samples: {samples} have a complete past in every node, and order {order} needs "
             f"{2 * order + 1}. Lower the order, or use odp, which works round gaps."
         )
-    # A pair's data is the products of: the target's present, its lags, the source's lags.
+    # A node's data is the products of its lags and its present. A pair's has the source's lags before those.
     sources, targets = np.nonzero(~np.eye(nodes, dtype=bool))
-    places, gram = np.arange(len(own)).reshape(nodes, -1), values @ values.T
-    pair = np.hstack([places[targets], places[sources, 1:]])
-    grams = gram[pair[:, :, None], pair[:, None, :]]
-    null_grams = grams[:, : order + 1, : order + 1]
-    scale = np.nanstd(study.recording.values, axis=0)[columns.node(own)]
-    null = _fit(gram[places[:, :, None], places[:, None, :]], scale[places], samples)
-    full = _fit(grams, scale[pair], samples)
+    gram, scale = values @ values.T, np.nanstd(study.recording.values, axis=0)[columns.node(own)]
+    alone = np.roll(np.arange(len(own)).reshape(nodes, -1), -1, axis=1)
+    of_nodes, null = _fitted(gram, scale, alone, samples)
+    of_pairs, full = _fitted(gram, scale, np.hstack([alone[sources, :-1], alone[targets]]), samples)
 
-    kept = [study.names.index(name) for name in study.recording.names]
+    kept = np.flatnonzero(np.isin(study.names, study.recording.names))
+    pairs = kept[sources], kept[targets]
     if truth is None:
-        unexplained = np.minimum(full.variance / null.variance[targets], 1)
+        unexplained = np.minimum(null[targets, -1] / full[:, -1], 1) ** 2
         linked = log_f_tail(unexplained, order, samples - 2 * order) < np.log(FIRST_LEVEL)
+    elif np.isin(truth := aligned(truth, study.names), (0, 1)).all():
+        linked = truth[pairs] == 1
     else:
-        linked = _matrix(truth, study.names)[np.ix_(kept, kept)][sources, targets]
+        raise ValueError(f"truth must hold True or False at [source, target] for all {len(truth)} nodes.")
     above, below = linked | ~linked.any(), ~linked | linked.all()
-    # All the pairs of one target share a null model.
-    used, copies = np.unique(targets[below], return_counts=True)
-    numerator = _log_total(grams, full.weights[above], full.variance[above], 1, samples)
-    denominator = _log_total(null_grams, null.weights[used], null.variance[used], copies, samples)
+    # All the pairs of one target share a null model, and its data.
+    used, copies = np.unique_counts(targets[below])
+    numerator = _log_likelihoods(of_pairs, full[above], np.ones(above.sum()), samples)
+    denominator = _log_likelihoods(of_nodes, null[used], copies, samples)
 
     scores = np.full((len(study.names),) * 2, np.nan)
-    scores[np.take(kept, sources), np.take(kept, targets)] = numerator - denominator
-    return pd.DataFrame(scores, pd.Index(study.names, name="source"), pd.Index(study.names, name="target"))
+    scores[pairs] = numerator - denominator[targets]
+    return pd.DataFrame(scores, study.names, study.names).rename_axis(index="source", columns="target")
 
 
-def _fit(grams: np.ndarray, scale: np.ndarray, samples: int) -> _Autoregressions:
-    """Regress each first variable on the rest. `scale` holds the variables' standard deviations."""
-    lags = scale[:, None, 1:]
-    units = whitening(grams[:, 1:, 1:] / (lags * lags.mT), samples) / lags
-    along = np.einsum("jab,jb->ja", units, grams[:, 1:, 0])
-    weights = np.insert(-np.einsum("ja,jab->jb", along, units), 0, 1, axis=1)
-    variance = np.einsum("ja,ja->j", weights, grams[:, 0]) / samples
-    return _Autoregressions(weights, np.maximum(variance, COLLINEAR * scale[:, 0] ** 2))
+def _fitted(gram: np.ndarray, scale: np.ndarray, places: np.ndarray, samples: int) -> tuple[np.ndarray, ...]:
+    """For each row of `places`: those variables' products, and the regression of the last on the others.
 
-
-def _log_total(
-    grams: np.ndarray, weights: np.ndarray, variances: np.ndarray, copies: Any, samples: int
-) -> np.ndarray:
-    """For each pair, ln Σ copies × likelihood over the models.
-
-    ln likelihood = -wᵀ G w / (2 σ²) - (N / 2) ln 2πσ², which is linear in a pair's products G.
+    That is given as (-w, 1) / √RSS, for its weights w. `scale` holds the variables' standard deviations.
     """
-    a, b = np.triu_indices(weights.shape[1])
-    slopes = weights[:, a] * weights[:, b] * np.where(a == b, -0.5, -1) / variances[:, None]
-    models = np.column_stack([slopes, np.log(copies) - samples / 2 * np.log(2 * np.pi * variances)]).T
-    pairs = np.column_stack([grams[:, a, b], np.ones(len(grams))])
-    totals = []
-    for block in np.array_split(pairs, min(len(pairs), 1 + len(pairs) * len(weights) // BLOCK)):
-        terms = block @ models  # SciPy's logsumexp of these takes four times as long.
-        largest = terms.max(axis=1)
-        terms -= largest[:, None]
-        np.maximum(terms, -700, out=terms)  # exp is slow where it underflows.
-        totals.append(largest + np.log(np.exp(terms, out=terms).sum(axis=1)))
-    return np.concatenate(totals)
+    cells = places[:, :, None], places[:, None]
+    return gram[cells], floored_whitening((gram / np.outer(scale, scale))[cells], samples)[:, -1] / scale[
+        places
+    ]
 
 
-def _matrix(truth: Any, names: list[str]) -> np.ndarray:
-    if not np.isin(matrix := aligned(truth, names), (0, 1)).all():
-        raise ValueError(f"truth must hold True or False at [source, target] for all {len(names)} nodes.")
-    return matrix.astype(bool)
+def _log_likelihoods(grams: np.ndarray, models: np.ndarray, copies: np.ndarray, samples: int) -> np.ndarray:
+    """For each of the products G, ln Σ copies × likelihood over the models u, less a constant.
+
+    ln likelihood = N (ln (1 / √RSS) - uᵀ G u / 2), which is linear in G.
+    """
+    a, b = np.triu_indices(models.shape[1])
+    slopes = models[:, a] * models[:, b] * np.where(a == b, -0.5, -1)
+    linear = samples * np.c_[slopes, np.log(models[:, -1])]
+    products = np.c_[grams[:, a, b], np.ones(len(grams))]
+    blocks = np.array_split(products, 1 + len(grams) * min(len(models), BLOCK) // BLOCK)
+    return np.concatenate([log_total((block @ linear.T).T, copies) for block in blocks])
+
+
+def log_total(logs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """ln Σ weight · exp(log) down the first axis, without overflow. SciPy's takes several times as long."""
+    largest = logs.max(axis=0)
+    terms = logs - largest
+    np.maximum(terms, -700, out=terms)  # exp is slow where it underflows.
+    return largest + np.log(np.einsum("k,k...->...", weights, np.exp(terms, out=terms)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ import pandas as pd
 from effconn._util import checks
 from effconn._util.wording import listed
 from effconn.data.columns import Columns
-from effconn.data.names import Name, as_names, mentioned
+from effconn.data.names import Name, as_names, mentioned, others
 from effconn.data.recording import Data, Recording
 from effconn.network import Network
-from effconn.network.tables import DOUBTFUL, LINKS, TRACE, Table
-from effconn.papers.findings import Decomposition, Finding
+from effconn.network.tables import DECOMPOSITION, DOUBTFUL, TRACE, Table
+from effconn.papers.findings import Finding, Link
 from effconn.papers.nodes import Names, uninformative, with_covariates
 
 FEWEST_ROWS = 8  # a convention: fewer samples can show nothing
@@ -46,28 +47,27 @@ class Study:
 
             whole, self.when = chosen_samples(data, whole, when)
         whole, covariate_names = with_covariates(whole, covariates, by_row=not isinstance(data, Recording))
-        self.names = [name for name in whole.names if name not in covariate_names]
-        is_source, is_target = (self._among(whole, names) for names in (sources, targets))
+        self.names = others(whole.names, covariate_names)
+        is_source, is_target = (
+            _named(whole, names) & np.isin(whole.names, self.names) for names in (sources, targets)
+        )
         _refuse_short(whole, 1)
         reasons = uninformative(whole, roles=is_source + 2 * is_target)
         self.notes = list(whole.guesses)
         self.notes += [
             f"Left out {listed(names, MOST_LISTED)}: {reason}." for reason, names in reasons.items()
         ]
-        unused = {name for names in reasons.values() for name in names}
-        kept = [n for n, used in zip(whole.names, is_source | is_target) if used and n not in unused]
-        self.covariates = [name for name in covariate_names if name not in unused]
-        self.recording = (
-            whole if (*kept, *self.covariates) == whole.names else whole.select(kept + self.covariates)
-        )
+        unused = {*chain(*reasons.values())}
+        self.covariates = others(covariate_names, unused)
+        kept = others(compress(whole.names, is_source | is_target), unused) + self.covariates
+        self.recording = whole if tuple(kept) == whole.names else whole.select(kept)
         allowed = np.outer(is_source, is_target)
-        self.forbid = [as_names(pair) for pair in forbid]
+        self.forbid = list(map(as_names, forbid))
         for pair in self.forbid:
             if len(pair) != 2:
                 raise ValueError(f"forbid must be a list of (source, target) pairs, but holds {pair}.")
-            allowed[whole.index(pair[0]), whole.index(pair[1])] = False
-        place = {name: i for i, name in enumerate(whole.names)}
-        places = [place[name] for name in self.recording.names]
+            allowed[tuple(map(whole.index, pair))] = False
+        places = list(map(whole.index, kept))
         #: [source, target], self-links included.
         self.allowed = allowed[np.ix_(places, places)]
         self.targets = np.flatnonzero(is_target[places]).tolist()
@@ -76,10 +76,10 @@ class Study:
                 " ".join(["No pair of nodes is left to test: a network needs two.", *self.notes])
             )
 
-    def sources(self, target: int, *, itself: bool = False) -> np.ndarray:
-        """The nodes that may be sources of this target."""
+    def sources(self, target: int) -> np.ndarray:
+        """The other nodes that may be sources of this target."""
         nodes = np.flatnonzero(self.allowed[:, target])
-        return nodes if itself else nodes[nodes != target]
+        return nodes[nodes != target]
 
     def check_lag(self, max_lag: int, reach: int = 0) -> None:
         checks.whole("max_lag", max_lag)
@@ -105,11 +105,9 @@ class Study:
         any_node = np.fmax.reduce(self.recording.values, axis=1)
         return Columns(any_node[None], self.recording.lengths, max_lag).samples()
 
-    def columns(self, max_lag: int, reach: int = 0, series: np.ndarray | None = None) -> Columns:
-        """The recording's lagged columns, or those of a (node, time) transform of it."""
+    def columns(self, max_lag: int, reach: int = 0) -> Columns:
         self.check_lag(max_lag, reach)
-        series = self.recording.values.T if series is None else series
-        return Columns(series, self.recording.lengths, max_lag, reach)
+        return Columns(self.recording.values.T, self.recording.lengths, max_lag, reach)
 
     def network(
         self,
@@ -120,19 +118,17 @@ class Study:
     ) -> Network:
         """Put names to the findings. Any further `tables` have their names already."""
         names = self.recording.names
-        place = {name: i for i, name in enumerate(self.names)}
-        places = [place[name] for name in names if name in place]
+        (places,) = np.isin(self.names, names).nonzero()
         scores, *effects = matrices = np.full((3, len(self.names), len(self.names)), np.nan)
         links, doubtful, trace, parts = [], [], [], []
         for finding in findings:
             target = names[finding.target]
-            scores[places, place[target]] = finding.scores[: len(places)]
-            if finding.effects is not None:
-                matrices[1:, places, place[target]] = finding.effects.at(slice(len(places)))
-            for source, lag, bits, samples, sign, p, q in sorted(finding.links, key=lambda link: -link.bits):
-                links.append((names[source], target, lag, bits, p, q, samples, sign))
-            for link, rival, reason in sorted(finding.doubts, key=lambda doubt: doubt.link.p):
-                doubtful.append((names[link.source], target, link.lag, link.bits, link.p, rival, reason))
+            for matrix, own in zip(matrices, [finding.scores, *(finding.effects or ())]):
+                matrix[places, places[finding.target]] = own[: len(places)]
+            for source, *figures in sorted(finding.links, key=lambda link: -link.bits):
+                links.append((target, names[source], *figures))
+            for link, *why in sorted(finding.doubts, key=lambda doubt: doubt.link.p):
+                doubtful.append((names[link.source], target, link.lag, link.bits, link.p, *why))
             for number, (move, group, bits, log_p, level) in enumerate(finding.trace, 1):
                 trace += [
                     (target, number, move, names[n], lag, bits, math.exp(log_p), level) for n, lag in group
@@ -140,11 +136,11 @@ class Study:
             if finding.decomposition:
                 parts.append((target, *finding.decomposition))
         return Network(
-            links=dict(zip(LINKS, zip(*links))),
+            links=dict(zip(["target", *Link._fields], zip(*links))),
             doubtful=dict(zip(DOUBTFUL, zip(*doubtful))),
             scores=pd.DataFrame(scores, index := pd.Index(self.names), index),
             effects=effects,
-            decomposition=dict(zip(["target", *Decomposition._fields], zip(*parts))),
+            decomposition=dict(zip(DECOMPOSITION, zip(*parts))),
             trace=dict(zip(TRACE, zip(*trace))),
             notes=[*self.notes, *notes],
             settings={**settings, **self.size()},
@@ -154,30 +150,23 @@ class Study:
     def size(self) -> dict[str, Any]:
         """The entries of `settings` that describe the samples."""
         recording = self.recording
-        is_seen = ~np.isnan(np.fmax.reduce(self.recording.values, axis=1))
-        size: dict[str, Any] = {"samples": int(is_seen.sum()), "trials": len(recording.lengths)}
-        if recording.step:
-            size["step"] = recording.step
-        if recording.scalp:
-            size["scalp"] = recording.scalp
+        is_seen = ~np.isnan(recording.values).all(axis=1)
+        size: dict[str, Any] = {"samples": is_seen.sum(), "trials": len(recording.lengths)}
+        size |= {name: value for name in ("step", "scalp") if (value := getattr(recording, name))}
         if self.when is not None:
             from effconn.data.when import as_runs
 
-            size["when"] = {"samples": int(np.sum(is_seen & self.when)), "of": len(is_seen)}
-            size["when"]["runs"] = as_runs(self.when)
+            size["when"] = {
+                "samples": is_seen[self.when].sum(),
+                "of": len(is_seen),
+                "runs": as_runs(self.when),
+            }
         return size
 
-    def _among(self, whole: Recording, names: Names) -> np.ndarray:
-        chosen = np.isin(whole.names, self.names)
-        if names is not None:
-            chosen &= np.isin(np.arange(len(chosen)), [whole.index(name) for name in as_names(names)])
-        return chosen
 
-
-def candidates_and_past(columns: Columns, target: int, history: int) -> tuple[np.ndarray, np.ndarray]:
-    """The columns to test and those to condition on. With no `history`, the target's own lags are tested."""
-    sources = [node for node in range(columns.nodes) if node != target or not history]
-    return columns.lags(sources, 1, columns.max_lag), columns.lags([target], 1, history)
+def _named(recording: Recording, names: Names) -> np.ndarray | bool:
+    """Whether each node is among these, as all are by default."""
+    return names is None or np.isin(range(len(recording.names)), [*map(recording.index, as_names(names))])
 
 
 def _refuse_short(recording: Recording, depth: int) -> None:

@@ -10,12 +10,13 @@ from effconn._util import checks
 from effconn.data.names import as_names
 from effconn.data.recording import Data
 from effconn.estimators.poisson import are_sparse_events
-from effconn.inference.odp.evidence import TAIL, SourceFits, learn_weights, log_total, pooled_log_p
+from effconn.inference.odp.evidence import TAIL, SourceFits, learn_weights, pooled_log_p
 from effconn.inference.odp.intensities import Intensities
 from effconn.inference.odp.regressions import FEWEST_FREE, Regressions
 from effconn.inference.safeguards import Safeguards
 from effconn.inference.settings import RunOptions
 from effconn.network import Network
+from effconn.papers.odp_statistic import log_total
 from effconn.papers.study import Study
 from effconn.running import for_each_target
 from effconn.significance import q_values

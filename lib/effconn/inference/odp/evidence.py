@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from effconn.papers.odp_statistic import log_total
+
 # All of these are conventions.
 SIZES = np.array([1.0, 4, 16, 64])  # τ, the variance that a link adds to a z-score: deviations from 1 to 8
 TAIL = 40  # the largest null scores, to which an exponential tail is fitted: its scale is then known to 16%
@@ -57,9 +59,3 @@ def pooled_log_p(scores: np.ndarray, null: np.ndarray) -> np.ndarray:
     counted = (1 + len(null) - np.searchsorted(null, scores)) / (1 + len(null))
     decay = max(np.mean(null[-TAIL:] - null[-TAIL - 1]), 1e-9)
     return np.log(counted) - np.maximum(scores - null[-1], 0) / decay
-
-
-def log_total(logs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """ln Σ weight · exp(log) down the first axis, without overflow. SciPy's takes six times as long."""
-    largest = logs.max(axis=0)
-    return largest + np.log(np.einsum("k,k...->...", weights, np.exp(logs - largest)))
