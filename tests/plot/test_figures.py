@@ -7,7 +7,7 @@ import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
-from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.patches import Circle, Polygon
 from matplotlib.path import Path
 
 import effconn as ec
@@ -82,7 +82,7 @@ def tied(oriented):
 def test_a_same_time_link_is_dotted_or_a_ring_and_has_a_direction_only_if_one_is_known(oriented):
     graph, matrix = (tied(oriented).plot(kind=kind) for kind in ("graph", "matrix"))
     assert [line.is_dashed() for line in graph.lines] == [True]
-    assert sum(isinstance(patch, FancyArrowPatch) for patch in graph.patches) == oriented
+    assert sum(isinstance(patch, Polygon) for patch in graph.patches) == oriented
     assert {tuple(line.get_xydata()[0]) for line in matrix.lines} == (
         {(1, 0)} if oriented else {(1, 0), (0, 1)}
     )
@@ -98,7 +98,7 @@ def test_a_same_time_link_the_wrong_way_is_false_and_one_of_no_direction_is_a_hi
 def test_arrow_points_at_the_target_and_width_follows_bits():
     ax = network(["a", "b", "c"], (0, 1, 1, 0.1, 1), (1, 2, 2, 0.5, -1), (1, 2, 4, 0.1, 1)).plot()
     spots = {text.get_text(): np.array(text.get_position()) for text in ax.texts}
-    tips = [patch.get_path().vertices[1] for patch in ax.patches if isinstance(patch, FancyArrowPatch)]
+    tips = [patch.get_xy()[0] for patch in ax.patches if isinstance(patch, Polygon)]
     assert [min("abc", key=lambda name: np.linalg.norm(spots[name] - tip)) for tip in tips] == ["b", "c"]
     weak, strong = ax.lines
     assert weak.get_linewidth() < strong.get_linewidth() and weak.get_color() != strong.get_color()
@@ -224,7 +224,10 @@ def test_untested_nodes_differ_from_unlinked_ones():
     graph, matrix = (ec.plot.network(links, [*"abcd"], left_out=["d"], kind=k) for k in ("graph", "matrix"))
     solid = [patch.get_linestyle() == "solid" for patch in graph.patches if isinstance(patch, Circle)]
     assert solid == [True, True, True, False]
-    assert [patch.get_xy() for patch in matrix.patches] == [(-0.5, 2.5), (2.5, -0.5)]
+    assert [patch.get_path().get_extents(patch.get_patch_transform()).bounds for patch in matrix.patches] == [
+        (0, 2.5, 1, 1),
+        (2.5, 0, 1, 1),
+    ]
     assert "not tested" in legend(graph) and "not tested" in legend(matrix)
     many = remarks(ec.plot.network(links, [*"ab", *map(str, range(48))], left_out=["7"]))
     assert "Unlinked and not shown: 47 " in many and "Not tested and not shown: 1 " in many
@@ -277,10 +280,10 @@ def test_a_matrix_keeps_its_lags_apart_when_it_loses_room():
 def test_no_head_touches_another_end_and_no_link_enters_a_node(nodes, links):
     ax = ec.plot.network(*tangle(nodes, links, lags=1), kind="graph")
     ax.figure.canvas.draw()
-    heads = [ax.transData.transform(p.get_path().vertices[2:5]) for p in ax.patches[nodes:]]
+    heads = [ax.transData.transform(p.get_xy()) for p in ax.patches[nodes:]]
     assert not any(Path(a).intersects_path(Path(b)) for a, b in combinations(heads, 2))
     tails = ax.transData.transform([line.get_xydata()[0] for line in ax.lines])
-    tips = np.array([head[1] for head in heads])
+    tips = np.array([head[0] for head in heads])
     assert np.linalg.norm(tails[:, None] - tips, axis=2).min() > 4
     curves = np.concatenate([line.get_xydata() for line in ax.lines])
     assert all(

@@ -6,14 +6,22 @@ from functools import lru_cache
 
 from matplotlib import font_manager, rcParams
 from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
 
 UNREADABLE = (OSError, RuntimeError, ValueError)
+
+
+def literal(texts: Sequence[Text]) -> None:
+    """Show each as it is written: a $ is no formula, and every character has a font."""
+    family = font_for([text.get_text() for text in texts])
+    for text in texts:
+        text.set(family=family, parse_math=False)
 
 
 def font_for(names: Sequence[str]) -> list[str]:
     """The usual font families, then installed ones for the characters of `names` that those lack."""
     families = list(rcParams["font.family"])
-    missing = frozenset(letter for name in names for letter in name if letter != "\n")
+    missing = frozenset("".join(names)) - {"\n"}
     for family in families:
         missing -= _held(_file(family), missing)
     if not missing:

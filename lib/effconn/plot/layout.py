@@ -4,199 +4,165 @@ The nodes have their places already: in a ring, on a scalp or on a map. Links, n
 the best of a few candidate places, in turn. Positions are complex numbers, and they and sizes are in points.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from math import comb
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.bezier import BezierSegment
 
-from effconn.plot.marks import Mark, lag_text, line_width
+from effconn.plot.marks import Mark
 from effconn.plot.names import shortened, text_width, wrapped
 from effconn.plot.style import size_in_points
 
 # These are conventions of legibility, as are the proportions in the code. None affects a result.
 INSIDE_LETTERS = 3  # the longest name to write inside its node
-LEVEL_NAMES = 8  # the most names round a ring to write level, and not along the radius
 RADIUS = 16  # of a node that has room
-SPACING = 64  # between typical neighbours, which leaves room for a head and a lag
-AROUND = 12, 60  # of a new figure's width and height, for its edges and its legend
-CLEAR_RUN = 48  # between a link's crossings, on average, for the eye to follow it
-GAP = 3  # between things that must be told apart
+SPACING = 66  # between typical neighbours, which leaves room for a head and a lag
+PAGE = np.array([760, 700])  # the most room that a new figure gives
+CLEAR_RUN = 31  # the least area for each point of line, for the eye to follow a link among the others
 SMALLEST_NAME = 6
 LAG_SIZE, LAG_LETTERS = 8.5, 11  # the type, and the longest list of lags to write
-SIDES = np.exp(0.25j * np.pi * np.array([2, 6, 0, 4, 1, 3, 5, 7]))  # of a node on a map, for its name
+SIDES = np.exp(1j * np.pi / 8 * np.arange(16))  # of a node, for its name
 # The candidates for a link: the angles to its left at which it leaves its tail and meets its head.
 TURNS = np.mgrid[-1.2:1.2:13j, -1.2:1.2:13j].reshape(2, -1).T
 ALONG = np.linspace(0, 1, 41)  # where a curve is sampled, from its tail to its head
-# The weights of a cubic Bézier curve's four control points, there.
-BEZIER = np.array([comb(3, k) * (1 - ALONG) ** (3 - k) * ALONG**k for k in range(4)])
+BEZIER = BezierSegment(np.eye(4))(ALONG).T  # the weights of a cubic curve's four control points, there
+
+Box = tuple[complex, complex]  # its centre, and half its width and height
 
 
 class Layout:
-    """These `spots` of `names` and their links, on `ax` or else in a figure of `inches`.
+    """These `spots` of `names` and their links, on `ax` or else on a page, with the points of a `backdrop`.
 
-    `frame` is "ring" or "scalp", which are the unit circle, or "map". One unit of the spots is `unit` points.
+    One unit of the spots is `unit` points. Each of the `curves` is a link's line, and then its head's tip.
     """
 
     def __init__(
         self,
         names: Sequence[str],
         spots: dict[str, complex],
-        marks: Sequence[Mark],
-        frame: str,
+        marks: list[Mark],
+        backdrop: Any,
         ax: Axes | None,
     ) -> None:
-        self.marks = marks
-        self.frame = frame
-        nodes = np.array([*spots.values()] or [0j])
-        self.turned = frame == "ring" and len(spots) > LEVEL_NAMES
-        self.looped = {mark.source for mark in marks if mark.source == mark.target}
-        given = np.full(2, np.inf) if ax is None else size_in_points(ax)
-        most = int(np.clip(given[0] / 12, 20, 40))
-        radius = min(RADIUS, given.mean() / 16)
-        short = dict(zip(names, shortened(names, most)))
-        self.labels = {name: wrapped(short[name], most // 2 + 2) for name in spots}
-        letters = np.max([_letters(label) for label in ("ab", *self.labels.values())], axis=0)
-        self.inside = letters[0] <= INSIDE_LETTERS
+        room = size_in_points(ax) if ax else PAGE
+        most = np.clip(room[0] // 12, 20, 36)
+        short = dict(zip(names, shortened(names, int(most))))
+        self.labels = {name: wrapped(short[name], most // 2) for name in spots}
+        letters = max(map(text_width, ["ab", *"\n".join(self.labels.values()).splitlines()]))
+        inside = letters <= INSIDE_LETTERS
 
-        size = 10 if len(spots) <= 12 else 8.5
-        margins = size * (0.6 * letters[0] if self.turned else (0.6, 1.3) * letters) * (not self.inside)
-        border = margins + np.full(2, radius * (2.8 if self.looped else 1.3))
-        points = [[node.real, node.imag] for node in nodes] + [[-1, -1], [1, 1.1]] * (frame == "scalp")
-        if ax is not None and ax.has_data():
-            points += ax.viewLim.get_points().tolist()
-        low, high = np.min(points, axis=0), np.max(points, axis=0)
-        span = np.maximum(high - low, (high - low).max() / 4 or 1)  # A row of nodes needs room for its arcs.
+        nodes = np.array([*spots.values()] or [0j])
         gaps = np.sort(abs(nodes - nodes[:, None]))[:, min(1, len(nodes) - 1)]  # to the nearest neighbour
         gap = np.median(gaps) or 1
-        longest = np.clip(SPACING * span.max() / gap, 280, 620) if spots else 0
-        self.inches = (np.maximum(longest * span / span.max() + 2 * border, (260, 0)) + AROUND) / 72
-        room = 72 * self.inches - AROUND if ax is None else given
-        border *= (shrink := min(1, *(room / border / 3.5)))
-        self.unit = min((room - 2 * border) / span)
-        self.corners = (low + high) / 2 + np.outer([-1, 1], span / 2 + border / self.unit)
-
+        view = ax.viewLim.get_points() @ (1, 1j) if ax and ax.has_data() else []  # of a map that is there
+        span = np.ptp(xy(np.r_[nodes, backdrop, view]), axis=1)
+        span = np.maximum(span, span.max() / 4 or 1)  # A row of nodes needs room for its arcs.
+        border = 0 if len(view) else 2 * RADIUS + (not inside) * np.array([9 * letters, 30])
+        self.unit = min(np.maximum(room - border, room / 2) / span)
+        if not ax:
+            self.unit = min(self.unit, max(SPACING / gap, 280 / span.max()))
+        self.area = span.prod() * self.unit**2
+        self.centre = nodes.mean() * self.unit
         self.spots = {name: spot * self.unit for name, spot in spots.items()}
         nearest = max(gaps.min(), gap / 3) * self.unit
-        self.radius = min(radius * shrink, nearest / (8 if frame != "ring" and not self.inside else 3))
-        busiest = max(Counter(name for mark in marks for name in mark[:2]).values(), default=1)
-        self.thin = np.clip(min(gap * self.unit / (1.5 * SPACING), self.radius / (2.5 * busiest)), 0.45, 1)
-        self.size = min(11, 2.9 * self.radius / letters[0]) if self.inside else size * shrink
-        if self.turned and not self.inside:
-            self.size = min(self.size, gap * self.unit / (1.3 * letters[1]))
-        self.curves = self._curves()
-        self.names = {} if self.inside else {name: self._name_place(name) for name in spots}
-        self.lags = self._lags()
+        self.radius = min(RADIUS, room.mean() / 16, nearest / (3 if inside else 4.5))
 
-    @property
-    def dropped(self) -> int:
-        """How many links have lags, and no room for them."""
-        return sum(bool(mark.lags) for mark in self.marks) - len(self.lags)
+        self.marks, self.backdrop = marks, backdrop
+        self.curves = np.full((len(marks), len(ALONG) + 1), np.inf, complex)
+        for number in 2 * [*reversed(range(len(marks)))]:  # The strongest go first, and later make way.
+            self.curves[number] = self._route(marks[number], np.delete(self.curves, number, axis=0))
+        self.lengths = abs(np.diff(self.curves)).sum(axis=1).round()
 
-    def legible(self) -> bool:
-        """Whether the links seldom cross, the names can be read and, in a ring, every lag has room."""
-        ends = [[self.spots[mark.source], self.spots[mark.target]] for mark in self.marks]
-        tail, head = np.reshape(ends, (-1, 2)).T
-        sides = [np.imag((end[:, None] - tail) * np.conj(head - tail)) for end in (tail, head)]
-        straddles = sides[0] * sides[1] < -1
-        is_clear = abs(head - tail).sum() >= CLEAR_RUN * np.sum(straddles & straddles.T)
-        return is_clear and self.size >= SMALLEST_NAME and not (self.dropped and self.frame == "ring")
+        self.taken: list[Box] = [(spot, self.radius * (0.85 + 0.85j)) for spot in self.spots.values()]
+        self.taken += [(head, 3 + 3j) for head in self.curves[:, -2:].mean(axis=1)]
+        self.names, self.size = self.spots, min(11, 2.9 * self.radius / letters)
+        if not inside:
+            self._place_names()
+        self.lags = self._place_lags()
 
-    def pen(self, mark: Mark) -> tuple[float, float, float]:
-        """The width of a link's line, and the length and half width of its head."""
-        width = line_width(mark.strength) * self.thin
-        length = 5 + 1.8 * width
-        return width, length, 0.42 * length
+    def is_legible(self) -> bool:
+        """Whether the names can be read, and the links are sparse enough that they seldom cross."""
+        may_cross = 1 - 3 / max(len(self.spots), 3)  # Links that share a node do not.
+        return self.size >= SMALLEST_NAME and CLEAR_RUN * may_cross * self.lengths.sum() <= self.area
 
-    def _curves(self) -> np.ndarray:
-        """Each link from rim to rim, the strongest first. A second round lets them make way for the rest."""
-        curves = np.full((len(self.marks), len(ALONG)), np.inf, complex)
-        widths = np.reshape([(width / 2, half) for width, _, half in map(self.pen, self.marks)], (-1, 2))
-        for number in 2 * [*reversed(range(len(curves)))]:
-            curves[number] = np.inf
-            needed = widths[number, :, None] + widths.ravel() + GAP
-            curves[number] = self._curve(self.marks[number], curves[:, [0, -1]].ravel(), needed)
-        return curves
-
-    def _curve(self, mark: Mark, taken: np.ndarray, needed: np.ndarray) -> np.ndarray:
-        """The straightest candidate that clears other nodes, and whose ends are as far as `needed` from those
-        that are `taken`."""
-        tail = self.spots[mark.source]
-        head = self.spots[mark.target]
-        rim = self.radius + 1
-        if tail == head:
-            circle = 1.6 - 0.9 * np.exp(1j * (0.62 + (2 * np.pi - 1.24) * ALONG))
-            return tail + rim * circle * (_direction(tail) if self.frame == "ring" else 1j)
-        outward = _direction(head - tail) * np.exp(1j * TURNS * (1, -1)) * (1, -1)
-        ends = (tail, head) + rim * outward
-        pulls = ends + outward * (abs(head - tail) - 2 * rim) / 3 / (1 + 2 * abs(TURNS))
-        options = np.column_stack([ends[:, 0], pulls, ends[:, 1]]) @ BEZIER
-        crowding = (needed - abs(ends[..., None] - taken)).clip(0).sum(axis=(1, 2))
-        others = [spot for name, spot in self.spots.items() if name not in mark[:2]]
-        grazing = (rim + 2 * GAP - abs(options[:, ::2, None] - others).min(axis=1)).clip(0).sum(axis=1)
-        # A pair's two links each keep to the left.
-        has_twin = sum({*other[:2]} == {*mark[:2]} for other in self.marks) > 1 and not mark.same_time
+    def _route(self, mark: Mark, others: np.ndarray) -> np.ndarray:
+        """The straightest curve that clears other nodes, and whose ends clear those of the `others`."""
+        tail, head = ends = np.array([self.spots[name] for name in mark.pair])
+        outward = _direction(head - tail or tail - self.centre) * np.exp(TURNS * (1j, -1j))
+        reach = 2 * self.radius
+        if head != tail:
+            outward[:, 1] *= -1
+            reach = (abs(head - tail) - 2.5 * self.radius) / (3 + 6 * abs(TURNS))
+        rims = ends + (self.radius + 1) * outward
+        head_length = min(6 + 5 * mark.strength, 3 + self.radius) * mark.oriented
+        line = rims + (0, head_length) * outward
+        controls = np.column_stack([line[:, 0], line + reach * outward, line[:, 1]])
+        curves = np.column_stack([controls @ BEZIER, rims[:, 1]])
+        crowding = (7 - abs(rims[..., None] - others[:, [0, -1]].ravel())).clip(0).sum(axis=(1, 2))
+        nodes = [spot for spot in self.spots.values() if spot not in ends]
+        grazing = (self.radius + 6 - abs(curves[..., None] - nodes).min(axis=1)).clip(0).sum(axis=1)
+        # A pair's two links each keep to the left, and so does a loop, which is its own way back.
+        has_twin = any(other.pair == mark.pair[::-1] for other in self.marks)
         bending = np.sum((TURNS - 0.4 * has_twin) ** 2 + 4 * has_twin * (TURNS < 0.1), axis=1)
-        return options[
-            np.argmin((bending + np.ptp(TURNS, axis=1) ** 2 + 2 * crowding + 3 * grazing).round(9))
-        ]
+        return curves[np.argmin((bending + np.ptp(TURNS, axis=1) ** 2 + 2 * crowding + 3 * grazing).round(9))]
 
-    def _name_place(self, name: str) -> tuple[complex, complex]:
-        """Where a name starts, and the way that it runs: out of a ring, or else to the emptiest side."""
-        spot, side = self.spots[name], _direction(self.spots[name])
-        if self.frame != "ring":
-            others = np.append(self.curves, [*self.spots.values()])
-            room = abs((spot + (self.radius + 2 * self.size) * SIDES)[:, None] - others).min(axis=1)
-            side = SIDES[room.round().argmax()]
-        return spot + side * (self.radius * (3 if name in self.looped else 1) + GAP), side
+    def _place_names(self) -> None:
+        """Each name beside its node, outward if there is room, in the largest type that keeps them apart."""
+        self.names, before = {}, self.taken
+        for self.size in range(10, 4, -1):
+            self.taken, merits = before.copy(), []
+            for name, spot in self.spots.items():
+                half = _half_box(self.labels[name], self.size)
+                choices = spot + (self.radius + 6) * SIDES + _stretched(SIDES.round(), half)
+                cost = 3 * abs(SIDES - _direction(spot - self.centre))
+                self.names[name], merit = self._best(choices, cost, half, self.curves)
+                self.taken.append((self.names[name], half))
+                merits.append(merit)
+            if min(merits) > -50:  # Only a box that covers something does worse.
+                return
 
-    def _lags(self) -> list[tuple[complex, str]]:
-        """Each link's lags, on or else beside its curve, where they cover no node, name, head or lags."""
-        # What is taken, as the centres and half sizes of boxes.
-        taken = [(spot, 0.8 * self.radius * (1 + 1j)) for spot in self.spots.values()]
-        taken += [
-            (curve[-1] - _direction(curve[-1] - curve[-2]) * length / 2, half * (1 + 1j))
-            for curve, (_, length, half) in zip(self.curves, map(self.pen, self.marks))
-        ]
-        for name, (start, side) in self.names.items():
-            width, height = self.size * _letters(self.labels[name]) * (0.3, 0.6)
-            if self.turned:
-                width, height = height + width * np.abs([side.real, side.imag])
-            taken.append((start + width * side.real + 1j * height * side.imag, width + 1j * height))
-        placed = []
-        lengths = abs(self.curves[:, -1] - self.curves[:, 0]).round()
-        for number in lengths.argsort(kind="stable"):  # Short ones have least choice.
-            curve, mark = self.curves[number], self.marks[number]
-            if not mark.lags:
-                continue
-            text = lag_text(mark.lags, LAG_LETTERS)
-            box = LAG_SIZE * complex(0.3 * len(text) + 0.2, 0.68)
-            side = 1j * _direction(np.gradient(curve))
-            side *= abs(side.real) * box.real + abs(side.imag) * box.imag
-            aside = np.outer([0, 1, -1], side)
-            choices, off = (curve + aside).ravel(), abs(aside).ravel()
-            others = np.append(np.delete(self.curves, number, axis=0), np.inf)
-            from_curves = abs(choices[:, None] - others).min(axis=1) - off
-            centres, halves = np.array(taken).T
-            offsets, reach = choices[:, None] - centres, box + halves
-            from_taken = np.maximum(abs(offsets.real) - reach.real, abs(offsets.imag) - reach.imag).min(
-                axis=1
-            )
-            free = (from_taken > 0) & (from_curves > GAP)  # At a crossing it could belong to either link.
-            if free.any():
-                off_centre = abs(choices - curve[len(curve) // 2]) / 50
-                merit = from_taken.clip(max=8) + from_curves.clip(max=abs(box) + 4) - off_centre - 2 * off
-                placed.append((choices[free][merit[free].argmax()], text))
-                taken.append((placed[-1][0], box))
+    def _place_lags(self) -> dict[complex, str]:
+        """Each link's lags, on or else beside its curve. At a crossing they could belong to either link."""
+        placed = {}
+        for number in self.lengths.argsort(kind="stable"):  # short ones first
+            if text := self.marks[number].lag_text(LAG_LETTERS):
+                line, half = self.curves[number, :-1], _half_box(text, LAG_SIZE)
+                aside = np.outer([0, 1, -1], _stretched(1j * _direction(np.gradient(line)), half))
+                cost = 3 * abs(ALONG - 0.5) + 7 * (aside != 0)
+                others = np.delete(self.curves, number, axis=0)
+                spot, merit = self._best((line + aside).ravel(), cost.ravel(), half, others)
+                if merit > -3:
+                    placed[spot] = text
+                    self.taken.append((spot, half))
         return placed
 
+    def _best(
+        self, choices: np.ndarray, cost: np.ndarray, half: complex, lines: np.ndarray
+    ) -> tuple[Any, float]:
+        """The choice for a label's box that covers nothing and best clears the `lines`, and its merit."""
 
-def _letters(label: str) -> np.ndarray:
-    """Its width in letters, and its height in lines."""
+        def clearance(centres: np.ndarray, halves: np.ndarray) -> np.ndarray:
+            apart = abs(xy(choices[:, None] - centres)) - xy(halves + half).reshape(2, 1, -1)
+            return apart.max(axis=0).min(axis=1, initial=8)
+
+        crowding = np.interp(clearance(*np.transpose(self.taken)), [-10, 0, 4], [1000, 3, 0])
+        merit = (clearance(lines.ravel(), np.zeros(1)) - crowding - cost).round(9)
+        return choices[merit.argmax()], merit.max()
+
+
+def xy(spot: Any) -> Any:
+    return np.array([spot.real, spot.imag])
+
+
+def _half_box(label: str, size: float) -> complex:
     lines = label.split("\n")
-    return np.array([max(map(text_width, lines)), len(lines)])
+    return size * complex(0.3 * max(map(text_width, lines)) + 0.2, 0.6 * len(lines) + 0.08)
+
+
+def _stretched(direction: np.ndarray, half: complex) -> np.ndarray:
+    return direction.real * half.real + 1j * direction.imag * half.imag
 
 
 def _direction(offset: Any) -> Any:

@@ -12,29 +12,16 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from effconn._util import checks
+from effconn._util.wording import number_of
 from effconn.data.names import aligned
-from effconn.plot.fonts import font_for
-from effconn.plot.graph import DOTS, UNTESTED, draw_graph
+from effconn.plot.graph import UNTESTED, draw_graph
 from effconn.plot.layout import Layout
-from effconn.plot.marks import Mark, line_width
-from effconn.plot.matrix import HATCHED, draw_matrix, shade
-from effconn.plot.names import shortened, text_width
-from effconn.plot.places import ring, spots_of
-from effconn.plot.style import BLUE, GREEN, PURPLE, VERMILION, axes_or_new, size_in_points
+from effconn.plot.marks import KINDS, SAME_TIME, Mark, marks_of
+from effconn.plot.matrix import HATCHED, draw_matrix
+from effconn.plot.places import SCALP, ring, spots_of
+from effconn.plot.style import legend
 
-GRAPH_NODES, MATRIX_NODES = 24, 40  # conventions: the most whose names stay legible at the default size
-CLEAR_EFFECT = 2  # standard errors from 0 at which a net effect's sign is shown: about 95% sure
-SAME_TIME = "within one sample"
-KINDS = {
-    "raises the target": BLUE,
-    "lowers the target": VERMILION,
-    "raises and lowers": PURPLE,
-    "link": "#444444",
-    SAME_TIME: GREEN,
-    "hit": BLUE,
-    "false link": VERMILION,
-    "miss": "#999999",
-}
+GRAPH_NODES = 24  # a convention: the most in a ring whose names stay legible at the default size
 
 
 def network(
@@ -65,68 +52,74 @@ def network(
     a place of its own within or near the unit circle, or else in a ring.
     """
     checks.one_of("kind", kind, ("auto", "graph", "matrix"))
-    simultaneous = [] if same_time is None else list(same_time.itertuples())
-    top = max(filter(np.isfinite, [*links.bits, *(link.bits for link in simultaneous)]), default=np.nan)
-    one_lag = links.lag.nunique() == 1
-    true = None if truth is None else {(a, b) for a, b in _pairs(truth, names) if self_links or a != b}
-    marks = _with_same_time(
-        _marks(links, top, true, _net_signs(effects), with_lags=not one_lag), simultaneous, top, true
+    simultaneous, net_effects = (
+        [] if table is None else [*table.itertuples()] for table in (same_time, effects)
     )
+    all_bits = [*links.bits, *(link.bits for link in simultaneous)]
+    top = max((bits for bits in all_bits if 0 < bits < np.inf), default=np.nan)
+    true = None if truth is None else {(a, b) for a, b in _pairs(truth, names) if self_links or a != b}
+    marks = marks_of(links, simultaneous, net_effects, true, top)
     untested = set(left_out) & set(names)
-    sources = {mark.source for mark in marks}
-    targets = {mark.target for mark in marks}
-    shown = [name for name in names if name in sources | targets or len(names) <= GRAPH_NODES]
+
+    on_scalp, backdrop = False, np.array([])
     if positions is not None:
         if kind == "matrix":
             raise ValueError('positions are for a graph. Leave out kind="matrix".')
-        spots, frame, kind = spots_of(positions, names), "map", "graph"
-    elif len({tuple(scalp[name]) for name in names if name in scalp}) == len(names):
-        spots, frame = spots_of(scalp, names), "scalp"
+        spots, kind = spots_of(positions, names), "graph"
+    elif on_scalp := len({tuple(scalp[name]) for name in names if name in scalp}) == len(names):
+        spots, backdrop = spots_of(scalp, names), SCALP
     else:
-        spots, frame = ring(shown), "ring"
-    may_fit = kind == "auto" and (frame == "scalp" or len(shown) <= GRAPH_NODES)
-    layout = Layout(names, spots, marks, frame, ax) if kind == "graph" or may_fit else None
-    layout = layout if layout and (kind == "graph" or layout.legible()) else None
-    shown = [*spots]
+        linked = {name for mark in marks for name in mark.pair}
+        spots = ring([name for name in names if name in linked or len(names) <= GRAPH_NODES])
+    with_lags = sum(bool(mark.lags) for mark in marks)
+    if is_graph := kind == "graph" or (kind == "auto" and (on_scalp or len(spots) <= GRAPH_NODES)):
+        layout = Layout(names, spots, marks, backdrop, ax)
+        is_graph = kind == "graph" or (layout.is_legible() and (on_scalp or len(layout.lags) == with_lags))
+
     tested = f"{len(names) - len(untested):,} {'tested ' * bool(untested)}nodes"
     remarks = [] if len(links) else [f"No {'lagged ' * bool(simultaneous)}links among {tested}."]
-    if layout:
-        ax = axes_or_new(ax, *layout.inches)
-        draw_graph(ax, layout, untested)
-        written, dropped = [text for _, text in layout.lags], layout.dropped
-        if marks and (unlinked := len({*names} - {*shown} - untested)):
+    if is_graph:
+        ax, shown, written = draw_graph(ax, layout, untested), {*spots}, [*layout.lags.values()]
+        if marks and (unlinked := len({*names} - shown - untested)):
             remarks.append(f"Unlinked and not shown: {unlinked:,} of {len(names):,} nodes.")
     else:
-        mirrored = [m._replace(source=m.target, target=m.source) for m in marks if not m.oriented]
-        sources = sources | {m.source for m in mirrored}
-        targets = targets | {m.target for m in mirrored}
-        whole = len(names) <= MATRIX_NODES or not marks
-        rows, columns = ([name for name in names if whole or name in end] for end in (sources, targets))
-        margin = 0.07 * max(map(text_width, shortened(names)))
-        inches = np.interp([len(columns), len(rows)], [0, 40, 110], [4, 7.5, 11.5]) + margin
-        ax = axes_or_new(ax, *inches)
-        written = draw_matrix(ax, names, rows, columns, marks + mirrored, untested)
-        shown = rows + columns
-        dropped = sum(bool(m.lags) for m in marks) - len(written)
-        if min(len(rows), len(columns)) < len(names):
+        ax, rows, columns, written = draw_matrix(ax, names, marks, untested)
+        shown = {*rows, *columns}
+        if len(rows + columns) < 2 * len(names):
             remarks.append(f"Of {len(names):,} nodes, only rows and columns with a link are shown.")
-    if hidden := len(untested - {*shown}):
+    if hidden := len(untested - shown):
         remarks.append(f"Not tested and not shown: {hidden:,} of {len(names):,} nodes.")
     if links.lag.count():
         lags = (
-            f"All {'others ' * bool(simultaneous)}at lag {links.lag.iloc[0]}"
-            if one_lag
-            else "Numbers are lags"
+            "Numbers are lags"
+            if with_lags
+            else f"All {'others ' * bool(simultaneous)}at lag {links.lag.max()}"
         )
         remarks.append(f"{lags}, in steps of {step}." if step else f"{lags}.")
-    if any(text.endswith("+") for text in written):
+    if "+" in "".join(written):
         remarks.append("+ means that other lags pass too.")
-    if dropped:
-        remarks.append(f"No room for lags on {dropped:,} link{'s' * (dropped > 1)}.")
-    title = "\n".join(remarks)
-    _legend(
-        ax, marks, top, title, layout=layout, with_counts=truth is not None, untested=len(untested) > hidden
-    )
+    if dropped := with_lags - len(written):
+        remarks.append(f"No room for lags on {number_of(dropped, 'link')}.")
+
+    keys: dict[str, Any] = {
+        label: Line2D([], [], **mark.line() if is_graph else mark.cell())
+        for label, mark in _samples(marks, top, with_counts=true is not None).items()
+    }
+    if untested & shown:
+        keys["not tested"] = Patch(**UNTESTED if is_graph else HATCHED)
+    if keys or remarks:
+        columns_of_keys = 3 if len(keys) == 3 else 2
+        below = 2.5 if is_graph and ax.axison else 0.5  # A map has its ticks there.
+        legend(
+            ax,
+            keys.values(),
+            keys,
+            "\n".join(remarks),
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            ncols=columns_of_keys,
+            borderaxespad=below,
+        )
     return ax
 
 
@@ -147,114 +140,14 @@ def _pairs(truth: Any, names: Sequence[str]) -> set[tuple[str, str]]:
     return {(names[source], names[target]) for source, target in np.argwhere(linked)}
 
 
-def _net_signs(effects: pd.DataFrame | None) -> dict[tuple[str, str], float]:
-    """The sign of each net effect that is clearly not 0."""
-    rows: Any = [] if effects is None else effects.itertuples()
-    clear = [row for row in rows if abs(row.effect) > CLEAR_EFFECT * row.error]
-    return {(row.source, row.target): np.sign(row.effect) for row in clear}
-
-
-def _signed(signs: set[float], net: float | None) -> str:
-    """A pair's kind, from the signs of its lags and that of its net effect, if that is clear."""
-    signs = {net} if net else signs
-    if len(signs) == 1:
-        return {1.0: "raises the target", -1.0: "lowers the target"}.get(min(signs), "link")
-    return "raises and lowers" if signs >= {1, -1} else "link"
-
-
-def _strength(bits: float, top: float) -> float:
-    """The share of the strongest link's bits, or a middling one if there are none to compare."""
-    return np.clip(bits / top, 0, 1) if top > 0 and not np.isnan(bits) else 0.3
-
-
-def _marks(
-    links: pd.DataFrame,
-    top: float,
-    true: set[tuple[str, str]] | None,
-    net: Mapping[tuple[str, str], float],
-    with_lags: bool,
-) -> list[Mark]:
-    """One mark for each pair, the weakest first so that the strongest are drawn on top."""
-    rows: dict[tuple[str, str], list[Any]] = {}
-    for row in links.sort_values("bits", ascending=False, kind="stable").itertuples():
-        rows.setdefault((row.source, row.target), []).append(row)
-    marks = [Mark(*pair, "miss", KINDS["miss"], 0.1, []) for pair in sorted((true or set()) - set(rows))]
-    for pair, (best, *others) in reversed(rows.items()):
-        if true is None:
-            kind = _signed({row.sign for row in (best, *others)}, net.get(pair))
-        else:
-            kind = "hit" if pair in true else "false link"
-        strength = _strength(best.bits, top)
-        lags = [row.lag for row in (best, *others) if with_lags and not np.isnan(row.lag)]
-        marks.append(Mark(*pair, kind, KINDS[kind], strength, lags))
-    return marks
-
-
-def _with_same_time(
-    marks: list[Mark], simultaneous: Sequence[Any], top: float, true: set[tuple[str, str]] | None
-) -> list[Mark]:
-    """Add the same-time links, under the others. One of unknown direction may stand for either."""
-    added = []
-    covered = set()
-    missed = {mark[:2] for mark in marks if mark.kind == "miss"}
-    for link in simultaneous:
-        pairs = {(link.source, link.target), *[(link.target, link.source)] * (not link.oriented)}
-        kind = SAME_TIME  # A true link that a lagged one has already hit counts only once.
-        if true is not None and (pairs & missed or not pairs & true):
-            kind = "hit" if pairs & true else "false link"
-        strength = _strength(link.bits, top)
-        added.append(Mark(link.source, link.target, kind, KINDS[kind], strength, [], True, link.oriented))
-        covered |= pairs
-    return added + [mark for mark in marks if mark.kind != "miss" or mark[:2] not in covered]
-
-
-def _legend(
-    ax: Axes,
-    marks: Sequence[Mark],
-    top: float,
-    title: str,
-    *,
-    layout: Layout | None,
-    with_counts: bool,
-    untested: bool,
-) -> None:
-    is_graph = layout is not None
-
-    def key(label: str, color: str, strength: float, missed: bool = False) -> Line2D:
-        if layout:
-            width = line_width(strength) * layout.thin
-            return Line2D([], [], label=label, color=color, lw=width, ls="--" if missed else "-")
-        ink = color if missed else shade(color, strength)
-        return Line2D([], [], label=label, color=ink, ls="", marker="x" if missed else "s", markersize=8)
-
+def _samples(marks: list[Mark], top: float, with_counts: bool) -> dict[str, Mark]:
+    """The legend's labels, each with a mark like those that it explains."""
     counts = Counter(mark.kind for mark in marks)
-    keys: list[Any] = [
-        key(
-            f"{kind} ({counts[kind]:,})" if with_counts else kind,
-            color,
-            0.3 if is_graph else 1,
-            kind == "miss",
-        )
-        for kind, color in KINDS.items()
+    samples = {
+        f"{kind} ({counts[kind]:,})" if with_counts else kind: Mark((), kind, 0.55)
+        for kind in KINDS
         if counts[kind] and set(counts) != {"link"} and kind != SAME_TIME
-    ]
+    }
     if any(mark.same_time for mark in marks):
-        look: Any = {"ls": DOTS, "lw": 2} if is_graph else {"ls": "", "marker": "o", "fillstyle": "none"}
-        keys.append(Line2D([], [], label=SAME_TIME, color=KINDS[SAME_TIME], **look))
-    if untested:
-        keys.append(Patch(label="not tested", **(UNTESTED if is_graph else HATCHED)))
-    if top > 0:
-        keys += [key(f"{top * share:.2g} bits", KINDS["link"], share) for share in (0.2, 1)]
-    place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3 if len(keys) == 3 else 2}
-    size = np.clip(size_in_points(ax)[0] / 22, 7, 9)  # A legend wider than its axes would squeeze them.
-    if keys or title:
-        legend = ax.legend(
-            handles=keys,
-            title=title,
-            frameon=False,
-            fontsize=size,
-            title_fontsize=size,
-            columnspacing=1,
-            **place,
-        )
-        legend.get_title().set(family=font_for([title]), parse_math=False, multialignment="center")
+        samples[SAME_TIME] = Mark((), SAME_TIME, 0.55, same_time=True)
+    return samples | {f"{top * share:.2g} bits": Mark((), "link", share) for share in (0.2, 1) if top > 0}

@@ -18,18 +18,13 @@ def text_width(text: str) -> int:
 def shortened(names: Sequence[str], most: int = NAME_LETTERS) -> list[str]:
     """Names on one line. Long ones keep the words that differ, and are numbered if two are still alike."""
     split = [tuple(WORD.findall(" ".join(name.split()))) for name in names]
-    forward, backward = _forks(split), _forks([words[::-1] for words in split])
-    cut = [
-        _cut(words, first[::-1] + [len(words) - 1 - place for place in last], most)
-        for words, first, last in zip(split, forward, backward)
-    ]
-    return cut if len(set(cut)) == len(cut) else [f"{name} [{place}]" for place, name in enumerate(cut)]
-
-
-def _forks(split: Sequence[tuple[str, ...]]) -> list[list[int]]:
-    """For each name, the places where it parts from a name that was the same until there."""
     starts = Counter(words[:end] for words in split for end in range(len(words) + 1))
-    return [[k for k in range(len(words)) if starts[words[: k + 1]] < starts[words[:k]]] for words in split]
+    cut = []
+    for words in split:
+        # Where it parts from a name that was the same until there.
+        forks = [k for k in range(len(words)) if starts[words[: k + 1]] < starts[words[:k]]]
+        cut.append(_cut(words, forks[::-1], most))
+    return cut if len(set(cut)) == len(cut) else [f"{name} [{place}]" for place, name in enumerate(cut)]
 
 
 def _cut(words: Sequence[str], telling: Sequence[int], most: int) -> str:

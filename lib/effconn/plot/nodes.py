@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 
 from effconn.data.recording import Data, Recording
 from effconn.data.units import SAMPLE
+from effconn.plot.fonts import literal
 from effconn.plot.names import shortened
-from effconn.plot.style import BLUE, ORANGE, as_days, axes_or_new, is_date, name_ticks, size_in_points
+from effconn.plot.style import BLUE, ORANGE, as_days, axes_or_new, is_date, legend, name_rows, size_in_points
 
 MOST_LINES = 40  # nodes to draw as lines; a convention, which leaves each a fifth of an inch
 MOST_LEVELS = 8  # distinct values of a node that is drawn as steps; a convention
@@ -46,7 +47,7 @@ def series(data: Data, *, ax: Axes | None = None) -> Axes:
             (line,) = ax.plot(time, row + 0.4 - 0.8 * values, color=(BLUE, "#444444")[row % 2], lw=0.8)
             line.set(marker=".", markersize=2, markevery=alone)
             line.set_drawstyle("steps-mid" if table[row].nunique() <= MOST_LEVELS else "default")
-        ax.set(ylim=(count - 0.4, -0.6), xlim=ends)
+        ax.set_xlim(ends)
     else:
         image = ax.imshow(scaled.T, aspect="auto", interpolation="nearest", cmap="cividis", vmin=0, vmax=1)
         image.set_extent((*ends, count - 0.5, -0.5))
@@ -54,10 +55,8 @@ def series(data: Data, *, ax: Axes | None = None) -> Axes:
         bar.set_ticklabels(["low", "high"])
     if 0 < len(starts) < MOST_BORDERS:
         ax.vlines(times[starts] - half, -0.5, count - 0.5, color="0.7", linewidth=0.7)
-    ax.set_xlabel(
-        xlabel + f", {len(recording.lengths):,} trials end to end" * (len(starts) > 0), parse_math=False
-    )
-    name_ticks(ax.yaxis, recording.names, size_in_points(ax)[1])
+    literal([ax.set_xlabel(xlabel + f", {len(recording.lengths):,} trials end to end" * (len(starts) > 0))])
+    name_rows(ax, shortened(recording.names))
     return ax
 
 
@@ -98,17 +97,9 @@ def decomposition(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.axvline(0, color="0.3", linewidth=0.8)
     ax.update_datalim([(0.1, 0)])  # so that the thousandths of a bit that chance gives look small
     ax.autoscale_view()
-    ax.set(xlabel="bits", ylim=(len(table) - 0.4, -0.6))
-    name_ticks(ax.yaxis, [str(name) for name in table.index], size_in_points(ax)[1])
-    ax.legend(
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-        ncols=4,
-        frameon=False,
-        fontsize=9,
-        columnspacing=1,
-        handlelength=1,
-    )
+    ax.set_xlabel("bits")
+    name_rows(ax, shortened([*map(str, table.index)]))
+    legend(ax, *ax.get_legend_handles_labels(), ncols=4, handlelength=1)
     return ax
 
 

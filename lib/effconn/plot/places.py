@@ -8,6 +8,8 @@ import pandas as pd
 
 from effconn._util.wording import listed
 
+SCALP = 1j * np.r_[1.1, np.exp(1j * np.linspace(0.1, 2 * np.pi - 0.1, 100)), 1.1]  # its outline, with a nose
+
 
 def ring(names: Sequence[str]) -> dict[str, complex]:
     """Clockwise round the unit circle, in the recording's order, so that figures of one system compare."""

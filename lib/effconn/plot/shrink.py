@@ -1,28 +1,33 @@
-"""Sizes in points that follow their axes, from which a title, a legend or a neighbour may yet take room."""
+"""Type that follows its axes, from which a title, a legend or a neighbour may yet take room."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+from matplotlib.text import Text
 
 from effconn.plot.style import size_in_points
 
-Sizes = list[tuple[Callable[[float], None], float]]  # each a setter, and the size that was planned
+CENTRED: Any = {"ha": "center", "va": "center", "in_layout": False}
 
 
 class Shrink(Artist):
-    """Scales `sizes` down before the rest is drawn, if a unit of data has fewer points than `unit` (x, y)."""
+    """Scales `texts` down before they are drawn, if a unit of data has fewer points than `unit`."""
 
-    def __init__(self, ax: Axes, unit: float | np.ndarray, sizes: Sizes) -> None:
+    axes: Any
+    zorder = -1
+
+    def __init__(self, texts: Iterable[Text], unit: Any) -> None:
         super().__init__()
-        self.ax, self.unit, self.sizes, self.scale = ax, unit, sizes, 1.0
-        self.set(zorder=0, in_layout=False)
+        self.sizes = {text: float(text.get_fontsize()) for text in texts}
+        self.unit = unit
+        self.scale = 1
 
     def draw(self, renderer: Any) -> None:
-        scale = min(1, *size_in_points(self.ax) / np.abs(self.ax.viewLim.size) / self.unit)
+        self.axes.autoscale_view()  # To keep an aspect, each pass of the figure's layout zooms further out.
+        self.axes.apply_aspect()
+        scale = min(1, *size_in_points(self.axes) / abs(self.axes.viewLim.size) / self.unit)
         if scale != self.scale:
             self.scale = scale
-            for setter, size in self.sizes:
-                setter(size * scale)
+            for text, size in self.sizes.items():
+                text.set_fontsize(size * scale)

@@ -7,13 +7,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
-from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from effconn.data.units import SAMPLE, TimeStep
-from effconn.plot.fonts import font_for
+from effconn.plot.fonts import literal
 from effconn.plot.names import shortened
-from effconn.plot.style import PALETTE, as_days, axes_or_new, is_date, name_ticks, size_in_points
+from effconn.plot.style import (
+    PALETTE,
+    as_days,
+    axes_or_new,
+    is_date,
+    legend,
+    line_in_band,
+    name_rows,
+    size_in_points,
+)
 
 SHADES = LinearSegmentedColormap.from_list("bits", ["#E3EEF7", "#3F93C6", "#04203F"])  # 0 is not blank
 MOST_ROWS = 60  # a convention: what fills a page
@@ -44,16 +52,17 @@ def comparison(
     for row in rows[differs]:
         ax.axhspan(row - 0.5, row + 0.5, color="0.93", linewidth=0, zorder=0)
     ax.axvline(0, color="0.5", linewidth=0.8, zorder=1)
-    ax.set_ylim(max(len(shown), 1) - 0.5, -0.5)
-    _name_rows(ax, list(zip(shown.source, shown.target)))
+    name_rows(ax, _arrows(list(zip(shown.source, shown.target))))
     for row, pair in enumerate(shown.itertuples()):
         text = "not tested" if np.isnan(pair.q) else f"q = {pair.q:.2g}\n{pair.term}"
-        style: Any = {"size": 8, "color": "0.1" if differs[row] else "0.45", "family": font_for([text])}
-        ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", parse_math=False, **style)
+        ink = "0.1" if differs[row] else "0.45"
+        literal(
+            [ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", size=8, color=ink)]
+        )
     ax.set_xlabel(f"{effect if settings['measure'] == 'coefficients' else 'bits'}, ± 2 standard errors")
     hidden = f" The first {len(shown)} of {len(table):,} are shown." * (len(shown) < len(table))
     title = f"Shaded pairs differ, at q ≤ {fdr:g}." if differs.any() else "No pair differs beyond chance."
-    _legend(ax, ax.containers, labels, title + hidden)
+    legend(ax, ax.containers, labels, title + hidden)
     return ax
 
 
@@ -79,17 +88,15 @@ def time_course(
     lines = []
     column = "effect" if all(own.effect.count() for own in pairs.values()) else "bits"
     for own, color in zip(pairs.values(), PALETTE):
-        lines += ax.plot(own.x, own[column], color=color, linewidth=1.4)
-        if column == "effect":
-            low, high = own.effect - T_95 * own.error, own.effect + T_95 * own.error
-            ax.fill_between(own.x, low, high, color=color, alpha=0.18, linewidth=0)
+        y, reach = own[column], T_95 * own.error * (column == "effect")
+        lines.append(line_in_band(ax, own.x, y, y - reach, y + reach, color=color, linewidth=1.4))
         size = np.clip(size_in_points(ax)[0] / len(own), 1.5, 4.5)
-        ax.plot(own.x[own.passes], own[column][own.passes], "o", color=color, markersize=size)
+        ax.plot(own.x[own.passes], y[own.passes], "o", color=color, markersize=size)
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
     effect = in_band or effect.replace(" (", "\n(")
     ax.set(xlabel=xlabel, ylabel=effect if column == "effect" else "bits")
     title = f"Dots pass at q ≤ {fdr:g}." + " Bands are 95%." * (column == "effect")
-    _legend(ax, lines, _arrows(list(pairs)), title if pairs else "No link passes in any window.")
+    legend(ax, lines, _arrows(list(pairs)), title if pairs else "No link passes in any window.")
     return ax
 
 
@@ -99,12 +106,13 @@ def spectra(bits: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, log: bool
     if bits.shape[1] > len(PALETTE):
         ax = _rows(bits, str(bits.index.name), "bits", ax)
     else:
-        ax, lines = axes_or_new(ax, 6.5, 3.6), []
-        for pair, color in zip(bits, PALETTE):
-            lines += ax.plot(bits[pair], color=color)
-            ax.fill_between(bits.index, low[pair], high[pair], color=color, alpha=0.18, linewidth=0)
+        ax = axes_or_new(ax, 6.5, 3.6)
+        lines = [
+            line_in_band(ax, bits.index, bits[pair], low[pair], high[pair], color=color)
+            for pair, color in zip(bits, PALETTE)
+        ]
         ax.set(xlabel=bits.index.name, ylabel="transfer entropy (bits)", ylim=(0, None))
-        _legend(ax, lines, _arrows(list(bits)), "Bands are 95%." if lines else "No links.")
+        legend(ax, lines, _arrows(list(bits)), "Bands are 95%." if lines else "No links.")
     ax.set(xscale="log" if log else "linear", xlim=(bits.index[0], bits.last_valid_index() or bits.index[-1]))
     if log:  # Frequencies are read as 2, 5 and 10, and not as powers.
         ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
@@ -114,18 +122,15 @@ def spectra(bits: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, log: bool
 
 def response(table: pd.DataFrame, settings: dict[str, Any], ax: Axes | None) -> Axes:
     """The response, from `low` to `high`, against the time since the shock."""
-    source = settings["source"]
-    target = settings["target"]
     step = _step(settings)
     ax, time = axes_or_new(ax, 6, 3.4), table.index * step.size
-    ax.fill_between(time, table.low, table.high, color=PALETTE[0], alpha=0.2, linewidth=0)
-    ax.plot(time, table.response, "o-" if len(table) <= 40 else "-", color=PALETTE[0], markersize=3.5)
+    marker = "o" * (len(table) <= 40)
+    line_in_band(ax, time, table.response, table.low, table.high, color=PALETTE[0], marker=marker, ms=3.5)
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=step.size >= 1))
-    names = shortened([source, target]) if source != target else shortened([source]) * 2
-    style: Any = {"family": font_for(names), "parse_math": False}
-    ax.set_xlabel(f"time after a shock of 1 to {names[0]} ({step.units})", **style)
-    ax.set_ylabel(f"change in {names[1]}\n(its own units, 95% band)", **style)
+    names = shortened(list(dict.fromkeys([settings["source"], settings["target"]])))
+    xlabel = ax.set_xlabel(f"time after a shock of 1 to {names[0]} ({step.units})")
+    literal([xlabel, ax.set_ylabel(f"change in {names[-1]}\n(its own units, 95% band)")])
     return ax
 
 
@@ -167,8 +172,8 @@ def _rows(values: pd.DataFrame, xlabel: str, label: str, ax: Axes | None) -> Axe
         rasterized=True,
     )
     ax.figure.colorbar(mesh, ax=ax, label=label, shrink=min(1, 20 / shown.shape[1]))
-    ax.set(xlabel=xlabel, ylim=(shown.shape[1] - 0.5, -0.5))
-    _name_rows(ax, list(shown))
+    ax.set_xlabel(xlabel)
+    name_rows(ax, _arrows(list(shown)))
     if shown.shape[1] < values.shape[1]:
         ax.set_title(f"The {shown.shape[1]} largest of {values.shape[1]:,} links", size=9)
     return ax
@@ -178,17 +183,3 @@ def _arrows(pairs: Sequence[tuple[str, str]]) -> list[str]:
     names = list({name: None for pair in pairs for name in pair})
     short = dict(zip(names, shortened(names, 22)))
     return [f"{short[source]} → {short[target]}" for source, target in pairs]
-
-
-def _name_rows(ax: Axes, pairs: Sequence[tuple[str, str]]) -> None:
-    name_ticks(ax.yaxis, _arrows(pairs), size_in_points(ax)[1], most=60)
-
-
-def _legend(ax: Axes, handles: Sequence[Line2D | Any], labels: Sequence[str], title: str) -> None:
-    """Above the axes, where it hides nothing."""
-    columns = int(np.clip(size_in_points(ax)[0] / (45 + 5 * max(map(len, labels), default=0)), 1, 3))
-    place: Any = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": columns, "frameon": False}
-    font = {"family": font_for(labels), "size": 9}
-    legend = ax.legend(handles, [" "] * len(labels), title=title, prop=font, title_fontsize=9, **place)
-    for text, label in zip(legend.get_texts(), labels):  # A name is text, even with a $ or a leading _.
-        text.set(text=label, parse_math=False)

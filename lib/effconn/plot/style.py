@@ -1,6 +1,6 @@
 """One look for every figure."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -12,8 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.dates import ConciseDateFormatter, date2num
 from matplotlib.lines import Line2D
 
-from effconn.plot.fonts import font_for
-from effconn.plot.names import NAME_LETTERS, shortened
+from effconn.plot.fonts import literal
 
 # The colour-blind-safe set of Okabe and Ito (2008).
 BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
@@ -46,8 +45,7 @@ COLORS = MappingProxyType(
 
 def use_style() -> None:
     """Set matplotlib's defaults to those of the notebooks. Nothing else in the library changes them."""
-    cycle = [COLORS[name] for name in ("infer", "greedy", "posterior", "complete", "mdl", "limit")]
-    cycle.insert(3, ORANGE)
+    cycle = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE, COLORS["limit"]]
     plt.rc("figure", figsize=(7, 3.8), dpi=90)
     plt.rc("figure.constrained_layout", use=True)
     plt.rc("font", size=10)
@@ -71,8 +69,12 @@ def band(ax: Axes, x: Any, runs: Any, **style: Any) -> Line2D:
         raise ValueError(f"runs must have a row for each run and {len(x)} columns, not shape {runs.shape}.")
     mean = runs.mean(axis=0).filled(np.nan)
     error = (runs.std(axis=0, ddof=1) / np.ma.sqrt(runs.count(axis=0))).filled(0)
-    (line,) = ax.plot(x, mean, **style)
-    ax.fill_between(x, mean - error, mean + error, color=line.get_color(), alpha=0.2, linewidth=0)
+    return line_in_band(ax, x, mean, mean - error, mean + error, **style)
+
+
+def line_in_band(ax: Axes, x: Any, y: Any, low: Any, high: Any, **style: Any) -> Line2D:
+    (line,) = ax.plot(x, y, **style)
+    ax.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     return line
 
 
@@ -105,12 +107,43 @@ def size_in_points(ax: Axes) -> np.ndarray:
     return np.array(ax.bbox.size) * 72 / ax.figure.dpi
 
 
-def name_ticks(axis: Axis, names: Sequence[str], room: float, most: int = NAME_LETTERS, **style: Any) -> None:
-    """Label 0, 1, ... along `room` points with names: all that fit in a legible size."""
-    least, spaced = 5, 14  # points for each name: the fewest that can be read, and enough if some are skipped
-    step = 1 if least * len(names) <= room else int(np.ceil(spaced * len(names) / room))
-    size = min(10, 0.9 * step * room / max(len(names), 1))
-    labels = shortened(names, most)[::step]
-    style = {"family": font_for(labels), **style}
-    axis.set_ticks(range(0, len(names), step), labels, size=size, parse_math=False, **style)
+def name_ticks(axis: Axis, labels: Sequence[str], room: float) -> None:
+    """Label 0, 1, ... along `room` points: all that fit in a legible size."""
+    least, spaced = (
+        5,
+        14,
+    )  # points for each label: the fewest that can be read, and enough if some are skipped
+    each = room / max(len(labels), 1)
+    step = 1 if each >= least else int(np.ceil(spaced / each))
+    axis.set_ticks(range(0, len(labels), step), labels[::step], size=min(10, 0.9 * step * each))
     axis.set_tick_params(length=0)
+    literal(axis.get_ticklabels())
+
+
+def name_rows(ax: Axes, labels: Sequence[str]) -> None:
+    """A row for each label, from the top down."""
+    ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+    name_ticks(ax.yaxis, labels, size_in_points(ax)[1])
+
+
+def legend(ax: Axes, handles: Any, labels: Collection[str], title: str = "", **place: Any) -> None:
+    """By default above the axes, where it hides nothing. One that was wider would squeeze them."""
+    width = size_in_points(ax)[0]
+    size = np.clip(width / 22, 7, 9)
+    columns = int(np.clip(width / (35 + 5 * max(map(len, labels), default=0)), 1, 3))
+    where: Any = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": columns} | place
+    blanks = [" "] * len(labels)  # Matplotlib would leave out a label that starts with _.
+    box = ax.legend(
+        handles,
+        blanks,
+        title=title,
+        frameon=False,
+        fontsize=size,
+        title_fontsize=size,
+        columnspacing=1,
+        **where,
+    )
+    for text, label in zip(box.get_texts(), labels):
+        text.set_text(label)
+    box.get_title().set_multialignment("center")
+    literal([box.get_title(), *box.get_texts()])
