@@ -30,21 +30,22 @@ def draw_graph(ax: Axes | None, layout: Layout, untested: Collection[str]) -> Ax
     ax.set(xmargin=0.02, ymargin=0.02, aspect="equal", adjustable="datalim")
     if len(layout.backdrop):
         ax.plot(*xy(layout.backdrop), color="0.75", linewidth=1, zorder=0)
-    texts = []
+    earlier = len(ax.texts)
     for name, spot in layout.spots.items():
         look = UNTESTED if name in untested else {"facecolor": "0.94", "edgecolor": "0.35"}
         ax.add_patch(Circle(xy(spot / unit), layout.radius / unit, zorder=3, clip_on=False, **look))
-        label, ink = layout.labels[name], "0.55" if name in untested else None
-        texts.append(
-            ax.annotate(label, xy(layout.names[name] / unit), size=layout.size, color=ink, **CENTRED)
+        x, y = xy(layout.names[name] / unit)
+        ax.text(
+            x, y, layout.labels[name], size=layout.size, color="0.55" if name in untested else None, **CENTRED
         )
     for spot, lags in layout.lags.items():
-        texts.append(ax.annotate(lags, xy(spot / unit), size=LAG_SIZE, bbox=BEHIND_LAGS, **CENTRED))
+        x, y = xy(spot / unit)
+        ax.text(x, y, lags, size=LAG_SIZE, bbox=BEHIND_LAGS, **CENTRED)
     for curve, mark in zip(layout.curves / unit, layout.marks):
         ax.plot(*xy(curve[:-1]), solid_capstyle="butt", **mark.line())
         base, tip = curve[-2:]
         if mark.oriented:
             ax.fill(*xy(base + (tip - base) * HEAD), color=KINDS[mark.kind], linewidth=0, zorder=2.5)
-    literal(texts)
+    literal(texts := ax.texts[earlier:])
     ax.add_artist(Shrink(texts, unit))
     return ax
