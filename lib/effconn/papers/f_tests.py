@@ -42,7 +42,7 @@ def pairwise(model: GaussianModel) -> FTests:
     tests = FTests.none(nodes)
     for target, past in enumerate(lags.tolist()):
         fit, alone = map(model.given(target, past).fit, [lags, lags.reshape(-1, 1)])
-        best = strongest(np.copysign(alone.bits, alone.first).reshape(lags.shape))
+        best = strongest(np.copysign(alone.bits, alone.total).reshape(lags.shape))
         own = FTests(
             fit.samples, fit.added, fit.free, fit.unexplained, fit.squares, fit.total, fit.variance, *best
         )
