@@ -46,10 +46,11 @@ def test_the_regression_is_statsmodels():
     assert_allclose(table, np.column_stack([fit.params, fit.bse]))
 
 
-def test_units_and_offsets_cost_no_precision():
+@pytest.mark.parametrize("unit", [1e-12, 1e-120])
+def test_units_and_offsets_cost_no_precision(unit):
     data, sources = linear(), [("y", 2), "z"]
-    scaled = ec.explain(data.assign(y=1e-12 * data.y, z=data.z + 1e8), "x", sources)
-    assert_allclose(scaled[1:].to_numpy() * [[1e-12], [1]], ec.explain(data, "x", sources)[1:], rtol=1e-5)
+    scaled = ec.explain(data.assign(y=unit * data.y, z=data.z + 1e8), "x", sources)
+    assert_allclose(scaled[1:].to_numpy() * [[unit], [1]], ec.explain(data, "x", sources)[1:], rtol=1e-5)
 
 
 def test_terms_that_the_data_cannot_tell_apart_get_an_infinite_error():
@@ -110,7 +111,7 @@ def test_a_networks_table_has_its_effect_under_a_season_or_in_a_panel(trial, rng
     effect, error = network.effects.set_index(["source", "target"]).loc[("0", "1")]
     table = ec.explain(data, 1, network).filter(like="0(t-", axis=0)
     assert table.coefficient.sum() == pytest.approx(effect)
-    assert len(table) > 1 or table["standard error"].item() == pytest.approx(error, rel=0.01)
+    assert len(table) > 1 or table["standard error"].item() == pytest.approx(error)
     assert abs(effect - 3.5) < 3 * error
 
 

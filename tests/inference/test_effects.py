@@ -118,4 +118,4 @@ def test_a_squares_test_does_not_widen_the_error_of_a_slope():
     z[1:, 1] = z[1:, 1] * (0.2 + abs(z[:-1, 0])) + 0.5 * z[:-1, 0] + 0.3 * z[:-1, 0] ** 2
     network = ec.infer(z, safeguards=["shared volatility"])
     expected = ec.explain(z, 1, network).loc["0(t-1)"]
-    assert network.pairs.loc[0, ["effect", "error"]].tolist() == pytest.approx(expected.tolist(), rel=0.03)
+    assert network.pairs.loc[0, ["effect", "error"]].tolist() == pytest.approx(expected.tolist())

@@ -1,24 +1,24 @@
 """Which links differ between two conditions, or two groups of subjects?"""
 
-from functools import partial
 from itertools import repeat
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from effconn.analysis.conditions import conditions_of
+from effconn.analysis.conditions import Condition
 from effconn.analysis.contrasts import ranked, tabulated
 from effconn.analysis.design import fitted, widened
 from effconn.analysis.estimates import Measure, measures_of
 from effconn.analysis.options import Band, asked
 from effconn.analysis.pooling import FEWEST_TRIALS, Pool
 from effconn.analysis.result import LinkTests, pairs_in
+from effconn.data.names import others
 from effconn.data.recording import Data
 from effconn.estimators.tables import joint_states
 from effconn.inference.assumptions import nonlinear_pairs
 from effconn.inference.safeguards import DRIVERS, EVOKED, safeguards_named
-from effconn.network.display import Page, band_text
+from effconn.network.display import Page
 from effconn.running import interruptible, target_rng
 from effconn.significance.means import Mean, two_sample_log_p
 
@@ -32,7 +32,7 @@ SCOTT = 3.5  # × rows^(-1 / (inputs + 2)): a histogram's cell, in standard devi
 class Comparison(LinkTests):
     """What `compare` returns. `links` are the pairs that differ, and `table` has all that were tested."""
 
-    _COLUMNS: ClassVar = ["source", "target", *EFFECTS, "term", "difference", "error", "p", "q"]
+    _COLUMNS = "source", "target", *EFFECTS, "term", "difference", "error", "p", "q"
     _IF_NONE = (
         "No difference is beyond chance. That does not make the links equal: in .table, each may differ by "
         "its difference, give or take twice its error."
@@ -98,68 +98,58 @@ def compare(
     """
     if paired not in (True, False):
         raise ValueError(f"paired must be True or False, not {paired!r}.")
-    first, second, is_evoked = conditions_of(a, b, paired, options)
-    both = Pool.of({"a": first.recording, "b": second.recording}, [first.when, second.when])
-    study, run = asked(both.recording, options, band, fdr=fdr, when=both.when)
+    safeguards = safeguards_named(options.get("safeguards", True))
+    first, second = Condition("a", a, options, safeguards), Condition("b", b, options, safeguards)
+    if paired:
+        second.pair_with(first)
+    both = Pool({"a": first.recording, "b": second.recording}, [first.when, second.when])
     shorter, longer = sorted([first.recording, second.recording], key=lambda own: np.median(own.lengths))
-    # A driver is made from the nodes, and would take up part of a change.
-    run = run._replace(
-        safeguards=[name for name in safeguards_named(run.safeguards) if name not in (DRIVERS, EVOKED)],
+    study, run = asked(
+        both.recording,
+        options,
+        band,
+        fdr=fdr,
+        when=both.when,
+        # A driver is made from the nodes, and would take up part of a change.
+        safeguards=others(safeguards, [DRIVERS, EVOKED]),
         like=None if shorter.lengths == longer.lengths else shorter,
     )
     fits = fitted(study, run)
     data = fits[0].design.data
     for number, name in enumerate("ab"):
         study.check_part(both.unit == number, data.reach, name)
+    side, unit = both.unit[data.samples], np.r_[first.unit, second.unit][data.samples]
 
-    side = both.unit[data.samples]
-    unit = np.r_[first.unit, second.unit][data.samples]
+    def differences(measure: Measure) -> list:
+        """Each contrast's two means and their difference, with errors; its ln p; and what the notes need."""
+        rows, rng = measure.fit.rows, target_rng(data.seed, measure.fit.target)
+        sides = [rows[side[rows] == own] for own in (0, 1)]
+        sides = (alike := _matched(measure, sides, rng)) or sides
+        sizes = np.concatenate([np.unique_counts(unit[own]).counts for own in sides])
+        piece = 0 if measure.is_linear else max(int(np.quantile(sizes, SCRAPS)), measure.fewest)
+        (a, of_a), (b, of_b) = (measure.in_units(own, unit, piece) for own in sides)
+        in_a, in_b = Mean.of(a, of_a), Mean.of(b, of_b)
+        if paired:
+            change = Mean.of(b - a, np.minimum(of_a, of_b))
+            log_p = change.log_p
+        else:
+            change = in_b.less(in_a)
+            log_p = two_sample_log_p(np.r_[a, b], np.r_[of_a, of_b], np.repeat([0, 1], len(a)), rng)
+        return list(zip(measure.contrasts, *in_a[:2], *in_b[:2], *change[:2], log_p, repeat(not alike)))
+
     measures = measures_of(widened(fits, side, [0, 1], 1, run.n_jobs), band)
-    job = partial(_differences, measures, side, unit, paired)
-    tests = tabulated(job, range(len(measures)), [*SIZES, "log_p", "is_unmatched"], run.n_jobs)
-    tests[SIZES] = tests[SIZES].mul(tests.unit, axis=0)
-    if band is not None:
-        tests["term"] = band_text(band, study.recording.step)
-    best = ranked(tests, tests.log_p, tests.log_share, study.allowed)
+    tests = tabulated(differences, measures, SIZES, ["log_p", "is_unmatched"], run.n_jobs)
     nets = tests.drop_duplicates("pair").set_index("pair")[TERMS].set_axis(EFFECTS, axis=1)
+    best = ranked(tests, tests.log_p, tests.log_share, study.allowed).join(nets, "pair")
 
     kinds, units = (first.kind, second.kind), (first.units, second.units)
+    notes = _notes(best, kinds, min(units))
     result = Comparison(
-        best.join(nets, "pair"),
-        _notes(best, kinds, min(units)),
-        fits,
-        run,
-        method="compare",
-        band=band,
-        paired=paired,
-        units=units,
-        unit=kinds,
+        best, notes, fits, run, band, method="compare", paired=paired, units=units, unit=kinds
     )
-    if is_evoked:
+    if first.is_evoked or second.is_evoked:
         result.settings["safeguards"][EVOKED] = study.names
     return result
-
-
-def _differences(
-    measures: list[Measure], side: np.ndarray, unit: np.ndarray, paired: bool, number: int
-) -> list:
-    """Each contrast's two means and their difference, with errors; its ln p; and what the notes need."""
-    measure = measures[number]
-    fit = measure.fit
-    rng = target_rng(fit.design.data.seed, fit.target)
-    sides = [fit.rows[side[fit.rows] == own] for own in (0, 1)]
-    alike = _matched(measure, sides, rng)
-    sizes = np.concatenate([np.unique_counts(unit[rows]).counts for rows in alike or sides])
-    piece = 0 if measure.is_linear else max(int(np.quantile(sizes, SCRAPS)), measure.fewest)
-    (a, of_a), (b, of_b) = (measure.in_units(rows, unit, piece) for rows in alike or sides)
-    first, second = Mean.of(a, of_a), Mean.of(b, of_b)
-    if paired:
-        difference = Mean.of(b - a, np.minimum(of_a, of_b))
-        log_p = difference.log_p
-    else:
-        difference = second.less(first)
-        log_p = two_sample_log_p(np.r_[a, b], np.r_[of_a, of_b], np.repeat([0, 1], len(a)), rng)
-    return list(zip(measure.contrasts, *first[:2], *second[:2], *difference[:2], log_p, repeat(not alike)))
 
 
 def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:

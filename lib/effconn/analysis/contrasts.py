@@ -1,6 +1,6 @@
 """What a study asks of each regression, and how the answers share the error rate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ class Contrast(NamedTuple):
     source: str
     target: str
     pair: Pair
-    terms: list[int]
+    places: list[int]  # of its terms, in the regression; none, for a net effect that has no meaning
     scales: np.ndarray  # what puts each on the scale of the first, as a node's values beside its ranks
     term: str  # the same in words
     unit: float  # what turns its estimate into the data's units
@@ -32,61 +32,54 @@ class Contrast(NamedTuple):
     is_pooled: bool  # whether the search in all the data claimed any of the pair's terms
 
 
-def contrasts_of(fit: Fit) -> list[Contrast]:
+def contrasts_of(fit: Fit) -> Iterator[Contrast]:
     """Each source's net effect, and then each term: lags can change in ways that leave their sum alone."""
-    data, table, contrasts = fit.design.data, fit.design.terms, []
-    names = data.study.recording.names
-    pooled = {claim.term for claim in fit.claims}
+    design, data, table = fit.design, fit.design.data, fit.design.terms
+    recording, pooled = data.study.recording, {claim.term for claim in fit.claims}
     # Words and angles have no units, and so no net effect. A line has the factor -1.
     unit = np.r_[np.where(np.isnan(data.unit), data.spread, data.unit), 1]
+    lines = [
+        t for t in fit.chosen if table.factor[t] < 0 < data.unit[table.reading[t]] + data.unit[fit.target]
+    ]
+
+    def in_words(terms: list[int]) -> str:
+        if terms[0] not in lines:
+            return f"{' + '.join(label(design, term) for term in terms)} for {label(design, fit.target)}"
+        lag, *more = lags = np.unique(table.lag[terms]) * data.step
+        if more:
+            return f"lags {' + '.join(map(str, lags))}"
+        return f"lag {lag} ({recording.step.span(lag)})" if recording.step else f"lag {lag}"
+
     for source, own in by_source(fit).items():
-        net = [term for term in own if _is_line(fit, term) or not data.needs.linear]
+        net = [term for term in own if term in lines or not data.needs.linear]
         singles = [[term] for term in own if [term] != net]
         for terms in [net, *singles]:
             some = terms or own
             units = unit[table.reading[some]]
-            contrasts.append(
-                Contrast(
-                    names[source],
-                    names[fit.node],
-                    (source, fit.node),
-                    terms,
-                    units[0] / units,
-                    _words(fit, some),
-                    unit[fit.target] / units[0] / unit[table.factor[some[0]]] if data.needs.linear else 1,
-                    reading_share(fit) - np.log(bool(net) + len(singles)),
-                    0 if pooled >= {*some} else table.log_share[some].min(),
-                    not pooled.isdisjoint(own),
-                )
+            yield Contrast(
+                recording.names[source],
+                recording.names[fit.node],
+                (source, fit.node),
+                [*map((fit.background + fit.chosen).index, terms)],
+                units[0] / units,
+                in_words(some),
+                unit[fit.target] / units[0] / unit[table.factor[some[0]]] if data.needs.linear else 1,
+                reading_share(fit) - np.log(bool(net) + len(singles)),
+                0 if pooled >= {*some} else table.log_share[some].min(),
+                not pooled.isdisjoint(own),
             )
-    return contrasts
 
 
-def _is_line(fit: Fit, term: int) -> bool:
-    """Whether it is a slope in the data's units: no product, word or angle."""
-    table, unit = fit.design.terms, fit.design.data.unit
-    return table.factor[term] < 0 and np.isfinite(unit[table.reading[term]] * unit[fit.target])
+def tabulated(job: Callable, items: Sequence, sizes: list[str], more: list[str], n_jobs: Any) -> pd.DataFrame:
+    """The rows that a job gives for all these items: a contrast, some `sizes` of it, and `more` columns.
 
-
-def _words(fit: Fit, terms: list[int]) -> str:
-    """Which of a pair's terms these are."""
-    design, data = fit.design, fit.design.data
-    if not _is_line(fit, terms[0]):
-        return f"{' + '.join(label(design, term) for term in terms)} for {label(design, fit.target)}"
-    lags = np.unique(design.terms.lag[terms]) * data.step
-    step = data.study.recording.step
-    if len(lags) > 1:
-        return f"lags {' + '.join(map(str, lags))}"
-    return f"lag {lags[0]}" + (f" ({step.span(lags[0])})" if step else "")
-
-
-def tabulated(job: Callable, numbers: Sequence[int], columns: list[str], n_jobs: Any) -> pd.DataFrame:
-    """The rows that a job gives for all these numbers. Each is a contrast, and then the other `columns`."""
-    rows = [
-        (*own, *rest) for own, *rest in chain(*for_each_target(job, numbers, n_jobs=n_jobs, label="Units"))
-    ]
-    table = pd.DataFrame(rows, columns=[*Contrast._fields, *columns])
-    return table if rows else table.astype(float).astype({"source": str, "target": str})
+    The sizes are put in the data's units.
+    """
+    found = for_each_target(lambda place: job(items[place]), range(len(items)), n_jobs=n_jobs, label="Units")
+    rows = [(*own, *rest) for own, *rest in chain(*found)]
+    table = pd.DataFrame(rows, columns=[*Contrast._fields, *sizes, *more])
+    table[sizes] = table[sizes].mul(table.unit, axis=0)
+    return table if rows else table.astype(float).astype({"source": str, "target": str, "term": str})
 
 
 def ranked(tests: pd.DataFrame, log_p: Any, log_share: Any, allowed: np.ndarray) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -46,16 +45,16 @@ def widened(fits: list[Fit], place: np.ndarray, starts: Sequence[int], width: in
 
     A part is the samples whose `place` is within `width` of one of the `starts`.
     """
-    search = partial(_search, fits, place, width, PART_LEVEL / len(fits) / len(starts))
+
+    def search(start: int) -> list[list[Claim]]:
+        level = PART_LEVEL / len(fits) / len(starts)
+        return [
+            clear(select(fit.design, 0, fit.target).claims, level) if len(fit.rows) >= FEWEST_ROWS else []
+            for fit in on(fits, (place - start) // width == 0)
+        ]
+
     found = for_each_target(search, starts, n_jobs=n_jobs, label="Searches")
     return [with_claims(fit, chain(*claims)) for fit, *claims in zip(fits, *found)]
-
-
-def _search(fits: list[Fit], place: np.ndarray, width: int, level: float, start: int) -> list[list[Claim]]:
-    return [
-        clear(select(fit.design, 0, fit.target).claims, level) if len(fit.rows) >= FEWEST_ROWS else []
-        for fit in on(fits, (place - start) // width == 0)
-    ]
 
 
 def by_source(fit: Fit) -> dict[int, list[int]]:

@@ -1,7 +1,6 @@
 """The one estimator for each unit: a trial, a subject, a block of a record, or a window."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -19,40 +18,42 @@ from effconn.inference.evidence import SPARE
 from effconn.inference.prepare import Prepared
 from effconn.inference.regressions import is_biased, regressions
 from effconn.inference.selection import Fit
+from effconn.network.display import band_text
+from effconn.papers.findings import bits_of
 
 ROWS_A_TERM = 10  # in a unit that is fitted alone, so that each of its halves has 5: a convention
 MOST_UNITS = 100  # past which neighbours are joined: a budget of time; t is normal long before
 POINTS = 9  # frequencies in a band: a budget of time
 
 
-@dataclass
 class Measure:
-    """From some of a fit's rows to an estimate of each contrast."""
+    """From some of a fit's rows to an estimate of each contrast; or, for a band, to the mean `spectrum`."""
 
-    fit: Fit
-    contrasts: list[Contrast]
-    spectrum: Callable | None = None  # from rows to (frequency, contrast), for a band
-
-    def __post_init__(self) -> None:
-        self.terms = self.fit.background + self.fit.chosen
-        self.is_linear = self.fit.design.data.needs.linear
-        self.places = [[*map(self.terms.index, own.terms)] for own in self.contrasts]
+    def __init__(self, fit: Fit, contrasts: list[Contrast], spectrum: Callable | None = None) -> None:
+        self.fit, self.contrasts, self.spectrum = fit, contrasts, spectrum
+        self.terms = fit.background + fit.chosen
+        self.is_linear = fit.design.data.needs.linear
         self.fewest = ROWS_A_TERM * (len(self.terms) + 1)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """The sum of its coefficients; or else its bits, given all other terms."""
-        fit, terms = self.fit, self.terms
-        if len(rows) <= len(terms) + SPARE:
-            return np.full(len(self.places), np.nan)
+        design, target, count = self.fit.design, self.fit.target, len(self.terms)
+        if len(rows) <= count + SPARE:
+            return np.full(len(self.contrasts), np.nan)
         if self.spectrum:
             return self.spectrum(rows).mean(axis=0)
         if self.is_linear:
-            slopes = regressions(fit.design, fit.target, [terms], rows).slopes[0, 1:]
-            parts = zip(self.places, self.contrasts)
-            return np.array([each.scales @ slopes[own] if own else np.nan for own, each in parts])
-        model = fit.design.data.estimator.bind(Columns(fit.design.values([*terms, fit.target], rows)))
-        rounds = (model.given(len(terms), np.delete(range(len(terms)), own).tolist()) for own in self.places)
-        return np.array([asked.bits(np.array([own]))[0][0] for asked, own in zip(rounds, self.places)])
+            slopes = regressions(design, target, [self.terms], rows).slopes[0, 1:]
+            return np.array(
+                [own.scales @ slopes[own.places] if own.places else np.nan for own in self.contrasts]
+            )
+        model = design.data.estimator.bind(Columns(design.values([*self.terms, target], rows)))
+        return np.array(
+            [
+                bits_of(model, count, own.places, np.delete(range(count), own.places).tolist())
+                for own in self.contrasts
+            ]
+        )
 
     def in_units(self, rows: np.ndarray, unit: np.ndarray, piece: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Estimates from these rows and their weights, (unit, contrast). `unit` numbers all the samples.
@@ -64,35 +65,38 @@ class Measure:
         design, label = self.fit.design, unit[rows]
         # Neighbours are joined if there are too many, or if they are shorter than a piece.
         label //= int(label.max(initial=0) * max(1 / MOST_UNITS, piece / (len(rows) or 1))) + 1
-        sizes, present = np.bincount(label, minlength=MOST_UNITS), np.unique(label)
-        values = np.full((MOST_UNITS, len(self.places)), np.nan)
-        usual = pd.Series(sizes[present]).median()
+        sizes = np.bincount(label, minlength=MOST_UNITS)
+        usual = pd.Series(sizes[sizes > 0]).median()
+        values = np.full((MOST_UNITS, len(self.contrasts)), np.nan)
         # Short trials that have lost their means need instruments from them all.
         if not piece and (np.median(design.data.lengths) if is_biased(design, rows) else usual) < self.fewest:
-            values[present] = pseudo_values(self, rows, label)
+            values[sizes > 0] = pseudo_values(self, rows, label)
         else:
-            for number in present[sizes[present] >= piece]:
+            for number in np.flatnonzero(sizes >= max(piece, 1)):
                 own = rows[label == number]
                 if piece:
                     values[number] = np.mean([*map(self, own[len(own) % piece :].reshape(-1, piece))], axis=0)
                 else:
                     values[number] = jackknifed(self, own, 2).value
         # Units count alike, unless one has under half the usual rows.
-        return values, np.fmin(2 * sizes / usual, np.ones_like(values).T).T
+        return values, np.fmin(2 * sizes[:, None] / usual, np.ones_like(values))
 
 
 def measures_of(fits: list[Fit], band: Band) -> list[Measure]:
     """One for each target that has a source. A band has one for all, since they make one autoregression."""
-    measures = [Measure(fit, own) for fit in fits if (own := contrasts_of(fit))]
-    cycles = None if band is None else _cycles(band, data := fits[0].design.data)
-    if cycles is None or not measures:
+    measures = [Measure(fit, own) for fit in fits if (own := [*contrasts_of(fit)])]
+    if band is None:
         return measures
+    cycles = _cycles(band, data := fits[0].design.data)
     # A pair's first contrast is its net effect, which stands for all its terms.
+    text = band_text(band, data.study.recording.step)
     nets = {
-        own.pair: own._replace(terms=[], unit=1, log_share=0)
+        own.pair: own._replace(term=text, unit=1, log_share=0)
         for each in measures
         for own in each.contrasts[::-1]
     }
+    if not nets:
+        return []
     nodes, pairs = np.unique(list(nets), return_inverse=True)
     refuse_unless_straight(data, linked := [fits[node] for node in nodes])
     spectrum = partial(spectral_bits, linked, pairs, cycles)

@@ -13,9 +13,9 @@ from effconn.data.names import Name
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.estimators import Discrete, Estimator, Gaussian
-from effconn.inference.evidence import inflations
+from effconn.inference.evidence import tested
 from effconn.inference.regressions import regressions
-from effconn.inference.selection import Fit
+from effconn.inference.selection import Claim, Fit
 from effconn.linear.scaling import standardised
 from effconn.linear.slopes import Regression, Table
 from effconn.measures import Aligned, LaggedName, LaggedNames, as_terms, own_past
@@ -105,45 +105,54 @@ def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> tuple[
         and (table.factor[term] >= 0 or np.isfinite(data.unit[table.reading[term]]))
     ]
     terms, ends = list(dict.fromkeys(shown + used)), [*shown, fit.target]
-    fitted = regressions(design, fit.target, [terms], rows := replace(fit, chosen=terms).rows)
-    # A product's factors are about their means, and a plain term is about its own origin.
+    rows = replace(fit, chosen=terms).rows
     reading, factor = table.reading[ends], table.factor[ends]
-    scales = data.spread[reading] * np.r_[data.spread, 1][factor]
-    means = design.values(ends, rows).mean(axis=1) * scales + np.nanmean(data.series[reading], 1) * (
-        factor < 0
-    )
     *labels, target = (label(design, term) for term in ends)
-    return target, _in_units(fitted, scales, means, labels, data.safeguards)
+    # As for the network's effects, a variance is widened by the largest factor among its term's tests.
+    claims = [Claim(term, tuple(other for other in terms if other != term), 0, 0) for term in shown]
+    inflation = np.ones(len(table.lag))
+    for claim, *_ in tested(design, fit.target, claims + fit.claims, rows):
+        inflation[claim.term] = max(inflation[claim.term], claim.variance)
+    return target, _in_units(
+        regressions(design, fit.target, [terms], rows),
+        data.spread[reading] * np.r_[data.spread, 1][factor],
+        # A product's factors are about their means, and a plain term is about its own origin.
+        np.nanmean(data.series[reading], axis=1) * (factor < 0),
+        labels,
+        [1, *inflation[shown]],
+    )
 
 
 def _plain(columns: pd.DataFrame) -> pd.DataFrame:
     """The last row on a constant and the others, by least squares."""
     x, scales = standardised(values := columns.to_numpy())
-    # The series are centred, so the constant is a blank.
-    terms = np.eye(len(x), k=-1)
-    fitted = Regression.of(Table.of(x), terms[None], x.shape[1] - 1)
-    table = _in_units(fitted, scales, values.mean(axis=1), columns.index[:-1], ())
+    table = Table.of(np.insert(x, 0, 1, axis=0))
+    terms = np.eye(len(x), len(x) + 1)
+    fitted = Regression.of(table, terms[None], table.samples)
+    described = _in_units(fitted, scales, values.mean(axis=1), columns.index[:-1])
     # A term that is a combination of earlier ones leaves those undetermined too.
-    parts = fitted.weights[0] @ fitted.table.gram @ terms[np.isnan(fitted.slopes[0])].T
-    table.loc[(abs(parts) > NO_PART).any(axis=1), "standard error"] = np.inf
-    return table
+    described.loc[
+        (abs(fitted.weights[0] @ table.gram @ terms.T) > NO_PART).sum(axis=1) > 1, "standard error"
+    ] = np.inf
+    return described
 
 
 def _in_units(
-    fitted: Regression, scales: np.ndarray, means: np.ndarray, labels: Any, safeguards: Any
+    fitted: Regression, scales: np.ndarray, origins: np.ndarray, labels: Any, inflation: Any = 1
 ) -> pd.DataFrame:
-    """The table of a regression's first standardised terms. The last scale and mean are the target's."""
-    (left,), (free,), shown = fitted.residuals, fitted.free, slice(1, len(labels) + 1)
-    units = scales[-1] / (scales[:-1] + 1e-100)
-    sums = np.vstack([-means[:-1], np.eye(len(labels))]) * units
-    weights = fitted.table.mixed(sums @ fitted.weights[0, shown])
+    """A regression's constant and first standardised terms. The last scale and origin are the target's."""
+    (left,), shown = fitted.residuals, slice(len(scales))
+    sums = np.eye(len(scales))
+    sums[0, 1:] = -origins[:-1]
+    sums *= scales[-1] / np.r_[1, np.where(scales, scales, np.inf)[:-1]]
     coefficients = sums @ np.nan_to_num(fitted.slopes[0, shown])
-    squares = np.vecdot(weights, weights) * inflations(weights, left[None], safeguards).prod(axis=0)
-    coefficients[0] += means[-1]
-    squares[0] += scales[-1] ** 2 / len(left)
-    errors = np.where(squares > 0, np.sqrt(squares * (left @ left) / max(free, 1)), np.inf)
-    index = pd.Index(["constant", *labels], name="term")
-    return pd.DataFrame({"coefficient": coefficients, "standard error": errors}, index)
+    coefficients[0] += origins[-1]
+    sums *= np.sqrt(inflation)
+    variances = np.vecdot(sums @ fitted.covariance[0, shown, shown], sums)
+    errors = np.where(variances > 0, np.sqrt(abs(variances) * (left @ left)), np.inf)
+    return pd.DataFrame(
+        {"coefficient": coefficients, "standard error": errors}, pd.Index(["constant", *labels], name="term")
+    )
 
 
 def _joined(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from effconn import __version__
 from effconn._util.wording import listed
 from effconn.analysis.autoregression import refuse_unless_straight
 from effconn.analysis.design import fitted
-from effconn.analysis.options import asked, roles_in
+from effconn.analysis.options import Options, asked, roles_in
 from effconn.analysis.pooling import pooled
 from effconn.analysis.result import pairs_in
 from effconn.analysis.terms import lags_of
-from effconn.data.names import find
+from effconn.data.names import find, others
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
+from effconn.inference.run import prepared
 from effconn.inference.safeguards import SAFEGUARDS
 from effconn.inference.selection import Fit
 from effconn.network import Network
@@ -28,36 +31,36 @@ def refitted(data: Data, network: Network, needed: list[str], covariates: Data |
 
     Without other `covariates`, it has those of the network's that are in the data.
     """
-    settings = network.settings
-    if angles := [name for name in settings.get("safeguards", {}).get("angles", ()) if name in needed]:
+    # What the published methods do not record.
+    unrestricted: Options = {"covariates": [], "forbid": []}
+    unrestricted["sources"] = unrestricted["targets"] = network.names
+    settings = unrestricted | network.settings
+    acted: Options = settings.get("safeguards", {})
+    if angles := [name for name in acted.get("angles", ()) if name in needed]:
         raise ValueError(f"No line describes the angles {listed(angles)}. Use their sines or steps as nodes.")
-    keep = [*network.names, *settings.get("covariates", ())]
+    keep = [*network.names, *settings["covariates"]]
     recording = pooled(data, keep).recording if "subjects" in settings else Recording.of(data, keep=keep)
-    names = [name for name in keep if name in recording.names]
-    _refuse_unless_among(needed, names)
-    if covariates is None:
-        covariates = [name for name in names if name not in network.names]
-    # Format 1 names only the safeguards that acted, and older releases had others.
-    tried = settings.get("safeguards_tried", settings.get("safeguards", ()))
+    _refuse_unless_among(needed, recording.names)
+    roles = roles_in(settings, recording.names)
+    if covariates is not None:
+        roles["covariates"] = covariates
     study, options = asked(
         recording,
-        roles_in(settings, [name for name in names if name in network.names]),
-        covariates=covariates,
+        roles,
         when=saved_mask(settings, len(recording.values)),
         estimator="auto" if settings.get("products") else "gaussian",
-        safeguards={*tried} & {*SAFEGUARDS},
+        # Format 1 names only the safeguards that acted, and older releases had others.
+        safeguards={*settings.get("safeguards_tried", acted)} & {*SAFEGUARDS},
     )
     _refuse_unless_among(needed, study.recording.names)
     reach = max([settings.get("max_lag", 1), settings.get("order", 1), *network.links.lag])
-    if "max_lag" in settings.get("automatic", ()):
-        fits = fitted(study, options)
-        if fits[0].design.data.reach >= reach:
-            return fits
-    return fitted(study, options._replace(max_lag=reach))
+    if "max_lag" not in settings.get("automatic", ()) or prepared(study, options).reach < reach:
+        options = options._replace(max_lag=reach)
+    return fitted(study, options)
 
 
 def _refuse_unless_among(needed: list[str], names: Sequence[str]) -> None:
-    if absent := [name for name in needed if name not in names]:
+    if absent := others(needed, names):
         raise ValueError(
             f"The network has {listed(absent)}, which data lacks or holds constant. Give the data that it "
             "came from, and any covariates= that were separate."
@@ -72,51 +75,51 @@ class NetworkVAR:
     ) -> None:
         if not isinstance(network, Network):
             raise ValueError(f"network must be a Network, as infer returns, not a {type(network).__name__}.")
-        settings = network.settings
-        self.links = links = network.links.query("source != target")
-        linked = {*links.source, *links.target, *also}
+        settings, links = network.settings, network.links.query("source != target")
         for name in also:
             find(name, network.names)
-        self.names = [name for name in network.names if name in linked]
-        needed = self.names + settings.get("covariates", []) * (covariates is None)
-        fits = refitted(data, network, needed, covariates)
+        linked = {*links.source, *links.target, *also}
+        self.names = names = [name for name in network.names if name in linked]
+        self.pairs = sorted({*zip(links.source, links.target)})
+        fits = refitted(
+            data, network, names + settings.get("covariates", []) * (covariates is None), covariates
+        )
         self.data = data = fits[0].design.data
-        self.step = data.study.recording.step or step_in(settings)
-        self.notes = _notes(network)
+        recording = data.study.recording
+        self.step = recording.step or step_in(settings)
         self.fits = [
-            self._equation(fits[data.study.recording.index(name)], name, settings) for name in self.names
+            _equation(fits[recording.index(name)], name, links[links.target == name], settings.get("order"))
+            for name in names
         ]
         refuse_unless_straight(data, self.fits)
         (self.rows,) = data.is_row.nonzero()
+        self.notes = []
+        if bent := pairs_in(network.links[network.links.sign.isna()]):
+            self.notes.append(f"This is the straight-line part alone, and some links may have more ({bent}).")
+        if len(network.same_time) or len(network.noise):
+            self.notes.append(
+                "This describes the recorded signals, and leaves out same-time links, noise and hidden "
+                "drivers."
+            )
 
     def described(self, curves: Any, **settings: Any) -> Any:
         """These curves, with the notes and the `settings` of this model."""
-        settings |= {"nodes": len(self.names), "thinning": self.data.step, "version": __version__}
-        curves.notes = tuple(self.notes)
-        curves.settings = plain(settings | {"step": self.step})
+        settings.update(nodes=len(self.names), thinning=self.data.step, version=__version__, step=self.step)
+        curves.notes, curves.settings = tuple(self.notes), plain(settings)
         return curves
 
-    def _equation(self, fit: Fit, name: str, settings: dict[str, Any]) -> Fit:
-        table, links = fit.design.terms, self.links[self.links.target == name]
-        ends = [*map(self.data.study.recording.index, [name, *links.source])]
-        # A selected lag is part of its pair's effect, even if it does not pass alone.
-        terms = {term for term in fit.chosen if table.node[term] in ends and table.factor[term] < 0}
-        for source, lags in links.groupby("source").lag:
-            # Granger's test reports one lag for a link, but is about them all.
-            first, last = (1, settings["order"]) if "order" in settings else (min(lags), max(lags))
-            terms.update(lags_of(fit.design, source, range(first, last + 1)))
-        fit = replace(fit, chosen=sorted(terms))
-        if len(fit.rows) <= len(fit.background + fit.chosen) + 1:
-            raise ValueError(f"There are too few samples to fit the coefficients of {name}. Give more.")
-        return fit
 
-
-def _notes(network: Network) -> list[str]:
-    notes = []
-    if bent := pairs_in(network.links[network.links.sign.isna()]):
-        notes.append(f"This is the straight-line part alone, and some links may have more ({bent}).")
-    if len(network.same_time) or len(network.noise):
-        notes.append(
-            "This describes the recorded signals, and leaves out same-time links, noise and hidden drivers."
+def _equation(fit: Fit, name: str, links: pd.DataFrame, order: int | None) -> Fit:
+    table = fit.design.terms
+    ends = [*map(fit.design.data.study.recording.index, [name, *links.source])]
+    # A selected lag is part of its pair's effect, even if it does not pass alone.
+    terms = {term for term in fit.chosen if table.node[term] in ends and table.factor[term] < 0}
+    for source, lags in links.groupby("source").lag:
+        # Granger's test reports one lag for a link, but is about all to its `order`.
+        terms.update(
+            lags_of(fit.design, source, range(1, order + 1) if order else range(min(lags), max(lags) + 1))
         )
-    return notes
+    fit = replace(fit, chosen=sorted(terms))
+    if len(fit.rows) <= len(fit.background + fit.chosen) + 1:
+        raise ValueError(f"There are too few samples to fit the coefficients of {name}. Give more.")
+    return fit

@@ -12,7 +12,7 @@ from effconn.papers.study import Study
 
 Options = dict[str, Any]
 Band = tuple[float, float] | None
-ROLES = ("sources", "targets", "forbid", "covariates", "when")
+ROLES = ("sources", "targets", "covariates", "forbid", "when")
 
 
 def named_in(options: Options) -> list[str]:
@@ -32,6 +32,6 @@ def asked(data: Data, options: Options, band: Band = None, **more: Any) -> tuple
 
 
 def roles_in(settings: Options, names: Sequence[str]) -> Options:
-    """The sources, targets and forbidden pairs of these settings, among these nodes."""
-    roles = {end: [name for name in settings.get(end, names) if name in names] for end in ROLES[:2]}
-    return roles | {"forbid": [pair for pair in settings.get("forbid", ()) if {*pair} <= {*names}]}
+    """The sources, targets, covariates and forbidden pairs of these settings, among these nodes."""
+    roles = {role: [name for name in settings[role] if name in names] for role in ROLES[:3]}
+    return roles | {"forbid": [pair for pair in settings["forbid"] if {*pair} <= {*names}]}

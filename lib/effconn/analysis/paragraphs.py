@@ -132,9 +132,20 @@ def methods_paragraph(result: Any) -> str:
         "interval": writer.step and writer.step.span(),
         "thinned": facts.get("thinning", 1) > 1,
     }
-    if method in FINDINGS:
+    if "safeguards" in facts:  # It made a search of its own.
         facts = facts["safeguards"] | facts | _search(facts, writer)
-        facts |= FINDINGS[method](result, facts)
+    if method in ("infer", "group"):
+        facts |= _network(result, facts)
+    elif method == "over_time":
+        facts["changed"] = result.changes.q.count()
+    elif method == "compare":
+        facts.update(
+            compared=" and ".join(map(number_of, facts["units"], facts["unit"])),
+            test="a paired t test" if facts["paired"] else "Welch's (1947) t test, bounded by permutations",
+            matched=facts["estimator"] != "gaussian",
+            robust=False,
+            reversed=False,
+        )
     return " ".join(writer.vformat(SENTENCES[fact], (), facts) for fact in SENTENCES if facts.get(fact))
 
 
@@ -180,20 +191,3 @@ def _network(network: Any, facts: Facts) -> Facts:
         else "by the residuals' partial correlations",
         "failed": list(network.assumptions.query("not holds").assumption.str.lower()),
     }
-
-
-def _comparison(result: Any, facts: Facts) -> Facts:
-    return {
-        "compared": " and ".join(map(number_of, facts["units"], facts["unit"])),
-        "test": "a paired t test" if facts["paired"] else "Welch's (1947) t test, bounded by permutations",
-        "matched": facts["estimator"] != "gaussian",
-        "robust": False,
-        "reversed": False,
-    }
-
-
-def _time_course(result: Any, facts: Facts) -> Facts:
-    return {"changed": result.changes.q.count()}
-
-
-FINDINGS = {"infer": _network, "group": _network, "compare": _comparison, "over_time": _time_course}

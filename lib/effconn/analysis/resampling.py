@@ -45,9 +45,9 @@ def stability(
     study.check_lag(run.max_lag or 1)
     whole = study.recording
     generator = np.random.default_rng(checks.seed_of(rng))
-    roles = roles_in(run.settings(study), whole.names) | {"covariates": study.covariates, "when": study.when}
+    roles = roles_in(run.settings(study), whole.names) | {"when": study.when}
     each = run._replace(rng=checks.seed_of(generator), n_jobs=1, cache=None, like=whole)
-    parts = Pool.of({"data": whole}, study.when).at_least_blocks(BLOCKS)
+    parts = Pool({"data": whole}, study.when, blocks=BLOCKS)
     count = np.clip(round(share * parts.units), 1, parts.units - 1)
     kept = [generator.permutation(parts.units)[parts.unit] < count for _ in range(runs)]
     job = partial(_links_in, whole, kept, roles, each)

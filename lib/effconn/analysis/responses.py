@@ -1,6 +1,5 @@
 """What does a shock to one node do to another?"""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,9 +49,21 @@ def response(
     checks.whole("steps", steps, 0)
     source, target = ends = str(source), str(target)
     model = NetworkVAR(data, network, covariates, ends)
+    first, last = map(model.names.index, ends)
     lags = pd.RangeIndex(0, steps + 1, model.data.step, name="step")
+    unit = model.data.unit[[fit.target for fit in model.fits]]
+
+    def impulse(rows: np.ndarray) -> np.ndarray:
+        """The target's values after the shock, by the autoregression on these rows."""
+        A, _ = autoregression(model.fits, rows)
+        values = np.zeros((len(lags) + len(A), len(unit)))
+        values[0, first] = unit[last] / unit[first]
+        for step in range(len(lags)):
+            values[step : step + len(A)] += values[step] @ A
+        return values[: len(lags), last]
+
     with np.errstate(over="ignore", invalid="ignore"):
-        band = banded(partial(_impulse, model, ends, len(lags)), model.rows)
+        band = banded(impulse, model.rows)
     if not np.isfinite(band).all():
         raise ValueError("The fitted system is unstable, and its response overflows. Use fewer steps.")
     if not band.any():
@@ -64,15 +75,3 @@ def response(
     if model.step:
         table[f"time ({model.step.units})"] = lags * model.step.size
     return model.described(table, method="response", source=source, target=target, steps=steps)
-
-
-def _impulse(model: NetworkVAR, ends: tuple, length: int, rows: np.ndarray) -> np.ndarray:
-    """The target's first values after the shock, by the autoregression on these rows."""
-    source, target = map(model.names.index, ends)
-    A, _ = autoregression(model.fits, rows)
-    unit = model.data.unit[[fit.target for fit in model.fits]]
-    values = np.zeros((length + len(A), len(unit)))
-    values[0, source] = 1 / unit[source]
-    for step in range(length):
-        values[step : step + len(A)] += values[step] @ A
-    return values[:length, target] * unit[target]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from effconn import __version__
 from effconn._util.wording import listed
+from effconn.analysis.options import Band
 from effconn.inference.assumptions import arrows, nonlinear_pairs
 from effconn.inference.decide import chosen
 from effconn.inference.selection import Fit
@@ -25,17 +26,23 @@ class Saved(Shown):
 class LinkTests(Saved):
     """A table of tests, of which those with q at most the false discovery rate are the `links`."""
 
-    _COLUMNS: ClassVar[list[str]]  # those of its tests that users see
+    _COLUMNS: tuple  # those of its tests that users see
     _IF_NONE: str  # the note for when no test passes
     _NEEDED: str  # the remedy for a test that could not be made
 
     def __init__(
-        self, tests: pd.DataFrame, notes: list[str], fits: list[Fit], run: RunOptions, **settings: Any
+        self,
+        tests: pd.DataFrame,
+        notes: list[str],
+        fits: list[Fit],
+        run: RunOptions,
+        band: Band,
+        **settings: Any,
     ) -> None:
         """From the design that all the units shared, and any further `settings`."""
         data = fits[0].design.data
-        settings["measure"] = "coefficients" if data.needs.linear and settings["band"] is None else "bits"
-        settings["version"] = __version__
+        measure = "coefficients" if data.needs.linear and band is None else "bits"
+        settings.update(band=band, measure=measure, version=__version__)
         #: Every choice that was made, the automatic ones included, and the library's version.
         self.settings = plain(chosen(run, fits) | data.study.size() | settings)
         self._tests = tests

@@ -72,24 +72,27 @@ def spectral(
     if rate is not None:
         model.step = TimeStep.at(rate)
     sampling, unit = (model.step or SAMPLE).rate
-    names = sorted(set(zip(model.links.source, model.links.target)))
-    bits = _with_band(model, names) if names else np.zeros((3, len(CYCLES), 0))
-    if not names:
-        model.notes = ["The network has no links, so there is no spectrum."]
+    if model.pairs:
+        bits = _with_band(model)
+    else:
+        bits, model.notes = (
+            np.zeros((3, len(CYCLES), 0)),
+            ["The network has no links, so there is no spectrum."],
+        )
     if np.isnan(bits).any():
         model.notes.append(
             "The bits are NaN at frequencies that a filter has emptied, or for a source with an exact copy."
         )
     index = pd.Index(CYCLES * sampling, name=f"frequency ({unit})")
-    columns = pd.MultiIndex.from_tuples(names, names=["source", "target"])
+    columns = pd.MultiIndex.from_tuples(model.pairs, names=["source", "target"])
     spectra = Spectra(bits[0], index, columns)
     spectra.low, spectra.high = (pd.DataFrame(edge, index, columns) for edge in bits[1:])
     return model.described(spectra, method="spectral")
 
 
-def _with_band(model: NetworkVAR, names: list[tuple[str, str]]) -> np.ndarray:
+def _with_band(model: NetworkVAR) -> np.ndarray:
     """The bits and the two edges of their band, each (frequency, pair)."""
-    pairs = np.vectorize(model.names.index)(names)
+    pairs = np.vectorize(model.names.index)(model.pairs)
     # The square root of bits scatters about normally, even near 0.
     roots = banded(lambda rows: np.sqrt(spectral_bits(model.fits, pairs, CYCLES, rows)).ravel(), model.rows)
     steps = model.data.steps[[fit.node for fit in model.fits]].clip(model.data.step)[pairs].max(axis=1)

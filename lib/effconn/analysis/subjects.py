@@ -1,7 +1,6 @@
 """Which links hold across subjects?"""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,9 +63,16 @@ def group(subjects: Data, *, band: Band = None, fdr: float = 0.05, **options: An
     ]
     # Subjects of one trial have lost its mean, which short ones' regressions must allow for.
     run.data.is_centred |= pool.units == len(run.data.lengths)
-    measures = measures_of(fits, band)
-    columns = ["effect", "error", "log_p"]
-    tests = tabulated(partial(_tested, measures, subject), range(len(measures)), columns, run.options.n_jobs)
+
+    def tested(measure: Measure) -> list:
+        """Each contrast's mean and error, if a regression gives them, and its ln p."""
+        mean = _across(*measure.in_units(measure.fit.rows, subject))
+        log_p = mean.log_p
+        if measure.spectrum or not measure.is_linear:  # Bits count only above 0.
+            log_p = np.where(mean.value > 0, log_p - np.log(2), 0)
+        return list(zip(measure.contrasts, *np.where(measure.is_linear, mean[:2], np.nan), log_p))
+
+    tests = tabulated(tested, measures_of(fits, band), ["effect", "error"], ["log_p"], run.options.n_jobs)
     log_p = pd.Series(any_of(np.nan_to_num(tests.log_p), tests.log_share))
     best = dict(log_p.groupby(tests.pair).min())
     weaker = {}
@@ -83,20 +89,8 @@ def group(subjects: Data, *, band: Band = None, fdr: float = 0.05, **options: An
     )
     # A pair that no subject's regression has keeps its pooled effect, unless a band was asked for.
     effects = network.effects.set_index(["source", "target"]) * (1 if band is None else np.nan)
-    nets = tests.drop_duplicates("pair").set_index(["source", "target"])
-    effects.update(nets[columns[:2]].mul(nets.unit, axis=0))
+    effects.update(tests.drop_duplicates("pair").set_index(effects.index.names))
     return network.with_effects(effects)
-
-
-def _tested(measures: list[Measure], subject: np.ndarray, number: int) -> list[tuple]:
-    """Each contrast's mean and error, if a regression gives them, and its ln p."""
-    measure = measures[number]
-    values, weights = measure.in_units(measure.fit.rows, subject)
-    mean = _across(values, weights)
-    log_p = mean.log_p
-    if measure.spectrum or not measure.is_linear:  # Bits count only above 0.
-        log_p = np.where(mean.value > 0, log_p - np.log(2), 0)
-    return list(zip(measure.contrasts, *np.where(measure.is_linear, mean[:2], np.nan), log_p))
 
 
 def _across(values: np.ndarray, weights: Any) -> Mean:

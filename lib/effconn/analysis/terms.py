@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from effconn.inference.design import Design
-from effconn.inference.prepare import Prepared
 
 
 def lags_of(design: Design, name: str, lags: Sequence[int]) -> list[int]:
@@ -18,17 +17,16 @@ def lags_of(design: Design, name: str, lags: Sequence[int]) -> list[int]:
 
 def label(design: Design, term: int) -> str:
     """A term in words, such as "log a(t-1)" or "a(t-2)²"."""
+    data, recording = design.data, design.data.study.recording
     reading, factor, lag, *_ = (column[term] for column in design.terms)
-    time = f"(t{-lag * design.data.step or ''})"
-    first = _named(design.data, reading, time)
-    if factor == reading and design.data.readings[reading].form == "value":
-        return f"{first}²"
-    return first if factor < 0 else f"{first} × {_named(design.data, factor, time)}"
 
+    def named(reading: int) -> str:
+        node, form, state, *_ = data.readings[reading]
+        lagged = f"{(name := recording.names[node])}(t{-lag * data.step or ''})"
+        if form == "state":
+            return f"[{lagged} = {recording.symbols[name][int(state)]}]"
+        return {"value": "", "ranks": "normal score of "}.get(form, f"{form} ") + lagged
 
-def _named(data: Prepared, reading: int, time: str) -> str:
-    node, form, state, *_ = data.readings[reading]
-    name = data.study.recording.names[node]
-    if form == "state":
-        return f"[{name}{time} = {data.study.recording.symbols[name][int(state)]}]"
-    return {"value": "", "ranks": "normal score of "}.get(form, f"{form} ") + name + time
+    if factor == reading and data.readings[reading].form == "value":
+        return f"{named(reading)}²"
+    return " × ".join(named(own) for own in (reading, factor) if own >= 0)

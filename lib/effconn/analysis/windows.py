@@ -1,8 +1,7 @@
 """How does the network change along a record, or within the trial?"""
 
 from dataclasses import replace
-from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from scipy import special
 from effconn._util import checks
 from effconn.analysis.contrasts import q_by_share, ranked, tabulated
 from effconn.analysis.design import FEWEST_ROWS, by_source, clear, fitted, on, reading_share, widened
-from effconn.analysis.estimates import Measure, measures_of
+from effconn.analysis.estimates import measures_of
 from effconn.analysis.jackknife import jackknifed
 from effconn.analysis.options import Band, asked
 from effconn.analysis.result import LinkTests, pairs_in
@@ -29,13 +28,12 @@ from effconn.search import Search
 
 SURE = 0.01  # the chance that any false link is taken as beyond doubt: a convention
 MOST_WINDOWS = 2000  # a budget of time
-FIGURES = ["lag", "bits", "effect", "error", "samples", "p"]
 
 
 class TimeCourse(LinkTests):
     """What `over_time` returns. `table` has a row for each window and each pair that is a link anywhere."""
 
-    _COLUMNS: ClassVar = ["start", "time", "source", "target", *FIGURES, "q"]
+    _COLUMNS = "start", "time", "source", "target", "lag", "bits", "effect", "error", "samples", "p", "q"
     _IF_NONE = "No link passes in any window. Wider ones have more power."
     _NEEDED = "Some windows have too few samples. Widen them."
     #: For each pair, the `p` and `q` of the hypothesis that its effect is the same in every window. A link
@@ -103,8 +101,30 @@ def over_time(
     # Windows that overlap by over half would show the search nothing new.
     wide = widened(fits, age, starts[:: max(width // (2 * step), 1)], width, run.n_jobs)
     is_tied = SameTime.of(study, [fit.residual for fit in wide if fit.target == fit.node]).is_tied
-    job = partial(_window, wide, measures_of(wide, band), is_tied, fdr, age, width)
-    table = tabulated(job, starts, ["start", *FIGURES], run.n_jobs).astype({"start": int, "lag": "Int64"})
+    measures = measures_of(wide, band)
+
+    def in_window(start: int) -> list:
+        """Each contrast's effect, and its pair's test by `infer`, with the arrow of time and the floor."""
+        inside, tests, found = (age - start) // width == 0, [], []
+        for fit in on(wide, inside):
+            if len(fit.rows) > len(fit.background + fit.chosen) + SPARE:
+                fit.claims = _claims(fit)
+                tests += tests_of(fit, reading_share(fit))
+        # As one of a single pair, any test that could pass in the end passes here, and so is examined.
+        best = together.above_floor(together.with_arrows(Table(tests, 1, fdr), is_tied), is_tied).best
+        for measure in measures:
+            rows = measure.fit.rows[inside[measure.fit.rows]]
+            effects = jackknifed(measure, rows if measure.is_linear else rows[:0])
+            for own, effect, error, _ in zip(measure.contrasts, *effects):
+                test = best.get(own.pair)
+                figures = (test.link.lag, test.link.bits, np.exp(test.log_p)) if test else (np.nan,) * 3
+                found.append((own, effect, error, start, len(rows), *figures))
+        return found
+
+    table = tabulated(
+        in_window, starts, ["effect", "error"], ["start", "samples", "lag", "bits", "p"], run.n_jobs
+    )
+    table = table.astype({"start": int, "lag": "Int64"})
     # A pair's first contrast is its net effect.
     table = table.drop_duplicates(["start", "pair"]).sort_values(["start", "pair"], ignore_index=True)
     table["q"] = q_by_share(table, study.allowed, len(starts))
@@ -116,33 +136,10 @@ def over_time(
     if (clock := _clock(study.recording, notes)) is not None:
         table["time"] = clock[table.start].array
     course = TimeCourse(
-        table, notes, fits, run, method="over_time", band=band, width=width, stride=step, windows=len(starts)
+        table, notes, fits, run, band, method="over_time", width=width, stride=step, windows=len(starts)
     )
     course.changes = changes[["source", "target", "p", "q"]]
     return course
-
-
-def _window(
-    fits: list[Fit], measures: list[Measure], is_tied: Any, fdr: float, age: Any, width: int, start: int
-) -> list[tuple]:
-    """Each contrast's `FIGURES`. Its pair's test is that of `infer`, with the arrow of time and the floor."""
-    inside, tests, found = (age - start) // width == 0, [], []
-    for fit in on(fits, inside):
-        if len(fit.rows) > len(fit.background + fit.chosen) + SPARE:
-            fit.claims = _claims(fit)
-            tests += tests_of(fit, reading_share(fit))
-    # As one of a single pair, any test that could pass in the end passes here, and so is examined.
-    best = together.above_floor(together.with_arrows(Table(tests, 1, fdr), is_tied), is_tied).best
-    for measure in measures:
-        rows = measure.fit.rows[inside[measure.fit.rows]]
-        for own, effect, error, _ in zip(
-            measure.contrasts, *jackknifed(measure, rows[: len(rows) * measure.is_linear])
-        ):
-            lag = bits = p = np.nan
-            if test := best.get(own.pair):
-                lag, bits, p = test.link.lag, test.link.bits, np.exp(test.log_p)
-            found.append((own, start, lag, bits, effect * own.unit, error * own.unit, len(rows), p))
-    return found
 
 
 def _claims(fit: Fit) -> list[Claim]:

@@ -53,15 +53,15 @@ class Finding:
     effects: Effects | None = None  # of each node
 
 
+def bits_of(model: Model, target: int, group: list[int], conditions: list[int]) -> float:
+    return model.given(target, conditions).bits(np.array([group]))[0][0] if group else 0.0
+
+
 def decomposition(model: Model, target: int, stored: list[int], sources: list[int]) -> Decomposition:
     """With the storage in the `stored` columns, and the transfer from `sources`."""
-
-    def bits(group: list[int], conditions: list[int]) -> float:
-        return model.given(target, conditions).bits(np.array([group]))[0][0] if group else 0.0
-
     # All three estimates use the same rows: those on which none of these columns has a gap.
-    transfer, informed = bits(sources, stored), model.given(target, stored + sources)
-    storage = max(bits(stored + sources, []) - transfer, 0.0)
+    transfer, informed = bits_of(model, target, sources, stored), model.given(target, stored + sources)
+    storage = max(bits_of(model, target, stored + sources, []) - transfer, 0.0)
     left = informed.entropy() if hasattr(informed, "entropy") else np.nan
     return Decomposition(storage + transfer + left, storage, transfer, left)
 

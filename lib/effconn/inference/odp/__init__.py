@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +22,6 @@ from effconn.significance import q_values
 
 Family = Regressions | Intensities  # Each has `chosen`, `fit` and `network`.
 
-ALL = -1  # in place of a node that is left out
 PARTS = ("conditions", "kinds", "learning", "rivals")
 COPIES, FEWEST_NULLS = 20, 2000  # bootstrap copies of each node, and of all pairs together: a budget of time
 
@@ -82,19 +80,28 @@ def odp(
     copies = max(COPIES, FEWEST_NULLS // (nodes * (nodes - 1)))
     kind = Intensities if are_sparse_events(study.recording) else Regressions
     family: Family = kind(study, options, copies, "conditions" not in without)
-    fits = for_each_target(partial(_fit_sources, family), study.targets, n_jobs=n_jobs)
-    if np.count_nonzero(~np.isnan([own[ALL].chi_square for own in fits])) * copies <= TAIL:
+    fits, absences = zip(*for_each_target(partial(_fit_sources, family), study.targets, n_jobs=n_jobs))
+    if np.count_nonzero(~np.isnan([own.chi_square for own in fits])) * copies <= TAIL:
         raise ValueError(
             f"Too few samples have a complete past: a test of order {order} needs "
             f"{2 * order + 1 + FEWEST_FREE}. Give more samples or a lower order."
         )
 
-    weights, odds = learn_weights(np.stack([own[ALL].log_ratios() for own in fits], axis=1))
+    weights, odds = learn_weights(np.stack([own.log_ratios() for own in fits], axis=1))
     if "learning" in without:
         weights[:] = 1 / weights.shape[1]
-    score = _Score(family, weights, odds, without)
-    null = for_each_target(score.null, study.targets, n_jobs=n_jobs)
-    scores = np.column_stack([*map(score.real, study.targets, fits)])
+
+    def score(target: int, fits: SourceFits) -> np.ndarray:
+        """By one rule for the real sources and their copies."""
+        return fits.chi_square / 2 if "kinds" in without else log_total(fits.log_ratios(), weights[target])
+
+    null = for_each_target(lambda t: score(t, family.fit(t, copies=True)), study.targets, n_jobs=n_jobs)
+    scores = np.column_stack([score(target, own) for target, own in enumerate(fits)])
+    if "rivals" not in without:
+        for target, absent in enumerate(absences):
+            _cut_by_rivals(
+                scores[:, target], {node: score(target, own) for node, own in absent.items()}, odds
+            )
     log_p = pooled_log_p(scores, np.concatenate(null))
     settings = {
         "method": "odp",
@@ -103,54 +110,31 @@ def odp(
         "link_share": odds / (1 + odds),
         "weights": weights.mean(axis=0),
     }
-    lags = [own[ALL].z_square.argmax(axis=0) for own in fits]
+    lags = [own.z_square.argmax(axis=0) for own in fits]
     return family.network(scores, np.where(q_values(np.exp(log_p)) <= fdr, log_p, 0), lags, settings)
 
 
-def _fit_sources(family: Family, target: int) -> dict[int, SourceFits]:
-    """Every node's fits: given `ALL` the other chosen ones, and in the absence of each chosen one."""
-    fits = {ALL: family.fit(target)}
+def _fit_sources(family: Family, target: int) -> tuple[SourceFits, dict[int, SourceFits]]:
+    """Every node's fits: given all the other chosen ones, and in the absence of each chosen one."""
+    fits, absent = family.fit(target), {}
     chosen = list(dict.fromkeys(family.chosen(target)))
     for place, node in enumerate(chosen):
-        fits[node] = family.fit(target, [node])
+        absent[node] = family.fit(target, [node])
         # Later sources were chosen to complement this one, which inflates it. So also try it without.
-        weakest = min(fits[node], family.fit(target, chosen[place:]), key=lambda fit: fit.chi_square[node])
-        for ours, theirs in zip(fits[ALL], weakest):
+        weakest = min(absent[node], family.fit(target, chosen[place:]), key=lambda fit: fit.chi_square[node])
+        for ours, theirs in zip(fits, weakest):
             ours[..., node] = theirs[..., node]
-    return fits
+    return fits, absent
 
 
-class _Score(NamedTuple):
-    """Turns fits into scores, by one rule for the real sources and their copies."""
+def _cut_by_rivals(scores: np.ndarray, absent: dict[int, np.ndarray], odds: float) -> None:
+    """The search can select a node that only mimics the true source, which no bootstrap copy does.
 
-    family: Family
-    weights: np.ndarray
-    odds: float
-    without: list[str]
-
-    def of(self, target: int, fits: SourceFits) -> np.ndarray:
-        if "kinds" in self.without:
-            return fits.chi_square / 2
-        return log_total(fits.log_ratios(), self.weights[target])
-
-    def null(self, target: int) -> np.ndarray:
-        return self.of(target, self.family.fit(target, copies=True))
-
-    def real(self, target: int, fits: dict[int, SourceFits]) -> np.ndarray:
-        """The search can select a node that only mimics the true source, which no bootstrap copy does.
-
-        So "not a source" includes "some other node is": both sides of the ratio are multiplied by
-        1 + odds × Σ ratio over the unselected nodes, with the source present above and absent below.
-        """
-        scores, chosen = self.of(target, fits[ALL]), [*fits][1:]
-        others = ~np.isnan(scores)
-        others[chosen] = False
-
-        def log_alternatives(scores: np.ndarray) -> float:
-            return np.logaddexp.reduce(np.log(self.odds) + scores[others], initial=0)
-
-        for node in chosen * ("rivals" not in self.without):
-            absent = self.of(target, fits[node])
-            cut = log_alternatives(absent) - log_alternatives(scores)
-            scores[node] = min(scores[node], absent[node] - cut)
-        return scores
+    So "not a source" includes "some other node is": both sides of the ratio are multiplied by
+    1 + odds × Σ ratio over the unselected nodes, with the source present above and `absent` below.
+    """
+    others = ~np.isnan(scores)
+    others[[*absent]] = False
+    for node, own in absent.items():
+        above, below = (np.logaddexp.reduce(np.log(odds) + each[others], initial=0) for each in (scores, own))
+        scores[node] = min(scores[node], own[node] + above - below)
