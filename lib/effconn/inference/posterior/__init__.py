@@ -19,7 +19,8 @@ from effconn.inference.posterior.source_sets import MOST_SETS, MOST_SOURCES, OWN
 from effconn.inference.prepare import Prepared
 from effconn.inference.run import overruled
 from effconn.inference.safeguards import Safeguards, safeguards_named
-from effconn.inference.settings import safeguards_used
+from effconn.inference.selection import Fit
+from effconn.inference.settings import own_pasts, safeguards_used
 from effconn.inference.table import Table
 from effconn.network import Network
 from effconn.papers.findings import Doubt, Finding, Link, measured
@@ -75,16 +76,11 @@ def posterior(
     chosen = require_discrete(estimators.choose(estimator, study.recording), "posterior")
     prepared = Prepared(study, chosen, max_lag, safeguards_named(safeguards), seed)
     recorded, fits, _ = fits_of(prepared, constants.SEARCH_LEVEL, n_jobs=n_jobs)
-    sums = for_each_target(partial(weighed, fits), study.targets, n_jobs=n_jobs)
+    sums = for_each_target(lambda target: weighed(fits[target]), study.targets, n_jobs=n_jobs)
 
-    (by_lag, kinds), names = _probabilities(sums), study.recording.names
+    (by_lag, kinds), names = _probabilities(sums, max_lag), study.recording.names
     scores = by_lag[..., 0]
-    chances = 1 - scores[scores > threshold]
-    findings = [Finding(target, scores[target]) for target in study.targets]
-    for t, finding in enumerate(findings):
-        for link in _links(sums[t], t, by_lag[t], threshold):
-            q = chances[chances <= 1 - scores[t, link.source]].mean()
-            finding.links.append(link._replace(q=q))
+    findings = [_finding(own.given, chances, scores, threshold) for own, chances in zip(sums, by_lag)]
     # No reported link has a q above 1 - threshold, so the same rate picks what would have been one.
     for test in lost(Table(overruled(recorded, fits), scores.size, 1 - threshold)):
         if scores.T[test.pair] <= threshold:
@@ -96,10 +92,7 @@ def posterior(
         "threshold": threshold,
         "max_lag": max_lag,
         "history": 0,
-        "own_past": {
-            name: [lag for lag in map(own.model.columns.lag, own.background) if lag]
-            for name, own in zip(names, sums)
-        },
+        "own_past": own_pasts([own.given for own in sums]),
         "rng": seed,
         "safeguards": safeguards_used(fits),
     }
@@ -108,16 +101,19 @@ def posterior(
     return study.network(findings, settings, caveats)
 
 
-def _links(sums: SetSums, target: int, chances: np.ndarray, threshold: float) -> list[Link]:
+def _finding(fit: Fit, chances: np.ndarray, scores: np.ndarray, threshold: float) -> Finding:
     """The likeliest lag of each node that is more probable than `threshold`, and any other lag that is."""
-    likely = chances[:, 1:] > threshold
-    likely[np.arange(len(likely)), chances[:, 1:].argmax(axis=1)] = chances[:, 0] > threshold
+    of_node, of_lag = chances[:, 0], chances[:, 1:]
+    likely = of_lag > threshold
+    likely[np.arange(len(likely)), of_lag.argmax(axis=1)] = of_node > threshold
     nodes, lags = likely.nonzero()
-    sources, links = sums.model.columns.at(nodes, lags + 1).tolist(), []
+    sources, links = fit.model.columns.at(nodes, lags + 1), []
     for source, node, lag in zip(sources, nodes.tolist(), lags.tolist()):
-        round_ = sums.model.given(target, sums.background + [other for other in sources if other != source])
-        links.append(Link(node, lag + 1, *measured(round_, source)))
-    return links
+        round_ = fit.model.given(fit.target, [*fit.background, *sources[sources != source]])
+        links.append(
+            Link(node, lag + 1, *measured(round_, source), q=1 - scores[scores >= of_node[node]].mean())
+        )
+    return Finding(fit.target, of_node, links)
 
 
 def _notes(names: tuple[str, ...], kinds: np.ndarray, candidates: int) -> list[str]:
@@ -134,13 +130,13 @@ def _notes(names: tuple[str, ...], kinds: np.ndarray, candidates: int) -> list[s
     return caveats
 
 
-def _probabilities(by_target: Sequence[SetSums]) -> tuple[np.ndarray, np.ndarray]:
+def _probabilities(by_target: Sequence[SetSums], max_lag: int) -> tuple[np.ndarray, np.ndarray]:
     """Of each [target, source, lag], with 0 for any lag; and of each [target, kind of set].
 
     A set's prior is the product of its members' odds, up to a largest size. That size and the odds, on a
     self-link and on any other, are shared by the targets and unknown, so the result averages over them.
     """
-    nodes, max_lag = len(by_target), by_target[0].model.columns.max_lag
+    nodes = len(by_target)
     others = (nodes - 1) * max_lag
     most = min(MOST_OTHER_ODDS, MOST_SOURCES / others)
     own_odds = np.geomspace(RAREST / (nodes * max_lag), MOST_OWN_ODDS, OWN_POINTS)[:, None] ** OWN

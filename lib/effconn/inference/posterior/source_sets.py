@@ -1,13 +1,13 @@
 """One target's part of `posterior`: the evidence for each set of sources, summed by kind."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from effconn.estimators.discrete import DiscreteModel
 from effconn.inference.evidence import inflations
 from effconn.inference.posterior.bayes import log_factors
 from effconn.inference.safeguards import DEEP_PAST
@@ -25,14 +25,12 @@ class SetSums(NamedTuple):
 
     mass: np.ndarray  # their sum over each kind of set
     members: np.ndarray  # [kind, node, lag]: the same over the sets that hold that lag, or at 0 any lag
-    model: DiscreteModel
-    background: list[int]  # the model's columns that were given
+    given: Fit  # on the rows that were used, with the conditions as its background
 
 
-def weighed(fits: Sequence[Fit], target: int) -> SetSums:
+def weighed(fit: Fit) -> SetSums:
     """Given what the target's likeliest account took from it, and the deeper past that its search chose."""
-    fit = fits[target]
-    data, lags = fit.design.data, fit.design.terms.lag
+    data, lags, target = fit.design.data, fit.design.terms.lag, fit.target
     deep = [term for term in fit.chosen if lags[term] > data.max_lag and DEEP_PAST in data.safeguards]
     # So many samples count as one, by Bartlett's factor for the source that shares most of its memory.
     sources = fit.design.values([claim.term for claim in fit.claims], fit.rows)
@@ -41,9 +39,10 @@ def weighed(fits: Sequence[Fit], target: int) -> SetSums:
         initial=1
     )
     # Where a real source is missing, anything like it would seem to be one.
-    model = fit.design.on(np.isin(range(len(data.age)), fit.rows)).model(target)
-    nodes, max_lag, background = data.nodes, data.max_lag, fit.background + deep
-    factors = partial(log_factors, model.given(target, background), model.alphabets[target], inflation)
+    design = fit.design.on(np.isin(range(len(data.age)), fit.rows))
+    fit = replace(fit, design=design, background=fit.background + deep, chosen=[])
+    nodes, max_lag, model = data.nodes, data.max_lag, fit.model
+    factors = partial(log_factors, model.given(target, fit.background), model.alphabets[target], inflation)
     found = list(_promising_sets(factors, model.columns.lags(range(nodes), 1, max_lag)))
 
     top = max(logs.max(initial=0) for _, logs in found)
@@ -57,7 +56,7 @@ def weighed(fits: Sequence[Fit], target: int) -> SetSums:
         for place, counted in (1 + lag, node >= 0), (0, np.diff(node, axis=0, prepend=-1) > 0):
             cells = (kind * nodes + node) * (1 + max_lag) + place
             np.add.at(members.ravel(), cells.ravel(), (weights * counted).ravel())
-    return SetSums(mass, members, model, background)
+    return SetSums(mass, members, fit)
 
 
 def _promising_sets(factors: Callable, candidates: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
