@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import butter, sosfiltfilt
 from statsmodels.regression.linear_model import OLS
 
 import effconn as ec
@@ -46,7 +47,7 @@ def test_the_regression_is_statsmodels():
     assert_allclose(table, np.column_stack([fit.params, fit.bse]))
 
 
-@pytest.mark.parametrize("unit", [1e-12, 1e-120])
+@pytest.mark.parametrize("unit", [1e-12, 1e-170])
 def test_units_and_offsets_cost_no_precision(unit):
     data, sources = linear(), [("y", 2), "z"]
     scaled = ec.explain(data.assign(y=unit * data.y, z=data.z + 1e8), "x", sources)
@@ -119,3 +120,13 @@ def test_a_clean_networks_table_is_plain_least_squares_with_its_constant():
     data = linear()
     table = ec.explain(data, "x", ec.infer(data, max_lag=2, safeguards=False, fdr=0.001), history=1)
     assert_allclose(table, ec.explain(data, "x", ("y", 2), history=1), atol=0.03)
+
+
+def test_lags_that_thinning_has_joined_are_one_term():
+    x = np.random.default_rng(0).normal(size=(6000, 2))
+    x[4:, 1] += x[:-4, 0]
+    x = sosfiltfilt(butter(6, 0.3, output="sos"), x, axis=0)
+    network = ec.infer(x, fdr=0.001)
+    step = network.settings["thinning"]
+    assert step > 1
+    pd.testing.assert_frame_equal(*(ec.explain(x, 1, network, history=own) for own in (1, step)))

@@ -65,10 +65,10 @@ def geweke(A: np.ndarray, shocks: np.ndarray, source: int, cycles: np.ndarray) -
     For its transition F, observation C and gain K, the reduced model's innovations are
     e(t) + C (z - F + K C)⁻¹ (the state's shock - K e(t)), for the other nodes' shocks e.
     """
-    rest = np.delete(np.arange(A.shape[1]), source)
+    rest = np.arange(len(shocks)) != source
     order = np.flatnonzero(A[:, source].any(axis=1)).max(initial=1)
-    F, C = np.eye(order, k=-1), A[1 : order + 1, source, rest].T
-    F[0] = A[1 : order + 1, source, source]
+    slopes = A[1 : order + 1, source].T
+    F, C = np.vstack([slopes[source], np.eye(order - 1, order)]), slopes[rest]
     first = np.eye(order, 1)  # The source's shock enters the state there.
     noise, cross = shocks[rest][:, rest], first * shocks[source, rest]
     state_covariance = linalg.solve_discrete_are(
@@ -80,4 +80,4 @@ def geweke(A: np.ndarray, shocks: np.ndarray, source: int, cycles: np.ndarray) -
     z = np.exp(2j * np.pi * cycles)[:, None, None]
     state_error = np.linalg.solve(z * np.eye(order) - F + K @ C, cross - K @ noise)
     own = abs(np.einsum("tk,fkt->ft", C, state_error) + noise.diagonal()) ** 2 / noise.diagonal()
-    return np.insert(np.maximum(np.log2(innovations.diagonal() / own) / 2, 0), source, np.nan, axis=1)
+    return np.insert(np.log2(innovations.diagonal() / own).clip(0) / 2, source, np.nan, axis=1)

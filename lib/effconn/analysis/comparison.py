@@ -122,9 +122,9 @@ def compare(
 
     def differences(measure: Measure) -> list:
         """Each contrast's two means and their difference, with errors; its ln p; and what the notes need."""
-        rows, rng = measure.fit.rows, target_rng(data.seed, measure.fit.target)
+        rng = target_rng(data.seed, measure.fit.target)
+        rows, is_unmatched = _matched(measure, side[measure.fit.rows], rng)
         sides = [rows[side[rows] == own] for own in (0, 1)]
-        sides = (alike := _matched(measure, sides, rng)) or sides
         sizes = np.concatenate([np.unique_counts(unit[own]).counts for own in sides])
         piece = 0 if measure.is_linear else max(int(np.quantile(sizes, SCRAPS)), measure.fewest)
         (a, of_a), (b, of_b) = (measure.in_units(own, unit, piece) for own in sides)
@@ -135,7 +135,7 @@ def compare(
         else:
             change = in_b.less(in_a)
             log_p = two_sample_log_p(np.r_[a, b], np.r_[of_a, of_b], np.repeat([0, 1], len(a)), rng)
-        return list(zip(measure.contrasts, *in_a[:2], *in_b[:2], *change[:2], log_p, repeat(not alike)))
+        return list(zip(measure.contrasts, *in_a[:2], *in_b[:2], *change[:2], log_p, repeat(is_unmatched)))
 
     measures = measures_of(widened(fits, side, [0, 1], 1, run.n_jobs), band)
     tests = tabulated(differences, measures, SIZES, ["log_p", "is_unmatched"], run.n_jobs)
@@ -152,29 +152,27 @@ def compare(
     return result
 
 
-def _matched(measure: Measure, sides: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
-    """Each condition's rows, thinned so that a curve's inputs vary alike in both; or none, if too few do.
+def _matched(measure: Measure, side: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+    """The rows, thinned so that a curve's inputs vary alike on each `side`; or all and True, if too few do.
 
     A louder source carries more bits over the same wire, and meets another part of a curve. Dropping rows by
     their inputs alone leaves p(target | inputs) as it was. This is coarsened exact matching: in each cell
     of the inputs' histogram, a row is kept with probability min(1, their share / ours).
     """
-    fit, fewest = measure.fit, min(map(len, sides))
+    fit, sizes = measure.fit, np.bincount(side, minlength=2)
     inputs, table = np.array(fit.chosen), fit.design.terms
     if measure.is_linear:  # A straight line has the same slope however loud its source.
         curved = [source for source, _ in nonlinear_pairs([fit])]
         inputs = inputs[(table.factor[inputs] >= 0) | np.isin(table.node[inputs], curved)]
-    if measure.spectrum or not inputs.size or not fewest:
-        return sides
-    width = SCOTT / fewest ** (1 / (len(inputs) + 2))
-    bins = np.rint(fit.design.values(inputs, fit.rows) / width)
-    cells = np.split(joint_states(bins - bins.min()), [len(sides[0])])
-    shares = [np.bincount(own, minlength=len(fit.rows)) / len(own) for own in cells]
-    kept = [
-        side[rng.random(len(side)) * share[own] < np.minimum(*shares)[own]]
-        for side, own, share in zip(sides, cells, shares)
-    ]
-    return kept if min(map(len, kept)) >= min(fewest / 2, FEWEST_TRIALS * measure.fewest) else []
+    if measure.spectrum or not inputs.size or not (fewest := sizes.min()):
+        return fit.rows, False
+    bins = np.rint(fit.design.values(inputs, fit.rows) / SCOTT * fewest ** (1 / (len(inputs) + 2)))
+    cell, shares = joint_states(bins - bins.min()), np.zeros((2, len(side)))
+    np.add.at(shares, (side, cell), 1 / sizes[side])
+    is_kept = rng.random(len(side)) * shares[side, cell] < shares.min(axis=0)[cell]
+    if np.bincount(side, is_kept).min() < min(fewest / 2, FEWEST_TRIALS * measure.fewest):
+        return fit.rows, True
+    return fit.rows[is_kept], False
 
 
 def _notes(table: pd.DataFrame, kinds: tuple, units: int) -> list[str]:

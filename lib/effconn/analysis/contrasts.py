@@ -38,9 +38,9 @@ def contrasts_of(fit: Fit) -> Iterator[Contrast]:
     recording, pooled = data.study.recording, {claim.term for claim in fit.claims}
     # Words and angles have no units, and so no net effect. A line has the factor -1.
     unit = np.r_[np.where(np.isnan(data.unit), data.spread, data.unit), 1]
-    lines = [
-        t for t in fit.chosen if table.factor[t] < 0 < data.unit[table.reading[t]] + data.unit[fit.target]
-    ]
+    # A line is a slope in the data's units: no product, word or angle.
+    has_unit = np.isfinite(data.unit + data.unit[fit.target])
+    lines = [term for term in fit.chosen if table.factor[term] < 0 and has_unit[table.reading[term]]]
 
     def in_words(terms: list[int]) -> str:
         if terms[0] not in lines:

@@ -96,14 +96,14 @@ def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> tuple[
     shown = [term for name, lag in lagged for term in lags_of(design, name, [lag])]
     used = [term for term in fit.background + fit.chosen if keeps_past or table.node[term] != fit.node]
     nodes = {fit.node, *table.node[shown]}
-    # Each word but a node's first is shown already.
+    # Each word but a node's first is shown already. If the recording was thinned, some lags are one term.
     shown += [
         term
         for term in used
         if {table.node[term], table.partner[term]} <= nodes
-        and term not in shown
         and (table.factor[term] >= 0 or np.isfinite(data.unit[table.reading[term]]))
     ]
+    shown = list(dict.fromkeys(shown))
     terms, ends = list(dict.fromkeys(shown + used)), [*shown, fit.target]
     rows = replace(fit, chosen=terms).rows
     reading, factor = table.reading[ends], table.factor[ends]
@@ -131,9 +131,8 @@ def _plain(columns: pd.DataFrame) -> pd.DataFrame:
     fitted = Regression.of(table, terms[None], table.samples)
     described = _in_units(fitted, scales, values.mean(axis=1), columns.index[:-1])
     # A term that is a combination of earlier ones leaves those undetermined too.
-    described.loc[
-        (abs(fitted.weights[0] @ table.gram @ terms.T) > NO_PART).sum(axis=1) > 1, "standard error"
-    ] = np.inf
+    is_combined = (abs(fitted.weights[0] @ table.gram @ terms.T) > NO_PART).sum(axis=1) > 1
+    described.loc[is_combined, "standard error"] = np.inf
     return described
 
 
@@ -142,17 +141,16 @@ def _in_units(
 ) -> pd.DataFrame:
     """A regression's constant and first standardised terms. The last scale and origin are the target's."""
     (left,), shown = fitted.residuals, slice(len(scales))
-    sums = np.eye(len(scales))
-    sums[0, 1:] = -origins[:-1]
-    sums *= scales[-1] / np.r_[1, np.where(scales, scales, np.inf)[:-1]]
-    coefficients = sums @ np.nan_to_num(fitted.slopes[0, shown])
+    sizes = np.r_[1, np.where(scales, scales, 1)[:-1]]  # A constant term has no slope to scale.
+    sums = np.eye(len(sizes))
+    sums[0, 1:] = -origins[:-1] / sizes[1:]
+    coefficients = sums @ np.nan_to_num(fitted.slopes[0, shown]) * scales[-1] / sizes
     coefficients[0] += origins[-1]
     sums *= np.sqrt(inflation)
     variances = np.vecdot(sums @ fitted.covariance[0, shown, shown], sums)
-    errors = np.where(variances > 0, np.sqrt(abs(variances) * (left @ left)), np.inf)
-    return pd.DataFrame(
-        {"coefficient": coefficients, "standard error": errors}, pd.Index(["constant", *labels], name="term")
-    )
+    errors = np.where(variances > 0, np.sqrt(abs(variances) * (left @ left)) * scales[-1] / sizes, np.inf)
+    index = pd.Index(["constant", *labels], name="term")
+    return pd.DataFrame({"coefficient": coefficients, "standard error": errors}, index)
 
 
 def _joined(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -40,15 +40,13 @@ def learn_weights(log_ratios: np.ndarray) -> tuple[np.ndarray, float]:
     Expectation-maximisation for a mixture: count = Σ over pairs of count × ratio / Σ count × ratio.
     A target's weights leave its own pairs out, so that no pair is evidence for itself.
     """
-    kinds, targets, _ = log_ratios.shape
-    logs = np.vstack([np.zeros_like(log_ratios[:1]), log_ratios])  # The first kind is "no link".
-    tested = ~np.isnan(log_ratios[0])
-    ratios = np.where(tested, np.exp(logs - logs.max(axis=0)), 0).reshape(1 + kinds, -1)
-    counts = np.r_[1 - FIRST_SHARE, np.full(kinds, FIRST_SHARE / kinds)] * tested.sum()
+    kinds, tested = len(log_ratios), np.isfinite(log_ratios[0]).sum()
+    logs = np.insert(log_ratios, 0, 0, axis=0)  # The first kind is "no link".
+    ratios = np.nan_to_num(np.exp(logs - logs.max(axis=0)))
+    counts = np.r_[1 - FIRST_SHARE, np.full(kinds, FIRST_SHARE / kinds)] * tested
     for _ in range(EM_STEPS):
-        totals = np.maximum(counts @ ratios, 1e-300)
-        earlier, counts = counts, PSEUDO_COUNT + counts * (ratios @ (1 / totals))
-    own = earlier[:, None] * (ratios / totals).reshape(1 + kinds, targets, -1).sum(axis=2)
+        own = counts[:, None] * np.vecdot(ratios, 1 / np.tensordot(counts, ratios, 1).clip(1e-300))
+        counts = PSEUDO_COUNT + own.sum(axis=1)
     others = (counts[:, None] - own)[1:].T
     return others / others.sum(axis=1, keepdims=True), counts[1:].sum() / counts[0]
 

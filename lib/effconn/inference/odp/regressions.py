@@ -76,7 +76,7 @@ class Regressions:
                 GroupFits(*fit_around_gaps(basis, flat, own, rows)) for own in (lags, lags.reshape(-1, 1))
             )
         else:
-            lags = self._lags(fit)
+            lags = np.array([fit.design.own_lags(node, order) for node in range(nodes)])
             whole, each = map(fit.model.given(target, _given(fit, absent)).fit, (lags, lags.reshape(-1, 1)))
         is_untested, innovations = np.repeat(
             [self.is_untested[:, target], self.innovations], len(lags) // nodes, axis=1
@@ -104,20 +104,15 @@ class Regressions:
         run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits))
         return decided(run, scores=scores, **settings)
 
-    def _lags(self, fit: Fit) -> np.ndarray:
-        """[node, lag - 1]: the terms of its design."""
-        order = self.data.max_lag
-        return np.flatnonzero(np.isin(fit.design.terms.lag, range(1, order + 1))).reshape(order, -1).T.copy()
-
     def _tests(self, fit: Fit, log_p: np.ndarray, lags: np.ndarray) -> list[Test]:
         """Each source's strongest lag has the bootstrap's p, which the robust test may raise."""
-        (nodes,) = log_p.nonzero()
+        order = self.data.max_lag
         claims = [
-            Claim(term, _given(fit, [node]), 0, log_p[node])
-            for node, term in zip(nodes.tolist(), self._lags(fit)[nodes, lags[nodes]])
+            Claim(fit.design.own_lags(node, order)[lags[node]], _given(fit, [node]), 0, log_p[node])
+            for node in np.flatnonzero(log_p).tolist()
         ]
         return [
-            test.raised(robust, [rival])._replace(log_share=-np.log(self.data.max_lag))
+            test.raised(robust, [rival])._replace(log_share=-np.log(order))
             for claim, robust, rival in tested(fit.design, fit.target, claims, fit.rows)
             for test in claimed(fit, claim)
         ]

@@ -1,7 +1,6 @@
 """A probability for every link, by weighing each set of sources against all the others."""
 
 from collections.abc import Sequence
-from functools import partial
 from math import comb
 
 import numpy as np
