@@ -168,26 +168,23 @@ def mdl(data: Data, *, gamma: float, estimator: str | Discrete = "auto") -> Netw
     rounds = [model.given(target, []) for target in study.targets]
     information = np.array([round_.bits(candidates[:, None])[0] for round_ in rounds])  # [target, source]
 
-    # What each link adds to the length, once its target has all the stronger ones.
-    added = np.full(information.shape, np.inf)
-    # A table that is longer than the whole recording can't be part of the shortest description.
-    longest = samples * np.log2(model.alphabets).sum()
-    for target, order in enumerate(np.argsort(-information, kind="stable")):
-        states, previous = 1.0, 0.0
-        for size, source in enumerate(order, 1):
-            states *= model.alphabets[source]
-            entries = (states - 1) * (model.alphabets[target] - 1)
-            if (described := gamma * (size * np.log2(nodes) + entries * np.log2(samples))) > longest:
-                break
-            (bits,), (used,) = rounds[target].bits(candidates[None, order[:size]])
-            length = described - used * bits
-            added[target, source], previous = length - previous, length
-
+    # Lower the threshold past each link in turn. A length is less that of the network with no links.
     order = np.argsort(-information, axis=None, kind="stable")
-    lengths = np.r_[0, added.flat[order].cumsum()]
-    lengths[1:-1][np.diff(information.flat[order]) > -TIE] = np.inf  # A threshold can't split a tie.
+    sources: list[list[int]] = [[] for _ in rounds]
+    of_targets, lengths = np.zeros(nodes), [0.0]
+    for link, margin in zip(order, -np.diff(information.flat[order], append=-1)):
+        target, source = divmod(link, nodes)
+        (own := sources[target]).append(source)
+        entries = (model.alphabets[own].prod(dtype=float) - 1) * (model.alphabets[target] - 1)
+        described = gamma * (len(own) * np.log2(nodes) + entries * np.log2(samples))
+        if described > samples * np.log2(model.alphabets).sum():  # One table is longer than all the data.
+            break
+        (bits,), (used,) = rounds[target].bits(candidates[None, own])
+        of_targets[target] = described - used * bits
+        lengths.append(of_targets.sum() if margin >= TIE else np.inf)  # A threshold can't split a tie.
+
     findings = list(map(Finding, study.targets, information))
-    for target, source in zip(*divmod(order[: lengths.argmin()], nodes)):
+    for target, source in zip(*divmod(order[: np.argmin(lengths)], nodes)):
         findings[target].links.append(Link(source, 1, *measured(rounds[target], candidates[source])))
     settings = {"method": "mdl", **estimators.describe(chosen), "max_lag": 1, "history": 0, "gamma": gamma}
     return study.network(findings, settings, notes.on_bits(study, model, findings, 0, "none"))

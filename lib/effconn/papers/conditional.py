@@ -1,6 +1,7 @@
 """Granger's tests given all the other nodes: conditional, partial, and around gaps."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -113,21 +114,29 @@ def _partial(columns: Columns, alpha: float, seed: int) -> FTests:
         # If a target fixes the lags exactly, what they explain must come out huge, and not be skipped.
         gains = np.sum((floored_whitening(left, samples) @ slopes) ** 2, axis=1)
         p = times @ (gains >= gains[0] * (1 - EQUAL_GAINS)) / (1 + count)
-
-        # What its conditions leave of each target's squares, of its products with the lags, and of theirs.
         without = 1 / np.sum(floored_whitening(known, samples)[:, present] ** 2, axis=0)
-        across = (slopes[0] * without).T
-        among = left[0] + np.einsum("ta,bt->tab", across, slopes[0])
-        inverse = (root := whitening(among, samples)).mT @ root
-        weights = np.einsum("tab,tb->ta", inverse, across)
-        rss = (without - np.vecdot(weights, across)).clip(COLLINEAR * samples)
-        added = np.count_nonzero(root.diagonal(0, 1, 2), axis=1)
-        free = samples - np.count_nonzero(units.diagonal()) - added
-        total, variance = weights.sum(axis=1), inverse.sum(axis=(1, 2))
-        best = strongest(across / among.diagonal(0, 1, 2).clip(COLLINEAR) ** 0.5)
-        own = FTests(samples, added, free, np.minimum(rss / without, 1), rss, total, variance, *best, p)
-        tests.record(source, np.arange(nodes) != source, own)
+        own = _from_slopes(slopes[0].T, left[0], without, samples, np.count_nonzero(units.diagonal()))
+        tests.record(source, np.arange(nodes) != source, own._replace(p=p))
     return tests
+
+
+def _from_slopes(slopes: np.ndarray, left: np.ndarray, without: Any, samples: int, rank: Any) -> FTests:
+    """Turn round the regression of a source's lags on `rank` columns, to test each target among those.
+
+    It has these (target, lag) `slopes`, and leaves these products. The other columns leave so much of each
+    target's squares `without` the lags. Given those, the lags' products with the target are slopes × without.
+    """
+    across = slopes * without[:, None]
+    among = left + np.einsum("ta,tb->tab", across, slopes)
+    inverse = (root := whitening(among, samples)).mT @ root
+    weights = np.einsum("tab,tb->ta", inverse, across)
+    rss = (without - np.vecdot(weights, across)).clip(COLLINEAR * samples)
+    added = np.count_nonzero(root.diagonal(0, 1, 2), axis=1)
+    total, variance = weights.sum(axis=1), inverse.sum(axis=(1, 2))
+    best = strongest(across / among.diagonal(0, 1, 2).clip(COLLINEAR) ** 0.5)
+    return FTests(
+        samples, added, samples - rank - added, np.fmin(rss / without, 1), rss, total, variance, *best
+    )
 
 
 def _around_gaps(columns: Columns, terms: int, names: Sequence[str]) -> tuple[FTests, Columns, list[str]]:
