@@ -4,9 +4,11 @@ import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
-import pandas as pd
+if TYPE_CHECKING:  # The command's help waits for no heavy import.
+    from pandas import DataFrame
 
 FORMULA_STARTS = ("=", "+", "-", "@")  # what makes a spreadsheet take a cell for a formula
 
@@ -35,14 +37,14 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def spreadsheet_csv(table: pd.DataFrame) -> bytes:
+def spreadsheet_csv(table: "DataFrame") -> bytes:
     """A table as CSV, without its index. Text that a spreadsheet would run gets a leading apostrophe."""
     text = table.map(_escaped).rename(columns=_escaped).to_csv(index=False, lineterminator="\r\n")
     # Excel takes UTF-8 for UTF-8 only after a byte order mark.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_csv(table: "DataFrame", path: str | os.PathLike[str]) -> None:
     """Save a table, such as a network's links, so that it is safe to open in a spreadsheet.
 
     Example:

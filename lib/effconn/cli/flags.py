@@ -5,14 +5,15 @@ import re
 from typing import Any
 
 NAMES: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+COUNT: dict[str, Any] = {"type": int, "metavar": "N"}
 SWITCH: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
 INFERRING: dict[str, dict[str, Any]] = {
     "estimator": {
         "metavar": "NAME",
         "help": "auto (the default), discrete, gaussian, ksg, kernel or poisson",
     },
-    "bins": {"type": int, "metavar": "N", "help": "cut each node into N bins, for the discrete estimator"},
-    "max_lag": {"type": int, "metavar": "N", "help": "the longest lag to try, in samples"},
+    "bins": COUNT | {"help": "cut each node into N bins, for the discrete estimator"},
+    "max_lag": COUNT | {"help": "the longest lag to try, in samples"},
     "fdr": {"type": float, "metavar": "RATE", "help": "the false discovery rate (0.05)"},
     "sources": NAMES | {"help": "the only nodes to try as sources"},
     "targets": NAMES | {"help": "the only nodes to try as targets"},
@@ -21,7 +22,7 @@ INFERRING: dict[str, dict[str, Any]] = {
     "when": {"metavar": "NAME", "help": "a column of 0 and 1, or no and yes: the rows to use as targets"},
     "safeguards": NAMES | {"help": "the only safeguards to use, such as trend cycles"},
     "rng": {"type": int, "metavar": "SEED", "help": "the random seed (0)"},
-    "n_jobs": {"type": int, "metavar": "N", "help": "the number of cores to use"},
+    "n_jobs": COUNT | {"help": "the number of cores to use"},
     "cache": {"metavar": "DIR", "help": "keep finished targets here, to resume an interrupted run"},
 }
 READING: dict[str, dict[str, Any]] = {
@@ -30,8 +31,8 @@ READING: dict[str, dict[str, Any]] = {
     "names_from": {"metavar": "NAME", "help": "with one value a row, the column that names its node"},
     "nodes": NAMES | {"help": "the columns to keep"},
     "header": SWITCH | {"help": "whether the first row holds names"},
-    "skip": {"type": int, "metavar": "N", "help": "the number of lines above the table"},
-    "last": {"type": int, "metavar": "N", "help": "the number of the table's last line"},
+    "skip": COUNT | {"help": "the number of lines above the table"},
+    "last": COUNT | {"help": "the number of the table's last line"},
     "separator": {
         "type": lambda text: text.replace(r"\t", "\t"),
         "metavar": "CHAR",
@@ -61,12 +62,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
         for name, settings in table.items():
             flag = name.replace("_", "-")
-            if name not in NONE_OF:
-                group.add_argument(f"--{flag}", **settings)
-                continue
             either = group.add_mutually_exclusive_group()
             either.add_argument(f"--{flag}", **settings)
-            either.add_argument(f"--no-{flag}", dest=name, action="store_false", help=NONE_OF[name])
+            if name in NONE_OF:
+                either.add_argument(f"--no-{flag}", dest=name, action="store_false", help=NONE_OF[name])
 
 
 def as_flags(message: str) -> str:

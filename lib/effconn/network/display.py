@@ -28,9 +28,11 @@ class Page(NamedTuple):
 
     def html(self) -> str:
         table = self._shown().to_html(**STYLE) if self.name else self.table._repr_html_() or ""
-        above, below = (map(_paragraph, lines) for lines in (self.verdict, self._footnotes()))
-        headline = f"<p><b>{escape(self.headline)}</b></p>" * bool(self.headline)
-        return as_text("".join([headline, *above, table * (not self.table.empty), *below]))
+        above, below = (
+            "".join(f"<p>{escape(line)}</p>" for line in lines) for lines in (self.verdict, self._footnotes())
+        )
+        headline = self.headline and f"<p><b>{escape(self.headline)}</b></p>"
+        return as_text(headline + above + table * (not self.table.empty) + below)
 
     def _shown(self) -> pd.DataFrame:
         return self.table[:SHOWN].dropna(axis=1, how="all")
@@ -54,10 +56,6 @@ class Shown:
 
     def _repr_html_(self) -> str:
         return self.page().html()
-
-
-def _paragraph(line: str) -> str:
-    return f"<p>{escape(line)}</p>"
 
 
 def as_text(html: str) -> str:
@@ -99,6 +97,11 @@ def readable(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(lags=pairs.lags.map(in_runs), q=pairs.q.map(chance))
 
 
+def joined(link: Any) -> str:
+    """A row of `same_time`, with an arrow only if it has a direction."""
+    return f"{link.source} {'→' if link.oriented else '—'} {link.target}"
+
+
 def reach(settings: Mapping[str, Any]) -> str:
     """How far back the search looked, as a sentence; or nothing, if the settings don't say."""
     if not (lag := settings.get("max_lag", settings.get("order"))):
@@ -138,9 +141,7 @@ def network_page(network: Any) -> Page:
     pairs, settings = network.pairs, network.settings
     how = ", ".join(str(settings[key]) for key in ("method", "estimator") if settings.get(key))
     headline = f"Network of {number_of(len(network.names), 'node')} and {number_of(len(pairs), 'link')}"
-    same_time = [
-        f"{t.source} {'→' if t.oriented else '—'} {t.target}" for t in network.same_time.itertuples()
-    ]
+    same_time = [*map(joined, network.same_time.itertuples())]
     doubts = [f"Doubtful: {d.source} → {d.target}. {d.reason}" for d in network.doubtful.itertuples()]
     if (rest := len(doubts) - SHOWN_DOUBTS) > 0:
         doubts[SHOWN_DOUBTS:] = [f"... and {rest:,} more in .doubtful"]

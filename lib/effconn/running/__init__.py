@@ -60,7 +60,6 @@ def for_each_target(
         store = Cache(cache, job)
         results = store.load(list(targets))
     pending = [target for target in targets if target not in results]
-    lock = threading.Lock()
     backend, n_jobs = _configured(n_jobs)
     with progress_bar(label, total=len(targets), initial=len(results)) as bar:
 
@@ -68,8 +67,7 @@ def for_each_target(
             results[target] = result
             if store:
                 store.save(target, result)
-            with lock:
-                bar.update()
+            bar.update()
 
         if n_jobs == 1 or getattr(backend, "supports_sharedmem", False):
             cores = 1 if n_jobs == 1 else backend.effective_n_jobs(n_jobs or -1)
