@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from effconn._util import checks
 from effconn.simulate.sensors import SLOW, autocorrelated
-from effconn.simulate.system import check_size
+from effconn.simulate.system import check_size, generator_of
 
 BURN_IN = 500  # steps thrown away, in which a root of 0.95 keeps under 1e-11 of how the series started
 ROOT_2 = 2**0.5
@@ -61,7 +61,7 @@ def five_node_network(
         Guo et al. (2008), doi:10.1016/j.jneumeth.2008.04.011
     """
     checks.whole("copies", copies)
-    generator = np.random.default_rng(checks.seed_of(rng))
+    generator = generator_of(rng)
     noise = _noise(length, 5 * copies, generator)
     if hidden:
         u, v = np.repeat(generator.standard_normal((2, len(noise), copies)), 5, axis=2)
@@ -104,7 +104,7 @@ def sparse_network(
     """
     checks.between("driver", driver, np.inf)
     checks.between("same_time", same_time, 0.5)
-    generator = np.random.default_rng(checks.seed_of(rng))
+    generator = generator_of(rng)
     terms = _random_terms(nodes, inputs, max_lag, memory, coupling, generator)
     terms.weight[nodes:] *= generator.choice([-1, 1], len(terms.weight) - nodes)
     noise = _noise(length, nodes, generator)
@@ -143,7 +143,7 @@ def logistic_network(
         Novelli et al. (2019), doi:10.1162/netn_a_00092
     """
     checks.between("noise", noise, 1)
-    generator = np.random.default_rng(checks.seed_of(rng))
+    generator = generator_of(rng)
     terms = _random_terms(nodes, inputs, max_lag, memory, coupling, generator)
     kicks = _noise(length, nodes, generator) * noise
     kicks[0] = generator.random(nodes)  # Without noise, a start at 0 would stay there.
@@ -156,9 +156,10 @@ def _random_terms(
     """First each node's memory, then the links."""
     checks.whole("nodes", nodes, 2)
     checks.whole("max_lag", max_lag)
-    checks.fits_in_memory("The network", 17.0 * nodes**2, "Use fewer nodes.")
-    for name, value, most in [("inputs", inputs, np.inf), ("memory", memory, 1), ("coupling", coupling, 1)]:
-        checks.between(name, value, most)
+    check_size(1, nodes)
+    checks.between("inputs", inputs, np.inf)
+    checks.between("memory", memory, 1)
+    checks.between("coupling", coupling, 1)
     if memory + coupling >= 1:
         raise ValueError(
             f"memory + coupling is {memory + coupling:g}. Keep it below 1, for a stable network."
@@ -192,8 +193,7 @@ def _run(terms: LaggedTerms, noise: np.ndarray, rule: Callable[..., np.ndarray])
         series[t] = rule(past @ series[t - depth : t].ravel(), series[t])
         if spread is not None:
             series[t] = spread @ series[t]
-    true_lags = np.zeros((nodes, nodes), int)
-    truth = np.zeros((nodes, nodes), bool)
+    truth, true_lags = np.zeros((nodes, nodes), bool), np.zeros((nodes, nodes), int)
     truth[sources, targets] = (sources != targets) & (weight != 0)
-    true_lags[sources, targets] = lags * truth[sources, targets]
-    return LaggedSystem(truth, series[depth + BURN_IN :], true_lags)
+    true_lags[sources, targets] = lags
+    return LaggedSystem(truth, series[depth + BURN_IN :], true_lags * truth)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from effconn._util import checks
-from effconn.simulate.system import check_size
+from effconn.simulate.system import check_size, generator_of
 
 MOST_INPUTS = 12  # a budget of memory: each node's rule has 2 ** inputs entries
 
@@ -43,15 +43,16 @@ def boolean_network(
     References:
         Lizier and Rubinov (2012), Max Planck Institute for Mathematics in the Sciences, preprint 25/2012
     """
-    for name, value, least in [("nodes", nodes, 1), ("links", links, 0), ("max_inputs", max_inputs, 1)]:
-        checks.whole(name, value, least)
+    checks.whole("nodes", nodes)
+    checks.whole("links", links, 0)
+    checks.whole("max_inputs", max_inputs)
     if max_inputs > MOST_INPUTS:
         raise ValueError(f"max_inputs can be {MOST_INPUTS} at most, not {max_inputs}.")
     if links > (room := nodes * min(max_inputs, nodes)):
         raise ValueError(f"{nodes} nodes have room for {room} links, not {links}. Raise nodes or max_inputs.")
     checks.between("noise", noise, 1)
     check_size(length, nodes)
-    generator = np.random.default_rng(checks.seed_of(rng))
+    generator = generator_of(rng)
 
     truth = np.zeros((nodes, nodes), bool)
     while links:

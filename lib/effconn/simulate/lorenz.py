@@ -3,7 +3,7 @@
 import numpy as np
 
 from effconn._util import checks
-from effconn.simulate.system import System, check_size
+from effconn.simulate.system import System, check_size, generator_of
 
 STEP, STEPS_A_SAMPLE = 0.01, 5  # time units: a sample is 0.05, in five steps of the integration
 BURN_IN = 200  # a convention: samples thrown away, ten times the ring's damping time
@@ -30,7 +30,7 @@ def lorenz96(
     checks.between("forcing", forcing, MOST_FORCING)
     checks.between("noise", noise, MOST_FORCING)
     check_size(length, nodes)
-    generator = np.random.default_rng(checks.seed_of(rng))
+    generator = generator_of(rng)
     ring = np.arange(nodes)
     ahead, behind, far_behind = ((ring + offset) % nodes for offset in (1, -1, -2))
 

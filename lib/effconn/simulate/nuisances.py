@@ -14,6 +14,7 @@ from numpy import ndarray
 from effconn._util import checks
 from effconn.simulate.autoregressive import _noise, _random_terms, _run
 from effconn.simulate.sensors import autocorrelated, averaged, with_leaks, with_noise
+from effconn.simulate.system import generator_of
 
 TOUCHED = 0.75  # a convention: the share of the nodes that most nuisances reach
 
@@ -207,7 +208,7 @@ def mixed_nuisances(
         >>> series.shape, bool(np.isnan(series).any()), names
         ((300, 5), True, ('season', 'gaps'))
     """
-    generator = np.random.default_rng(checks.seed_of(rng))
+    generator = generator_of(rng)
     length = int(2 ** generator.uniform(7.5, 11.5)) if length is None else length
     nodes = int(generator.integers(4, 11)) if nodes is None else nodes
     checks.whole("length", length, 50)

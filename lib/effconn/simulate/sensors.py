@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from effconn._util import checks
+from effconn.simulate.system import generator_of
 
 SLOW = 0.9  # a convention: the lag-1 autocorrelation of a hidden signal, which then lasts about 10 samples
 
@@ -23,7 +24,7 @@ def with_noise(
     x = _table(series)
     checks.between("level", level, np.inf)
     checks.between("memory", memory, 0.999)
-    return x + level * x.std(axis=0) * autocorrelated(_generator(rng, 1).standard_normal(x.shape), memory)
+    return x + level * x.std(axis=0) * autocorrelated(generator_of(rng, 1).standard_normal(x.shape), memory)
 
 
 def with_artefacts(
@@ -38,7 +39,7 @@ def with_artefacts(
         >>> int(np.linalg.matrix_rank(ec.simulate.with_artefacts(series, count=2) - series))
         2
     """
-    x, generator = _table(series), _generator(rng, 2)
+    x, generator = _table(series), generator_of(rng, 2)
     checks.between("level", level, np.inf)
     checks.whole("count", count)
     weights = level * x.std(axis=0) * generator.standard_normal((count, x.shape[1]))
@@ -77,11 +78,6 @@ def autocorrelated(shocks: np.ndarray, memory: float) -> np.ndarray:
     for t in range(1, len(series) if memory else 0):
         series[t] = memory * series[t - 1] + (1 - memory**2) ** 0.5 * shocks[t]
     return series
-
-
-def _generator(rng: checks.Seed, stream: int) -> np.random.Generator:
-    """A stream apart, so that the seed which made a series does not make noise that repeats its shocks."""
-    return np.random.default_rng([checks.seed_of(rng), stream])
 
 
 def _table(series: ArrayLike) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from effconn._util import checks
 from effconn._util.compiled import compiled
+from effconn.simulate.system import generator_of
 
 # Conventions, of about the sizes that are found in cortex.
 TICK = 0.001  # seconds
@@ -13,7 +14,7 @@ REFRACTORY = 3  # ticks of silence after a spike
 DELAYS = (1, 6)  # ticks: the least and the most that a synapse takes
 RISE = np.array([0.6, 1.0, 0.6, 0.3, 0.1])  # a synapse's effect in the ticks after its delay
 EXCITATORY = 0.8  # the share of neurons whose synapses all excite
-DRIVE_TIME = 0.05  # seconds for which the shared drive remembers
+MEMORY = np.exp(-TICK / 0.05)  # of the shared drive from tick to tick, so that it lasts 50 ms
 
 
 class SpikingSystem(NamedTuple):
@@ -72,7 +73,7 @@ def spiking_network(
         ("drive", drive, 3),
     ]:
         checks.between(name, value, most)
-    generator = np.random.default_rng(checks.seed_of(rng))
+    generator = generator_of(rng)
     count, ticks = neurons + hidden, round(seconds / TICK)
     checks.fits_in_memory("The spikes", float(ticks) * count, "Simulate fewer seconds or neurons.")
     linked = (generator.random((count, count)) < density) & ~np.eye(count, dtype=bool)
@@ -81,8 +82,7 @@ def spiking_network(
     delays = generator.integers(DELAYS[0], DELAYS[1] + 1, (count, count))
     # exp(drive · u) has the mean exp(drive² / 2), which is divided out.
     chances = rate * TICK * 2 ** generator.uniform(-1, 1, count) * np.exp(-(drive**2) / 2)
-    memory = np.exp(-TICK / DRIVE_TIME)
-    fired = _run(ticks, chances, weights, delays, RISE, drive, memory, REFRACTORY, generator)
+    fired = _run(ticks, chances, weights, delays, drive, generator)
     spikes = [np.flatnonzero(own) for own in fired[:neurons]]
     times = {str(n): (own + generator.random(len(own))) * TICK for n, own in enumerate(spikes)}
     return SpikingSystem(linked[:neurons, :neurons], times, weights, linked * delays * TICK)
@@ -94,23 +94,20 @@ def _run(
     chances: np.ndarray,
     weights: np.ndarray,
     delays: np.ndarray,
-    rise: np.ndarray,
     drive: float,
-    memory: float,
-    refractory: int,
     generator: np.random.Generator,
 ) -> np.ndarray:
-    count, ahead = len(chances), delays.max() + len(rise)
+    count, ahead = len(chances), delays.max() + len(RISE)
     fired, inputs = np.zeros((count, ticks), np.bool_), np.zeros((ahead, count))
     ready, shared = np.zeros(count, np.int64), 0.0
     for tick in range(ticks):
-        shared = memory * shared + np.sqrt(1 - memory**2) * generator.standard_normal()
+        shared = MEMORY * shared + np.sqrt(1 - MEMORY**2) * generator.standard_normal()
         for n in range(count):
             chance = chances[n] * np.exp(inputs[tick % ahead, n] + drive * shared)
             inputs[tick % ahead, n] = 0
             if tick >= ready[n] and generator.random() < chance:
-                fired[n, tick], ready[n] = True, tick + refractory + 1
+                fired[n, tick], ready[n] = True, tick + REFRACTORY + 1
                 for target in range(count):
-                    for k in range(len(rise) if weights[n, target] else 0):
-                        inputs[(tick + delays[n, target] + k) % ahead, target] += weights[n, target] * rise[k]
+                    for k in range(len(RISE) if weights[n, target] else 0):
+                        inputs[(tick + delays[n, target] + k) % ahead, target] += weights[n, target] * RISE[k]
     return fired

@@ -1,4 +1,4 @@
-"""What a simulator returns, and the limit on its size."""
+"""What a simulator returns, its random numbers, and the limit on its size."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,11 @@ class System(NamedTuple):
 
     truth: np.ndarray
     series: np.ndarray
+
+
+def generator_of(rng: checks.Seed, *stream: int) -> np.random.Generator:
+    """A sensor has a `stream` apart, so that the seed of a series makes no noise that repeats its shocks."""
+    return np.random.default_rng([checks.seed_of(rng), *stream])
 
 
 def check_size(length: int, nodes: int) -> None:
