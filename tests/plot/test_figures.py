@@ -9,6 +9,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.patches import Circle, Polygon
 from matplotlib.path import Path
+from scipy.spatial.distance import cdist
 
 import effconn as ec
 from effconn.plot.fonts import font_for
@@ -145,6 +146,15 @@ def test_labels_are_apart_and_inside_the_figure(prefix, nodes, links):
     boxes = [artist.get_window_extent() for artist in (*ax.texts, ax.get_legend())]
     assert not [pair for pair in combinations(boxes, 2) if pair[0].overlaps(pair[1])]
     assert all(ax.figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+@pytest.mark.parametrize("nodes", [8, 24, 45])
+def test_a_long_name_is_nearest_to_its_own_node(nodes):
+    names = [f"left superior frontal {node}" for node in range(nodes)]
+    ax = network(names, *[(k - 1, k, 1, 1, 1) for k in range(nodes)]).plot(kind="graph")
+    places, centres = [text.get_position() for text in ax.texts], [node.center for node in ax.patches[:nodes]]
+    assert cdist(places, centres).argmin(axis=1).tolist() == [*range(nodes)]
+    assert min(text.get_fontsize() for text in ax.texts) >= 7
 
 
 @pytest.mark.parametrize("kind", ["graph", "matrix"])

@@ -66,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
 
     files: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "FILE"}
     infer = analysis("infer", "print the links between the time series in a file", "FILE")
-    infer.add_argument("data", **files | {"nargs": 1}, help=FORMATS)
+    infer.add_argument("data", type=Path, nargs=1, metavar="FILE", help=FORMATS)
     group = analysis("group", "print the links that hold across subjects", "FILE [FILE ...]")
     group.add_argument(
         "subjects", **files, help="a file for each subject, or one whose trials are the subjects"

@@ -20,6 +20,7 @@ AROUND = 30, 80  # points of a new figure's width and height, for its edges and 
 
 
 def draw_graph(ax: Axes | None, layout: Layout, untested: Collection[str]) -> Axes:
+    """All but the type and the widths of lines is in the units of the nodes, and so scales with the axes."""
     unit = layout.unit
     centres, halves = np.reshape(layout.taken or [(0, 0)], (-1, 2)).T
     extent = xy(np.r_[centres - halves, centres + halves, layout.curves.ravel(), layout.backdrop * unit])
@@ -30,14 +31,14 @@ def draw_graph(ax: Axes | None, layout: Layout, untested: Collection[str]) -> Ax
     ax.set(xmargin=0.02, ymargin=0.02, aspect="equal", adjustable="datalim")
     if len(layout.backdrop):
         ax.plot(*xy(layout.backdrop), color="0.75", linewidth=1, zorder=0)
+
     earlier = len(ax.texts)
     for name, spot in layout.spots.items():
         look = UNTESTED if name in untested else {"facecolor": "0.94", "edgecolor": "0.35"}
         ax.add_patch(Circle(xy(spot / unit), layout.radius / unit, zorder=3, clip_on=False, **look))
-        x, y = xy(layout.names[name] / unit)
-        ax.text(
-            x, y, layout.labels[name], size=layout.size, color="0.55" if name in untested else None, **CENTRED
-        )
+        (x, y), ink = xy(layout.names[name] / unit), "0.55" if name in untested else None
+        angle = (np.angle(spot * 1j, deg=True) % 180 - 90) * layout.turned  # never upside down
+        ax.text(x, y, layout.labels[name], size=layout.size, color=ink, rotation=angle, **CENTRED)
     for spot, lags in layout.lags.items():
         x, y = xy(spot / unit)
         ax.text(x, y, lags, size=LAG_SIZE, bbox=BEHIND_LAGS, **CENTRED)

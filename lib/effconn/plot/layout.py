@@ -17,11 +17,12 @@ from effconn.plot.style import size_in_points
 
 # These are conventions of legibility, as are the proportions in the code. None affects a result.
 INSIDE_LETTERS = 3  # the longest name to write inside its node
+LEVEL_NAMES = 8  # the most names round a ring to write level; more would stray towards their neighbours
 RADIUS = 16  # of a node that has room
 SPACING = 66  # between typical neighbours, which leaves room for a head and a lag
 PAGE = np.array([760, 700])  # the most room that a new figure gives
 CLEAR_RUN = 31  # the least area for each point of line, for the eye to follow a link among the others
-SMALLEST_NAME = 6
+END_GAPS = np.array([[4.5, 6], [6, 7]])  # on a node's rim, from a tail or a head to a tail or a head
 LAG_SIZE, LAG_LETTERS = 8.5, 11  # the type, and the longest list of lags to write
 SIDES = np.exp(1j * np.pi / 8 * np.arange(16))  # of a node, for its name
 # The candidates for a link: the angles to its left at which it leaves its tail and meets its head.
@@ -35,7 +36,7 @@ Box = tuple[complex, complex]  # its centre, and half its width and height
 class Layout:
     """These `spots` of `names` and their links, on `ax` or else on a page, with the points of a `backdrop`.
 
-    One unit of the spots is `unit` points. Each of the `curves` is a link's line, and then its head's tip.
+    One unit of the spots is `unit` points. That is known at once, and `arrange` does the slow part.
     """
 
     def __init__(
@@ -51,15 +52,21 @@ class Layout:
         short = dict(zip(names, shortened(names, int(most))))
         self.labels = {name: wrapped(short[name], most // 2) for name in spots}
         letters = max(map(text_width, ["ab", *"\n".join(self.labels.values()).splitlines()]))
-        inside = letters <= INSIDE_LETTERS
+        self.inside = inside = letters <= INSIDE_LETTERS
 
+        # The scale fills given axes. On a page, it only spaces the nodes out.
         nodes = np.array([*spots.values()] or [0j])
         gaps = np.sort(abs(nodes - nodes[:, None]))[:, min(1, len(nodes) - 1)]  # to the nearest neighbour
         gap = np.median(gaps) or 1
+        self.turned = not inside and len(nodes) > LEVEL_NAMES and np.allclose(abs(nodes), 1)
         view = ax.viewLim.get_points() @ (1, 1j) if ax and ax.has_data() else []  # of a map that is there
         span = np.ptp(xy(np.r_[nodes, backdrop, view]), axis=1)
         span = np.maximum(span, span.max() / 4 or 1)  # A row of nodes needs room for its arcs.
-        border = 0 if len(view) else 2 * RADIUS + (not inside) * np.array([9 * letters, 30])
+        border = (
+            0
+            if len(view)
+            else 2 * RADIUS + (not inside) * np.array([9 * letters, 9 * letters if self.turned else 30])
+        )
         self.unit = min(np.maximum(room - border, room / 2) / span)
         if not ax:
             self.unit = min(self.unit, max(SPACING / gap, 280 / span.max()))
@@ -67,61 +74,78 @@ class Layout:
         self.centre = nodes.mean() * self.unit
         self.spots = {name: spot * self.unit for name, spot in spots.items()}
         nearest = max(gaps.min(), gap / 3) * self.unit
-        self.radius = min(RADIUS, room.mean() / 16, nearest / (3 if inside else 4.5))
-
+        self.radius = min(RADIUS, room.mean() / 16, nearest / (3 if inside or self.turned else 4.5))
+        self.size = min(11, 2.9 * self.radius / letters) if inside else min(9, nearest / 4)
         self.marks, self.backdrop = marks, backdrop
-        self.curves = np.full((len(marks), len(ALONG) + 1), np.inf, complex)
-        for number in 2 * [*reversed(range(len(marks)))]:  # The strongest go first, and later make way.
-            self.curves[number] = self._route(marks[number], np.delete(self.curves, number, axis=0))
-        self.lengths = abs(np.diff(self.curves)).sum(axis=1).round()
+        self.ends = np.reshape([self.spots[name] for mark in marks for name in mark.pair], (-1, 2))
+        self.lengths = abs(self.ends @ (1, -1)).round()
 
+    def is_sparse(self) -> bool:
+        """Whether the links would seldom cross, as judged by their length for each unit of area."""
+        may_cross = 1 - 3 / max(len(self.spots), 3)  # Links that share a node do not.
+        return CLEAR_RUN * may_cross * np.sum(self.lengths - 2 * self.radius) <= self.area
+
+    def arrange(self) -> None:
+        """Place the `curves`, each a link's line and then its head's tip, and the `names` and `lags`."""
+        self.curves = np.full((len(self.marks), len(ALONG) + 1), np.inf, complex)
+        for number in 2 * [*reversed(range(len(self.marks)))]:  # The strongest go first, and later make way.
+            self.curves[number] = self._route(number)
+        # What a label must not cover: nodes, heads, and then the labels before it.
         self.taken: list[Box] = [(spot, self.radius * (0.85 + 0.85j)) for spot in self.spots.values()]
         self.taken += [(head, 3 + 3j) for head in self.curves[:, -2:].mean(axis=1)]
-        self.names, self.size = self.spots, min(11, 2.9 * self.radius / letters)
-        if not inside:
-            self._place_names()
+        self.names = self.spots if self.inside else self._turn_names() if self.turned else self._place_names()
         self.lags = self._place_lags()
 
-    def is_legible(self) -> bool:
-        """Whether the names can be read, and the links are sparse enough that they seldom cross."""
-        may_cross = 1 - 3 / max(len(self.spots), 3)  # Links that share a node do not.
-        return self.size >= SMALLEST_NAME and CLEAR_RUN * may_cross * self.lengths.sum() <= self.area
-
-    def _route(self, mark: Mark, others: np.ndarray) -> np.ndarray:
-        """The straightest curve that clears other nodes, and whose ends clear those of the `others`."""
-        tail, head = ends = np.array([self.spots[name] for name in mark.pair])
+    def _route(self, number: int) -> np.ndarray:
+        """The straightest curve that clears other nodes, and whose ends clear those of other links."""
+        mark, others = self.marks[number], np.delete(self.curves, number, axis=0)
+        tail, head = ends = self.ends[number]
         outward = _direction(head - tail or tail - self.centre) * np.exp(TURNS * (1j, -1j))
-        reach = 2 * self.radius
+        reach = 2 * self.radius  # of the control points. Both ends of a loop face away from the centre.
         if head != tail:
             outward[:, 1] *= -1
             reach = (abs(head - tail) - 2.5 * self.radius) / (3 + 6 * abs(TURNS))
         rims = ends + (self.radius + 1) * outward
+        # The line stops where the head begins, so that neither its width nor its dashes blunt the point.
         head_length = min(6 + 5 * mark.strength, 3 + self.radius) * mark.oriented
         line = rims + (0, head_length) * outward
         controls = np.column_stack([line[:, 0], line + reach * outward, line[:, 1]])
         curves = np.column_stack([controls @ BEZIER, rims[:, 1]])
-        crowding = (7 - abs(rims[..., None] - others[:, [0, -1]].ravel())).clip(0).sum(axis=(1, 2))
+        apart = abs(rims[:, None, :, None] - others[:, None, [0, -1]])
+        crowding = np.sum((END_GAPS - apart).clip(0) ** 2, axis=(1, 2, 3))
         nodes = [spot for spot in self.spots.values() if spot not in ends]
-        grazing = (self.radius + 6 - abs(curves[..., None] - nodes).min(axis=1)).clip(0).sum(axis=1)
+        grazing = np.sum((self.radius + 6 - abs(curves[..., None] - nodes).min(axis=1)).clip(0) ** 2, axis=1)
         # A pair's two links each keep to the left, and so does a loop, which is its own way back.
         has_twin = any(other.pair == mark.pair[::-1] for other in self.marks)
         bending = np.sum((TURNS - 0.4 * has_twin) ** 2 + 4 * has_twin * (TURNS < 0.1), axis=1)
-        return curves[np.argmin((bending + np.ptp(TURNS, axis=1) ** 2 + 2 * crowding + 3 * grazing).round(9))]
+        return curves[np.argmin((bending + np.ptp(TURNS, axis=1) ** 2 + crowding + grazing).round(9))]
 
-    def _place_names(self) -> None:
+    def _turn_names(self) -> dict[str, complex]:
+        """Each name along the ring's radius, beyond its node and any loop."""
+        places = {}
+        for name, spot in self.spots.items():
+            half, outward = _half_box(self.labels[name], self.size), _direction(spot)
+            is_looped = any(mark.pair == (name, name) for mark in self.marks)
+            places[name] = spot + outward * (self.radius * (1.2 + 2.3 * is_looped) + half.real)
+            self.taken += [(places[name] + outward * half.real * k, 5 + 5j) for k in (-1, -0.5, 0, 1)]
+        return places
+
+    def _place_names(self) -> dict[str, complex]:
         """Each name beside its node, outward if there is room, in the largest type that keeps them apart."""
-        self.names, before = {}, self.taken
+        places, before = {}, self.taken
         for self.size in range(10, 4, -1):
             self.taken, merits = before.copy(), []
             for name, spot in self.spots.items():
                 half = _half_box(self.labels[name], self.size)
                 choices = spot + (self.radius + 6) * SIDES + _stretched(SIDES.round(), half)
-                cost = 3 * abs(SIDES - _direction(spot - self.centre))
-                self.names[name], merit = self._best(choices, cost, half, self.curves)
-                self.taken.append((self.names[name], half))
+                strays = abs(choices[:, None] - [*self.spots.values()]).min(axis=1) < abs(choices - spot)
+                cost = 3 * abs(SIDES - _direction(spot - self.centre)) + 15 * strays
+                places[name], merit = self._best(choices, cost, half, self.curves)
+                self.taken.append((places[name], half))
                 merits.append(merit)
             if min(merits) > -50:  # Only a box that covers something does worse.
-                return
+                break
+        return places
 
     def _place_lags(self) -> dict[complex, str]:
         """Each link's lags, on or else beside its curve. At a crossing they could belong to either link."""
@@ -162,6 +186,7 @@ def _half_box(label: str, size: float) -> complex:
 
 
 def _stretched(direction: np.ndarray, half: complex) -> np.ndarray:
+    """How far to move a box this way, for its edge to be where its centre was."""
     return direction.real * half.real + 1j * direction.imag * half.imag
 
 

@@ -1,7 +1,7 @@
-"""A network's figure: what each link should show, the choice of drawing, and the legend."""
+"""A network's figure: the choice of drawing, and the legend."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -22,6 +22,8 @@ from effconn.plot.places import SCALP, ring, spots_of
 from effconn.plot.style import legend
 
 GRAPH_NODES = 24  # a convention: the most in a ring whose names stay legible at the default size
+SMALLEST_NAME = 6  # points; a convention
+BELOW: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
 
 
 def network(
@@ -72,9 +74,12 @@ def network(
         linked = {name for mark in marks for name in mark.pair}
         spots = ring([name for name in names if name in linked or len(names) <= GRAPH_NODES])
     with_lags = sum(bool(mark.lags) for mark in marks)
-    if is_graph := kind == "graph" or (kind == "auto" and (on_scalp or len(spots) <= GRAPH_NODES)):
+    is_graph = kind == "graph"
+    if is_graph or (kind == "auto" and (on_scalp or len(spots) <= GRAPH_NODES)):
         layout = Layout(names, spots, marks, backdrop, ax)
-        is_graph = kind == "graph" or (layout.is_legible() and (on_scalp or len(layout.lags) == with_lags))
+        if is_graph or layout.is_sparse():
+            layout.arrange()
+            is_graph |= layout.size >= SMALLEST_NAME and (on_scalp or len(layout.lags) == with_lags)
 
     tested = f"{len(names) - len(untested):,} {'tested ' * bool(untested)}nodes"
     remarks = [] if len(links) else [f"No {'lagged ' * bool(simultaneous)}links among {tested}."]
@@ -101,24 +106,19 @@ def network(
     if dropped := with_lags - len(written):
         remarks.append(f"No room for lags on {number_of(dropped, 'link')}.")
 
-    keys: dict[str, Any] = {
-        label: Line2D([], [], **mark.line() if is_graph else mark.cell())
-        for label, mark in _samples(marks, top, with_counts=true is not None).items()
-    }
+    keys = _keys(marks, top, true is not None, Mark.line if is_graph else Mark.cell)
     if untested & shown:
         keys["not tested"] = Patch(**UNTESTED if is_graph else HATCHED)
     if keys or remarks:
-        columns_of_keys = 3 if len(keys) == 3 else 2
-        below = 2.5 if is_graph and ax.axison else 0.5  # A map has its ticks there.
+        drop = 2.5 if is_graph and ax.axison else 0.5  # A map has its ticks there.
         legend(
             ax,
             keys.values(),
             keys,
             "\n".join(remarks),
-            loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            ncols=columns_of_keys,
-            borderaxespad=below,
+            ncols=2 + (len(keys) == 3),
+            borderaxespad=drop,
+            **BELOW,
         )
     return ax
 
@@ -140,8 +140,8 @@ def _pairs(truth: Any, names: Sequence[str]) -> set[tuple[str, str]]:
     return {(names[source], names[target]) for source, target in np.argwhere(linked)}
 
 
-def _samples(marks: list[Mark], top: float, with_counts: bool) -> dict[str, Mark]:
-    """The legend's labels, each with a mark like those that it explains."""
+def _keys(marks: list[Mark], top: float, with_counts: bool, look: Callable) -> dict[str, Any]:
+    """The legend's labels, each with the `look` of a mark like those that it explains."""
     counts = Counter(mark.kind for mark in marks)
     samples = {
         f"{kind} ({counts[kind]:,})" if with_counts else kind: Mark((), kind, 0.55)
@@ -150,4 +150,5 @@ def _samples(marks: list[Mark], top: float, with_counts: bool) -> dict[str, Mark
     }
     if any(mark.same_time for mark in marks):
         samples[SAME_TIME] = Mark((), SAME_TIME, 0.55, same_time=True)
-    return samples | {f"{top * share:.2g} bits": Mark((), "link", share) for share in (0.2, 1) if top > 0}
+    samples |= {f"{top * share:.2g} bits": Mark((), "link", share) for share in (0.2, 1) if top > 0}
+    return {label: Line2D([], [], **look(mark)) for label, mark in samples.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from effconn.plot.marks import Mark
-from effconn.plot.names import shortened, text_width
+from effconn.plot.names import NAME_LETTERS, shortened, text_width
 from effconn.plot.shrink import CENTRED, Shrink
 from effconn.plot.style import axes_or_new, name_ticks, size_in_points
 
@@ -27,11 +27,12 @@ def draw_matrix(
         ends = map(set, zip(*(mark.pair for mark in marks)))
         rows, columns = ([name for name in names if name in end] for end in ends)
     shape = len(columns), len(rows)
-    short = dict(zip(names, shortened(names, 20 if ax else 28)))
+    short = dict(zip(names, shortened(names, 20 if ax and min(size_in_points(ax)) < 250 else NAME_LETTERS)))
     longest = max(map(text_width, short.values()))
     ax = axes_or_new(ax, *np.interp(shape, [0, 40, 110], [4, 7.5, 11.5]) + 0.07 * longest)
     room = np.maximum(size_in_points(ax) - longest * min(3, 150 / len(rows)), 40)  # less that of the names
     cell = min(room / shape)
+
     image = np.ones((len(rows), len(columns), 3))
     image[::2] -= 0.03  # Faint stripes lead the eye to the names.
     image[:, ::2] -= 0.03
@@ -46,12 +47,10 @@ def draw_matrix(
         image[row, column] = look["color"]
         if text := mark.lag_text(cell / 5):  # in full, if it fits at 7 points
             ink = "white" if look["color"] @ LIGHTNESS < 0.55 else "black"
-            texts.append(
-                ax.text(
-                    column, row, text, size=min(10, 1.4 * cell / max(len(text), 1.5)), color=ink, **CENTRED
-                )
-            )
+            size = min(10, 0.9 * cell, 1.4 * cell / len(text))
+            texts.append(ax.text(column, row, text, size=size, color=ink, **CENTRED))
     ax.imshow(image, interpolation="nearest", aspect="auto")
+
     ax.xaxis.set(ticks_position="top", label_position="top")
     ax.tick_params("x", labelrotation=0 if 7 * longest < cell else 90)
     name_ticks(ax.xaxis, [short[name] for name in columns], room[0])

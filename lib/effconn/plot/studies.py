@@ -42,12 +42,10 @@ def comparison(
     shown, fdr = table[: MOST_ROWS // 2], settings["fdr"]
     unit, effect = _scale(shown, standardised)
     ax, rows = axes_or_new(ax, 7, 1.6 + 0.33 * len(shown)), np.arange(len(shown))
-    for side, label, color, marker, shift in zip("ab", labels, PALETTE, "os", (-0.14, 0.14)):
+    for side, color, marker, shift in zip("ab", PALETTE, "os", (-0.14, 0.14)):
         effects = shown[f"term_{side}"] / unit
         errors = shown[f"term_error_{side}"] / unit
-        ax.errorbar(
-            effects, rows + shift, xerr=2 * errors, fmt=marker, ms=4.5, lw=1.2, color=color, label=label
-        )
+        ax.errorbar(effects, rows + shift, xerr=2 * errors, fmt=marker, ms=4.5, lw=1.2, color=color)
     differs = (shown.q <= fdr).to_numpy()
     for row in rows[differs]:
         ax.axhspan(row - 0.5, row + 0.5, color="0.93", linewidth=0, zorder=0)
@@ -72,9 +70,9 @@ def time_course(
     """The pairs that pass in some window: their effects as lines, or their bits as rows if they are many."""
     fdr, band, step = settings["fdr"], settings["band"], _step(settings)
     table = table[table.groupby("pair").q.transform("min") <= fdr]
-    count = table.pair.nunique()
-    ax = axes_or_new(ax, 7.5, 1.6 + 0.16 * min(count, MOST_ROWS) if count > len(PALETTE) else 3.8)
+    ax = _axes_for(table.pair.nunique(), ax)
     middle, xlabel = _middles(table, settings, ax)
+    ax.set_xlabel(xlabel)
     unit, effect = _scale(table, standardised)
     table = table.assign(
         passes=table.q <= fdr, x=middle, effect=table.effect / unit, error=table.error / unit
@@ -84,7 +82,7 @@ def time_course(
     if len(pairs) > len(PALETTE):
         column = "effect" if band else "bits"
         bits = {pair: own[column].clip(0).where(own.passes).set_axis(own.x) for pair, own in pairs.items()}
-        return _rows(pd.DataFrame(bits), xlabel, f"{in_band or 'bits'},\nwhere the link passes", ax)
+        return _rows(ax, pd.DataFrame(bits), f"{in_band or 'bits'},\nwhere the link passes")
     lines = []
     column = "effect" if all(own.effect.count() for own in pairs.values()) else "bits"
     for own, color in zip(pairs.values(), PALETTE):
@@ -94,25 +92,26 @@ def time_course(
         ax.plot(own.x[own.passes], y[own.passes], "o", color=color, markersize=size)
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
     effect = in_band or effect.replace(" (", "\n(")
-    ax.set(xlabel=xlabel, ylabel=effect if column == "effect" else "bits")
+    ax.set_ylabel(effect if column == "effect" else "bits")
     title = f"Dots pass at q ≤ {fdr:g}." + " Bands are 95%." * (column == "effect")
-    legend(ax, lines, _arrows(list(pairs)), title if pairs else "No link passes in any window.")
+    legend(ax, lines, _arrows(pairs), title if pairs else "No link passes in any window.")
     return ax
 
 
 def spectra(bits: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame, log: bool, ax: Axes | None) -> Axes:
     """Each column, a (source, target), against the index: as lines in their bands, or as rows if many."""
     bits, low, high = (table.iloc[int(log) :] for table in (bits, low, high))  # A log axis has no 0.
+    ax = _axes_for(bits.shape[1], ax)
+    ax.set_xlabel(str(bits.index.name))
     if bits.shape[1] > len(PALETTE):
-        ax = _rows(bits, str(bits.index.name), "bits", ax)
+        _rows(ax, bits, "bits")
     else:
-        ax = axes_or_new(ax, 6.5, 3.6)
         lines = [
             line_in_band(ax, bits.index, bits[pair], low[pair], high[pair], color=color)
             for pair, color in zip(bits, PALETTE)
         ]
-        ax.set(xlabel=bits.index.name, ylabel="transfer entropy (bits)", ylim=(0, None))
-        legend(ax, lines, _arrows(list(bits)), "Bands are 95%." if lines else "No links.")
+        ax.set(ylabel="transfer entropy (bits)", ylim=(0, None))
+        legend(ax, lines, _arrows(bits), "Bands are 95%." if lines else "No links.")
     ax.set(xscale="log" if log else "linear", xlim=(bits.index[0], bits.last_valid_index() or bits.index[-1]))
     if log:  # Frequencies are read as 2, 5 and 10, and not as powers.
         ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
@@ -159,27 +158,32 @@ def _middles(table: pd.DataFrame, settings: dict[str, Any], ax: Axes) -> tuple[A
     return days + half * np.ptp(days) / table.start.max(), xlabel
 
 
-def _rows(values: pd.DataFrame, xlabel: str, label: str, ax: Axes | None) -> Axes:
+def _axes_for(pairs: int, ax: Axes | None) -> Axes:
+    """Room for a line for each pair, or for a row if they outnumber the colours."""
+    return axes_or_new(ax, 7.5, 1.6 + 0.16 * min(pairs, MOST_ROWS) if pairs > len(PALETTE) else 3.8)
+
+
+def _rows(ax: Axes, values: pd.DataFrame, label: str) -> Axes:
     """A row of shades for each column, the largest first. NaN is blank."""
     shown = values[values.sum().sort_values(ascending=False, kind="stable").index[:MOST_ROWS]]
-    ax = axes_or_new(ax, 7.5, 1.6 + 0.16 * shown.shape[1])
+    count = shown.shape[1]
     mesh = ax.pcolormesh(
         shown.index,
-        np.arange(shown.shape[1]),
+        np.arange(count),
         shown.to_numpy(float).T,
         cmap=SHADES,
         norm=PowerNorm(0.5, vmin=0),
         rasterized=True,
     )
-    ax.figure.colorbar(mesh, ax=ax, label=label, shrink=min(1, 20 / shown.shape[1]))
-    ax.set_xlabel(xlabel)
-    name_rows(ax, _arrows(list(shown)))
-    if shown.shape[1] < values.shape[1]:
-        ax.set_title(f"The {shown.shape[1]} largest of {values.shape[1]:,} links", size=9)
+    ax.figure.colorbar(mesh, ax=ax, label=label, shrink=min(1, 20 / count))
+    name_rows(ax, _arrows(shown))
+    if count < values.shape[1]:
+        ax.set_title(f"The {count} largest of {values.shape[1]:,} links", size=9)
     return ax
 
 
-def _arrows(pairs: Sequence[tuple[str, str]]) -> list[str]:
+def _arrows(pairs: Any) -> list[str]:
+    """A label for each (source, target) in a list, or among the keys or columns of `pairs`."""
     names = list({name: None for pair in pairs for name in pair})
     short = dict(zip(names, shortened(names, 22)))
     return [f"{short[source]} → {short[target]}" for source, target in pairs]
