@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
 def _analyse(method: str, out: Path | None, **options: Any) -> None:
     """Read the files, run the library's `method` on them, and report. Whatever can be refused first, is."""
     given = {name: options.pop(name) for name in ("data", "subjects", "a", "b") if name in options}
+    # As a refusal names them: by their places in the library's lists.
     files = {f"{name}[{k}]": file for name, own in given.items() for k, file in enumerate(own)}
     output.check_paths([*files.values()], out, WRITTEN[method])
     if "bins" in options:
@@ -111,7 +112,7 @@ def _analyse(method: str, out: Path | None, **options: Any) -> None:
     usual = signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
     try:
         result = getattr(ec, method)(*inputs[0] if is_lone else inputs, **options)
-    except ValueError as error:  # The library knows a file as an item of a list. A lone one's are its trials.
+    except ValueError as error:  # With a lone file, those places are its trials.
         named = re.sub(r"\w+\[\d+\]", lambda item: str(files.get(item[0], item[0])), str(error))
         raise ValueError(error if is_lone else named) from error
     finally:

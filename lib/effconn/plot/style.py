@@ -109,10 +109,7 @@ def size_in_points(ax: Axes) -> np.ndarray:
 
 def name_ticks(axis: Axis, labels: Sequence[str], room: float) -> None:
     """Label 0, 1, ... along `room` points: all that fit in a legible size."""
-    least, spaced = (
-        5,
-        14,
-    )  # points for each label: the fewest that can be read, and enough if some are skipped
+    least, spaced = 5, 14  # points for a label: the fewest that can be read, and enough if some are skipped
     each = room / max(len(labels), 1)
     step = 1 if each >= least else int(np.ceil(spaced / each))
     axis.set_ticks(range(0, len(labels), step), labels[::step], size=min(10, 0.9 * step * each))
