@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import effconn as ec
 from effconn.estimators.gaussian import Summed
+from effconn.linear.cholesky import Products
 from effconn.search import Search, all_groups
 from effconn.significance import analytic
 
@@ -140,7 +141,7 @@ def test_of_an_exact_combination_the_latest_member_is_pruned():
     columns[5] = -columns[:5].sum(axis=0)  # as after an average reference
     columns[6] += np.arange(1, 6) @ columns[:5]
     gram = np.cov(columns) * 299
-    model = Summed(gram, gram.diagonal().copy(), gram[:0], 300, 299)
+    model = Summed(Products(gram, gram.diagonal().copy(), gram[:0], 300, 299))
     for latest in range(6):
         search = Search(model, 6, [], range(6), analytic, lambda _: 0.01)
         search.selected = [*np.delete(range(6), latest).tolist(), latest]

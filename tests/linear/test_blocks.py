@@ -22,5 +22,5 @@ def test_gaps_are_left_out_of_means_and_stay():
 
 
 def test_each_labels_first_largest_value():
-    labels, places = argmax_by(np.array([1.0, 5, 3, 5, 2, 3]), np.array([4, 0, 4, 0, 2, 4]))
-    assert (labels.tolist(), places.tolist()) == ([0, 2, 4], [1, 4, 2])
+    places = argmax_by(np.array([1.0, 5, 3, 5, 2, 3, 9]), np.array([4, 0, 4, 0, 2, 4, -1]), 5)
+    assert places.tolist() == [1, -1, 4, -1, 2]

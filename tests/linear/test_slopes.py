@@ -29,9 +29,17 @@ def test_each_of_several_regressions_is_that_of_statsmodels():
         assert_allclose(covariance[-1, -1] * (left @ left), expected.bse[-1] ** 2)
 
 
+def test_each_regression_may_have_its_own_target():
+    table = np.random.default_rng(0).normal(size=(4, 60))
+    fit = Regression.of(Table.of(table), np.eye(4)[[[0, 1], [2, 3]]], 60, [2, 1])
+    expected = sm.OLS(table[2], table[:2].T).fit(), sm.OLS(table[1], table[2:].T).fit()
+    assert_allclose(fit.slopes, [own.params for own in expected])
+    assert_allclose(fit.residuals, [own.resid for own in expected])
+
+
 def test_instruments_give_two_stage_least_squares():
     table = np.random.default_rng(0).normal(size=(5, 5)) @ np.random.default_rng(1).normal(size=(5, 80))
-    fit = Regression.instrumented(Table.of(table), np.eye(5)[None, 3:4], np.eye(5)[None, :3], 80)
+    fit = Regression.of(Table.of(table), np.eye(5)[None, 3:4], 80, instruments=np.eye(5)[None, :3])
     expected = IV2SLS(table[4], table[3], table[:3].T).fit()
     assert_allclose(fit.slopes[0], expected.params)
     assert_allclose(fit.residuals[0], expected.resid)

@@ -109,7 +109,8 @@ def over_time(
         for fit in on(wide, inside):
             if len(fit.rows) > len(fit.background + fit.chosen) + SPARE:
                 fit.claims = _claims(fit)
-                tests += tests_of(fit, reading_share(fit))
+                fit.log_share = reading_share(fit)
+                tests += tests_of([fit])
         # As one of a single pair, any test that could pass in the end passes here, and so is examined.
         best = together.above_floor(together.with_arrows(Table(tests, 1, fdr), is_tied), is_tied).best
         for measure in measures:

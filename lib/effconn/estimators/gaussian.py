@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,16 +55,19 @@ class Gaussian:
         return GaussianModel(columns)
 
 
-class Summed(Products):
+class Summed(NamedTuple):
     """A model of columns that have no gaps, of which only the sums of products are known."""
+
+    products: Products
+    log_weights: float = 0  # the sum of those of its samples, which a likelihood needs as its Jacobian
 
     def given(self, target: int, conditions: Sequence[int]) -> "SummedRound":
         return SummedRound(self, [*conditions, target])
 
     def strengths(self, target: int, conditions: list[int]) -> dict[int, float]:
         """Each condition's squared partial correlation with the target, given the others."""
-        cut = self.cut[:, basis := [*conditions, target]]
-        precision = precision_of(self.gram[np.ix_(basis, basis)] - cut.T @ cut, self.samples)
+        basis, (gram, _, cut, samples, _) = [*conditions, target], self.products
+        precision = precision_of(gram[np.ix_(basis, basis)] - cut[:, basis].T @ cut[:, basis], samples)
         squares = precision[-1] ** 2 / precision.diagonal() / precision[-1, -1]
         return dict(zip(conditions, squares.round(9)))  # The members of an exact combination must tie, at 0.
 
@@ -127,7 +130,7 @@ class SummedRound:
         return rows
 
     def _fitted(self, groups: np.ndarray) -> np.ndarray:
-        return fit_groups(self.model, self.basis, groups)
+        return fit_groups(self.model.products, self.basis, groups)
 
 
 class GaussianModel:

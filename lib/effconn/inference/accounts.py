@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,9 +49,9 @@ def accounts_of(data: Prepared) -> list[Account]:
             # They have passed their test, so these means cost nothing.
             plain = plain.less([name], _net_of(data, blocks, plain.x), labels.max(), 0)
 
-    accounts = [plain]
+    accounts, (shocks, _) = [plain], data.shocks(plain.x)
     for by_trial in (False, True)[: len(data.lengths)]:
-        search = Deterministic(data, plain.x, partial(_net_of, data, blocks), by_trial)
+        search = Deterministic(data, plain.x, shocks, partial(_net_of, data, blocks), by_trial)
         kinds = {term.kind for term in search.terms}
         # A kind that suits some nodes may be another's signal, as a step is to a thermostat.
         choices = [[term for term in search.terms if term.kind != kind] for kind in ["", *sorted(kinds)]]
@@ -72,8 +73,8 @@ def accounts_of(data: Prepared) -> list[Account]:
             )
     if data.needs.linear:
         # All share the weights of the one with the smallest shocks, so that none wins by its weights alone.
-        shocks = (data.shocks(account.x)[0] for account in accounts)
-        weights, names = weights_of(data, min(shocks, key=lambda own: np.log(own.var(axis=1) + 1e-300).sum()))
+        each = chain([shocks], (data.shocks(account.x)[0] for account in accounts[1:]))
+        weights, names = weights_of(data, min(each, key=lambda own: np.log(own.var(axis=1) + 1e-300).sum()))
         accounts = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
         if EVENTS in names:  # Their samples are all but dropped, so no likelihood with them can be compared.
             recorded = recorded._replace(price=recorded.price + np.inf)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from effconn._util.compiled import compiled
 from effconn._util.wording import listed, number_of
 from effconn.inference import constants
 from effconn.inference.evidence import SPARE
@@ -27,21 +28,29 @@ def nonlinear_pairs(fits: Sequence[Fit]) -> list[Pair]:
     data = fits[0].design.data
     rows = np.flatnonzero(data.is_row)[: max(int(SHAPE_WORK / data.nodes**2), ENOUGH)]
     x = data.held(data.x)[: data.nodes]
-    errors = np.array([fit.residual[rows] for fit in fits], np.float32)
+    errors = np.array([fit.residual[rows] for fit in fits], np.float32).T.copy()
     edges = np.sort(x[:, rows]).T[np.arange(1, BINS) * (len(rows) - 1) // BINS]
     bins = data.lagged(np.sum(x > edges[..., None], axis=0, dtype=float))
-    lags = range(1, min(SHAPE_LAGS, data.max_lag) + 1)
-    largest = np.zeros((data.nodes, len(fits)))
-    for lag in lags:
-        inside = bins.take(bins.lags(range(data.nodes), lag, lag), rows)[:, None] == np.arange(BINS)[:, None]
-        inside = inside.reshape(-1, len(rows)).astype(np.float32)
-        z_square = (inside @ errors.T) ** 2 / (inside @ errors.T**2 + 1e-30)
-        largest = np.maximum(largest, z_square.reshape(data.nodes, BINS, -1).sum(axis=1))
-    level = constants.CHECK_LEVEL / 5 / largest.size / len(lags)
+    lags = min(SHAPE_LAGS, data.max_lag)
+    sums, squares = np.zeros((2, data.nodes * lags, BINS, len(fits)), np.float32)
+    _add_up(errors, bins.take(bins.lags(range(data.nodes), 1, lags), rows), sums, squares)
+    largest = np.sum(sums**2 / (squares + 1e-30), axis=1).reshape(data.nodes, lags, -1).max(axis=1)
+    level = constants.CHECK_LEVEL / 5 / largest.size / lags
     shown = np.argwhere(largest > special.chdtri(BINS - 1, level)).tolist()
     return sorted(
         {(source, fits[i].node) for source, i in shown if source in data.study.sources(fits[i].node)}
     )
+
+
+@compiled
+def _add_up(errors: np.ndarray, bins: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> None:
+    """Σ e and Σ e² as [source, bin, target], from [row, target] errors and [source, row] bins."""
+    for source in range(len(bins)):
+        for row in range(len(errors)):
+            own = int(bins[source, row])
+            for target in range(errors.shape[1]):
+                sums[source, own, target] += errors[row, target]
+                squares[source, own, target] += errors[row, target] ** 2
 
 
 def checked(

@@ -12,9 +12,10 @@ from effconn.estimators.gaussian import Summed
 from effconn.inference import constants
 from effconn.inference.accounts import Account
 from effconn.inference.prepare import Prepared
-from effconn.inference.terms import affordable_pairs, correlated_pairs, terms_of
+from effconn.inference.terms import Terms, affordable_pairs, correlated_pairs, terms_of
 from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
+from effconn.linear.cholesky import Products
 from effconn.linear.products import earlier_terms, lagged_products
 
 Ids = Sequence[int] | np.ndarray
@@ -38,6 +39,12 @@ class Design:
         (self.known,) = np.nonzero((self.terms.node < 0) & (self.terms.lag == 0))
         lines = self.terms.reading[self.terms.factor < 0]  # They come before the products.
         self._pasts = [np.flatnonzero(lines == reading).tolist() for reading in range(len(data.x))]
+        self._covariates = [
+            term
+            for reading in np.flatnonzero(data.is_covariate & (data.partner < 0))
+            for term in self._pasts[reading][: data.max_lag + 1]
+        ]
+        self._is_open = _open_terms(data, self.terms)
         self._bind()
 
     def on(self, part: np.ndarray) -> "Design":
@@ -88,34 +95,29 @@ class Design:
 
     def conditions(self, target: int) -> list[int]:
         """What else it is given: its node's other readings, the covariates, and what the account knows."""
-        data, terms = self.data, self.terms
-        is_sibling = (terms.node == data.node[target]) & (terms.reading != target) & (terms.lag == 1)
-        is_covariate = (terms.node >= data.nodes - len(data.study.covariates)) & (terms.lag <= data.max_lag)
-        given = np.flatnonzero(
-            (is_sibling | is_covariate) & (terms.factor < 0) & (terms.node == terms.partner)
-        )
-        return [
-            *given.tolist(),
-            *(self.known[target : target + 1] if data.needs.states else self.known).tolist(),
-        ]
+        data = self.data
+        (readings,) = np.nonzero((data.node == data.node[target]) & (data.partner < 0))
+        known = self.known[target : target + 1] if data.needs.states else self.known
+        return [self._pasts[own][1] for own in readings if own != target] + self._covariates + known.tolist()
 
     def candidates(self, target: int, given: list[int]) -> np.ndarray:
-        """The terms, besides those `given`, that read only its own node and its possible sources.
-
-        A node that is no target may have any, if they are cheap to seek. Unsought, they look shared.
-        """
-        data, terms, node = self.data, self.terms, self.data.node[target]
-        is_free = node not in data.study.targets and data.needs.cost <= 1
-        may_act = np.append(data.study.allowed[:, node] | is_free, False)
-        may_act[node] = True
-        is_open = may_act[terms.node] & may_act[terms.partner] & (terms.lag > 0) & (terms.lag <= data.max_lag)
+        """The terms that it may have, besides those `given`."""
+        is_open = self._is_open[self.data.node[target]].copy()
         is_open[given] = False
         return is_open.nonzero()[0]
 
     def sources(self, term: int, target: int) -> list[int]:
         """The nodes that a term is evidence for."""
-        node, read = self.data.node.item(target), {self.terms.node.item(term), self.terms.partner.item(term)}
-        return [source for source in sorted(read - {node}) if self.data.study.allowed[source, node]]
+        node, is_allowed = self.data.node.item(target), self.data.study.allowed.item
+        return [source for source in self.nodes_of(term) if source != node and is_allowed(source, node)]
+
+    def lag_of(self, term: int) -> int:
+        """In samples."""
+        return self.terms.lag.item(term) * self.data.step
+
+    def nodes_of(self, term: int) -> list[int]:
+        """The one or two that it reads."""
+        return sorted({self.terms.node.item(term), self.terms.partner.item(term)})
 
     def model(self, target: int) -> Any:
         """What the search asks. A regression's is on the rows that have the target and its last value."""
@@ -129,11 +131,12 @@ class Design:
 
     def _model(self, gram: np.ndarray, sums: np.ndarray, rows: np.ndarray, lost: np.ndarray) -> Summed:
         """Products of all the terms, less those on some `lost` rows, and centred."""
-        weights = self.weights
-        cut = self.values(range(len(gram)), lost).T * weights[lost, None]
-        cut = np.vstack([(sums - weights[lost] @ cut) / (np.linalg.norm(weights[rows]) or 1), *cut])
-        samples = len(rows) - round(self.account.spent * len(rows) / len(weights))
-        return Summed(gram, gram.diagonal().copy(), cut, samples, samples - 1)
+        weights, cut = self.weights, np.empty((1 + len(lost), len(gram)))
+        cut[1:] = self.values(range(len(gram)), lost).T * weights[lost, None]
+        cut[0] = (sums - weights[lost] @ cut[1:]) / (np.linalg.norm(weights[rows]) or 1)
+        free = len(rows) - 1 - round(self.account.spent * len(rows) / len(weights))
+        products = Products(gram, gram.diagonal().copy(), cut, len(rows), free)
+        return Summed(products, np.log(weights[rows]).sum())
 
     def _read(self, columns: Columns, terms: Ids, rows: Any = slice(None)) -> np.ndarray:
         terms = np.asarray(terms, int)
@@ -167,6 +170,17 @@ class Design:
         terms = self.terms
         weights = np.bincount(rows, self.weights[rows], len(self.weights))
         return lagged_products(self.values, earlier_terms(terms.lag, terms.reading, terms.factor), weights)
+
+
+def _open_terms(data: Prepared, terms: Terms) -> np.ndarray:
+    """[target node, term]: whether it is a lag that reads only that node and its possible sources.
+
+    A node that is no target may have any, if they are cheap to seek. Unsought, they look shared.
+    """
+    is_free = ~np.isin(range(data.nodes), data.study.targets) & (data.needs.cost <= 1)
+    may_act = (data.study.allowed | is_free | np.eye(data.nodes, dtype=bool)).T
+    is_lag = (terms.node >= 0) & (terms.lag > 0) & (terms.lag <= data.max_lag)
+    return may_act.take(terms.node, axis=1) & may_act.take(terms.partner, axis=1) & is_lag
 
 
 def _own_orders(data: Prepared, x: np.ndarray) -> np.ndarray:

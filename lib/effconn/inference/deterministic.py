@@ -1,7 +1,6 @@
 """One greedy search, for all the nodes at once, among sinusoids, steps and polynomials of time."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,7 +42,12 @@ class Deterministic:
     """
 
     def __init__(
-        self, data: Prepared, x: np.ndarray, tidy: Callable[[np.ndarray], np.ndarray], by_trial: bool
+        self,
+        data: Prepared,
+        x: np.ndarray,
+        shocks: np.ndarray,
+        tidy: Any,
+        by_trial: bool,
     ) -> None:
         self.data, self.tidy = data, tidy
         self.blocks = len(data.lengths) if by_trial else 1
@@ -61,13 +65,13 @@ class Deterministic:
         self.terms: list[Term] = []
         rest = x
         while len(self.terms) < MOST_TERMS and 8 * (2 + len(self._columns(self.terms))) <= self.length:
-            shocks = data.shocks(rest)[0]
             self.weights = self.laid(self.is_used / scale_of(data, shocks)[0])
             if (best := self._best(rest, shocks)).log_odds < constants.MARGIN:
                 break
             before, rest = rest, self.less([*self.terms, best], rest)
             gains = before.var(axis=1) / (rest.var(axis=1) + 1e-30)
             self.terms.append(best._replace(chooser=gains == gains.max()))
+            shocks = data.shocks(rest)[0]
 
     def laid(self, values: np.ndarray) -> np.ndarray:
         """From (..., sample) to (..., block, time), with 0 past a block's end."""
@@ -137,7 +141,7 @@ class Deterministic:
         # More blocks fix a floor with fewer neighbours, so that a broad rhythm is not taken for a line.
         width, shortfall = 2 * PADDING * (2 + NEIGHBOURS // self.blocks), float(special.digamma(self.blocks))
         for some in np.array_split(shocks, min(1 + shocks.size // CACHED, len(shocks))):
-            power = np.float32(periodogram(some, size).sum(axis=1) + holes)
+            power = periodogram(some.astype(np.float32), size).sum(axis=1) + np.float32(holes)
             # A mean of logs hardly notices other lines nearby. It falls short of the log mean.
             floor = np.exp(ndimage.uniform_filter1d(np.log(power), width) - shortfall)
             lines += self._pooled(2 * power / floor, 2 * self.blocks)
@@ -163,6 +167,9 @@ class Deterministic:
         Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the
         factor is the product over nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
         Many blocks can tell a smaller τ from none.
+
+        A term that adds χ² in two nodes shifts their link's z by about χ² / √samples. So the first term,
+        which would cost every target another search, counts only for what is beyond a harmless shift.
         """
         size = constants.TERM_SIZE / self.blocks**0.25
         chance = (len(self.data.predicted) + 4) ** -0.5

@@ -1,6 +1,7 @@
 """Step 4: the one robust test of a term, and the same against its mirror image in time."""
 
 from collections.abc import Collection, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ INFLATIONS = VOLATILITY, MEMORY, WALKS
 Evidence = tuple[Claim, float, str]
 
 
-def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarray) -> list[Evidence]:
+def tested(design: Design, targets: Any, claims: Sequence[Claim], rows: np.ndarray) -> list[Evidence]:
     """A score test of each claim on clipped errors, with its χ² divided by its `inflations`.
 
     With x and y what the conditions leave of the term and of the target, χ² = -(free - ½) ln (1 - r²), for
@@ -36,7 +37,7 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     data, terms = design.data, design.terms
     if not claims or len(rows) < SPARE:
         return [(claim, 0.0, VOLATILITY) for claim in claims]
-    fitted = regressions(design, target, [(*claim.given, claim.term) for claim in claims], rows)
+    fitted = regressions(design, targets, [(*claim.given, claim.term) for claim in claims], rows)
     (source, left), slopes, free = fitted.of_last(), fitted.slopes[:, -1], fitted.free
     # A bell curve's standard deviation is 1.25 times its mean size, and no size is n times the mean.
     clip = constants.CLIP * 1.25 if VOLATILITY in data.safeguards else float(len(rows))
@@ -49,16 +50,17 @@ def tested(design: Design, target: int, claims: Sequence[Claim], rows: np.ndarra
     log_p = np.maximum(log_p, -np.log(len(rows)) * spikes)
     rivals = [BASELINES] * 3 if is_biased(design, rows) else INFLATIONS
 
-    found = []
-    for i, (term, given, log_share, own_log_p, size, *_) in enumerate(claims):
-        if data.needs.linear:
-            has_slope = terms.factor[term] < 0 and data.unit[target] + data.unit[terms.reading[term]] > 0
-            size = np.log2(1 + gain[i]) / 2, len(rows), np.sign(slopes[i]) if has_slope else np.nan
-        else:
-            log_p[i] = deflate(own_log_p, variance[i])
-        claim = Claim(term, given, log_share, own_log_p, size, drift[i] / factors[1, i] ** 0.5, variance[i])
-        found.append((claim, log_p[i], rivals[factors[:, i].argmax()]))
-    return found
+    if data.needs.linear:
+        claimed = [claim.term for claim in claims]
+        has_units = np.isfinite(data.unit[targets] * data.unit[terms.reading[claimed]])
+        signs = np.where(has_units & (terms.factor[claimed] < 0), np.sign(slopes), np.nan)
+        sizes: Any = zip(np.log2(1 + gain) / 2, repeat(len(rows)), signs)
+    else:
+        sizes = [claim.size for claim in claims]
+        log_p = [deflate(claim.log_p, own) for claim, own in zip(claims, variance)]
+    figures = zip(sizes, drift / factors[1] ** 0.5, variance)
+    measured = [Claim(*claim[:4], *own) for claim, own in zip(claims, figures)]
+    return list(zip(measured, log_p, [rivals[largest] for largest in factors.argmax(axis=0)]))
 
 
 def inflations(

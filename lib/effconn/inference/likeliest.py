@@ -8,7 +8,7 @@ from effconn.inference.design import Design
 from effconn.inference.drivers import with_drivers
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import DRIVERS
-from effconn.inference.selection import Fit, fit_all
+from effconn.inference.selection import Fit, fit_all, regressed
 
 
 class Fits(NamedTuple):
@@ -30,9 +30,9 @@ def fits_of(data: Prepared, fdr: float, targets: Sequence[int] = (), **running: 
         return _by_estimator(data, accounts, targets, fdr, running)
     searched = [fit_all(Design(data, account), targets, fdr, **running) for account in accounts]
     overall = min(searched, key=lambda fits: sum(fit.misfit for fit in fits))[0].design
-    fits = _least(searched)
+    fits = regressed(_least(searched))
     if DRIVERS in data.safeguards and (driven := with_drivers(overall.account, fits)):
-        fits = _least([fits, fit_all(Design(data, driven), targets, fdr, **running)])
+        fits = regressed(_least([fits, fit_all(Design(data, driven), targets, fdr, **running)]))
     return Fits(searched[0], fits, overall)
 
 

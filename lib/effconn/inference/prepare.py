@@ -50,8 +50,8 @@ class Prepared:
         self.products = products and needs.linear
 
         self.readings, series = readings_of(recording, needs, self.safeguards, one_each)
-        #: Each reading's node; and the readings that are predicted, which a covariate's are not.
-        self.node = np.array([reading.node for reading in self.readings])
+        #: Each reading's nodes; and the readings that are predicted, which a covariate's are not.
+        self.node, self.partner = np.array([(reading.node, reading.partner) for reading in self.readings]).T
         self.is_covariate = self.node >= self.nodes - len(study.covariates)
         (self.predicted,) = np.nonzero([reading.is_target for reading in self.readings] & ~self.is_covariate)
         if needs.states:

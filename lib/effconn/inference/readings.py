@@ -1,5 +1,6 @@
 """How each node is read: as it is, in logs or ranks, word by word, or as an angle."""
 
+import math
 from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -36,7 +37,8 @@ class Reading(NamedTuple):
             return getattr(np, self.form)(series * (2 * np.pi / self.turn))
         if self.form == "ranks":
             return _normal_scores(series)
-        series = np.where(series == self.state, np.nan, series)
+        if not math.isnan(self.state):
+            series = np.where(series == self.state, np.nan, series)
         return np.log(series) if self.form == "log" else series
 
     def unit(self, series: np.ndarray) -> float:
@@ -86,15 +88,17 @@ def _readings(
     if kind != "continuous":
         return [plain]
 
-    main = plain
-    if "far-off values" in safeguards and len(wild := np.unique(_wildest(series))) == 1:  # such as -999
+    main, wild = plain, _wildest(series)
+    if "far-off values" in safeguards and len(set(wild)) == 1:  # such as -999
         main = main._replace(state=wild[0])
     if "logs" in safeguards and _calls_for_logs(main.of(series), lengths):
         main = main._replace(form="log")
-    if "ranks" in safeguards and len(_wildest(read := main.of(series))) and not _carries_on(read, lengths):
+    if main is not plain:
+        wild = _wildest(main.of(series))
+    if "ranks" in safeguards and len(wild) and not _carries_on(main.of(series), lengths):
         main = Reading(node, "ranks")
     # What was tamed may be a trigger, and not a glitch. So it stays a source.
-    is_tamed = main.form == "ranks" or not np.isnan(main.state)
+    is_tamed = main.form == "ranks" or not math.isnan(main.state)
     return [main, plain._replace(is_target=False)] if is_tamed and may_have_more else [main]
 
 

@@ -1,7 +1,7 @@
 """A target's regressions on terms of a design, without the bias that comes of centring each trial."""
 
 from collections.abc import Sequence
-from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +13,21 @@ from effconn.linear.slopes import Regression, Table
 CONSTANT = -1  # in place of a term's number
 
 
-def regressions(design: Design, target: int, asked: Sequence[Sequence[int]], rows: np.ndarray) -> Regression:
-    """For each list of terms, the target's weighted regression on a constant and then those."""
-    terms, most = [*dict.fromkeys(chain(*asked)), target], max(map(len, asked))
+def regressions(design: Design, targets: Any, asked: Sequence[Sequence[int]], rows: np.ndarray) -> Regression:
+    """For each list of terms, its target's weighted regression on a constant and then those.
+
+    `targets` is one for each list, or one for all.
+    """
     # A repeated constant adds nothing, and so makes the lists equally long.
+    most = max(map(len, asked))
     padded = np.array([[CONSTANT] * (1 + most - len(own)) + [*own] for own in asked])
-    picks = 1.0 * (padded[..., None] == [CONSTANT, *terms])
+    terms = np.union1d(padded, targets)
+    picks, targets = 1.0 * (padded[..., None] == terms), terms.searchsorted(targets)
     if is_biased(design, rows):
-        return _instrumented(design, terms, picks[..., 1:], rows)
+        return _instrumented(design, terms[1:], picks[..., 1:], targets - 1, rows)
     free = len(rows) * (1 - design.account.spent / len(design.weights))
-    table = Table.weighted(lambda some: design.values([0, *terms], rows[some]), design.weights[rows])
-    return Regression.of(table, picks, free)
+    table = Table.weighted(lambda some: design.values(terms.clip(0), rows[some]), design.weights[rows])
+    return Regression.of(table, picks, free, targets)
 
 
 def is_biased(design: Design, rows: np.ndarray) -> bool:
@@ -36,7 +40,9 @@ def is_biased(design: Design, rows: np.ndarray) -> bool:
     return is_centred and 2 * len(np.unique(data.trial[rows])) > len(rows) ** 0.5
 
 
-def _instrumented(design: Design, terms: Sequence[int], picks: np.ndarray, rows: np.ndarray) -> Regression:
+def _instrumented(
+    design: Design, terms: np.ndarray, picks: np.ndarray, targets: np.ndarray, rows: np.ndarray
+) -> Regression:
     """Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments."""
     data, weights = design.data, design.weights[rows]
     _, starts, trial, sizes = np.unique(data.trial[rows], True, True, True)
@@ -58,4 +64,4 @@ def _instrumented(design: Design, terms: Sequence[int], picks: np.ndarray, rows:
     # So many instruments would fit the terms' errors too.
     free *= free > 2 * instruments.sum(axis=(1, 2))
     table = Table.of(parts.reshape(-1, len(rows)))
-    return Regression.instrumented(table, np.kron([0, 0, 0, 1], picks), instruments, free)
+    return Regression.of(table, np.kron([0, 0, 0, 1], picks), free, 3 * len(terms) + targets, instruments)

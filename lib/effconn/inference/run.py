@@ -55,9 +55,11 @@ def examined(study: Study, options: RunOptions) -> Run:
     # A node's readings share its error rate equally, but for what goes to a second opinion.
     shares = 1 / np.bincount(data.node[data.predicted])
     shares[doubted] *= 1 - constants.SIDE_SHARE
-    tests = [test for fit in fits for test in tests_of(fit, np.log(shares[fit.node]))]
-    tests += [test for fit in second for test in tests_of(fit, np.log(constants.SIDE_SHARE))]
-    tests += overruled(recorded, fits)
+    for fit in fits:
+        fit.log_share = np.log(shares[fit.node])
+    for fit in second:
+        fit.log_share = np.log(constants.SIDE_SHARE)
+    tests = tests_of(fits + second) + overruled(recorded, fits)
 
     scores = scores_of(recorded, [test for test in tests if not test.fit.design.account.names])
     table = Table(tests, np.sum(~np.isnan(scores)) or 1, options.fdr)
@@ -94,11 +96,11 @@ def overruled(recorded: Sequence[Fit], fits: Sequence[Fit]) -> list[Test]:
 
     These only rank the pairs and show which are doubtful, so each source's surest claim is enough.
     """
+    losers = [_with_surest_claims(first) for first, fit in zip(recorded, fits) if fit is not first]
+    rivals = {fit.target: fit.design.account.names for fit in fits}
     return [
-        test._replace(before=test.log_p, is_overruled=True).raised(0, fit.design.account.names)
-        for first, fit in zip(recorded, fits)
-        if fit is not first
-        for test in tests_of(_with_surest_claims(first))
+        test._replace(before=test.log_p, is_overruled=True).raised(0, rivals[test.fit.target])
+        for test in tests_of(losers)
     ]
 
 

@@ -1,16 +1,17 @@
 """Step 3: Lizier and Rubinov's search for one target's sources, in one account."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from scipy import special
 
+from effconn.estimators.gaussian import Summed
 from effconn.estimators.tables import joint_states
+from effconn.estimators.tails import chi_square
 from effconn.inference import constants
 from effconn.inference.design import Design
 from effconn.inference.regressions import regressions
@@ -18,9 +19,11 @@ from effconn.linear.blocks import argmax_by, less_means
 from effconn.papers.findings import measured
 from effconn.running import for_each_target, target_rng
 from effconn.search import Search, Step
-from effconn.significance import Question, analytic, any_of, make_test, q_values
+from effconn.significance import Question, analytic, any_of, make_test
 
 NEAR = 10  # times the false discovery rate: a budget of time, for the robust tests
+BATCH = 50_000  # targets × rows that are regressed at once: a budget of memory
+NOTHING = np.empty((1, 0), int)  # a group with no members
 
 
 class Claim(NamedTuple):
@@ -54,6 +57,7 @@ class Fit(Selection):
     """A selection with its design."""
 
     design: Design
+    log_share: float = 0  # of the error rates of its node's pairs
 
     @property
     def node(self) -> int:
@@ -70,9 +74,7 @@ class Fit(Selection):
     @cached_property
     def regressed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The weighted residual on its `rows`, its slopes, and their textbook covariance."""
-        fitted = regressions(self.design, self.target, [self.background + self.chosen], self.rows)
-        (left,) = fitted.residuals
-        return left, fitted.slopes[0, 1:], fitted.covariance[0, 1:, 1:] * (left @ left)
+        return regressed([self])[0].regressed
 
     @cached_property
     def residual(self) -> np.ndarray:
@@ -85,6 +87,28 @@ class Fit(Selection):
         else:
             errors[rows] = self.regressed[0]
         return errors
+
+
+def batches(jobs: Iterable[tuple[Fit, np.ndarray, Any]]) -> Iterator[tuple[Any, ...]]:
+    """From (fit, rows, anything) to (design, rows, fits, things), for regressions that can share a table."""
+    alike: dict[Any, tuple[np.ndarray, list[Any]]] = {}
+    for fit, rows, thing in jobs:
+        key = fit.design, rows.tobytes(), fit.target * len(rows) // BATCH
+        alike.setdefault(key, (rows, []))[1].append((fit, thing))
+    for (design, *_), (rows, own) in alike.items():
+        yield design, rows, *zip(*own)
+
+
+def regressed(fits: list[Fit]) -> list[Fit]:
+    """The same fits, with each one's regression worked out, in batches."""
+    jobs = ((fit, fit.rows, fit.background + fit.chosen) for fit in fits if "regressed" not in vars(fit))
+    for design, rows, some, asked in batches(jobs):
+        fitted = regressions(design, [fit.target for fit in some], asked, rows)
+        figures = zip(fitted.residuals, fitted.slopes, fitted.covariance)
+        for fit, terms, (left, slopes, covariance) in zip(some, asked, figures):
+            own = slice(len(slopes) - len(terms), None)
+            fit.regressed = left, slopes[own], covariance[own, own] * (left @ left)
+    return fits
 
 
 def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) -> list[Fit]:
@@ -115,12 +139,9 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         if len(past) > constants.SHORT_PAST:
             starts.append(short := search(past[: constants.SHORT_PAST] + conditions))
             short.grow(short.candidates[design.terms.lag[short.candidates] == 1])
-        weights = design.weights[design.rows(target, past[:1])]
-        misfits = {start: test.misfit(start.run(max_group=2, prune=True), len(weights)) for start in starts}
+        misfits = {start: test.misfit(start.run(max_group=2, prune=True)) for start in starts}
         found = min(misfits, key=misfits.__getitem__)
-        misfit = (
-            misfits[found] - 2 * np.log(weights).sum() + design.account.price[target]
-        )  # with the Jacobian
+        misfit = misfits[found] + design.account.price[target]
     else:  # Each condition splits the samples, so even its own past and the covariates must earn their place.
         misfit = 0.0
         found = search([term for term in conditions if term in design.known])
@@ -129,11 +150,12 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         )
         found.run(max_group=2, prune=True)
 
-    log_p, best = _unselected(design, found)
-    # Among many sources, a p that is just under the rate cannot pass: the target's own q-values show which.
-    p = np.exp(np.append(log_p, [-np.inf] * len(found.selected)))
-    (near,) = np.nonzero(((p < fdr) & (q_values(p) < NEAR * fdr))[: data.nodes])
-    claims = _claims(design, found, best[near].tolist())
+    log_p, best, own_log_p = _unselected(design, found)
+    # Benjamini and Hochberg's cut is the rate times the share of pairs that pass. This target shows its own.
+    p = np.exp(log_p)
+    share = (np.count_nonzero(p < fdr) + len(found.selected)) / test.sources
+    near = p < fdr * min(NEAR * share, 1)
+    claims = _claims(design, found, dict(zip(best[near].tolist(), own_log_p[near])))
     trace = [*map(test.unweighted, found.trace)]
     return Selection(target, found.background, found.selected, claims, log_p, best, misfit, trace)
 
@@ -149,16 +171,19 @@ class _Weighted:
 
     def __init__(self, design: Design, target: int) -> None:
         data, terms = design.data, design.terms
-        sources = data.study.allowed[:, data.node[target]].sum() or data.nodes
-        self.design = design
-        self.drawn = cache(partial(own_test, design, target))
+        node = data.node[target]
+        self.design, self.target = design, target
+        self.sources = sources = np.count_nonzero(data.study.allowed[:, node]) or data.nodes
         self.level = constants.SEARCH_LEVEL / sources
-        self.log_shares = terms.log_share
+        self.log_shares = terms.log_share.copy()
         if data.needs.linear:  # A needless own term makes no false link.
-            is_own = (terms.node == data.node[target]) & (terms.partner == terms.node)
-            self.log_shares = np.where(is_own, np.log(constants.OWN_LEVEL / self.level), terms.log_share)
+            self.log_shares[terms.sole == node] = math.log(constants.OWN_LEVEL / self.level)
         # All the groups together get as much of the error rate as all the single sources do.
-        self.of_group = np.log(min(sources / max(len(design.pairs), 1), 1))
+        self.of_group = math.log(min(sources / max(len(design.pairs), 1), 1))
+
+    @cached_property
+    def drawn(self) -> Any:
+        return own_test(self.design, self.target)
 
     def __call__(self, question: Question, groups: np.ndarray, bits: Any, samples: Any, level: float) -> Any:
         shares = (
@@ -167,66 +192,71 @@ class _Weighted:
         if hasattr(question.round, "log_p"):
             return analytic(question, groups, bits, samples, level, shares) - shares
         loosest = level * np.exp(shares.max() * (level < 1))
-        return self.drawn()(question, groups, bits, samples, loosest) - shares
+        return self.drawn(question, groups, bits, samples, loosest) - shares
 
     def unweighted(self, step: Step) -> Step:
         """A step with its own p and level, and with each term as its nodes and its lag in samples."""
-        data, terms = self.design.data, self.design.terms
+        design = self.design
         share = self.of_group if len(step.group) > 1 else self.log_shares.item(step.group)
-        group = tuple(
-            (node, terms.lag.item(term) * data.step)
-            for term in step.group
-            for node in dict.fromkeys([terms.node.item(term), terms.partner.item(term)])
-        )
+        group = tuple((node, design.lag_of(term)) for term in step.group for node in design.nodes_of(term))
         return Step(step.move, group, step.bits, step.log_p + share, step.level * math.exp(share))
 
-    def misfit(self, found: Search, samples: int) -> float:
+    def misfit(self, found: Search) -> float:
         """-2 ln likelihood. Each chosen term costs the χ² that it had to reach."""
-        (squares,) = found.given(found.selected).round.fit(np.empty((1, 0), int)).squares
-        costs = special.ndtri(self.level / 2 * np.exp(self.log_shares[found.selected]))
-        return samples * math.log(squares) + costs @ costs + constants.OWN_COST * len(found.background)
+        products, log_weights = cast(Summed, found.model)
+        squares = found.given(found.selected).round.fit(NOTHING).squares.item()
+        costs = sum(chi_square(math.log(self.level) + self.log_shares.item(term)) for term in found.selected)
+        deviance = products.samples * math.log(squares) - 2 * log_weights
+        return deviance + costs + constants.OWN_COST * len(found.background)
 
 
-def _unselected(design: Design, found: Search) -> tuple[np.ndarray, np.ndarray]:
-    """Each other node's ln p given all that was chosen, and its most telling term."""
+def _unselected(design: Design, found: Search) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Given all that was chosen, each other node's ln p, its most telling term, and that term's own ln p."""
     terms, data = design.terms, design.data
-    log_p, best = np.full(data.nodes, np.nan), np.zeros(data.nodes, int)
-    free = found.unselected(found.candidates)
-    node = terms.node[free]
-    (lines,) = np.nonzero((node == terms.partner[free]) & (node != data.node[found.target]))
-    if len(lines):
+    (log_p, own_log_p), best = np.full((2, data.nodes), np.nan), np.zeros(data.nodes, int)
+    if len(free := found.unselected(found.candidates)):
         bits, samples = found.given(found.selected).round.bits(free[:, None])
         # The likelihood ratio is 2^(samples × bits), and the share acts as its prior.
-        merit = math.log(2) * bits * samples + terms.log_share[free]
-        nodes, firsts = argmax_by(merit[lines], node[lines])
-        best[nodes] = free[lines[firsts]]
-        bits, rates, _ = found.ask(found.selected, best[nodes, None], 1)
-        shares = terms.log_share[best[nodes]]
-        log_p[nodes] = any_of(np.fmin(rates + shares, 0) * (bits > 0), shares)
-    return log_p, best
+        places = argmax_by(math.log(2) * bits * samples + terms.log_share[free], terms.sole[free], data.nodes)
+        places[data.node[found.target]] = -1
+        if len(nodes := np.flatnonzero(places >= 0)):
+            best[nodes] = chosen = free[places[nodes]]
+            bits, rates, _ = found.ask(found.selected, chosen[:, None], 1)
+            shares = terms.log_share[chosen]
+            own_log_p[nodes] = own = np.fmin(rates + shares, 0) * (bits > 0)
+            log_p[nodes] = any_of(own, shares)
+    return log_p, best, own_log_p
 
 
-def _claims(design: Design, found: Search, near_misses: list[int]) -> list[Claim]:
-    """Each chosen term of a source given all else; and the best term of each source that came near."""
-    data, chosen, by_source = design.data, found.selected, dict[int, list[int]]()
+def _claims(design: Design, found: Search, near_misses: dict[int, float]) -> list[Claim]:
+    """Each chosen term of a source given all else; and the terms that came near, which have these ln p."""
+    chosen, log_shares, by_source = found.selected, design.terms.log_share, dict[int, list[int]]()
     partners = {term: step.group for step in found.trace if step.move == "add" for term in step.group}
 
-    def claim(term: int, without: Sequence[int]) -> Claim:
-        rest = [other for other in chosen if other not in without]
-        share = design.terms.log_share.item(term)
-        rate = found.share(term, rest).log_p if without else found.ask(rest, np.array([[term]]), 1)[1].item()
-        log_p = min(rate + share, 0)
-        if without and len(group := partners[term]) > 1:
+    def claim(term: int, rest: list[int], log_share: float, log_p: float) -> Claim:
+        claim = Claim(term, (*found.background, *rest), log_share, log_p)
+        if design.data.needs.linear:
+            return claim
+        return claim._replace(size=measured(found.given(rest).round, term))
+
+    def of_chosen(term: int, *hiding: int) -> Claim:
+        rest = [other for other in chosen if other not in (term, *hiding)]
+        share = log_shares.item(term)
+        log_p = min(found.share(term, rest).log_p + share, 0)
+        if len(group := partners[term]) > 1:
             # It came in with the best of many groups, so it answers for the partners that were tried.
             joint = found.ask(set(rest) - set(group), np.array([group]), 1)[1].item()
             share = min(share, log_p - joint - np.log(2 / constants.SIDE_SHARE))
-        claim = Claim(term, (*found.background, *rest), share, log_p)
-        return claim if data.needs.linear else claim._replace(size=measured(found.given(rest).round, term))
+        return claim(term, rest, share, log_p)
 
     for term in chosen:
         for source in design.sources(term, found.target):
             by_source.setdefault(source, []).append(term)
-    claims = [claim(term, [term]) for term in dict.fromkeys(chain(*by_source.values()))]
+    claims = [of_chosen(term) for term in dict.fromkeys(chain(*by_source.values()))]
     # Two lags of a smooth source can each hide the other.
-    claims += [claim(own[0], own) for own in by_source.values() if len(own) > 1]
-    return claims + [claim(term, []) for term in near_misses if design.terms.node[term] not in by_source]
+    claims += [of_chosen(*own) for own in by_source.values() if len(own) > 1]
+    return claims + [
+        claim(term, chosen, log_shares.item(term), log_p)
+        for term, log_p in near_misses.items()
+        if design.terms.node[term] not in by_source
+    ]

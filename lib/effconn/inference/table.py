@@ -9,7 +9,7 @@ import numpy as np
 from effconn.estimators.tails import chi_square
 from effconn.inference import safeguards
 from effconn.inference.evidence import tested
-from effconn.inference.selection import Claim, Fit
+from effconn.inference.selection import Claim, Fit, batches
 from effconn.papers.findings import Link
 from effconn.significance import any_of, q_values
 
@@ -78,11 +78,10 @@ class Table:
         return {number: test for number, test in ranked if test.log_p <= cut}
 
 
-def claimed(fit: Fit, claim: Claim, log_share: float = 0) -> list[Test]:
-    """A claim as the search made it, for each of its sources. The fit has this share of their rate."""
-    design, data = fit.design, fit.design.data
-    lag = design.terms.lag.item(claim.term) * data.step
-    log_share = log_share + claim.log_share
+def claimed(fit: Fit, claim: Claim) -> list[Test]:
+    """A claim as the search made it, for each of its sources."""
+    lag = fit.design.lag_of(claim.term)
+    log_share = fit.log_share + claim.log_share
     log_p = float(any_of(claim.log_p, log_share))
     return [
         Test(
@@ -94,20 +93,24 @@ def claimed(fit: Fit, claim: Claim, log_share: float = 0) -> list[Test]:
             log_p,
             log_p,
         )
-        for source in design.sources(claim.term, fit.target)
+        for source in fit.design.sources(claim.term, fit.target)
     ]
 
 
-def tests_of(fit: Fit, log_share: float = 0) -> list[Test]:
-    """Each of a fit's claims, after the robust test on the rows that have its term."""
-    design, tests, by_rows = fit.design, [], dict[bytes, list[Claim]]()
-    for claim, is_recorded in zip(fit.claims, design.is_recorded([claim.term for claim in fit.claims])):
-        by_rows.setdefault(is_recorded[fit.rows].tobytes(), []).append(claim)
-    for key, claims in by_rows.items():
-        for claim, log_p, rival in tested(design, fit.target, claims, fit.rows[np.frombuffer(key, bool)]):
+def tests_of(fits: Iterable[Fit]) -> list[Test]:
+    """Each of these fits' claims, after the robust test on the rows that have its term."""
+    tests = []
+    jobs = (
+        (fit, fit.rows[is_recorded[fit.rows]], claim)
+        for fit in fits
+        for claim, is_recorded in zip(fit.claims, fit.design.is_recorded([own.term for own in fit.claims]))
+    )
+    for design, rows, some, claims in batches(jobs):
+        evidence = tested(design, [fit.target for fit in some], claims, rows)
+        for fit, (claim, log_p, rival) in zip(some, evidence):
             # The p is always the robust test's. A smaller plain one stays as `before`, if a safeguard in use
             # accounts for the loss.
             if log_p < claim.log_p or rival not in design.data.safeguards:
                 claim = claim._replace(log_p=log_p)
-            tests += [test.raised(log_p, [rival]) for test in claimed(fit, claim, log_share)]
+            tests += [test.raised(log_p, [rival]) for test in claimed(fit, claim)]
     return tests

@@ -25,6 +25,7 @@ class Terms(NamedTuple):
     lag: np.ndarray
     node: np.ndarray  # -1 for a series that an account has added
     partner: np.ndarray  # the other node that it reads; or else the same
+    sole: np.ndarray  # its node if it reads no other; or else -1
     log_share: np.ndarray  # ln of its share of a pair's error rate
 
 
@@ -32,7 +33,7 @@ def terms_of(data: Prepared, columns: Columns, orders: np.ndarray) -> Terms:
     """Every reading at every lag, to its own order if that is deeper; and then some products."""
     added = np.full(columns.nodes - len(data.readings), -1)
     node = np.r_[data.node, added]
-    partner = np.r_[[reading.partner for reading in data.readings], added]
+    partner = np.r_[data.partner, added]
     lag, reading = np.divmod(np.arange(columns.at(0, columns.reach + 1)), columns.nodes)
     lines = np.array([reading, np.full_like(lag, -1), lag])
     if data.needs.linear:
@@ -42,15 +43,13 @@ def terms_of(data: Prepared, columns: Columns, orders: np.ndarray) -> Terms:
     reading, factor, lag = np.hstack([lines, _products(data)])
 
     # A node's readings split its share. So do the products and couplings that it has with each other node.
-    of_line = (1 - constants.SIDE_SHARE * data.products) / np.bincount(
-        data.node[partner[: len(data.node)] < 0]
-    )
+    of_line = (1 - constants.SIDE_SHARE * data.products) / np.bincount(data.node[data.partner < 0])
     other = np.where(factor < 0, partner[reading], node[factor])
     share = np.where(other < 0, of_line[node[reading]], constants.SIDE_SHARE / len(data.predicted))
     share *= np.r_[1, data.lag_shares, np.full(columns.reach, 1 / data.max_lag)][lag]
-    return Terms(
-        reading, factor, lag, node[reading], np.where(other < 0, node[reading], other), np.log(share)
-    )
+    node = node[reading]
+    partner = np.where(other < 0, node, other)
+    return Terms(reading, factor, lag, node, partner, np.where(node == partner, node, -1), np.log(share))
 
 
 def _products(data: Prepared) -> np.ndarray:

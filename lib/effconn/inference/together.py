@@ -81,7 +81,7 @@ def _doubts(test: Test, is_tied: np.ndarray) -> list[str]:
     steps = max(data.steps[source], data.steps[target])
     asks = {
         FILTERS: steps > 1 and are_unlike(data.spectra[source], data.spectra[target]),
-        UNRECORDED: 2 * np.sum(is_seen[1:] & is_seen[:-1]) < is_seen.sum(),
+        UNRECORDED: 2 * np.count_nonzero(is_seen[1:] & is_seen[:-1]) < np.count_nonzero(is_seen),
         REVERSAL: (is_tied[test.pair] and not test.is_modelled) or steps > data.step,
     }
     return [name for name in asks if asks[name] and name in data.safeguards and data.needs.linear]

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import fft
 
 from effconn.data.columns import trial_and_age
 
 WINDOW, WINDOWS, LONGEST_STEP = 64, 128, 10  # budgets of time
+TAPER = np.kaiser(WINDOW, 12)
 # Shares of a spectrum's peak, which are conventions: a filter's stop band is 60 dB down, and its edge 30.
 EMPTY_BAND, BAND_EDGE = 1e-6, 1e-3
 
 
 def periodogram(rows: np.ndarray, size: int) -> np.ndarray:
     """|Σ x(t) exp(-2πi k t / size)|² for k up to size / 2, along the last axis. `abs` is far slower."""
-    parts = np.fft.rfft(np.ascontiguousarray(rows, float), size).view(float)
-    parts *= parts
-    return parts[..., ::2] + parts[..., 1::2]
+    waves = fft.rfft(rows, size)
+    return waves.real**2 + waves.imag**2
 
 
 def filter_steps(series: np.ndarray, lengths: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -26,7 +27,7 @@ def filter_steps(series: np.ndarray, lengths: Sequence[int]) -> tuple[np.ndarray
     trial, age = trial_and_age(lengths)
     (starts,) = np.nonzero((age % (WINDOW // 2) == 0) & (age + WINDOW <= np.take(lengths, trial)))
     pieces = series[:, starts[:WINDOWS, None] + np.arange(WINDOW)]
-    pieces = (pieces - pieces.mean(axis=2, keepdims=True)) * np.kaiser(WINDOW, 12)
+    pieces = (pieces - pieces.mean(axis=2, keepdims=True)) * TAPER
     power = np.nansum(periodogram(pieces, WINDOW), axis=1)
     power = np.maximum(power / (power.max(axis=1, keepdims=True) + 1e-300), EMPTY_BAND)
     edge = np.where(power > BAND_EDGE, np.arange(WINDOW // 2 + 1), 1).max(axis=1)

@@ -17,15 +17,14 @@ def means_by(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return sums / np.maximum(counts, 1)
 
 
-def argmax_by(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The labels that occur, and the place of each one's first largest value."""
-    largest = np.full(labels.max() + 1, -np.inf)
-    np.maximum.at(largest, labels, values)
-    (places,) = np.nonzero(values == largest[labels])
-    firsts = np.full(len(largest), len(values))
-    np.minimum.at(firsts, labels[places], places)
-    (occurring,) = np.nonzero(firsts < len(values))
-    return occurring, firsts[occurring]
+@compiled
+def argmax_by(values: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    """For each of so many labels, the place of its first largest value, or -1. Other labels are negative."""
+    places = np.full(count, -1)
+    for place, label in enumerate(labels):
+        if label >= 0 and (places[label] < 0 or values[place] > values[places[label]]):
+            places[label] = place
+    return places
 
 
 @compiled

@@ -12,7 +12,7 @@ STRETCH = 2**15  # rows of a table that are held at once: a budget of memory
 
 
 class Table:
-    """Some terms and then a target, a row for each. Of a long one, only a stretch is held at a time."""
+    """Some terms and targets, a row for each. Of a long one, only a stretch is held at a time."""
 
     def __init__(self, read: Callable[[slice], np.ndarray], samples: int) -> None:
         """`read` gives the rows on a slice of the `samples`."""
@@ -45,7 +45,7 @@ class Table:
 
 
 class Regression(NamedTuple):
-    """Some least squares fits of the last row of one table. Each array has a row for each of them.
+    """Some least squares fits among the rows of one table. Each array has a row for each of them.
 
     A term is given as a mixture of the table's rows, and so are its weights: its slope is their product with
     the target. One that is a combination of those before it gets weights of 0.
@@ -58,31 +58,23 @@ class Regression(NamedTuple):
     free: np.ndarray  # the residual's degrees of freedom
 
     @classmethod
-    def of(cls, table: Table, terms: np.ndarray, free: float) -> "Regression":
-        """`free` is the number of samples, less what has been fitted to them already."""
-        inverse = whitening(terms @ table.gram @ terms.mT, ROUGH * table.samples)
-        return cls._from(table, terms, inverse, inverse @ terms, free)
-
-    @classmethod
-    def instrumented(
-        cls, table: Table, terms: np.ndarray, instruments: np.ndarray, free: float
+    def of(
+        cls, table: Table, terms: np.ndarray, free: Any, targets: Any = -1, instruments: Any = None
     ) -> "Regression":
-        """Two stages: the fit of the terms by their `instruments`, and the target's by that."""
-        samples, gram = ROUGH * table.samples, table.gram
-        units = whitening(instruments @ gram @ instruments.mT, samples) @ instruments
-        loadings = terms @ gram @ units.mT
-        inverse = whitening(loadings @ loadings.mT, samples)
-        return cls._from(table, terms, inverse, inverse @ loadings @ units, free)
+        """`free` is the number of samples, less what has been fitted to them already. `targets` are rows.
 
-    @classmethod
-    def _from(
-        cls, table: Table, terms: np.ndarray, inverse: np.ndarray, units: np.ndarray, free: float
-    ) -> "Regression":
-        """The `inverse` of Cholesky's factor has made the terms, or their fits, into orthonormal `units`."""
+        With `instruments` there are two stages: the terms' fit by those, and then the target's by that.
+        """
+        samples, gram, fitted = ROUGH * table.samples, table.gram, terms
+        if instruments is not None:
+            units = whitening(instruments @ gram @ instruments.mT, samples) @ instruments
+            fitted = terms @ gram @ units.mT @ units
+        inverse = whitening(fitted @ gram @ fitted.mT, samples)
+        units = inverse @ fitted
         # One factor at a time: on smooth series, their product would leave the residual all rounding.
-        slopes = (units @ table.gram[-1])[:, None] @ inverse
+        slopes = gram[targets, None] @ units.mT @ inverse
         left = -(slopes @ terms)[:, 0]
-        left[:, -1] = 1
+        left[np.arange(len(left)), targets] = 1
         is_new = inverse.diagonal(0, 1, 2) > 0
         return cls(
             table, inverse.mT @ units, np.where(is_new, slopes[:, 0], np.nan), left, free - is_new.sum(1)
