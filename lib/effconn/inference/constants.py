@@ -46,8 +46,8 @@ ACCOUNT_LEVEL = 0.01  # At 0: 0.750, 0.112, 0.160
 TERM_SIZE = 19  # At 3: 0.755, 0.096, 0.090
 # The ln Bayes factor that such a term needs.
 MARGIN = 3  # At ∞: 0.726, 0.143, 0.280
-# The shift of a link's z that is too small to earn an account.
-HARMLESS = 0.2
+# The first term earns an account only if it could shift some link's z by this much.
+HARMLESS = 1
 # The χ² that a node pays for each place or frequency that it chose. It keeps a source that resembles one.
 LOCATED = 16  # At 0: 0.754, 0.087, 0.100
 # The χ² that it pays for using others' choices. It must be less than a link costs, or a proxy would win.

@@ -70,8 +70,12 @@ class Deterministic:
                 break
             before, rest = rest, self.less([*self.terms, best], rest)
             gains = before.var(axis=1) / (rest.var(axis=1) + 1e-30)
+            earlier, shocks = shocks, data.shocks(rest)[0]
+            # With these shares of a source's variance and of a target's shocks, it shifts their link's z.
+            shares = (gains.max() - 1) * (np.max(earlier.var(axis=1) / (shocks.var(axis=1) + 1e-30)) - 1)
+            if not self.terms and shares * self.is_used.sum() < constants.HARMLESS**2:
+                break
             self.terms.append(best._replace(chooser=gains == gains.max()))
-            shocks = data.shocks(rest)[0]
 
     def laid(self, values: np.ndarray) -> np.ndarray:
         """From (..., sample) to (..., block, time), with 0 past a block's end."""
@@ -167,15 +171,10 @@ class Deterministic:
         Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the
         factor is the product over nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
         Many blocks can tell a smaller τ from none.
-
-        A term that adds χ² in two nodes shifts their link's z by about χ² / √samples. So the first term,
-        which would cost every target another search, counts only for what is beyond a harmless shift.
         """
         size = constants.TERM_SIZE / self.blocks**0.25
         chance = (len(self.data.predicted) + 4) ** -0.5
-        harmless = 0 if self.terms else constants.HARMLESS * len(self.is_used) ** 0.5
-        slope = size / (1 + size) / 2
         # Single precision is enough to rank them, and its logs take a fifth of the time.
-        log_ratio = np.float32(chi_square * slope - (harmless * slope + degrees * math.log1p(size) / 2))
+        log_ratio = np.float32(chi_square * (size / (1 + size) / 2) - degrees * math.log1p(size) / 2)
         some = np.minimum(log_ratio, SURE)
         return np.sum(np.log(1 - chance + chance * np.exp(some)) + (log_ratio - some), axis=0)
