@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -14,7 +14,7 @@ from effconn.estimators.protocol import Needs
 LOAD_ERROR: Exception | None = None
 try:  # These extend numba's compiler. If a new numba breaks them, the other estimators must still load.
     from effconn.estimators import _neighbours
-    from effconn.estimators._neighbours import EDGE, FAR, GAP, LANES, LEAF
+    from effconn.estimators._neighbours import EDGE, FAR, GAP, LANES
 except Exception as error:
     LOAD_ERROR = error
 
@@ -71,22 +71,6 @@ class KSG:
         return NeighbourModel(columns, self.theiler, neighbours=self.neighbours, queries=self.queries)
 
 
-class _Tree(NamedTuple):
-    """The target and conditions in the order of a k-d tree, as `_neighbours.scan` takes them."""
-
-    order: np.ndarray  # each point's row
-    places: np.ndarray  # (2, row): its place in the grid, and its point
-    points: np.ndarray
-    boxes: np.ndarray
-    times: np.ndarray
-
-
-class _Scan(NamedTuple):
-    radii: np.ndarray  # (block, point, lane); 0 where a point is not used
-    local: np.ndarray  # bits, likewise
-    order: np.ndarray  # each point's row
-
-
 class NeighbourModel:
     """The standardised nodes on a grid of integers. Boxes hold `neighbours`, or have a half-`width`."""
 
@@ -125,7 +109,7 @@ class NeighbourModel:
             for node, series in enumerate(grid):
                 _break_ties(series, np.random.default_rng(node))
         self.grid, self.step = grid.ravel(), deviation / steps
-        self.fixed = min(int(width * steps) + 1, FAR) if width else 0
+        self.fixed = min(int(width * steps) + 1, FAR - 1) if width else 0
         counts = np.arange(len(columns.rows)) + 1  # a sample and n others
         self.table = (np.log(counts) if width else special.digamma(counts)) / np.log(2)
         trial = trial_and_age(columns.lengths)[0][columns.samples()]
@@ -139,23 +123,21 @@ class NeighbourRound:
     """The target and conditions on their complete rows, sorted once into the leaves of a k-d tree."""
 
     def __init__(self, model: NeighbourModel, target: int, conditions: Sequence[int]) -> None:
-        self.model = model
-        self.target = target
-        self.conditioned = len(conditions) > 0
+        self.model, self.target, self.conditioned = model, target, len(conditions) > 0
         columns = model.columns
-        points = model.grid[columns.offsets([target, *conditions])[:, None] + columns.rows]
-        self.rows = np.flatnonzero((points != GAP).all(axis=0))
-        self.points = points[:, self.rows]
-        self.trees: dict[bool, _Tree] = {}
-        self.known: dict[bytes, tuple[float, int]] = {}  # the search asks about some groups more than once
+        axes = conditions if self.conditioned else [target]  # of the tree
+        points = model.grid[columns.offsets([target, *axes])[:, None] + columns.rows]
+        self.kept = (points != GAP).all(axis=0)
+        self.places, self.times = columns.rows[self.kept], model.times[self.kept]
+        self.tree = _neighbours.tree_of(np.vstack([self.times, points[:, self.kept]]))
+        self.known: dict[tuple[int, ...], tuple[float, int]] = {}  # The search asks about some groups twice.
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        keys = [group.tobytes() for group in groups]
-        if new := [g for g, key in enumerate(keys) if key not in self.known]:
-            bits, samples = self.rotated(groups[new], np.zeros(len(new)))
-            self.known |= {keys[g]: (bits[i], samples[i]) for i, g in enumerate(new)}
+        keys = [*map(tuple, groups.tolist())]
+        if new := [key for key in keys if key not in self.known]:
+            self.known.update(zip(new, zip(*self.rotated(np.array(new), np.zeros(len(new))))))
         bits, samples = np.reshape([self.known[key] for key in keys], (-1, 2)).T
-        return bits, samples.astype(np.int64)
+        return bits, samples.astype(int)
 
     def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
         if surrogate == "within":
@@ -167,24 +149,20 @@ class NeighbourRound:
         self, groups: np.ndarray, turns: np.ndarray, shuffler: np.random.Generator | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `bits`, with each group rotated in time by its share of a whole turn, or shuffled."""
-        bits, samples = np.zeros(len(groups)), np.zeros(len(groups), np.int64)
-        blocks = BATCH // (LANES * max(len(self.rows) * groups.shape[1], 1))
-        batch = LANES * min(max(blocks, 1), MOST_BLOCKS)
-        for start in range(0, len(groups) if len(self.rows) else 0, batch):
+        bits, samples = np.zeros((2, len(groups)))
+        batch = LANES * np.clip(BATCH // (LANES * len(self.places) * groups.shape[1] or 1), 1, MOST_BLOCKS)
+        for start in range(0, len(groups), batch):
             part = slice(start, start + batch)
-            radii, local, _ = self._scan(
-                groups[part], turns[part], int(shuffler.integers(1, 2**63)) if shuffler else 0
-            )
-            count, used = len(groups[part]), radii > 0
-            samples[part] = used.sum(axis=1).ravel()[:count]
-            bits[part] = (local * used).sum(axis=1, dtype=float).ravel()[:count]
+            seed = shuffler.integers(1, 2**63) if shuffler else 0
+            radii, local = self._scan(groups[part], turns[part], seed)
+            bits[part] = (local * (radii > 0)).sum(axis=1, dtype=float)
+            samples[part] = np.count_nonzero(radii, axis=1)
         return bits / np.maximum(samples, 1), samples
 
     def local(self, group: np.ndarray) -> np.ndarray:
-        local = np.full(len(self.model.columns.rows), np.nan)
-        if len(self.rows):
-            radii, values, order = self._scan(np.asarray(group)[None], np.zeros(1))
-            local[self.rows[order]] = np.where(radii[0, :, 0] > 0, values[0, :, 0], np.nan)
+        (radii,), (bits,) = self._scan(group[None], np.zeros(1))
+        local = np.full(len(self.kept), np.nan)
+        local[self.kept] = np.where(radii, bits, np.nan)[self.tree.ranks]
         return local
 
     def entropy(self) -> float:
@@ -192,49 +170,47 @@ class NeighbourRound:
 
         p(x | z) is the share of a sample's neighbours in Z that are near in X too, over the box's width.
         """
-        model = self.model
-        if len(self.rows) <= len(model.nearest):
-            return np.nan
         # The target as its own source changes no distance in (X, Z), and makes n_yz equal to n_xz.
-        radii, local, _ = self._scan(np.array([[self.target]]), np.zeros(1))
-        used = radii[0, :, 0] > 0
-        widths = 2.0 * radii[0, used, 0] * model.step[model.columns.node(self.target)]
+        radii, local = self._scan(np.array([[self.target]]), np.zeros(1))
+        used, step = radii > 0, self.model.step[self.model.columns.node(self.target)]
         with np.errstate(divide="ignore"):
-            return float(np.mean(local[0, used, 0] + np.log2(widths))) if used.any() else np.nan
+            return float(np.mean(local[used] + np.log2(2 * step * radii[used]))) if used.any() else np.nan
 
-    def _scan(self, groups: np.ndarray, turns: np.ndarray, seed: int = 0) -> _Scan:
-        model, cost = self.model, 1 if groups.shape[1] == 1 else len(groups)
-        # With no conditions every sample is a neighbour in Z. On a long record, search in X instead.
-        apart = not self.conditioned and len(self.rows) > LONG * cost
-        order, places, points, boxes, times = self._tree(apart)
-        sources = _neighbours.lay_out(model.grid, model.columns.offsets(groups), places, turns, seed)
-        has_gaps = bool(sources.max() == GAP)
-        task = points, boxes, times, model.theiler, sources, model.nearest, model.fixed, has_gaps, model.table
-        radii = np.zeros((len(sources), len(order), LANES), np.int32)
+    def _scan(self, groups: np.ndarray, turns: np.ndarray, seed: Any = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The radius and the bits of each (group, point). A point that is not used has a radius of 0."""
+        model, (points, boxes, ranks) = self.model, self.tree
+        offsets = model.columns.offsets(groups)
+        sources = _neighbours.lay_out(model.grid, offsets, self.places, ranks, turns, seed)
+        # With no conditions every sample is a neighbour in Z. On a long record, search in X and in Y apart.
+        cost = 1 if groups.shape[1] == 1 else min(len(groups), LANES)
+        is_apart = not self.conditioned and len(ranks) > LONG * cost
+        points = points if self.conditioned or is_apart else points[:2]
+        radii = np.zeros((len(sources) * LANES, len(ranks)), np.int32)
         terms = np.zeros((2, *radii.shape), np.float32)
-        count = min(model.queries or len(order), len(order))
-        asked = np.arange(count) * len(order) // count  # In the tree's order, this is a stratified sample.
-        for at in range(0, count, STRIDE):
-            _neighbours.scan(*task, radii, terms, asked[at : at + STRIDE])
-        for block, lane in (divmod(g, LANES) for g in range(len(groups) if apart else 0)):
-            whole = places[1][sources[block, places[1], 0, lane] != GAP]
-            y, radius = sources[block, whole, :, lane], radii[block, whole, lane]
-            others, near = _count_within(y, radius, times[whole], model.theiler)
-            terms[1, block, whole, lane] = model.table[others] - model.table[near]
-        return _Scan(radii, terms[0] + terms[1], order)
+        # One query from each stretch of the tree's order is a stratified sample.
+        edges = np.linspace(0, len(ranks), min(model.queries or len(ranks), len(ranks)) + 1, dtype=int)
+        asked = np.random.default_rng(0).integers(edges[:-1], edges[1:])
+        task = points, boxes, model.theiler, sources, model.nearest, model.fixed, model.table, radii, terms
+        for at in range(0, len(asked), STRIDE):
+            _neighbours.scan(*task, self.tree.scratch(), asked[at : at + STRIDE])
+        for g in range(len(groups) if is_apart else 0):
+            y = sources[g // LANES, ranks, :, g % LANES].T
+            whole = y[0] != GAP
+            own = g, ranks[whole]
+            terms[1][own] = self._in_source(y[:, whole], self.times[whole], radii[own])
+        return radii[: len(groups)], terms.sum(axis=0)[: len(groups)]
 
-    def _tree(self, in_target: bool) -> _Tree:
-        if in_target not in self.trees:
-            points = self.points[[0, 0]] if in_target else self.points
-            order = _neighbours.tree_order(points[1:])
-            places = np.array([self.model.columns.rows[self.rows], np.argsort(order)])
-            filled = np.pad(order, (0, -len(order) % LEAF), "edge")
-            padded = points.take(filled, axis=1)
-            leaves = padded[1:].reshape(len(points) - 1, padded.shape[1] // LEAF, LEAF)
-            boxes = np.zeros((2, len(leaves), -(-leaves.shape[1] // LANES) * LANES), np.int32)
-            boxes[:, :, : leaves.shape[1]] = leaves.min(axis=2), leaves.max(axis=2)
-            self.trees[in_target] = _Tree(order, places, padded, boxes, self.model.times[self.rows[filled]])
-        return self.trees[in_target]
+    def _in_source(self, y: np.ndarray, times: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        """table[n] - table[n_y] for a source's points, in order of time, where n lie outside the window."""
+        theiler, table = self.model.theiler, self.model.table
+        if len(y) == 1 and not theiler:  # Along one axis, they are a run of the sorted values.
+            ascending = np.sort(y[0])
+            near = ascending.searchsorted(y[0] + radii) - ascending.searchsorted(y[0] - radii, "right") - 1
+            return table[len(times) - 1] - table[near.clip(0)]
+        in_window = times.searchsorted(times + theiler, "right") - times.searchsorted(times - theiler)
+        points, boxes, ranks = tree = _neighbours.tree_of(np.vstack([times, y[0], y]))
+        near = _neighbours.count_within(points, boxes, theiler, radii[ranks.argsort()], tree.scratch())
+        return table[len(times) - in_window] - table[near[ranks]]
 
 
 def _break_ties(series: np.ndarray, rng: np.random.Generator) -> None:
@@ -243,25 +219,3 @@ def _break_ties(series: np.ndarray, rng: np.random.Generator) -> None:
     ascending = present[np.argsort(series[present], kind="stable")]
     if (np.diff(series[ascending]) == 0).any():
         series[ascending] += np.sort(rng.integers(TIE_ROOM, size=len(present))) + np.arange(len(present))
-
-
-def _count_within(
-    points: np.ndarray, radii: np.ndarray, times: np.ndarray, theiler: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """For (point, axis) values in time order: how many lie outside each one's window, and of those, near."""
-    if points.shape[1] == 1:
-        order = np.argsort(points[:, 0])
-        y, near = points[order, 0], np.empty(len(order), np.int64)
-        near[order] = np.searchsorted(y, y + radii[order]) - np.searchsorted(y, y - radii[order], "right") - 1
-    else:
-        from scipy.spatial import KDTree
-
-        near = KDTree(points).query_ball_point(points, radii - 0.5, p=np.inf, return_length=True) - 1
-    others = np.full(len(points), len(points) - 1)
-    for step in range(1, min(theiler + 1, len(points))):
-        close = times[step:] - times[:-step] <= theiler
-        distance = abs(points[step:] - points[:-step]).max(axis=1)
-        for end in (slice(step, None), slice(-step)):
-            others[end] -= close
-            near[end] -= close & (distance < radii[end])
-    return others, np.maximum(near, 0)
