@@ -9,7 +9,6 @@ from effconn._util.wording import listed
 from effconn.data.columns import Columns
 from effconn.estimators import Model
 from effconn.estimators.discrete import DiscreteModel
-from effconn.estimators.tables import joint_states
 from effconn.linear.cholesky import COLLINEAR, ROUGH
 from effconn.linear.exact import MOST_LEFT, determined
 
@@ -28,16 +27,16 @@ def plug_in_bias(model: Model, variables: Sequence[Sequence[int]], conditions: S
         return 0.0
     groups, rows = [*variables, conditions], model.columns.rows
 
-    def bias(states: list[float], samples: int) -> float:
+    def bias(states: list[int], samples: int) -> float:
         degrees = math.prod(count - 1 for count in states[:-1]) * states[-1]
         return min(degrees / (2 * max(samples, 1) * math.log(2)), math.log2(max(min(states[:-1]), 1)))
 
-    possible = [min(math.prod(model.locate(group)[1].tolist()), len(rows)) for group in groups]
+    possible = [min(math.prod(model.sizes.take(group).tolist()), len(rows)) for group in groups]
     if not model.columns.has_gaps.any() and bias(possible, len(rows)) <= MOST_BIAS:  # This spares a count.
         return 0.0
-    codes = [model.codes[model.columns.offsets(group)[:, None] + rows] for group in groups]
-    seen = (np.vstack(codes) >= 0).all(axis=0)
-    bits = bias([joint_states(own[:, seen]).max(initial=0) + 1.0 for own in codes], seen.sum())
+    keys = np.array([model.keys(group, rows) for group in groups])
+    keys = keys[:, (keys >= 0).all(axis=0)]
+    bits = bias([len(np.unique(own)) for own in keys], keys.shape[1])
     return bits if bits > MOST_BIAS else 0.0
 
 

@@ -1,24 +1,22 @@
 """Information from counts, for any alphabet."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from effconn._util import checks
-from effconn.data.columns import Columns
+from effconn.data.columns import Columns, Ids
 from effconn.estimators import _g_test
+from effconn.estimators._g_test import BITS, LOG_P, SAMPLES
 from effconn.estimators.protocol import Needs
-from effconn.estimators.tables import count_all, count_bits, joint_states, sort_rows
+from effconn.estimators.tables import count_all, count_bits, joint_keys, renumbered, sort_rows
 
 MOST_COUNTS = 500_000  # a budget of memory, for the tables that are held at once
-SIDE_BY_SIDE = 16  # a budget of time: the columns of bits that may be counted for each one that is wanted
+SIDE_BY_SIDE = 32  # a budget of time: the columns of bits that may be counted for each one that is wanted
 LARGEST_JOINT_ALPHABET = 4096  # a budget of memory: past this, only the combinations that occur are numbered
-BITS, SAMPLES, LOG_P = range(3)  # the rows of the scores
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,7 @@ class Discrete:
         return Needs(states=self.states, cost=1, most_lags=16, own_lags=50, immune=immune)
 
     def bind(self, columns: Columns) -> "DiscreteModel":
-        codes = np.array([self.encode(series) for series in columns.series])
-        return DiscreteModel(columns, codes, self.needs)
+        return DiscreteModel(columns, np.array([*map(self.encode, columns.series)]), self.needs)
 
     def cuts(self, series: np.ndarray) -> bool:
         """Whether this node is cut into bins, as opposed to being states already."""
@@ -95,47 +92,40 @@ def require_discrete(estimator: object, method: str) -> Discrete:
     return estimator
 
 
-class _Encoded(NamedTuple):
-    """Groups as `count_all` takes them: member m of group g is `codes[offsets[g, m] + places]`."""
-
-    codes: np.ndarray
-    offsets: np.ndarray
-    alphabets: np.ndarray
-    places: np.ndarray
-
-
 class DiscreteModel:
     def __init__(self, columns: Columns, codes: np.ndarray, needs: Needs) -> None:
         self.columns, self.codes, self.needs = columns, codes.ravel(), needs
-        self.alphabets = np.maximum(codes.max(axis=1).astype(np.int64) + 1, 1)
+        #: The number of states of each node; and of each column, with where it starts in `codes`.
+        self.alphabets = codes.max(axis=1, initial=0) + np.int64(1)
         every = np.arange(columns.at(0, columns.reach + 1))
-        self.offsets = columns.offsets(every)
-        self.sizes = self.alphabets[columns.node(every)]
-        self.most = int(self.alphabets.max())
-        is_binary = self.most == 2 and not columns.has_gaps.any()
-        #: For whole binary nodes: their bits backwards in time, the nodes side by side.
-        self.by_time = (codes.T[::-1] > 0).astype(np.uint8).ravel() if is_binary else None
-        self.whole_columns = columns.at(0, columns.max_lag + 1)
+        self.sizes, self.offsets = self.alphabets[columns.node(every)], columns.offsets(every)
+        #: If all the nodes are whole and binary: the columns with no gap, and what `count_bits` takes.
+        self.bit_columns = 0
+        if self.alphabets.max() == 2 and not columns.has_gaps.any():
+            self.bit_columns = columns.at(0, columns.max_lag + 1)
+            self.by_time = (codes.T[::-1] > 0).ravel().view(np.uint8)
         counts = np.arange(len(columns.rows) + 1)
-        self.n_log_n = special.xlogy(counts, counts)
-        self.log_factorial = special.gammaln(counts + 1)
+        self.logs = special.xlogy(counts, counts), special.gammaln(counts + 1)  # n ln n, and ln n!
 
     def given(self, target: int, conditions: Sequence[int]) -> "DiscreteRound":
         return DiscreteRound(self, target, conditions)
 
-    def locate(self, ids: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where these columns start in `codes`, and how many states each has."""
-        ids = np.asarray(ids, np.int64)
-        return self.offsets[ids], self.sizes[ids]
+    def most_states(self, groups: np.ndarray) -> int:
+        """How many joint states the widest of these groups could take."""
+        return max(map(math.prod, self.sizes[groups].tolist()), default=1)
+
+    def keys(self, ids: Ids, places: np.ndarray) -> np.ndarray:
+        """The joint state of these columns at each place, as `joint_keys` numbers it."""
+        return joint_keys(self.codes, self.offsets.take(ids), self.sizes.take(ids), places)
 
 
 class DiscreteRound:
     """The rows are sorted once: into strata, the conditions' states, and then into cells, the target's."""
 
     def __init__(self, model: DiscreteModel, target: int, conditions: Sequence[int]) -> None:
-        self.model = model
-        sorting = sort_rows(model.codes, *model.locate([target, *conditions]), model.columns.rows)
-        self.places, self.cells, self.strata = sorting
+        keys = model.keys([target, *conditions][::-1], model.columns.rows)
+        self.order, self.cells, self.strata = sort_rows(keys, model.sizes[target])
+        self.model, self.places = model, model.columns.rows[self.order]
         self._counted: dict[tuple[int, bytes], tuple[np.ndarray, np.ndarray]] = {}
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -148,105 +138,82 @@ class DiscreteRound:
 
     def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
         tables = self._count(groups)[1]
-        batches = [tables[chosen]] if len(tables) == len(groups) else self.tables_of(groups[chosen])
-        return self._score(batches, with_p=True)[LOG_P]
+        batches = [tables[chosen]] if len(tables) else self.tables_of(groups[chosen])
+        return np.concatenate([self._score(tables, with_p=True)[LOG_P] for tables in batches])
 
     def least_log_p(self, groups: np.ndarray) -> np.ndarray:
         """About the least that ln p can be, at no cost after `bits`."""
         return self._count(groups)[0][LOG_P]
 
     def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
-        if surrogate != "rotate":
-            model, table = self.model, self._table(self._encode(np.asarray(group)[None]))
-            within, seed = surrogate == "within", rng.integers(2**63)
-            drawn = _g_test.draw(table, self.strata, within, count, seed, model.n_log_n, model.log_factorial)
-            return drawn / np.log(2)
-        states, in_time = self._states(group), np.argsort(self.places)
-        in_time = in_time[states[in_time] >= 0]  # The group's complete rows go round.
-        shifts = rng.integers(len(in_time) or 1, size=count)
-        rotated = np.full((count, len(states)), -1, np.int32)
-        rotated[:, in_time] = sliding_window_view(np.tile(states[in_time], 2), len(in_time))[-1 - shifts]
-        return self._score(self._in_batches(self._as_nodes(rotated)), with_p=False)[BITS]
+        table = next(self.tables_of(group[None]))[0]
+        if surrogate == "rotate":
+            batches = self._rotated(group, rng.integers(table.sum() or 1, size=count))
+            return np.concatenate([self._score(tables)[BITS] for tables in batches])
+        within = surrogate == "within"
+        return _g_test.draw(table, self.strata, within, count, rng.integers(2**63), *self.model.logs)
 
     def entropy(self) -> float:
         """H(X | Z) = H(X, Z) - H(Z): that of the cells, less that of the strata."""
         of_strata, of_cells = (
-            self.model.n_log_n[b[1:] - b[:-1]].sum() for b in (self.cells[self.strata], self.cells)
+            self.model.logs[0][b[1:] - b[:-1]].sum() for b in (self.cells[self.strata], self.cells)
         )
-        nats = of_strata - of_cells
-        return float(nats / max(len(self.places), 1) / np.log(2))
+        return float((of_strata - of_cells) / max(len(self.places), 1) / np.log(2))
 
     def local(self, group: np.ndarray) -> np.ndarray:
-        """log₂ [p(x | y, z) / p(x | z)] on each row."""
-        states = self._states(group)
-        table, seen = self._table(self._as_nodes(states[None])), states >= 0
-        by_stratum = np.add.reduceat(table, self.strata[:-1])
-        cell = np.repeat(np.arange(len(table)), np.diff(self.cells))[seen]
-        stratum = np.searchsorted(self.strata, cell, side="right") - 1
-        state = states[seen]
-        with_source = table[cell, state] / by_stratum[stratum, state]
-        without = table.sum(axis=1)[cell] / by_stratum.sum(axis=1)[stratum]
-        rows = self.model.columns.rows
-        local = np.full(len(rows), np.nan)
-        local[np.searchsorted(rows, self.places[seen])] = np.log2(with_source / without)
+        """log₂ [p(y | x, z) / p(y | z)] on each row, which is log₂ [p(x | y, z) / p(x | z)]."""
+        states = renumbered(self.model.keys(group, self.places))
+        seen = states >= 0
+
+        def chance(bounds: np.ndarray) -> np.ndarray:
+            given = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[seen]
+            joint = renumbered(states[seen] * len(bounds) + given)
+            return np.bincount(joint)[joint] / np.bincount(given)[given]
+
+        local = np.full(len(self.model.columns.rows), np.nan)
+        local[self.order[seen]] = np.log2(chance(self.cells) / chance(self.cells[self.strata]))
         return local
-
-    def _states(self, group: np.ndarray) -> np.ndarray:
-        """The group's joint state on each sorted row, -1 for a gap."""
-        codes = self.model.codes[self.model.columns.offsets(group)[:, None] + self.places]
-        return codes[0] if len(group) == 1 else joint_states(codes)
-
-    def _table(self, encoded: _Encoded) -> np.ndarray:
-        return count_all(*encoded, self.cells)[0]
-
-    def _encode(self, groups: np.ndarray) -> _Encoded:
-        offsets, alphabets = self.model.locate(groups)
-        size = groups.shape[1]
-        if self.model.most**size > LARGEST_JOINT_ALPHABET < float(alphabets.max(initial=1)) ** size:
-            return self._as_nodes(np.array([self._states(group) for group in groups]))
-        return _Encoded(self.model.codes, offsets, alphabets, self.places)
-
-    def _as_nodes(self, states: np.ndarray) -> _Encoded:
-        """Rows of states, already in sorted order, as groups of one."""
-        count, length = states.shape
-        alphabet = int(states.max(initial=0)) + 1
-        checks.fits_in_memory("A table of counts", 8.0 * alphabet * len(self.cells), "Use fewer states.")
-        offsets = length * np.arange(count)[:, None]
-        return _Encoded(states.ravel(), offsets, np.full((count, 1), alphabet), np.arange(length))
-
-    def _count(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Their rough scores, and the first batch of their tables, which is usually all of them."""
-        if (key := (len(groups), groups.tobytes())) not in self._counted:
-            first = next(batches := self.tables_of(groups))
-            self._counted[key] = self._score(chain([first], batches), with_p=False), first
-        return self._counted[key]
 
     def tables_of(self, groups: np.ndarray) -> Iterator[np.ndarray]:
         """In batches. Many columns of bits, or pairs of them, are counted side by side."""
-        model, (count, size) = self.model, groups.shape
-        if model.by_time is not None and 0 < size <= 2 and count:
-            columns = groups.item(groups.argmax()) + 1
-            if columns <= min(model.whole_columns, SIDE_BY_SIDE * count):
-                nodes, step = model.columns.nodes, self._batch(2**size)
-                parts = (np.ascontiguousarray(groups[at : at + step]) for at in range(0, count, step))
-                return (
-                    count_bits(model.by_time, nodes, columns, part, self.places, self.cells) for part in parts
-                )
-        return self._in_batches(self._encode(groups))
+        model, rows = self.model, (self.places, self.cells)
+        columns = groups.item(groups.argmax()) + 1 if groups.size else np.inf
+        if groups.shape[1] <= 2 and columns <= min(model.bit_columns, SIDE_BY_SIDE * (len(groups) - 1)):
+            for part in self._batches(groups, 4):
+                yield count_bits(model.by_time, model.columns.nodes, columns, part, *rows)
+        elif (width := model.most_states(groups)) <= LARGEST_JOINT_ALPHABET:
+            for part in self._batches(groups, width):
+                yield count_all(model.codes, model.offsets[part], model.sizes[part], width, *rows)
+        else:
+            for group in groups:
+                yield from self._rotated(group, np.zeros(1, int))
 
-    def _in_batches(self, encoded: _Encoded) -> Iterator[np.ndarray]:
-        codes, offsets, alphabets, places = encoded
-        step = self._batch(int(alphabets.prod(axis=1).max())) if len(offsets) > 1 else 1
-        for start in range(0, max(len(offsets), 1), step):
-            own = slice(start, start + step)
-            yield count_all(codes, offsets[own], alphabets[own], places, self.cells)
+    def _rotated(self, group: np.ndarray, shifts: np.ndarray) -> Iterator[np.ndarray]:
+        """The tables of the joint states that occur, moved so far round the group's complete rows."""
+        states = renumbered(self.model.keys(group, self.places))
+        (whole,) = np.nonzero(states >= 0)
+        in_time, width = self.places[whole].argsort(), states.max(initial=0) + 1
+        twice, rows = (
+            np.tile(states[whole[in_time]].astype(np.int32), 2),
+            (in_time.argsort(), whole.searchsorted(self.cells)),
+        )
+        for part in self._batches(len(whole) - shifts[:, None], width):
+            yield count_all(twice, part, np.full_like(part, width), width, *rows)
 
-    def _batch(self, states: int) -> int:
-        return max(MOST_COUNTS // (len(self.cells) * states), 1)
+    def _batches(self, groups: np.ndarray, width: int) -> list[np.ndarray]:
+        size = len(self.cells) * width
+        checks.fits_in_memory("A table of counts", 8 * size, "Use fewer states.")
+        step = MOST_COUNTS // size + 1
+        return [groups[at : at + step].copy() for at in range(0, len(groups) or 1, step)]
 
-    def _score(self, batches: Iterable[np.ndarray], *, with_p: bool) -> np.ndarray:
-        model, parts = self.model, []
-        for tables in batches:
-            parts.append(scores := np.zeros((3, len(tables))))
-            _g_test.score(tables, self.strata, with_p, model.n_log_n, model.log_factorial, scores)
-        return np.hstack(parts) if len(parts) > 1 else scores
+    def _count(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Their rough scores; and their tables, or none if those are more than one batch."""
+        if (key := (len(groups), groups.tobytes())) not in self._counted:
+            scores = []
+            for tables in self.tables_of(groups):
+                scores.append(self._score(tables))
+            self._counted[key] = np.concatenate(scores, axis=1), tables if len(scores) == 1 else np.empty(0)
+        return self._counted[key]
+
+    def _score(self, tables: np.ndarray, *, with_p: bool = False) -> np.ndarray:
+        return _g_test.score(tables, self.strata, with_p, *self.model.logs)

@@ -9,100 +9,84 @@ import numpy as np
 
 from effconn._util.compiled import compiled
 
-RADIX = 1024  # a budget of memory: the most joint states for one pass of a sort, to stay in the cache
-
 
 def joint_states(codes: np.ndarray) -> np.ndarray:
     """Number the combinations that occur down the columns of (variable, sample) codes; -1 marks a gap."""
-    keys, states = np.zeros(codes.shape[1], np.int64), 1
-    for code, alphabet in zip(codes, (codes.max(axis=1, initial=0) + 1).tolist()):
+    count, length = codes.shape
+    codes = codes.astype(np.int32)
+    alphabets = codes.max(axis=1, initial=0) + 1
+    return renumbered(joint_keys(codes.ravel(), length * np.arange(count), alphabets, np.arange(length)))
+
+
+def joint_keys(
+    codes: np.ndarray, offsets: np.ndarray, alphabets: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """A number for each place, whose digits are the states `codes[offsets + place]`; -1 if any is a gap."""
+    keys, states = np.zeros(len(places), np.int64), 1
+    for offset, alphabet in zip(offsets.tolist(), alphabets.tolist()):
         if states > 2**31:  # so that the next product cannot overflow
-            keys, states = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys, states = keys * alphabet + code, states * alphabet
-    seen, joint = (codes >= 0).all(axis=0), np.full(len(keys), -1, np.int32)
-    joint[seen] = np.unique(keys[seen], return_inverse=True)[1]
-    return joint
+            keys, states = renumbered(keys), len(keys)
+        _add_digit(keys, codes, offset, alphabet, places)
+        states *= alphabet
+    return keys
+
+
+def renumbered(keys: np.ndarray) -> np.ndarray:
+    """As 0, 1, ... in the same order. A gap stays -1."""
+    occurring, numbers = np.unique(keys, return_inverse=True)
+    return numbers - np.count_nonzero(occurring < 0)
 
 
 @compiled
-def sort_rows(
-    codes: np.ndarray, offsets: np.ndarray, alphabets: np.ndarray, rows: np.ndarray
+def _add_digit(keys: np.ndarray, codes: np.ndarray, offset: int, alphabet: int, places: np.ndarray) -> None:
+    for r in range(len(places)):
+        code = codes[np.uint64(offset + places[r])]
+        keys[r] = keys[r] * alphabet + code if code | keys[r] >= 0 else -1
+
+
+def sort_rows(keys: np.ndarray, symbols: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The order of the rows with no gap, `cells` and `strata`. A key's last digit is the target's symbol."""
+    # NumPy sorts small integers in linear time.
+    smallest = np.min_scalar_type(~keys.item(keys.argmax()) if len(keys) else 0)
+    return _into_cells(keys, keys.astype(smallest).argsort(kind="stable"), symbols)
+
+
+@compiled
+def _into_cells(
+    keys: np.ndarray, order: np.ndarray, symbols: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Radix-sort the complete rows, the target being the first column. Returns them, `cells` and `strata`."""
-    # Columns share one pass of the sort while their joint states are few.
-    keys, first = np.zeros(len(rows), np.int64), 0
-    while first < len(offsets):
-        last, states = first + 1, alphabets[first]
-        while last < len(offsets) and states * alphabets[last] <= RADIX:
-            last, states = last + 1, states * alphabets[last]
-        keys[:] = 0
-        for c in range(last - 1, first - 1, -1):
-            for r in range(len(rows)):
-                code = codes[np.uint64(offsets[c] + rows[r])]
-                keys[r] = keys[r] * alphabets[c] + code if code >= 0 else -RADIX
-        starts = np.zeros(states + 2, np.int64)
-        for r in range(len(rows)):
-            starts[np.uint64(max(keys[r], -1) + 2)] += 1
-        for key in range(states + 1):
-            starts[key + 1] += starts[key]
-        ordered, gaps = np.empty(len(rows), np.int64), starts[1]
-        for r in range(len(rows)):
-            slot = np.uint64(max(keys[r], -1) + 1)
-            ordered[np.uint64(starts[slot])] = rows[r]
-            starts[slot] += 1
-        rows, is_one_pass, first = ordered[gaps:], last - first == len(offsets), last
-    # After a single pass, only a key's first row can start a cell.
-    cells, strata = [0], [0]
-    for i in range(1, states + 1 if is_one_pass else len(rows)):
-        r = starts[i] - gaps if is_one_pass else i
-        if not cells[-1] < r < len(rows):
-            continue
-        for c in range(len(offsets) - 1, -1, -1):
-            if codes[offsets[c] + rows[r]] != codes[offsets[c] + rows[r - 1]]:
-                if c > 0:
-                    strata.append(len(cells))
-                cells.append(r)
-                break
+    order, cells, strata = order[(keys < 0).sum() :], [0], [0]
+    for r in range(1, len(order)):
+        before, key = keys[order[r - 1]], keys[order[r]]
+        if key != before:
+            if key // symbols != before // symbols:
+                strata.append(len(cells))
+            cells.append(r)
     strata.append(len(cells))
-    cells.append(len(rows))
-    return rows, np.array(cells), np.array(strata)
+    cells.append(len(order))
+    return order, np.array(cells), np.array(strata)
 
 
 @compiled
 def count_all(
-    codes: np.ndarray, offsets: np.ndarray, alphabets: np.ndarray, places: np.ndarray, cells: np.ndarray
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    alphabets: np.ndarray,
+    width: int,
+    places: np.ndarray,
+    cells: np.ndarray,
 ) -> np.ndarray:
-    """Each group's table, with as many columns as the widest has."""
-    widest = 1
+    """Each group's table. Its member m is `codes[offsets[g, m] + places]`, with so many states."""
+    tables = np.zeros((len(offsets), len(cells) - 1, width), np.int64)
     for g in range(len(offsets)):
-        widest = max(widest, alphabets[g].prod())
-    tables = np.zeros((len(offsets), len(cells) - 1, widest), np.int64)
-    for g in range(len(offsets)):
-        if offsets.shape[1] == 1 and alphabets[g, 0] == 2:
-            _count_one_bit(codes, offsets[g, 0], places, cells, tables[g])
-            continue
+        states = np.zeros_like(places)
+        for offset, alphabet in zip(offsets[g], alphabets[g]):
+            _add_digit(states, codes, offset, alphabet, places)
         for cell in range(len(cells) - 1):
-            for r in range(cells[cell], cells[cell + 1]):
-                state, signs = 0, 0
-                for m in range(offsets.shape[1]):
-                    code = codes[np.uint64(offsets[g, m] + places[np.uint64(r)])]
-                    state, signs = state * alphabets[g, m] + code, signs | code
-                if signs >= 0:
+            for state in states[cells[cell] : cells[cell + 1]]:
+                if state >= 0:
                     tables[g, cell, np.uint64(state)] += 1
     return tables
-
-
-@compiled
-def _count_one_bit(
-    codes: np.ndarray, offset: int, places: np.ndarray, cells: np.ndarray, table: np.ndarray
-) -> None:
-    """Sums need not wait for each other, as additions to one entry of a table must."""
-    for cell in range(len(table)):
-        zeros = ones = 0
-        for r in range(cells[cell], cells[cell + 1]):
-            code = codes[np.uint64(offset + places[np.uint64(r)])]
-            zeros, ones = zeros + (code == 0), ones + (code == 1)
-        table[cell, 0], table[cell, 1] = zeros, ones
 
 
 @compiled
@@ -112,9 +96,9 @@ def count_bits(
     """As `count_all`, for single columns or pairs among the first so many of whole binary nodes.
 
     `by_time` runs backwards in time with the nodes side by side, so a row's columns are one run of bytes.
+    A single column counts as a pair with itself, whose table keeps only its two ends.
     """
-    size = groups.shape[1]
-    tables = np.zeros((len(groups), len(cells) - 1, 2**size), np.int64)
+    tables = np.empty((len(groups), len(cells) - 1, 2 ** groups.shape[1]), np.int64)
     # For each column, 64 rows as the bits of one word. They are laid a byte at a time, which vectorises.
     octets, words = np.zeros(columns, np.uint8), np.zeros(columns, np.uint64)
     ones, both = np.zeros(columns, np.int64), np.zeros(len(groups), np.int64)
@@ -132,15 +116,12 @@ def count_bits(
                     words[column] = words[column] << np.uint64(8) | octets[column]
             for column in range(columns):
                 ones[column] += _population(words[column])
-            for g in range(len(groups) if size == 2 else 0):
-                both[g] += _population(words[np.uint64(groups[g, 0])] & words[np.uint64(groups[g, 1])])
+            for g in range(len(groups)):
+                both[g] += _population(words[np.uint64(groups[g, 0])] & words[np.uint64(groups[g, -1])])
         for g in range(len(groups)):
             a, b = ones[groups[g, 0]], ones[groups[g, -1]]
-            if size == 1:
-                tables[g, cell, 0], tables[g, cell, 1] = stop - start - a, a
-            else:
-                tables[g, cell, 0], tables[g, cell, 1] = stop - start - a - b + both[g], b - both[g]
-                tables[g, cell, 2], tables[g, cell, 3] = a - both[g], both[g]
+            tables[g, cell, 1], tables[g, cell, -2] = b - both[g], a - both[g]
+            tables[g, cell, 0], tables[g, cell, -1] = stop - start - a - b + both[g], both[g]
     return tables
 
 
