@@ -21,7 +21,9 @@ def test_sums_count_each_covered_row_once(events, spans):
     rows = [sorted({event + lag for event in events for lag in range(a, b + 1)}) for a, b in spans]
     expected = [series[np.array(own, int)].sum() for own in rows]
     assert _events.window_sums(events, series, spans) == pytest.approx(expected, rel=1e-5)
-    assert [_events.term_sum(events, a, b, series) for a, b in spans] == pytest.approx(expected, rel=1e-5)
+    assert [_events.event_sums(events, a, b, series).sum() for a, b in spans] == pytest.approx(
+        expected, rel=1e-5
+    )
     doubled = series.copy()
     _events.scale_term(events, *spans[0], doubled, 2.0)
     assert np.array_equal(doubled / series, 1 + np.isin(range(len(series)), rows[0]))

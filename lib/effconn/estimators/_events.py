@@ -31,13 +31,15 @@ def window_sums(events: np.ndarray, series: np.ndarray, spans: np.ndarray) -> np
 
 
 @compiled
-def term_sum(events: np.ndarray, first: int, last: int, series: np.ndarray) -> float:
-    """The sum of the series over one term's rows."""
-    total = 0.0
+def event_sums(events: np.ndarray, first: int, last: int, series: np.ndarray) -> np.ndarray:
+    """The sum of the series over the rows that each event adds to a term."""
+    sums = np.zeros(len(events))
     for i in range(len(events)):
+        total = 0.0
         for row in range(*_rows(events, i, first, last)):
             total += series[row]
-    return total
+        sums[i] = total
+    return sums
 
 
 @compiled
@@ -46,39 +48,6 @@ def scale_term(events: np.ndarray, first: int, last: int, series: np.ndarray, fa
     for i in range(len(events)):
         for row in range(*_rows(events, i, first, last)):
             series[row] *= factor
-
-
-@compiled
-def scale_blocks(events: np.ndarray, block: np.ndarray, rate: np.ndarray) -> None:
-    """Scale the rate on each `block` of rows, in place, so that it sums to the block's number of events."""
-    observed, expected = np.zeros(block.max() + 1), np.zeros(block.max() + 1)
-    for event in events:
-        observed[block[event]] += 1
-    for row in range(len(rate)):
-        expected[np.uint32(block[row])] += rate[row]
-    factors = observed / np.maximum(expected, 1e-30)
-    for row in range(len(rate)):
-        rate[row] *= factors[np.uint32(block[row])]
-
-
-@compiled
-def clumping(
-    events: np.ndarray, first: int, last: int, fired: np.ndarray, rate: np.ndarray, apart: int
-) -> float:
-    """How much more a term's count varies than Poisson's, if only runs so far `apart` are independent.
-
-    It is the clustered sandwich Σ (o - e · O / E)² / O, over those runs (Liang and Zeger, 1986).
-    """
-    counts, means = np.zeros(len(events) + 1), np.zeros(len(events) + 1)
-    run, done = 0, 0
-    for event in events:
-        run += event + first > done + apart
-        for row in range(max(event + first, done), event + last + 1):
-            counts[run] += fired[row]
-            means[run] += rate[row]
-        done = event + last + 1
-    total = counts.sum()
-    return ((counts - means * total / means.sum()) ** 2).sum() / total if total > 0 else 1.0
 
 
 @compiled

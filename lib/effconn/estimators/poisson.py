@@ -8,8 +8,7 @@ A candidate is scored by the O events on its rows against the E that the conditi
 """
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -23,7 +22,7 @@ SPARSE = 0.05  # the share of bins with an event, under which Poisson's variance
 OWN_EDGES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
 SWEEPS = 3  # a budget of time for proportional fitting. Terms seldom overlap, so the first nearly converges.
 BURST = 16  # a convention: events that are more bins apart are taken to belong to different bursts
-FITS_KEPT = 7  # a budget of memory: earlier fits that stay beside the latest
+FITS_KEPT = 15  # a budget of memory: earlier fits that stay beside the latest
 BLOCK = 10  # events in each block of time within the trial, whose rate is then known to 1 / √10 of itself
 
 
@@ -32,23 +31,20 @@ def are_sparse_events(recording: Recording) -> bool:
 
     One model serves all the nodes, so they are judged together. It allows for a few that are busy or bursty.
     """
-    totals = np.zeros(3)
-    for series in recording.values.T:
-        on = series > 0
-        if np.fmin.reduce(series) != 0 or (series[on] % 1).any():
-            return False
-        totals += [np.count_nonzero(own) for own in (on, on[1:] & on[:-1], ~np.isnan(series))]
-    events, repeats, seen = totals
-    return not recording.symbols and bool(events < SPARSE * seen and 2 * repeats <= events)
+    values = recording.values
+    if recording.symbols or np.fmin.reduce(values).any():
+        return False
+    on = values > 0
+    events, repeats, seen = map(np.count_nonzero, (on, on[1:] & on[:-1], ~np.isnan(values)))
+    return bool(events < SPARSE * seen and 2 * repeats <= events and not (values[on] % 1).any())
 
 
 def spans_to(reach: int) -> np.ndarray:
     """(first, last) lags: each alone, and then of width 2, 4, ..., overlapping by half."""
-    widths = 2 ** np.arange(1, int(np.log2(reach)) + 1)
-    spans = [(lag, lag) for lag in range(1, reach + 1)]
-    for width in widths.tolist():
-        spans += [(first, first + width - 1) for first in range(1, reach - width + 2, width // 2)]
-    return np.array(spans)
+    widths = [2**power for power in range(int(reach).bit_length())]
+    return np.array(
+        [(last - width + 1, last) for width in widths for last in range(width, reach + 1, width // 2 or 1)]
+    )
 
 
 def nats(counts: np.ndarray, total: Any) -> np.ndarray:
@@ -66,6 +62,14 @@ def log_tail(counts: np.ndarray, total: Any) -> np.ndarray:
     below = np.where(rest > 0, special.betainc(rest, observed + 1, 1 - share), 1)
     p = np.minimum(2 * np.minimum(above, below), 1)
     return np.where(p > 1e-300, np.log(p + 1e-310), -nats(counts, total))
+
+
+class _Intensity(NamedTuple):
+    """A target's events and its fitted rate on each row, and the nats that its terms gain."""
+
+    fired: np.ndarray
+    rate: np.ndarray
+    gain: float = 0
 
 
 class EventModel:
@@ -90,28 +94,29 @@ class EventModel:
         self.reach = max(4 * max_lag, OWN_EDGES[-1])
         trial, age = trial_and_age(recording.lengths)
         places = np.arange(len(trial)) + self.reach * (trial + 1)
-        self.width = int(places[-1]) + self.reach + 1
+        self.length = places[-1] + 1 - self.reach
         self.events = [places[series > 0] for series in recording.values.T]
-        gaps = [np.isnan(series) for series in recording.values.T]
-        blank = np.logical_and.reduce(gaps)
-        self.gaps = [places[own & ~blank] for own in gaps]
+        missing = np.isnan(recording.values.T)
         # A row must have a past: as a trial does, a gap in all the nodes starts the count again.
-        since = np.arange(len(age)) - np.maximum.accumulate(np.where(blank, np.arange(len(age)), -1)) - 1
-        usable = np.minimum(age, since) >= max_lag
-        self.is_row = np.zeros(self.width, bool)
-        self.is_row[places] = usable if when is None else usable & when
-        self.trial = self.age = None
-        if len(recording.lengths) > 1:
-            labels = np.zeros((2, self.width), np.int32)
+        since = places - np.maximum.accumulate(np.where(missing.all(axis=0), places, 0)) - 1
+        usable = (np.minimum(age, since) >= max_lag) & (when is None or when)
+        self.is_row = np.zeros(self.length + 2 * self.reach, bool)
+        self.is_row[places] = usable
+        self.gaps = [places[own & usable] for own in missing]
+        #: Each node's number of events on the rows, and of rows that it has.
+        self.sizes = [
+            (int(self.is_row[events].sum()), int(usable.sum()) - len(gaps))
+            for events, gaps in zip(self.events, self.gaps)
+        ]
+        self.by_trial, self.by_age = (wanted and len(recording.lengths) > 1 for wanted in (by_trial, by_age))
+        if self.by_trial or self.by_age:
+            self.trial, self.age = labels = np.zeros((2, len(self.is_row)), int)
             labels[:, places] = trial, age
-            self.trial = labels[0] if by_trial else None
-            self.age = labels[1] if by_age else None
         own = np.column_stack([np.add((0, *OWN_EDGES[:-1]), 1), OWN_EDGES])
         self.spans = np.vstack([[0, 0], spans_to(max_lag), own])
         #: The spans in which a source may act.
         self.offered = np.arange(1, len(self.spans) - len(own))
-        self._baselines: dict[tuple[int, ...], _Intensity] = {}
-        self._latest: dict[tuple[int, ...], _Intensity] = {}
+        self._fits: dict[tuple[int, ...], _Intensity] = {}
 
     def terms(self, nodes: Sequence[int] | np.ndarray) -> np.ndarray:
         """The candidates of these nodes, node by node."""
@@ -122,83 +127,63 @@ class EventModel:
 
     def rotated(self, node: int, turn: float) -> np.ndarray:
         """A node's events, moved round the record by this share of it."""
-        length = self.width - 2 * self.reach
-        return np.sort((self.events[node] - self.reach + int(turn * length)) % length + self.reach)
+        return np.sort((self.events[node] - self.reach + int(turn * self.length)) % self.length + self.reach)
 
     def given(self, target: int, conditions: Sequence[int]) -> "EventRound":
         return EventRound(self, target, conditions)
 
-    def fitted(self, target: int, conditions: Sequence[int]) -> "_Intensity":
-        """The target's own past is fitted once, and the other terms on top of it."""
-        own = tuple(term for term in conditions if term % self.nodes == target)
-        others = tuple(term for term in conditions if term not in own)
-        if (fit := self._latest.get((target, *own, *others))) is None:
-            if (baseline := self._baselines.get((target, *own))) is None:
-                baseline = self._constant(target).with_terms(self, own)
-                self._baselines = _with_latest(self._baselines, (target, *own), baseline)
-            fit = baseline.with_terms(self, others)
-            self._latest = _with_latest(self._latest, (target, *own, *others), fit)
+    def term_rows(self, term: int) -> tuple[np.ndarray, int, int]:
+        """Its node's events, and its first and last lags."""
+        return self.events[term % self.nodes], *self.spans[term // self.nodes]
+
+    def fitted(self, target: int, conditions: Sequence[int]) -> _Intensity:
+        """The blocks are fitted first, then the target's own past, and then the other terms on top."""
+        key = target, *conditions
+        if not (fit := self._fits.get(key)):
+            own = [term for term in conditions if term % self.nodes == target]
+            if others := [term for term in conditions if term not in own]:
+                fit = self._with_terms(target, own, others)
+            else:
+                fit = self._with_terms(target, [], own) if own else self._by_blocks(target)
+        # The latest stay, in a new dict, since other threads read the old one.
+        self._fits = dict([item for item in self._fits.items() if item[0] != key][-FITS_KEPT:]) | {key: fit}
         return fit
 
-    def _constant(self, target: int) -> "_Intensity":
-        rate = self.is_row.astype(np.float32)
-        fired = np.zeros(self.width, np.float32)
-        rate[self.gaps[target]] = 0
+    def _by_blocks(self, target: int) -> _Intensity:
+        """Each block of rows gets the rate that sums to its number of events."""
+        total, samples = self.sizes[target]
+        fired, rate = np.zeros((2, len(self.is_row)), np.float32)
         events = self.events[target][self.is_row[self.events[target]]]
-        fired[events], samples = 1, int(np.count_nonzero(rate))
-        rate *= len(events) / max(samples, 1)
-        blocks = [] if self.trial is None else [self.trial]
-        if self.age is not None:  # Blocks of equal count are narrow where a response is sharp.
+        fired[events], rate[self.is_row], rate[self.gaps[target]] = 1, total / max(samples, 1), 0
+        blocks = [self.trial] if self.by_trial else []
+        if self.by_age:  # Blocks of equal count are narrow where a response is sharp.
             edges = np.unique(np.sort(self.age[events])[BLOCK:-BLOCK:BLOCK])
-            stretch = np.searchsorted(edges, np.arange(self.age.max() + 1), side="right")
-            blocks.append(stretch.astype(self.age.dtype)[self.age])
+            blocks.append(edges.searchsorted(np.arange(self.age.max() + 1), "right")[self.age])
         for block in blocks * SWEEPS:
-            _events.scale_blocks(events, block, rate)
-        return _Intensity(fired, rate, len(events), samples, 0.0)
+            expected = np.bincount(block, rate) + 1e-30
+            rate *= (np.bincount(block[events], minlength=len(expected)) / expected).take(block)
+        return _Intensity(fired, rate)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_baselines": {}, "_latest": {}}
-
-
-def _with_latest(fits: dict[Any, "_Intensity"], key: Any, fit: "_Intensity") -> dict[Any, "_Intensity"]:
-    """A new dict, since other threads read the old one."""
-    return dict([*list(fits.items())[-FITS_KEPT:], (key, fit)])
-
-
-class _Intensity:
-    """A target's fitted `rate` on each row, its `total` of events, and the nats that its terms `gain`."""
-
-    def __init__(self, fired: np.ndarray, rate: np.ndarray, total: int, samples: int, gain: float) -> None:
-        self.fired = fired
-        self.rate = rate
-        self.total = total
-        self.samples = samples
-        self.gain = gain
-        self.counts: dict[int, float] = {}  # each term's O
-
-    def with_terms(self, model: EventModel, terms: Sequence[int]) -> "_Intensity":
-        """Iterative proportional fitting (Deming and Stephan, 1940).
+    def _with_terms(self, target: int, given: list[int], terms: list[int]) -> _Intensity:
+        """Iterative proportional fitting (Deming and Stephan, 1940), from the fit that is `given`.
 
         Each term's rows are scaled by O / E, and the rest so as to keep the total, by (N - O) / (N - E).
         """
-        if not len(terms) or not self.total:
-            return self
-        rate, scale, total = self.rate.copy(), 1.0, self.total
-        rows = [(model.events[term % model.nodes], *model.spans[term // model.nodes]) for term in terms]
-        for term, own in zip(terms, rows):
-            if term not in self.counts:
-                self.counts[term] = _events.term_sum(*own, self.fired)
-        counts, steps = [self.counts[term] for term in terms], []
-        for own, observed in list(zip(rows, counts)) * (SWEEPS if len(terms) > 1 else 1):
-            expected = scale * _events.term_sum(*own, rate)
+        fired, rate, gain = self.fitted(target, given)
+        rate, scale, total, steps = rate.copy(), 1.0, self.sizes[target][0], []
+        counted = [(rows, _events.event_sums(*rows, fired).sum()) for rows in map(self.term_rows, terms)]
+        for rows, observed in counted * (SWEEPS if len(terms) > 1 else 1):
+            expected = scale * _events.event_sums(*rows, rate).sum()
             if 0 < expected < total * (1 - 1e-6):
                 outside = max(total - observed, 0.5) / (total - expected)
-                _events.scale_term(*own, rate, observed / expected / outside)
+                _events.scale_term(*rows, rate, observed / expected / outside)
                 scale *= outside
                 steps.append((observed, expected))
         rate *= np.float32(scale)
-        gain = self.gain + float(nats(np.reshape(steps, (-1, 2)).T, total).sum())
-        return _Intensity(self.fired, rate, total, self.samples, gain)
+        return _Intensity(fired, rate, gain + nats(np.reshape(steps, (-1, 2)).T, total).sum())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_fits": {}}
 
 
 class EventRound:
@@ -206,58 +191,55 @@ class EventRound:
 
     def __init__(self, model: EventModel, target: int, conditions: Sequence[int]) -> None:
         self.model, self.target, self.conditions = model, target, list(conditions)
-        self._known: dict[int, tuple[float, float]] = {}
+        #: The target's events, and its rows.
+        self.size = self.total, self.samples = model.sizes[target]
+        self._known: dict[int, np.ndarray] = {}
 
-    @cached_property
-    def size(self) -> tuple[int, int]:
-        """The target's events, and its rows."""
-        own = [term for term in self.conditions if term % self.model.nodes == self.target]
-        fit = self.model.fitted(self.target, own)
-        return fit.total, fit.samples
+    def fit(self, *more: int) -> _Intensity:
+        return self.model.fitted(self.target, [*self.conditions, *more])
 
     def counts(self, trains: Sequence[np.ndarray], spans: np.ndarray) -> np.ndarray:
         """O and E, each (train, span), for any lists of events and any spans within the model's reach."""
-        fit = self.model.fitted(self.target, self.conditions)
-        spans = np.array(spans, np.int64)
-        sums = [
-            [_events.window_sums(own, series, spans) for own in trains] for series in (fit.fired, fit.rate)
-        ]
+        sums = [_events.window_sums(own, series, spans) for series in self.fit()[:2] for own in trains]
         return np.reshape(sums, (2, len(trains), len(spans)))
 
-    def of_terms(self, terms: np.ndarray) -> np.ndarray:
-        """O and E for each term."""
-        model = self.model
-        if new := [term for term in terms.tolist() if term not in self._known]:
-            spans, nodes = map(np.unique, np.divmod(new, model.nodes))
-            counts = self.counts([model.events[node] for node in nodes], model.spans[spans])
-            numbers = (spans * model.nodes + nodes[:, None]).ravel()
-            self._known.update(zip(numbers.tolist(), zip(*counts.reshape(2, -1).tolist())))
-        return np.reshape([self._known[term] for term in terms.tolist()], (-1, 2)).T
+    def of_node(self, node: int) -> np.ndarray:
+        """O and E at lag 0, and then for each span that is offered."""
+        if node not in self._known:
+            model = self.model
+            self._known[node] = self.counts([model.events[node]], model.spans[: len(model.offered) + 1])[:, 0]
+        return self._known[node]
+
+    def of_terms(self, groups: np.ndarray) -> np.ndarray:
+        """O and E for groups of one term each."""
+        spans, nodes = np.divmod(groups[:, 0], self.model.nodes)
+        used, places = np.unique(nodes, return_inverse=True)
+        return np.stack([*map(self.of_node, used)], axis=1)[:, places, spans]
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        total, samples = self.size
         if groups.shape[1] == 1:
-            gains = nats(self.of_terms(groups[:, 0]), total)
+            gains = nats(self.of_terms(groups), self.total)
         else:
-            sets = [self.conditions, *([*self.conditions, *group] for group in groups.tolist())]
-            before, *after = (self.model.fitted(self.target, terms).gain for terms in sets)
-            gains = np.maximum(np.array(after) - before, 0)
-        return gains / max(samples, 1) / np.log(2), np.full(len(groups), samples)
+            gains = np.array([max(self.fit(*group).gain - self.fit().gain, 0) for group in groups.tolist()])
+        return self.in_bits(gains), np.full(len(groups), self.samples)
+
+    def in_bits(self, gains: Any) -> Any:
+        """From nats in all to bits for each row."""
+        return gains / max(self.samples, 1) / np.log(2)
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
-        return log_tail(self.of_terms(groups[:, 0]), self.size[0])
+        return log_tail(self.of_terms(groups), self.total)
 
     def clumping(self, term: int) -> float:
-        """The factor by which bursts in both nodes widen a term's count."""
-        model, fit = self.model, self.model.fitted(self.target, self.conditions)
-        span, node = divmod(term, model.nodes)
-        return _events.clumping(model.events[node], *model.spans[span], fit.fired, fit.rate, BURST)
+        """How much more a term's count varies than Poisson's, if only whole bursts are independent.
 
-    def sign(self, groups: np.ndarray) -> np.ndarray:
-        return np.sign(np.subtract(*self.of_terms(groups[:, 0])))
+        It is the clustered sandwich Σ (o - e · O / E)² / O, over the source's bursts (Liang and Zeger, 1986).
+        """
+        events, first, last = rows = self.model.term_rows(term)
+        burst = np.cumsum(np.diff(events, prepend=0) > last - first + 1 + BURST)
+        o, e = (np.bincount(burst, _events.event_sums(*rows, series)) for series in self.fit()[:2])
+        return np.sum((o - e * o.sum() / e.sum()) ** 2) / o.sum() if o.any() else 1.0
 
     def entropy(self) -> float:
-        total, samples = self.size
-        gain = self.model.fitted(self.target, self.conditions).gain
-        share = total / max(samples, 1)
-        return float(special.entr(share) + special.entr(1 - share) - gain / max(samples, 1)) / np.log(2)
+        share = self.total / max(self.samples, 1)
+        return (special.entr(share) + special.entr(1 - share)) / np.log(2) - self.in_bits(self.fit().gain)

@@ -31,7 +31,7 @@ def decided(run: Run, **more: Any) -> Network:
     same_time = _same_time(run)
     used = dict[str, list[str]]()
     said = notes.on_links(study, found, model.max_lag, options.max_lag == 1 or "order" in more)
-    blocks = [BASELINES] * (model.trial is not None) + [EVOKED] * (model.age is not None)
+    blocks = [BASELINES] * model.by_trial + [EVOKED] * model.by_age
     for finding in found:
         for name in dict.fromkeys(blocks + [doubt.rival for doubt in finding.doubts]):
             used.setdefault(name, []).append(names[finding.target])
@@ -65,7 +65,7 @@ def _same_time(run: Run) -> list[dict[str, Any]]:
 def _checked(run: Run, same_time: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The rows of `Network.assumptions`."""
     together = listed([f"{row['source']}–{row['target']}" for row in same_time], 3)
-    events = int(np.median([run.model.is_row[run.model.events[t]].sum() for t in run.study.targets]))
+    events = int(np.median([run.model.sizes[t][0] for t in run.study.targets]))
     typical = f"A typical target has {number_of(events, 'event')}."
     return [
         assumptions.row(

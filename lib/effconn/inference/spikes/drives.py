@@ -33,7 +33,7 @@ class NegativeLags(NamedTuple):
 
 
 def negative_lags(round_: EventRound, sources: np.ndarray) -> NegativeLags:
-    model, total = round_.model, round_.size[0]
+    model, total = round_.model, round_.total
     lags = np.arange(-model.reach, 1)
     spans = [*STRETCHES, (-model.reach, -model.max_lag - 1), *zip(lags, lags)]
     counts = round_.counts([model.events[node] for node in sources], np.array(spans))
@@ -68,7 +68,7 @@ def against(round_: EventRound, node: int, drive: int, sign: float, clumping: fl
         sides[SMOOTH] = [np.c_[first - flank, first - 1], np.c_[last + 1, last + flank]]
     if drive > 1:
         sides[REPEATS.format(drive)] = [spans - drive, spans + drive]
-    own, found = round_.of_terms(model.terms([node])) / clumping, {}
+    own, found = round_.of_node(node)[:, 1:] / clumping, {}
     for reason, both in sides.items():
         around = round_.counts([model.events[node]], np.vstack(both)).reshape(2, 2, -1).sum(axis=1)
         found[reason] = beyond(own, around / clumping, sign)

@@ -23,18 +23,18 @@ class PairTests(NamedTuple):
 
     def of(self, whole: EventRound, node: int, drive: int) -> tuple[Test, float, float]:
         """Its test; and the target's further events for each of this source's, with a standard error."""
-        model, (total, samples) = self.model, whole.size
+        model, total = self.model, whole.total
         chosen = [term for term in whole.conditions if term % model.nodes == node]
         terms = model.terms([node])
         round_ = model.given(whole.target, [term for term in whole.conditions if term not in chosen])
-        observed, expected = counts = round_.of_terms(terms)
+        observed, expected = counts = round_.of_node(node)[:, 1:]
         log_ps = any_of(log_tail(counts, total), self.log_shares)
         best = log_ps.argmin()
         first, last = model.spans[model.offered[best]]
         sign = np.sign(observed[best] - expected[best])
         lag = first + nats(counts[:, first - 1 : last], total).argmax()
         bits = round_.bits(np.array([chosen or [terms[best]]]))[0][0]
-        link = Link(node, lag, bits, samples, sign)
+        link = Link(node, lag, bits, whole.samples, sign)
         test = Test((node, whole.target), NO_REGRESSION, NO_REGRESSION, link, 0, log_ps[best], log_ps[best])
 
         if test.log_p < WORTH_CHALLENGING:
@@ -49,5 +49,5 @@ class PairTests(NamedTuple):
         # A span that was chosen for its size would bias a pair with no link, so for those all lags count.
         spans = model.spans[np.array(chosen) // model.nodes] if chosen else np.array([1, model.max_lag])
         seen, due = counts[:, spans.min() - 1 : spans.max()].sum(axis=1)
-        events = max(model.is_row[model.events[node]].sum(), 1)
+        events = max(model.sizes[node][0], 1)
         return test, (seen - due) / events, max(seen, 1) ** 0.5 / events

@@ -63,7 +63,7 @@ def examined(study: Study, options: RunOptions, *, conditioned: bool = True) -> 
         whole = model.given(target, selection.background + selection.chosen)
         effects.append(Effects.unknown(model.nodes))
         for node, drive in zip(study.sources(target).tolist(), drives):
-            if whole.size[0]:
+            if whole.total:
                 test, *effect = pairs.of(whole, node, drive)
                 tests.append(test)
                 effects[-1].put(node, *effect)

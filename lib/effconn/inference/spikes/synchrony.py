@@ -11,10 +11,10 @@ def synchrony(round_: EventRound) -> np.ndarray:
 
     The p is the weakest of three tests: against chance, against lag -1 and against lag 1.
     """
-    total, samples = round_.size
+    total, samples = round_.total, round_.samples
     counts = round_.counts(round_.model.events, np.array([(0, 0), (-1, -1), (1, 1)]))
     zero, *beside = counts.transpose(2, 0, 1)
     sign = np.sign(zero[0] - zero[1])
-    bits = nats(zero, total) / max(samples, 1) / np.log(2)
+    bits = round_.in_bits(nats(zero, total))
     log_p = np.max([log_tail(zero, total), *(beyond(zero, other, sign) for other in beside)], axis=0)
     return np.array([log_p, bits, np.full(len(bits), samples), sign])
