@@ -77,7 +77,7 @@ def test_a_group_is_shuffled_as_one_and_gaps_stay_put():
     y[::6] = np.nan
     columns = Columns(np.array([x, y, 2 * y]))
     surrogates = Surrogates(Gaussian(), columns, "shuffle", rng)
-    null = surrogates.null(question_of(Gaussian(), columns), np.array([1, 2]), 1000)
+    (null,) = surrogates.nulls(question_of(Gaussian(), columns), np.array([[1, 2]]), 1000)
     # Two copies that move together are one regressor on 50 rows, whose R² has this distribution.
     assert len(null) == 1000
     assert stats.kstest(1 - 4**-null, stats.beta(1 / 2, 48 / 2).cdf).pvalue > 0.001

@@ -201,7 +201,7 @@ def transfer_test(
     if not isinstance(test, Surrogates):
         log_p = test(question, group[None], bits, samples, 1.0)
         return TestResult(float(bits[0]), float(np.exp(log_p[0])), np.empty(0))
-    null = test.null(question, group, count)
+    (null,) = test.nulls(question, group[None], count)
     return TestResult(float(bits[0]), float(1 + np.sum(null >= bits[0] - TIE)) / (1 + count), null)
 
 

@@ -13,8 +13,7 @@ A Round may also offer:
 - `local(group)`: the bits on each row, NaN on rows with a gap;
 - `sign(groups)`: +1 or -1, the direction of the first member's effect;
 - `effect(groups)`: for lags of one node, the sum of their coefficients and its standard error;
-- `entropy()`: the bits left in the target given the conditions;
-- `entropy_with(group)`: the same given a group too, from what `bits` has worked out.
+- `entropy()`: the bits left in the target given the conditions.
 
 An estimator, or the model that it binds, may have `needs`. Without them it gets every precaution.
 """

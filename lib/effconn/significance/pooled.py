@@ -78,16 +78,20 @@ class Pooled:
         """Bits × √samples of `count` rotations of each group, drawing only those not drawn before."""
         checks.still_wanted()
         columns, rng = self.rotations.columns, self.rotations.rng
+        rows = len(columns.rows)
         # A slight rotation would keep a true link, and a short record has only so many others.
-        margin = min(max(MARGINS[0], 2 * columns.max_lag / len(columns.rows)), MARGINS[1])
-        count = min(count, max(FEWEST_DRAWS, int(len(columns.rows) * (1 - 2 * margin))))
-        keys = [kind.tobytes() for kind in self._unlagged(groups)]
-        drawn = [question.memo.setdefault(key, (rng.random(), [])) for key in keys]
-        wanted = [(g, n) for g, (_, pool) in enumerate(drawn) for n in range(len(pool), count)]
+        margin = min(max(MARGINS[0], 2 * columns.max_lag / rows), MARGINS[1])
+        count = min(count, max(FEWEST_DRAWS, int(rows * (1 - 2 * margin))))
+        drawn = [
+            question.memo.setdefault(kind.tobytes(), (rng.random(), [])) for kind in self._unlagged(groups)
+        ]
+        wanted = [
+            (g, start + n * GOLDEN) for g, (start, pool) in enumerate(drawn) for n in range(len(pool), count)
+        ]
         if wanted:
-            turns = margin + (1 - 2 * margin) * np.array([(drawn[g][0] + n * GOLDEN) % 1 for g, n in wanted])
-            which = [g for g, _ in wanted]
-            for g, bits, samples in zip(which, *self._rotated(question, groups[which], turns)):
+            which, turns = map(np.array, zip(*wanted))
+            rotated = self._rotated(question, groups[which], margin + (1 - 2 * margin) * (turns % 1))
+            for g, bits, samples in zip(which, *rotated):
                 drawn[g][1].append(bits * samples**0.5)
         return np.array([pool[:count] for _, pool in drawn])
 
@@ -101,12 +105,8 @@ class Pooled:
             return question.round.rotated(groups, turns)
         bits, samples = np.zeros((2, len(groups)))
         for group in np.unique(groups, axis=0):
-            values, _ = self.rotations.columns.complete([question.target, *question.conditions, *group])
-            mine, length = (groups == group).all(axis=1), values.shape[1]
-            if length > 1:
-                orders = (np.arange(length) + np.rint(length * turns[mine, None]).astype(int)) % length
-                bits[mine] = self.rotations.reordered(values, len(group), orders)
-                samples[mine] = length
+            mine = (groups == group).all(axis=1)
+            bits[mine], samples[mine] = self.rotations.moved(question, group, turns[mine])
         return bits, samples
 
 

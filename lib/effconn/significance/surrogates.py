@@ -1,10 +1,9 @@
 """The test against surrogates of the source: Lizier and Rubinov (2012), sections III and IV A."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from effconn._util import checks
 from effconn.data.columns import Columns
@@ -62,85 +61,75 @@ class Surrogates:
 
     def _p(self, question: Question, groups: np.ndarray, bits: np.ndarray, level: float) -> list[float]:
         """For groups that draw side by side. A search may ask thousands of times, so this keeps to lists."""
-        needed = surrogates_for(level)
-        drawn = 0
-        is_batched = self._is_batched(question)
-        least = max(
-            len(self.columns.rows) // 3 * is_batched, FIRST_BATCH
-        )  # One transform gives about so many.
-        p = [1.0] * len(bits)
-        above = [0] * len(bits)
-        open_ = [g for g in range(len(bits)) if bits[g]]
-        while open_ and drawn < needed:
+        needed, drawn = surrogates_for(level), 0
+        # One transform gives about a third as many as there are rows.
+        least = max(len(self.columns.rows) // 3 * self._is_batched(question), FIRST_BATCH)
+        p, above = [1.0] * len(bits), [0] * len(bits)
+        while drawn < needed and (open_ := [g for g, n in enumerate(above) if bits[g] and n < EXCEEDANCES]):
             checks.still_wanted()
             count = min(needed - drawn, max(least, min(2 * drawn, MOST_NULLS // len(open_))))
-            if is_batched:
-                nulls = question.round.nulls(groups[open_], self.surrogate, count, self.rng)
-            else:
-                nulls = [self.null(question, groups[g], count) for g in open_]
             drawn += count
-            for g, null in zip(open_, nulls):
+            for g, null in zip(open_, self.nulls(question, groups.take(open_, axis=0), count)):
                 above[g] += int(np.count_nonzero(null >= bits[g] - TIE))
                 p[g] = (1 + above[g]) / (1 + drawn)
-            open_ = [g for g in open_ if above[g] < EXCEEDANCES]
         return p
 
-    def null(self, question: Question, group: np.ndarray, count: int) -> np.ndarray:
-        """The bits of `count` surrogates of this group."""
+    def nulls(self, question: Question, groups: np.ndarray, count: int) -> Sequence[np.ndarray]:
+        """The bits of `count` surrogates of each group."""
         if self._is_batched(question):
-            return question.round.nulls(group[None], self.surrogate, count, self.rng)[0]
+            return question.round.nulls(groups, self.surrogate, count, self.rng)
         most = max(1, MOST_VALUES // len(self.columns.rows))
         if callable(self.surrogate) or not hasattr(question.round, "null"):
             most = min(most, MOST_COPIES)
-        if count > most:
-            return np.concatenate([self.null(question, group, min(most, n)) for n in range(count, 0, -most)])
+        batches = [min(most, left) for left in range(count, 0, -most)]
+        return [np.concatenate([self._null(question, group, size) for size in batches]) for group in groups]
+
+    def _null(self, question: Question, group: np.ndarray, count: int) -> np.ndarray:
         if callable(self.surrogate):
             return self._by_function(self.surrogate, question, group, count)
         if hasattr(question.round, "null"):
             return question.round.null(group, self.surrogate, count, self.rng)
         if self.surrogate == "within":
             raise ValueError('surrogate="within" needs states to permute within: use the discrete estimator.')
+        return self.moved(question, group, self.rng.random(count))[0]
+
+    def moved(self, question: Question, group: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, int]:
+        """Bits and samples with the group shuffled, or else rotated by these shares of a whole turn."""
         values, _ = self.columns.complete([question.target, *question.conditions, *group])
         if (length := values.shape[1]) < 2:
-            return np.zeros(count)
+            return np.zeros(len(turns)), 0
+        orders = (np.arange(length) + np.rint(length * turns[:, None]).astype(int)) % length
         if self.surrogate == "shuffle":
-            orders = self.rng.permuted(np.tile(np.arange(length), (count, 1)), axis=1)
-        else:
-            orders = (np.arange(length) + self.rng.integers(length, size=(count, 1))) % length
-        return self.reordered(values, len(group), orders)
-
-    def reordered(self, values: np.ndarray, size: int, orders: np.ndarray) -> np.ndarray:
-        """Bits with the last `size` rows of `values` in each of these orders. Row 0 is the target."""
-        return self._bits(values[:-size], values[-size:, orders])
+            orders = self.rng.permuted(orders, axis=1)
+        return self._bits(values[: -len(group)], values[-len(group) :, orders]), length
 
     def _bits(self, fixed: np.ndarray, copies: np.ndarray) -> np.ndarray:
         """`fixed` is the target and its conditions, and `copies` is (member, surrogate, row)."""
         # To the estimator, the surrogates are just more candidates.
-        model = self.estimator.bind(Columns(np.vstack([fixed, *copies])))
-        groups = len(fixed) + np.arange(copies.shape[1])[:, None] + copies.shape[1] * np.arange(len(copies))
-        return model.given(0, range(1, len(fixed))).bits(groups)[0]
+        columns = Columns(np.vstack([fixed, *copies]))
+        groups = np.arange(len(fixed), columns.nodes).reshape(len(copies), -1).T.copy()
+        return self.estimator.bind(columns).given(0, range(1, len(fixed))).bits(groups)[0]
 
     def _by_function(self, make: Callable, question: Question, group: np.ndarray, count: int) -> np.ndarray:
         """The function sees each unbroken run of a source whole, and lags are taken from what it gives."""
         columns = self.columns
         states = getattr(self.estimator, "needs", Needs()).states
         values, kept = columns.complete([question.target, *question.conditions, *group])
+        nodes, lags = columns.node(group), columns.lag(group)[:, None]
         copies = np.empty((len(group), count, values.shape[1]))
-        for node in np.unique(columns.node(group)):
-            series = columns.series[node]
-            members = np.flatnonzero(columns.node(group) == node)
-            places = columns.rows[kept] - columns.lag(group[members])[:, None]
-            runs = [run for (run,) in ndimage.find_objects(ndimage.label(~np.isnan(series))[0])]
+        for node in np.unique(nodes):
+            series, members = columns.series[node], nodes == node
+            runs = [run for run in np.ma.clump_unmasked(np.ma.masked_invalid(series)) if len(series[run]) > 1]
             for number in range(count):
                 made = series.copy()
-                for run in (run for run in runs if run.stop - run.start > 1):
-                    made[run] = _checked(make(series[run].copy(), self.rng), run.stop - run.start)
+                for run in runs:
+                    made[run] = _checked(make(series[run].copy(), self.rng), len(series[run]))
                 if states and np.nanmax(states(made)) > np.nanmax(states(series)):
                     raise ValueError(
                         "surrogate(series, rng) returned values that the source never takes, and the "
                         "estimator counts states. Reorder the source's own values, or use another estimator."
                     )
-                copies[members, number] = made[places]
+                copies[members, number] = made[columns.rows[kept] - lags[members]]
         return self._bits(values[: -len(group)], copies)
 
     def _is_batched(self, question: Question) -> bool:
