@@ -44,7 +44,8 @@ def explain(
     `sources` is names and (name, lag) pairs, or a Network, whose links, own past, bins and `when` are used.
     `history` sets the number of the target's own lags. For a network from `infer`, the regression is the one
     behind `network.effects`: net of the trends and cycles that it allowed for, with its logs, weights and
-    robust errors. The factors of a product are then measured from their means.
+    robust errors. The factors of a product are then measured from their means, and so are any conditions
+    that are not shown.
 
     Example:
         >>> series = np.random.default_rng(0).normal(size=(2000, 2))

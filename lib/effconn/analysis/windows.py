@@ -105,12 +105,12 @@ def over_time(
 
     def in_window(start: int) -> list:
         """Each contrast's effect, and its pair's test by `infer`, with the arrow of time and the floor."""
-        inside, tests, found = (age - start) // width == 0, [], []
-        for fit in on(wide, inside):
-            if len(fit.rows) > len(fit.background + fit.chosen) + SPARE:
-                fit.claims = _claims(fit)
-                fit.log_share = reading_share(fit)
-                tests += tests_of([fit])
+        inside, found = (age - start) // width == 0, []
+        tests = tests_of(
+            replace(fit, claims=_claims(fit), log_share=reading_share(fit))
+            for fit in on(wide, inside)
+            if len(fit.rows) > len(fit.background + fit.chosen) + SPARE
+        )
         # As one of a single pair, any test that could pass in the end passes here, and so is examined.
         best = together.above_floor(together.with_arrows(Table(tests, 1, fdr), is_tied), is_tied).best
         for measure in measures:
