@@ -51,6 +51,12 @@ def all_groups(candidates: np.ndarray, size: int) -> np.ndarray:
     return np.fromiter(chain.from_iterable(combinations(candidates, size)), np.int64).reshape(-1, size)
 
 
+def without(candidates: np.ndarray, sources: Iterable[int]) -> np.ndarray:
+    for source in sources:
+        candidates = candidates[candidates != source]
+    return candidates
+
+
 class Search:
     """One target's search. Sources are columns of the model; `background` is always conditioned on.
 
@@ -89,32 +95,32 @@ class Search:
 
     def grow(self, candidates: np.ndarray, max_group: int = 1) -> None:
         """Steps 4 and 5: add single sources while any passes; failing that try pairs, then triplets, ..."""
-        size = 1
+        free, size = without(candidates, self.selected), 1
         while size <= max_group:
-            size = 1 if self.add_best(candidates, size) else size + 1
+            added = self.add_best(free[:, None] if size == 1 else self.groups(free, size))
+            free, size = without(free, added), 1 if added else size + 1
 
-    def add_best(self, candidates: np.ndarray, size: int) -> bool:
-        """Steps 2 and 3: score every group, and add the most informative one that is significant."""
-        free = self.unselected(candidates)
-        groups = free[:, None] if size == 1 else self.groups(free, size)
+    def add_best(self, groups: np.ndarray) -> list[int]:
+        """Steps 2 and 3: score every group, and add and return the most informative that is significant."""
         if not len(groups):
-            return False
-        level = self.single_level if size == 1 else self.level(len(groups))
+            return []
+        level = self.single_level if groups.shape[1] == 1 else self.level(len(groups))
         bits, log_p, samples = self.ask(self.selected, groups, level)
-        (significant,) = passes(log_p, level).nonzero()
-        if not len(significant):
-            best = bits.argmax()
-            self._record("stop", groups[best].tolist(), bits[best], log_p[best], level)
-            return False
-        best = significant[bits[significant].argmax()]
-        if (top := bits.argmax()) != best and bits[top] > bits[best]:
-            self._record("reject", groups[top].tolist(), bits[top], log_p[top], level)
+        best = top = bits.argmax()
+        if not passes(log_p[top], level):
+            (significant,) = passes(log_p, level).nonzero()
+            if not len(significant):
+                self._record("stop", groups[top].tolist(), bits[top], log_p[top], level)
+                return []
+            best = significant[bits[significant].argmax()]
+            if bits[top] > bits[best]:
+                self._record("reject", groups[top].tolist(), bits[top], log_p[top], level)
         self._record("add", added := groups[best].tolist(), bits[best], log_p[best], level)
-        if size == 1:  # Pruning will ask for it again.
+        if len(added) == 1:  # Pruning will ask for it again.
             share = Contribution(bits.item(best), log_p.item(best), samples.item(best))
             self._shares[added[0], frozenset(self.selected)] = share
         self.selected += added
-        return True
+        return added
 
     def prune(self) -> None:
         """Step 6: while some source is not significant given the others, drop only the weakest such one."""
@@ -167,11 +173,6 @@ class Search:
             bits, log_p, samples = self.ask(rest, np.array([[source]]), self.single_level)
             self._shares[source, rest] = Contribution(bits.item(), log_p.item(), samples.item())
         return self._shares[source, rest]
-
-    def unselected(self, candidates: np.ndarray) -> np.ndarray:
-        for source in self.selected:
-            candidates = candidates[candidates != source]
-        return candidates
 
     def _failing(self) -> Iterator[int]:
         """The selected sources that are not significant given the others, the weakest first."""

@@ -1,7 +1,6 @@
 """Step 2: accounts of a recording, less what the clock or the trials explain. None knows of any link."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -47,11 +46,11 @@ def accounts_of(data: Prepared) -> list[Account]:
         if name in data.safeguards and len(data.lengths) > 1 and test(data, plain.x, labels):
             blocks.append(labels)
             # They have passed their test, so these means cost nothing.
-            plain = plain.less([name], _net_of(data, blocks, plain.x), labels.max(), 0)
+            plain = plain.less([name], data.net_of(blocks, plain.x), labels.max(), 0)
 
     accounts, (shocks, _) = [plain], data.shocks(plain.x)
     for by_trial in (False, True)[: len(data.lengths)]:
-        search = Deterministic(data, plain.x, shocks, partial(_net_of, data, blocks), by_trial)
+        search = Deterministic(data, plain.x, shocks, blocks, by_trial)
         kinds = {term.kind for term in search.terms}
         # A kind that suits some nodes may be another's signal, as a step is to a thermostat.
         choices = [[term for term in search.terms if term.kind != kind] for kind in ["", *sorted(kinds)]]
@@ -81,16 +80,9 @@ def accounts_of(data: Prepared) -> list[Account]:
     return [recorded, *accounts] if accounts[0].names else accounts
 
 
-def _net_of(data: Prepared, blocks: list[np.ndarray], x: np.ndarray) -> np.ndarray:
-    """Readings less their means over the samples that share a label, for each set of labels in turn."""
-    for labels in blocks:
-        x = less_means(np.where(data.is_present, x, np.nan), labels)
-    return data.held(x)
-
-
 def _levels_differ(data: Prepared, x: np.ndarray, trial: np.ndarray) -> bool:
     """Whether the trials' means vary more than the persistence φ within them explains: (1 + φ) / (1 - φ)."""
-    within = _net_of(data, [trial], x)[data.predicted]
+    within = data.net_of([trial], x)[data.predicted]
     memory = autoregressions(within, data.lengths, 1).partial[:, 1].clip(0)
     return _differ(x[data.predicted], within, trial, (1 + memory) / (1 - memory))
 

@@ -57,7 +57,7 @@ class Design:
 
     @cached_property
     def reversed(self) -> "Design":
-        """The same terms' `values` and `rows`, with time running backwards."""
+        """The same terms' `values` and rows, with time running backwards."""
         other, data = copy(self), self.data.reversed
         x = data.held(self.account.x[:, ::-1])
         other.data = data
@@ -70,8 +70,8 @@ class Design:
         """(term, row), before any weights. Factors are clipped, so that no product is all outlier."""
         return self._read(self.columns, terms, rows)
 
-    def rows(self, target: int, conditions: Ids) -> np.ndarray:
-        """The samples on which a target and its conditions were recorded.
+    def has(self, target: int, conditions: Ids) -> np.ndarray:
+        """Whether each sample is a row on which a target and its conditions were recorded.
 
         A condition that would cost over half of them, as a slowly sampled node does, keeps its latest value.
         """
@@ -81,7 +81,7 @@ class Design:
         for is_recorded in self.is_recorded(known):
             if np.count_nonzero(rest := is_kept & is_recorded) > fewest:
                 is_kept = rest
-        return is_kept.nonzero()[0]
+        return is_kept
 
     def is_recorded(self, terms: Ids) -> np.ndarray:
         """(term, sample): whether it lies in no gap, and within its trial."""
@@ -123,8 +123,8 @@ class Design:
         """What the search asks. A regression's is on the rows that have the target and its last value."""
         if self.data.is_whole or not self.data.needs.linear:
             return self.bound
-        rows = self.rows(target, self.own_lags(target, 1))
-        lost = np.setdiff1d(self.is_row.nonzero(), rows, assume_unique=True)
+        is_kept = self.has(target, self.own_lags(target, 1))
+        rows, lost = np.flatnonzero(is_kept), np.flatnonzero(self.is_row & ~is_kept)
         if len(lost) > len(self.terms.lag):
             return self._model(*self._products(rows), rows, lost[:0])
         return self._model(*self.products, rows, lost)

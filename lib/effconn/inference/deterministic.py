@@ -37,8 +37,8 @@ class Term(NamedTuple):
 class Deterministic:
     """The terms that some readings share. With `by_trial`, each trial has its own coefficients.
 
-    Arrays are (node, block, time), where a block is a trial or the whole record. `tidy` takes out of any
-    readings what these were net of.
+    Arrays are (node, block, time), where a block is a trial or the whole record. The readings are net
+    of their `means` over some sets of labels, and stay so.
     """
 
     def __init__(
@@ -46,10 +46,10 @@ class Deterministic:
         data: Prepared,
         x: np.ndarray,
         shocks: np.ndarray,
-        tidy: Any,
+        means: list[np.ndarray],
         by_trial: bool,
     ) -> None:
-        self.data, self.tidy = data, tidy
+        self.data, self.means = data, means
         self.blocks = len(data.lengths) if by_trial else 1
         self.length = int(data.lengths.max()) if by_trial else len(data.age)
         #: Each sample's place among the blocks, laid end to end.
@@ -92,9 +92,10 @@ class Deterministic:
         """
         columns = self._columns(terms)
         unit, weighted = self._whitening(columns)
-        for _ in range(2):
+        for _ in range(1 if self.data.is_whole and not self.means else 2):
             slopes = (self.laid(x).swapaxes(0, 1) * self.weights[:, None]) @ weighted.mT @ unit
-            x = self.tidy(x - (slopes @ columns).swapaxes(0, 1).reshape(len(x), -1)[:, self.places])
+            fitted = (slopes @ columns).swapaxes(0, 1).reshape(len(x), -1)
+            x = self.data.net_of(self.means, x - fitted[:, self.places])
         return x
 
     def _columns(self, terms: list[Term]) -> np.ndarray:

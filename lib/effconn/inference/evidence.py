@@ -103,7 +103,7 @@ def arrow_of_time(design: Design, target: int, claim: Claim, rows: np.ndarray, i
     asked = given + echoes
     if is_blurred:
         echoes += set(design.own_lags(terms.reading[claim.term], design.data.max_lag)) - set(given)
-    back_rows = mirror.rows(target, asked)
+    back_rows = np.flatnonzero(mirror.has(target, asked))
     ahead, of_ahead = _largest_slope(regressions(design, target, [asked], rows), is_blurred)
     backwards = regressions(mirror, target, [[*given, echo] for echo in echoes], back_rows)
     back, of_back = _largest_slope(backwards, is_blurred)

@@ -1,6 +1,6 @@
 """Step 1: what is decided once for a recording, before any link is sought."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from copy import copy
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from effconn.inference import constants, lags
 from effconn.inference.readings import readings_of
 from effconn.linear.autoregression import autoregressions, errors_of
 from effconn.linear.bands import filter_steps
-from effconn.linear.blocks import means_by
+from effconn.linear.blocks import less_means, means_by
 from effconn.linear.scaling import standardised
 from effconn.papers.study import Study
 
@@ -104,13 +104,12 @@ class Prepared:
         self.is_whole = self.is_present.all()
         #: Whether each sample may be a target.
         self.is_row = chosen & (self.age > 0) & self.is_present[self.predicted].any(axis=0)
-        samples = np.arange(len(chosen))
-        self._latest = np.maximum.accumulate(np.where(self.is_present | (self.age == 0), samples, 0), axis=1)
-        self._decay = 1
         if not self.is_whole:
-            held = self.held(x)
-            memory = np.nanmean(x[:, 1:] * held[:, :-1], axis=1, keepdims=True).clip(0, 1)
-            self._decay = memory ** (samples - self._latest)
+            places = np.arange(x.size).reshape(x.shape)
+            self._latest = np.maximum.accumulate(places * (self.is_present | (self.age == 0)), axis=1)
+            self._decay = 1
+            memory = np.nanmean(x[:, 1:] * self.held(x)[:, :-1], axis=1, keepdims=True).clip(0, 1)
+            self._decay = memory ** (places - self._latest)
 
     @cached_property
     def is_centred(self) -> bool:
@@ -134,10 +133,13 @@ class Prepared:
         """Readings with each gap at its forecast from the trial's latest value, which reads no future."""
         if self.is_whole:
             return x
-        return (
-            np.nan_to_num(np.take_along_axis(np.where(self.is_present, x, np.nan), self._latest, axis=1))
-            * self._decay
-        )
+        return np.where(self.is_present, x, 0).take(self._latest) * self._decay
+
+    def net_of(self, blocks: Iterable[np.ndarray], x: np.ndarray) -> np.ndarray:
+        """Readings less their means over the samples that share a label, for each set of labels in turn."""
+        for labels in blocks:
+            x = less_means(np.where(self.is_present, x, np.nan), labels)
+        return self.held(x)
 
     def lagged(self, x: np.ndarray) -> Columns:
         """Series with no gap at every lag. A lag that would leave its trial holds the trial's first value."""

@@ -1,10 +1,12 @@
 """A target's regressions on terms of a design, without the bias that comes of centring each trial."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from effconn._util.compiled import compiled
 from effconn.inference.design import Design
 from effconn.inference.safeguards import BASELINES
 from effconn.linear.blocks import less_means
@@ -37,7 +39,7 @@ def is_biased(design: Design, rows: np.ndarray) -> bool:
     """
     data = design.data
     is_centred = (BASELINES in design.account.names or data.is_centred) and data.needs.linear
-    return is_centred and 2 * len(np.unique(data.trial[rows])) > len(rows) ** 0.5
+    return is_centred and 2 * np.count_nonzero(np.bincount(data.trial[rows])) > len(rows) ** 0.5
 
 
 def _instrumented(
@@ -47,21 +49,39 @@ def _instrumented(
     data, weights = design.data, design.weights[rows]
     _, starts, trial, sizes = np.unique(data.trial[rows], True, True, True)
     before = np.arange(len(rows)) - starts[trial]
-    after = sizes[trial] - 1 - before
-    values = less_means(design.values(terms, rows), trial)
-    # A trial's values add up to 0. So a running sum starts anew in each, and is minus that of the rest.
-    sums = values.cumsum(axis=1)
     # In a few visits the levels matter too, and most at a trial's start.
     reading, lag = design.terms.reading[terms] % len(data.x), design.terms.lag[terms]
-    levels = np.nan_to_num(data.seen.take(data.seen.at(reading, lag), rows), False) * (not data.is_centred)
-    # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
-    changes, centred = values - (sums - values) / before.clip(1), values + sums / after.clip(1)
-    parts = np.array([changes, levels, levels, centred])
-    scales = np.array([before > 0, before == 0, before > 0, np.sqrt(after / (after + 1))])
-    parts *= scales[:, None] * weights * (after > 0)
+    levels = data.seen.take(data.seen.at(reading, lag), rows) * (not data.is_centred)
+    values, parts = less_means(design.values(terms, rows), trial), np.zeros((4, len(terms), len(rows)))
+    _deviations(values, levels, before, sizes[trial] - 1 - before, weights, parts)
     free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
     instruments = np.kron(np.eye(3, 4), picks)
     # So many instruments would fit the terms' errors too.
     free *= free > 2 * instruments.sum(axis=(1, 2))
     table = Table.of(parts.reshape(-1, len(rows)))
     return Regression.of(table, np.kron([0, 0, 0, 1], picks), free, 3 * len(terms) + targets, instruments)
+
+
+@compiled
+def _deviations(
+    values: np.ndarray,
+    levels: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    weights: np.ndarray,
+    parts: np.ndarray,
+) -> None:
+    """For each term: three instruments, and then itself less the mean of its trial's rows `after` it."""
+    for i in range(len(values)):
+        total = 0.0  # A trial's values add up to 0, so this is minus the sum of its later ones.
+        for r, value in enumerate(values[i]):
+            if after[r]:
+                level = weights[r] * levels[i, r] if levels[i, r] == levels[i, r] else 0.0
+                if before[r]:
+                    # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
+                    parts[0, i, r], parts[2, i, r] = weights[r] * (value - total / before[r]), level
+                else:
+                    parts[1, i, r] = level
+                forward = value + (total + value) / after[r]
+                parts[3, i, r] = weights[r] * forward * math.sqrt(after[r] / (after[r] + 1))
+            total += value

@@ -1,6 +1,7 @@
 """Step 3: Lizier and Rubinov's search for one target's sources, in one account."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,7 +19,7 @@ from effconn.inference.regressions import regressions
 from effconn.linear.blocks import argmax_by, less_means
 from effconn.papers.findings import measured
 from effconn.running import for_each_target, target_rng
-from effconn.search import Search, Step
+from effconn.search import Search, Step, without
 from effconn.significance import Question, analytic, any_of, make_test
 
 NEAR = 10  # times the false discovery rate: a budget of time, for the robust tests
@@ -68,8 +69,12 @@ class Fit(Selection):
         return self.design.model(self.target)
 
     @cached_property
+    def is_row(self) -> np.ndarray:
+        return self.design.has(self.target, [*self.background[:1], *self.chosen, *self.background])
+
+    @cached_property
     def rows(self) -> np.ndarray:
-        return self.design.rows(self.target, [*self.background[:1], *self.chosen, *self.background])
+        return self.is_row.nonzero()[0]
 
     @cached_property
     def regressed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -90,18 +95,17 @@ class Fit(Selection):
 
 
 def batches(jobs: Iterable[tuple[Fit, np.ndarray, Any]]) -> Iterator[tuple[Any, ...]]:
-    """From (fit, rows, anything) to (design, rows, fits, things), for regressions that can share a table."""
-    alike: dict[Any, tuple[np.ndarray, list[Any]]] = {}
-    for fit, rows, thing in jobs:
-        key = fit.design, rows.tobytes(), fit.target * len(rows) // BATCH
-        alike.setdefault(key, (rows, []))[1].append((fit, thing))
-    for (design, *_), (rows, own) in alike.items():
-        yield design, rows, *zip(*own)
+    """From (fit, is_row, anything) to (design, rows, fits, things), for regressions that share a table."""
+    alike = defaultdict(list)
+    for fit, is_row, thing in jobs:
+        alike[fit.design, is_row.tobytes(), fit.target * len(is_row) // BATCH].append((fit, thing))
+    for (design, key, _), own in alike.items():
+        yield design, np.frombuffer(key, bool).nonzero()[0], *zip(*own)
 
 
 def regressed(fits: list[Fit]) -> list[Fit]:
     """The same fits, with each one's regression worked out, in batches."""
-    jobs = ((fit, fit.rows, fit.background + fit.chosen) for fit in fits if "regressed" not in vars(fit))
+    jobs = ((fit, fit.is_row, fit.background + fit.chosen) for fit in fits if "regressed" not in vars(fit))
     for design, rows, some, asked in batches(jobs):
         fitted = regressions(design, [fit.target for fit in some], asked, rows)
         figures = zip(fitted.residuals, fitted.slopes, fitted.covariance)
@@ -214,7 +218,7 @@ def _unselected(design: Design, found: Search) -> tuple[np.ndarray, np.ndarray, 
     """Given all that was chosen, each other node's ln p, its most telling term, and that term's own ln p."""
     terms, data = design.terms, design.data
     (log_p, own_log_p), best = np.full((2, data.nodes), np.nan), np.zeros(data.nodes, int)
-    if len(free := found.unselected(found.candidates)):
+    if len(free := without(found.candidates, found.selected)):
         bits, samples = found.given(found.selected).round.bits(free[:, None])
         # The likelihood ratio is 2^(samples × bits), and the share acts as its prior.
         places = argmax_by(math.log(2) * bits * samples + terms.log_share[free], terms.sole[free], data.nodes)

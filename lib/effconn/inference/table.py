@@ -101,7 +101,7 @@ def tests_of(fits: Iterable[Fit]) -> list[Test]:
     """Each of these fits' claims, after the robust test on the rows that have its term."""
     tests = []
     jobs = (
-        (fit, fit.rows[is_recorded[fit.rows]], claim)
+        (fit, fit.is_row & is_recorded, claim)
         for fit in fits
         for claim, is_recorded in zip(fit.claims, fit.design.is_recorded([own.term for own in fit.claims]))
     )

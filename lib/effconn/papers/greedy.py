@@ -14,7 +14,7 @@ from effconn.papers import notes
 from effconn.papers.findings import Finding, Link, decomposition, effects_on, measured
 from effconn.papers.study import Study
 from effconn.running import for_each_target, target_rng
-from effconn.search import Search, check_groups
+from effconn.search import Search, check_groups, without
 from effconn.significance import Surrogate, Test, check_surrogate, make_test, surrogate_name
 
 
@@ -132,7 +132,7 @@ def _search(
     passed = [step for step in search.trace if step.move in ("add", "keep", "swap in")]
     p = {column: np.exp(step.log_p) for step in passed for column in step.group}
     scores, links = np.full(columns.nodes, np.nan), []
-    if len(rest := search.unselected(candidates)):
+    if len(rest := without(candidates, search.selected)):
         np.fmax.at(scores, columns.node(rest), search.given(selected).round.bits(rest[:, None])[0])
     for column in selected:
         node, lag = lagged(column)
