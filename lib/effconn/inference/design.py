@@ -44,6 +44,9 @@ class Design:
             for reading in np.flatnonzero(data.is_covariate & (data.partner < 0))
             for term in self._pasts[reading][: data.max_lag + 1]
         ]
+        #: Each node's first term at lag 1; and how much of each term one unit of its node makes.
+        self.nearest = np.flatnonzero(self.terms.lag == 1)[: data.nodes]
+        self.per_unit = 1 / data.unit[self.terms.reading % len(data.unit)]
         self._is_open = _open_terms(data, self.terms)
         self._bind()
 
@@ -144,7 +147,9 @@ class Design:
         values = columns.take(columns.at(self.terms.reading[terms], lag), rows)
         if len(products := (factor >= 0).nonzero()[0]):
             factors = columns.take(columns.at(factor, lag)[products], rows)
-            values[products] = values[products].clip(-bound, bound) * factors.clip(-bound, bound)
+            factors.clip(-bound, bound, out=factors)
+            factors *= values[products].clip(-bound, bound)
+            values[products] = factors
         return values
 
     def _bind(self) -> None:

@@ -1,5 +1,7 @@
 """How much each source moves a target: the sum of its lags' coefficients, with a standard error."""
 
+import math
+
 import numpy as np
 
 from effconn.estimators.protocol import Effects
@@ -15,22 +17,19 @@ def effects_on(fit: Fit, inflation: np.ndarray) -> Effects:
     A node that the search passed over gets one lag: any that stands out, having answered for the others, or
     else the nearest. Its best lag would flatter it.
     """
-    data, table, used = fit.design.data, fit.design.terms, fit.background + fit.chosen
+    design, data, used = fit.design, fit.design.data, fit.background + fit.chosen
     if not data.needs.linear or len(fit.rows) <= len(used) + SPARE:
         return Effects.unknown(data.nodes)
-    stands_out = fit.log_p < np.log(constants.SEARCH_LEVEL)
-    terms = np.where(stands_out, fit.best, np.flatnonzero(table.lag == 1)[: data.nodes])
-    effect, error = fit.model.given(fit.target, used).effect(terms[:, None])
-    # These are by least squares, so the error takes in the bias of centred trials.
-    error *= np.sqrt(1 + is_biased(fit.design, fit.rows) * len(data.lengths) ** 2 / len(data.age))
-    # A node's further readings count on the scale of its first.
-    units = data.unit[fit.target] / data.unit[table.reading % len(data.unit)]
-    effects = Effects(effect, error).times(units[terms])
+    # A node's further readings count on the scale of its first. The nodes are centred, so a product adds
+    # nothing to the slope at their means.
+    units, (_, slopes, covariance) = design.per_unit[used], fit.regressed
+    sums = (design.terms.line[used] == np.arange(data.nodes)[:, None]) * np.fmax(units, 0)
+    is_used, effect = sums.any(axis=1), np.where(sums, sums * slopes, 0).sum(axis=1)  # NaN if undetermined
+    error = np.sqrt(abs(np.vecdot(sums @ covariance, sums))) + 0 * effect
 
-    # The nodes are centred, so a product adds nothing to the slope at their means.
-    sources = np.where((table.factor[used] < 0) & np.isfinite(units[used]), table.node[used], -1)
-    nodes, (_, slopes, covariance) = np.unique(sources[sources >= 0]), fit.regressed
-    sums = np.where(sources == nodes[:, None], units[used], 0)
-    effect = np.where(sums, sums * slopes, 0).sum(axis=1)  # NaN if a slope is undetermined
-    effects.put(nodes, effect, np.sqrt(abs(np.vecdot(sums @ covariance, sums))) + 0 * effect)
-    return effects._replace(error=effects.error * inflation**0.5)
+    terms = np.where(fit.log_p < math.log(constants.SEARCH_LEVEL), fit.best, design.nearest)
+    others = fit.model.given(fit.target, used).effect(terms[:, None]).times(design.per_unit[terms])
+    # These are by least squares, so the error takes in the bias of centred trials.
+    bias = math.sqrt(1 + is_biased(design, fit.rows) * len(data.lengths) ** 2 / len(data.age))
+    effect, error = np.where(is_used, effect, others.effect), np.where(is_used, error, others.error * bias)
+    return Effects(effect, error * inflation**0.5).times(data.unit[fit.target])

@@ -23,7 +23,7 @@ from effconn.search import Search, Step, without
 from effconn.significance import Question, analytic, any_of, make_test
 
 NEAR = 10  # times the false discovery rate: a budget of time, for the robust tests
-BATCH = 50_000  # targets × rows that are regressed at once: a budget of memory
+BATCH = 30_000  # targets × rows that are regressed at once: a budget of memory
 NOTHING = np.empty((1, 0), int)  # a group with no members
 
 

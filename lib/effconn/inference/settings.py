@@ -71,9 +71,7 @@ def own_pasts(fits: Sequence[Fit]) -> dict[str, list[int]]:
     """The own lags that each target was given, in samples."""
     pasts: dict[str, Any] = {}
     for fit in fits:
-        terms = fit.design.terms
-        used = fit.background + fit.chosen
-        data = fit.design.data
-        lags = terms.lag[used][(terms.node[used] == fit.node) & (terms.factor[used] < 0)]
-        pasts.setdefault(data.study.recording.names[fit.node], np.unique(lags) * data.step)
+        terms, names = fit.design.terms, fit.design.data.study.recording.names
+        own = [term for term in fit.background + fit.chosen if terms.line[term] == fit.node]
+        pasts.setdefault(names[fit.node], sorted({*map(fit.design.lag_of, own)}))
     return pasts

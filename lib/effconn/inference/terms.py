@@ -26,6 +26,7 @@ class Terms(NamedTuple):
     node: np.ndarray  # -1 for a series that an account has added
     partner: np.ndarray  # the other node that it reads; or else the same
     sole: np.ndarray  # its node if it reads no other; or else -1
+    line: np.ndarray  # its node if it is no product; or else -1
     log_share: np.ndarray  # ln of its share of a pair's error rate
 
 
@@ -49,7 +50,8 @@ def terms_of(data: Prepared, columns: Columns, orders: np.ndarray) -> Terms:
     share *= np.r_[1, data.lag_shares, np.full(columns.reach, 1 / data.max_lag)][lag]
     node = node[reading]
     partner = np.where(other < 0, node, other)
-    return Terms(reading, factor, lag, node, partner, np.where(node == partner, node, -1), np.log(share))
+    sole, line = np.where([node == partner, factor < 0], node, -1)
+    return Terms(reading, factor, lag, node, partner, sole, line, np.log(share))
 
 
 def _products(data: Prepared) -> np.ndarray:

@@ -26,7 +26,7 @@ def filter_steps(series: np.ndarray, lengths: Sequence[int]) -> tuple[np.ndarray
     """
     trial, age = trial_and_age(lengths)
     (starts,) = np.nonzero((age % (WINDOW // 2) == 0) & (age + WINDOW <= np.take(lengths, trial)))
-    pieces = series[:, starts[:WINDOWS, None] + np.arange(WINDOW)]
+    pieces = series.take(starts[:WINDOWS, None] + np.arange(WINDOW), axis=1)
     pieces = (pieces - pieces.mean(axis=2, keepdims=True)) * TAPER
     power = np.nansum(periodogram(pieces, WINDOW), axis=1)
     power = np.maximum(power / (power.max(axis=1, keepdims=True) + 1e-300), EMPTY_BAND)

@@ -3,8 +3,7 @@
 If the products of some columns are G = L Lᵀ, then L[i, i]² is what the earlier columns leave of column i's
 squares, and L[i, j]² is what column j adds to explaining them.
 
-Every first result waits for these loops to compile. So each is small, and Python calls them in turn: numba
-compiles a loop again inside each loop that calls it.
+Every first result waits for these loops to compile, so they are few and plain.
 """
 
 import math
@@ -53,14 +52,8 @@ class Products(NamedTuple):
 
 def fit_groups(products: Products, basis: list[int], groups: np.ndarray) -> np.ndarray:
     """`GroupFits` as rows. The `basis` is the conditions and then the target."""
-    gram, squares, cut, samples, free = products
-    count, size = groups.shape
-    columns = np.concatenate([basis, groups.ravel()])
-    rows, rest = np.empty((len(cut) + len(basis), len(columns))), np.zeros((count, size + 2, size + 2))
-    rank = _given(gram, squares, cut, columns, samples, rows, rest)
-    _factor(rest, samples)
-    (fits := np.empty((FIGURES, count)))[SAMPLES] = samples
-    _summarise(rest, size, samples - free + rank, fits)
+    fits = np.empty((FIGURES, len(groups)))
+    _fit_groups(*products, np.array(basis), groups.ravel(), fits)
     return fits
 
 
@@ -169,48 +162,50 @@ def _solve(factors: np.ndarray, matrices: np.ndarray, plus_identity: bool) -> No
 
 
 @compiled
-def _given(
+def _fit_groups(
     gram: np.ndarray,
     squares: np.ndarray,
     cut: np.ndarray,
-    columns: np.ndarray,
     samples: int,
-    rows: np.ndarray,
-    rest: np.ndarray,
-) -> int:
-    """Put what the conditions leave of each group's products in `rest`, in the order of `_summarise`.
+    free: int,
+    basis: np.ndarray,
+    members: np.ndarray,
+    fits: np.ndarray,
+) -> None:
+    """Factor the conditions once, and then what they leave of each group's products.
 
-    The `columns` are the conditions, the target and all the members. `rows` become those of Lᵀ across them,
-    after the `cut`, and end with what is left of the target's products. Returns the rank of the conditions.
+    The `rows` are the `cut`, then those of Lᵀ across all the columns, and then what is left of the target's.
     """
-    last, size, rank = len(rows) - 1, rest.shape[1] - 2, 0
-    target = last - len(cut)
+    count, target, last = fits.shape[1], len(basis) - 1, len(cut) + len(basis) - 1
+    size, width = len(members) // (count or 1), len(basis) + len(members)
+    rows, rest = np.empty((last + 1, width)), np.zeros((count, size + 2, size + 2))
     for j in range(len(rows)):
         own = j - len(cut)
-        products = cut[j] if own < 0 else gram[columns[own]]
-        for c in range(len(columns)):
-            rows[j, c] = products[np.uint64(columns[c])]
+        products = cut[j] if own < 0 else gram[basis[own]]
+        for c in range(width):
+            rows[j, c] = products[np.uint64(basis[c] if c <= target else members[c - len(basis)])]
         for m in range(0 if own < 0 else j):
             weight = rows[m, own]
-            for c in range(len(columns)):
+            for c in range(width):
                 rows[j, c] -= weight * rows[m, c]
         if 0 <= own < target:
             weight = 1 / math.sqrt(rows[j, own]) if rows[j, own] > COLLINEAR * samples else 0.0
-            rank += weight > 0
-            for c in range(len(columns)):
+            free -= weight > 0
+            for c in range(width):
                 rows[j, c] *= weight
-    for g in range(len(rest)):
-        first = target + 1 + g * size
-        rest[g, size + 1, size + 1] = rows[last, target]
+    for g in range(count):
+        first = len(basis) + g * size
+        fits[SAMPLES, g], rest[g, size + 1, size + 1] = samples, rows[last, target]
         for a in range(size):
-            i = first + a
-            rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[last, i]
+            member = members[g * size + a]
+            rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[last, first + a]
             for b in range(a + 1):
-                total = squares[columns[i]] if a == b else gram[columns[i], columns[first + b]]
+                total = squares[member] if a == b else gram[member, members[g * size + b]]
                 for m in range(last):
-                    total -= rows[m, i] * rows[m, first + b]
+                    total -= rows[m, first + a] * rows[m, first + b]
                 rest[g, a, b] = total
-    return rank
+    _factor(rest, samples)
+    _summarise(rest, size, samples - free, fits)
 
 
 @compiled
