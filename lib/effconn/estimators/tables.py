@@ -41,7 +41,7 @@ def renumbered(keys: np.ndarray) -> np.ndarray:
 def _add_digit(keys: np.ndarray, codes: np.ndarray, offset: int, alphabet: int, places: np.ndarray) -> None:
     for r in range(len(places)):
         code = codes[np.uint64(offset + places[r])]
-        keys[r] = keys[r] * alphabet + code if code | keys[r] >= 0 else -1
+        keys[r] = keys[r] * alphabet + code if (code | keys[r]) >= 0 else -1
 
 
 def sort_rows(keys: np.ndarray, symbols: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -98,14 +98,12 @@ def count_bits(
     `by_time` runs backwards in time with the nodes side by side, so a row's columns are one run of bytes.
     A single column counts as a pair with itself, whose table keeps only its two ends.
     """
-    tables = np.empty((len(groups), len(cells) - 1, 2 ** groups.shape[1]), np.int64)
+    tables = np.zeros((len(groups), len(cells) - 1, 2 ** groups.shape[1]), np.int64)
     # For each column, 64 rows as the bits of one word. They are laid a byte at a time, which vectorises.
     octets, words = np.zeros(columns, np.uint8), np.zeros(columns, np.uint64)
-    ones, both = np.zeros(columns, np.int64), np.zeros(len(groups), np.int64)
     for cell in range(len(cells) - 1):
-        start, stop = cells[cell], cells[cell + 1]
-        ones[:], both[:] = 0, 0
-        for first in range(start, stop, 64):
+        stop = cells[cell + 1]
+        for first in range(cells[cell], stop, 64):
             for eighth in range(first, first + 64, 8):
                 octets[:] = 0
                 for r in range(eighth, min(eighth + 8, stop)):
@@ -114,14 +112,12 @@ def count_bits(
                         octets[column] += octets[column] + row[column]
                 for column in range(columns):
                     words[column] = words[column] << np.uint64(8) | octets[column]
-            for column in range(columns):
-                ones[column] += _population(words[column])
             for g in range(len(groups)):
-                both[g] += _population(words[np.uint64(groups[g, 0])] & words[np.uint64(groups[g, -1])])
-        for g in range(len(groups)):
-            a, b = ones[groups[g, 0]], ones[groups[g, -1]]
-            tables[g, cell, 1], tables[g, cell, -2] = b - both[g], a - both[g]
-            tables[g, cell, 0], tables[g, cell, -1] = stop - start - a - b + both[g], both[g]
+                a, b = words[np.uint64(groups[g, 0])], words[np.uint64(groups[g, -1])]
+                tables[g, cell, 0] += min(stop - first, 64) - _population(a | b)
+                tables[g, cell, 1] += _population(b & ~a)
+                tables[g, cell, -2] += _population(a & ~b)
+                tables[g, cell, -1] += _population(a & b)
     return tables
 
 

@@ -21,7 +21,6 @@ __all__ = [
     "analytic",
     "any_of",
     "check_surrogate",
-    "log_p_among",
     "make_test",
     "passes",
     "q_values",
@@ -39,7 +38,7 @@ def analytic(
     bits: np.ndarray,
     samples: np.ndarray,
     level: float,
-    log_weights: np.ndarray | None = None,
+    log_weights: np.ndarray | float = 0,
 ) -> Any:
     """The estimator's own null distribution. A group that has no chance of being chosen gets NaN.
 
@@ -48,26 +47,19 @@ def analytic(
     round_ = question.round
     if len(groups) == 1 or level > LOOSE_LEVEL:
         return round_.log_p(groups)
-    log_p, top = bits + np.nan, int(bits.argmax())
-    log_p[top : top + 1] = log_p_among(round_, groups, slice(top, top + 1))
-    if log_p.item(top) <= math.log(level) + (0 if log_weights is None else log_weights.item(top)):
+    among = getattr(round_, "log_p_among", lambda _, chosen: round_.log_p(groups[chosen]))
+    log_p, top, log_level = bits + np.nan, bits.argmax(), math.log(level) + log_weights
+    log_p[top : top + 1] = among(groups, slice(top, top + 1))
+    if (log_p <= log_level)[top]:
         return log_p
-    log_level = math.log(level) + (0 if log_weights is None else log_weights)
     # The likelihood ratio is 2^(samples × bits). To pass a strict level, it must be well above 1 / √level.
     promising = samples * bits * -math.log(4) <= log_level
     if hasattr(round_, "least_log_p"):
         promising &= round_.least_log_p(groups) <= log_level + math.log(LEEWAY)
     promising[top] = False
     if len(chosen := promising.nonzero()[0]):
-        log_p[chosen] = log_p_among(round_, groups, chosen)
+        log_p[chosen] = among(groups, chosen)
     return log_p
-
-
-def log_p_among(round_: Any, groups: np.ndarray, chosen: np.ndarray | slice) -> Any:
-    """ln p of some of the groups whose bits were just asked for, by the estimator's own null."""
-    return (
-        round_.log_p_among(groups, chosen) if hasattr(round_, "log_p_among") else round_.log_p(groups[chosen])
-    )
 
 
 def check_surrogate(surrogate: Surrogate) -> None:
