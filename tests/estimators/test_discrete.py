@@ -10,6 +10,7 @@ from scipy import stats
 
 from effconn import Discrete
 from effconn.data.columns import Columns
+from effconn.estimators import discrete
 from effconn.significance import LEEWAY
 
 
@@ -126,6 +127,21 @@ def test_many_groups_of_bits_score_as_each_does_alone(size):
         (round_.log_p(groups), round_.log_p),
     ]:
         assert together == pytest.approx([method(group[None])[0] for group in groups])
+
+
+@pytest.mark.parametrize("alphabet", [2, 3, 70])
+def test_batches_change_no_result(alphabet, monkeypatch):
+    model = Discrete().bind(Columns(np.random.default_rng(0).integers(alphabet, size=(6, 300)) * 1.0))
+    groups, chosen = np.array(list(combinations(range(1, 6), 2))), np.array([7, 2])
+
+    def results():
+        round_ = model.given(0, [])
+        null = round_.null(groups[0], "rotate", 5, np.random.default_rng(0))
+        return np.hstack([*round_.bits(groups), round_.log_p_among(groups, chosen), null])
+
+    at_once = results()
+    monkeypatch.setattr(discrete, "MOST_COUNTS", 1)
+    assert_array_equal(results(), at_once)
 
 
 def test_the_floor_of_p_spares_no_group_that_could_pass():

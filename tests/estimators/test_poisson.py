@@ -35,6 +35,14 @@ def test_tail_is_binomial(observed):
     assert log_tail(np.array([observed, 8.0]), 200) == pytest.approx(np.log(2 * tail))
 
 
+def test_bursts_in_both_nodes_count_once():
+    x = np.zeros((4000, 2))
+    starts = np.arange(100, 4000, 200)
+    x[starts[:, None] + np.arange(5), 0] = x[starts[::4, None] + np.arange(1, 6), 1] = 1
+    # Of 20 equal bursts, 5 are answered by 5 events each: Σ (o - 1.25)² / 25.
+    assert EventModel(ec.Recording(x), 4).given(1, []).clumping(2) == pytest.approx(3.75)
+
+
 def test_fit_is_that_of_a_poisson_regression():
     rng = np.random.default_rng(0)
     x = rng.random((20_000, 3)) < 0.03

@@ -36,16 +36,16 @@ def score(
     scores = np.zeros((3, len(tables)))
     for g, table in enumerate(tables):
         total, samples, degrees = _statistic(table, strata, n_log_n)
-        scores[BITS, g], scores[SAMPLES, g] = (
-            np.rint(total / max(samples, 1) / math.log(2) / GRID) * GRID,
-            samples,
-        )
-        if total > NEGLIGIBLE and with_p:
+        scores[BITS, g] = np.rint(total / max(samples, 1) / math.log(2) / GRID) * GRID
+        scores[SAMPLES, g] = samples
+        if total <= NEGLIGIBLE:
+            continue
+        if with_p:
             scores[LOG_P, g] = _log_tail(total, table, strata, n_log_n, log_factorial)
-        elif total > NEGLIGIBLE:
-            scores[LOG_P, g] = (
-                _log_gamma_tail(total, degrees / 2, degrees / 2) if degrees else -total - SPARSE_MARGIN
-            )
+        elif degrees:
+            scores[LOG_P, g] = _log_gamma_tail(total, degrees / 2, degrees / 2)
+        else:
+            scores[LOG_P, g] = -total - SPARSE_MARGIN
     return scores
 
 
@@ -106,9 +106,8 @@ def draw(
                 for state in range(len(deck)):
                     others -= deck[state]
                     counter += np.uint64(0x9E3779B97F4A7C15)
-                    dealt[cell, state] = got = _hypergeometric(
-                        deck[state], others, wanted, counter, log_factorial
-                    )
+                    got = _hypergeometric(deck[state], others, wanted, counter, log_factorial)
+                    dealt[cell, state] = got
                     deck[state] -= got
                     wanted -= got
         nats[d] = _statistic(dealt, strata, n_log_n)[0]

@@ -213,7 +213,9 @@ def scan(
     """For each source and each point that is `asked` about: a radius, and the counts n of others within it.
 
     The radius is `fixed`, or if that is 0 the distance in (X, Y, Z) to neighbour number len(rungs). A point
-    that is a gap, or has too few neighbours, gets a radius of 0.
+    that is a gap, or has too few neighbours, gets a radius of 0. The search first tries a little more than
+    the reach that the latest points needed.
+
     Fills `radii` and `terms` (table[n_xyz] - table[n_xz], table[n_z] - table[n_yz]) by (source, point).
     """
     blocks, count, size, _ = sources.shape

@@ -154,7 +154,9 @@ class EventModel:
         total, samples = self.sizes[target]
         fired, rate = np.zeros((2, len(self.is_row)), np.float32)
         events = self.events[target][self.is_row[self.events[target]]]
-        fired[events], rate[self.is_row], rate[self.gaps[target]] = 1, total / max(samples, 1), 0
+        fired[events] = 1
+        rate[self.is_row] = total / max(samples, 1)
+        rate[self.gaps[target]] = 0
         blocks = [self.trial] if self.by_trial else []
         if self.by_age:  # Blocks of equal count are narrow where a response is sharp.
             edges = np.unique(np.sort(self.age[events])[BLOCK:-BLOCK:BLOCK])
