@@ -48,13 +48,13 @@ class SameTime:
         Only pairs of targets are tested. The other nodes serve as conditions, and count in `overall_p`.
         """
         errors = np.pad(residuals, [(0, len(study.covariates)), (0, 0)])
-        nodes = len(study.allowed)
+        nodes = len(errors)
         seen = (abs(errors) > 1e-9) * 1.0  # An exact fit leaves only rounding, like a gap.
         samples = seen @ seen.T
         errors = unit_rows(errors * seen) * samples.diagonal()[:, None] ** 0.5
         measured = ~np.eye(nodes, dtype=bool) & (samples > 2 * SPARE)
         plain = (errors @ errors.T / samples.clip(1)).clip(-NEAR_ONE, NEAR_ONE)
-        free, size = np.where(measured, samples - 3, np.nan), plain**2 * measured
+        free, floor = np.where(measured, samples - 3, np.nan), floor_of(plain**2 * measured)
 
         # A weaker pair cannot pass at any usual rate, so its variance is left as it is.
         shortlist = np.triu(_q_values(plain, free) < 0.5)
@@ -71,22 +71,19 @@ class SameTime:
         is_tied = is_near & measured & (overall_p < constants.CHECK_LEVEL)
 
         is_target = np.isin(range(nodes), study.targets)
-        weakest = _weakest(plain, free)
+        weakest = weakest_partials(plain, squares > PLAUSIBLE, MOST_CONDITIONS)
         free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan
-        return cls(weakest, samples, free, floor_of(size), np.zeros_like(measured), is_tied, overall_p)
+        return cls(weakest, samples, free, floor, np.zeros_like(measured), is_tied, overall_p)
 
     def net_of(self, nodes: np.ndarray, model: Ties) -> "SameTime":
         """The evidence that is left, given a model of these nodes, and the directions that it gives.
 
-        A pair keeps what it has in the model's correlation of the nodes' own shocks, or else the χ² that the
-        model leaves unexplained. The model fits, so it needs no floor.
+        A pair with a tie keeps what it has in the model's correlation of the nodes' own shocks. Any other
+        keeps the χ² that the model leaves unexplained. The model fits, so it needs no floor.
         """
         among, other = np.ix_(nodes, nodes), deepcopy(self)
-        # An untested node, such as a covariate, can still be a condition.
-        free = np.nan_to_num(self.free[among], nan=self.samples.max(initial=1))
-        left = np.maximum(
-            abs(_weakest(model.correlation, free)), np.tanh(np.sqrt(model.unexplained() / free))
-        )
+        free = np.nan_to_num(self.free[among], nan=self.samples.max())  # for untested nodes, too
+        left = np.where(model.tied, abs(model.correlation), np.tanh(np.sqrt(model.unexplained / free)))
         other.correlation[among] = left = self.correlation[among].clip(-left, left)
         other.oriented[among], other.floor[among] = model.oriented, 0
         other.is_tied[among] &= (_chi_square(left, free) > PLAUSIBLE) & ~(model.oriented | model.oriented.T)
@@ -148,7 +145,3 @@ def _q_values(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
     above, q = np.triu(~np.isnan(free)), np.full(free.shape, np.nan)
     q[above] = q_values(special.erfc(np.sqrt(_chi_square(correlation[above], free[above]) / 2)))
     return np.fmin(q, q.T)
-
-
-def _weakest(correlation: np.ndarray, free: np.ndarray) -> np.ndarray:
-    return weakest_partials(correlation, _chi_square(correlation, free) > PLAUSIBLE, MOST_CONDITIONS)

@@ -53,7 +53,7 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
             log_chi_square_tail(left), [part], f"It can be explained by {words}."
         )
     # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
-    is_modelled = ~(same_time.is_tied | model.ties.model.is_mixed)
+    is_modelled = ~(same_time.is_tied | model.ties.is_mixed)
     lines = {number: test._replace(is_modelled=is_modelled[test.pair]) for number, test in lines.items()}
     return table.changed(lines), same_time, model
 

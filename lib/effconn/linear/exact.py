@@ -11,7 +11,6 @@ SLACK = 3  # times the variance that rounding should leave, for chance and for r
 EXTREMES = 16  # values at each end of the range in which to look for a grid
 SAME_GAP = 1e-3  # of the smallest gap between values: gaps that differ by less are equal
 FEWEST_SPARE = 10  # degrees of freedom; with these, chance almost never leaves as little as `MOST_LEFT`
-MOST_INFLATION = 1e6  # of a coefficient's variance by the other columns; an inverse then keeps 16 - 6 digits
 
 
 def rounding(values: np.ndarray) -> np.ndarray:
@@ -43,12 +42,12 @@ def determined(values: np.ndarray, errors: np.ndarray | None = None) -> np.ndarr
     Rounding would leave Σ wⱼ² errorⱼ.
     `errors` takes the place of the rows' `rounding`, for values that no longer show it.
     """
-    complete = values[:, seen] if not (seen := ~np.isnan(values).any(axis=0)).all() else values
+    complete = values.compress(~np.isnan(values).any(axis=0), axis=1)
     count, samples = complete.shape
     if not can_tell(count, samples):
         return np.zeros(count, bool)
-    centred = complete - complete.mean(axis=1, keepdims=True)
-    products = centred @ centred.T
+    complete = complete - complete.mean(axis=1, keepdims=True)
+    products = complete @ complete.T
     lengths = np.sqrt(products.diagonal()) + 1e-150
     inverse = precision_of(products / np.outer(lengths, lengths), 1)
     left = samples / (samples - count) / inverse.diagonal()
@@ -68,9 +67,3 @@ def redundant(values: np.ndarray, errors: np.ndarray | None = None) -> tuple[lis
         kept = kept[kept != found[-1]]
         found = kept[determined(values[kept], None if errors is None else errors[kept])]
     return members.tolist(), spare
-
-
-def sound_inverse(gram: np.ndarray, samples: int) -> np.ndarray | None:
-    """The inverse of standardised columns' products, unless some of them nearly fix another."""
-    inverse = precision_of(gram, samples)
-    return inverse if samples * inverse.max() < MOST_INFLATION else None

@@ -1,43 +1,34 @@
 """A model with some parameters free: its fit by Fisher scoring, its criterion, and its score tests."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
-from scipy.linalg import lapack
 
-from effconn.sensors.constants import CLOSE_FIT, LEAST_CHANCE, LEVEL, STEPS
+from effconn.linear.cholesky import precision_of
+from effconn.sensors.constants import CLOSE_FIT, LEAST_CHANCE, LEVEL, NEGLIGIBLE, STEPS
 from effconn.sensors.specification import Specification
 from effconn.sensors.whittle import StateSpace
 
 RIDGE = 1e-7  # on the information's diagonal: an unidentified parameter gets a huge variance, not an error
 DAMPING = 1e-3  # Marquardt's own first value
-NEGLIGIBLE = 2  # a gain in χ² that is not worth another step, being less than any penalty
-
-
-class Absent(NamedTuple):
-    """Some fixed parameters, net of the free ones."""
-
-    shared: np.ndarray  # the information that they share with those, as [active, absent]
-    slopes: np.ndarray  # by how much the free ones would give way to them, in the same form
-    score: np.ndarray
-    information: np.ndarray  # the diagonal alone
 
 
 class Model:
     """A point, and which parameters are free."""
 
     def __init__(self, point: StateSpace, free: np.ndarray) -> None:
-        self.point, self.free, self.spec = point, free, point.spec
-        chance = max(self.spec.spectrum.chance, LEAST_CHANCE)
-        self.used = free & (point.values > self.spec.lower)
+        self.point, self.free = point, free
+        self.spec = spec = point.spec
+        self.used = free & (point.values > spec.lower)
+        #: The nodes, and the drivers that it has.
+        self.states = spec.nodes + free[spec.driver].sum()
+        chance = max(spec.spectrum.chance, LEAST_CHANCE)
         #: The overdispersion, by which gains in χ² are discounted.
         self.scale = max(point.deviance / chance, 1)
         #: The extended BIC of a quasi-likelihood: past chance's C, a deviance D counts as C + C ln(D / C).
-        self.ebic = (
-            min(point.deviance, chance) + chance * np.log(self.scale) + self.spec.penalty[self.used].sum()
-        )
+        self.ebic = min(point.deviance, chance) + chance * np.log(self.scale) + spec.penalty @ self.used
 
     def __lt__(self, other: "Model") -> bool:
         return self.ebic < other.ebic
@@ -48,11 +39,6 @@ class Model:
         deviance = self.point.deviance
         degrees = max(self.spec.spectrum.chance - self.used.sum(), 1)
         return deviance < CLOSE_FIT * degrees or special.chdtrc(degrees, deviance) > LEVEL
-
-    @property
-    def is_mixed(self) -> bool:
-        """Whether leaks are the rule among the sensors."""
-        return np.sum(self.free & self.spec.leak) > self.spec.nodes
 
     def pairs(self, kind: np.ndarray) -> np.ndarray:
         """Whether the model has a parameter of this kind, as [source node or driver, target node]."""
@@ -70,26 +56,26 @@ class Model:
     def _information(self) -> np.ndarray:
         return self.point.information(self.active, self.active)
 
-    def _cholesky(self, damping: float) -> np.ndarray:
-        return np.linalg.cholesky(damped(self._information, damping)).T
-
     @cached_property
     def covariance(self) -> np.ndarray:
         """Of the estimates of the active parameters."""
-        root = lapack.dtrtri(self._cholesky(RIDGE))[0]
-        return root @ root.T
+        return precision_of(damped(self._information, RIDGE), 1)
 
-    def absent(self, places: np.ndarray) -> Absent:
-        shared = self.point.information(self.active, places)
-        own = self.point.own_information(places)
+    def absent(self, places: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Three things about some fixed parameters.
+
+        By how much the active ones would give way to them, and the information that they share, both as
+        [active, fixed]; and their scores, net of the active ones'.
+        """
+        shared, score = self.point.information(self.active, places), self.point.score
         slopes = self.covariance @ shared
-        left = np.maximum(own - np.vecdot(shared.T, slopes.T), 0) + RIDGE * (own + 1)
-        return Absent(shared, slopes, self.point.score[places] - self.point.score[self.active] @ slopes, left)
+        return slopes, shared, score[places] - score[self.active] @ slopes
 
     def modification_indices(self, places: np.ndarray) -> np.ndarray:
         """The χ² that each of these absent parameters would gain: Rao's score test (Sörbom, 1989)."""
-        absent = self.absent(places)
-        return absent.score**2 / absent.information
+        slopes, shared, score = self.absent(places)
+        own = self.point.own_information(places)
+        return score**2 / (np.maximum(own - np.vecdot(shared.T, slopes.T), 0) + RIDGE * (own + 1))
 
     def freed(self, places: Any) -> "Model":
         free = self.free.copy()
@@ -98,16 +84,15 @@ class Model:
 
     def fitted(self) -> "Model":
         """Fisher scoring with Marquardt's damping λ. The step is (F + λ diag F)⁻¹ times the score."""
-        model, damping, steps = self, DAMPING, 0
-        while steps < STEPS and np.isfinite(model.ebic):
+        model, damping = self, DAMPING
+        for _ in range(STEPS):
             score, values = model.point.score[model.active], model.point.values.copy()
-            step = lapack.dpotrs(model._cholesky(damping), score)[0]
-            if not (step @ score > NEGLIGIBLE * model.scale and next(self.spec.budget, 0)):
+            step = np.linalg.solve(damped(model._information, damping), score)
+            if not (np.mean(step * score) > NEGLIGIBLE * model.scale and next(self.spec.budget, 0)):
                 break
             values[model.active] += step
-            other = StateSpace(self.spec, values)
-            if other.deviance < model.point.deviance:
-                model, damping, steps = Model(other, self.free), damping / 5, steps + 1
+            if (point := StateSpace(self.spec, values)).deviance < model.point.deviance:
+                model, damping = Model(point, self.free), damping / 5
             else:
                 damping = 10 * max(damping, DAMPING)
         return model

@@ -31,17 +31,15 @@ def disputed(model: Model, ties: Ties, linked: Model, places: np.ndarray) -> np.
 def reasons(model: Model, ties: Ties, places: np.ndarray, names: np.ndarray) -> Iterator[tuple[str, str]]:
     """For each absent link, the part and the words of the fault whose omission does most to make it appear.
 
-    Omitting θ shifts the link's score by θ times the information that they share, net of the other links'.
+    Omitting θ biases a link by θ times the slope at which the link gives way to it.
     """
     spec, values = model.spec, model.point.values.copy()
     # A driver acts as a whole, in proportion to the variance of its shocks.
-    drivers = spec.source[model.free & spec.driver]
-    faults = np.append(np.flatnonzero(spec.noise | model.used & spec.tie), spec.at(-1, drivers, drivers))
+    faults = np.flatnonzero(spec.noise | spec.driver_shock | model.used & spec.tie)
     values[faults] = RIDGE
-    bare = Model(StateSpace(spec, values), model.free & (spec.link | spec.own | spec.shock))
-    absorbed = bare.absent(places).slopes.T @ bare.point.information(bare.active, faults)
-    for shifts in (bare.point.information(places, faults) - absorbed) * model.point.values[faults]:
-        fault = faults[abs(shifts).argmax()]
+    bare = Model(StateSpace(spec, values), model.free & (spec.link | spec.own | spec.shock)).freed(places)
+    biases = bare.absent(faults)[0][bare.active.searchsorted(places)] * model.point.values[faults]
+    for fault in faults[abs(biases).argmax(axis=1)]:
         a, b = sorted([spec.source[fault], spec.target[fault]])
         if spec.noise[fault]:
             yield NOISE, f"noise in the sensor of {names[a]}"

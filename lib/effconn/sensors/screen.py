@@ -21,21 +21,18 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
     shocks, fits = np.zeros_like(columns.series), []
     for node, own in enumerate(lags):
         (sources,) = own.nonzero()
-        terms = np.append(columns.at(sources, own[sources]), node)
-        values, rows = columns.complete(terms)
-        inverse = whitening(values @ values.T, rows.sum())
-        shocks[node, columns.rows[rows]] = inverse[-1] @ values
-        fits.append((sources, terms, rows, inverse))
+        terms = np.concatenate([columns.at(sources, own[sources]), [node]])
+        values, is_whole = columns.complete(terms)
+        inverse = whitening(values @ values.T, len(is_whole))
+        shocks[node][columns.rows[is_whole]] = inverse[-1] @ values
+        fits.append((sources, terms, is_whole, inverse))
     score, variance = np.zeros((2, columns.nodes))
     lagged = columns.holding(shocks)
-    for sources, terms, rows, inverse in fits:
-        earlier = lagged.take(terms[:-1], rows)
-        weights = inverse[-1, :-1] * np.sqrt(rows.sum())
-        along = earlier @ columns.take(terms, rows).T @ inverse.T
-        score[sources] += weights * along[:, -1] * np.sqrt(rows.sum())
-        variance[sources] += weights**2 * (
-            np.vecdot(earlier, earlier) - np.vecdot(along[:, :-1], along[:, :-1])
-        )
+    for sources, terms, is_whole, inverse in fits:
+        earlier, weights = lagged.take(terms[:-1], is_whole), inverse[-1, :-1]
+        along = inverse @ (columns.take(terms, is_whole) @ earlier.T)
+        score[sources] += weights * along[-1] * earlier.shape[1] ** 0.5
+        variance[sources] += weights**2 * (np.vecdot(earlier, earlier) - np.sum(along[:-1] ** 2, axis=0))
     z = score / np.sqrt(np.maximum(variance, 1e-30))
     # One very noisy sensor, or many slightly noisy ones.
     return 2 * min(2 * len(z) * special.ndtr(-abs(z).max()), special.ndtr(-z.sum() / np.sqrt(len(z))))

@@ -25,8 +25,10 @@ class Ties:
         for a, b in np.argwhere(self.leaking):
             self.leaking[a, b] = self._is_still_needed(a, b, self._link(a, b))
         self.leaking &= self.leaking.T
-        #: Whether it counts as one. Any other leak is how a fast link looks through slow sensors.
-        self.leaky = self.leaking | (leak | leak.T) & model.is_mixed
+        #: Whether leaks are the rule among the sensors.
+        self.is_mixed = leak.sum() > spec.nodes
+        #: Whether the tie counts as a leak. Any other leak is how a fast link looks through slow sensors.
+        self.leaky = self.leaking | (leak | leak.T) & self.is_mixed
         #: The same-time links that can be neither the reverse, nor a leak, nor a shared shock.
         self.oriented = instant & ~instant.T
         for a, b in np.argwhere(self.oriented):
@@ -44,12 +46,10 @@ class Ties:
         #: Noise, drivers and leaks have no part in it.
         self.correlation = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
 
-    def unexplained(self) -> np.ndarray:
-        """The χ² that each pair with no tie would gain from a shared shock."""
-        squares = np.zeros(self.tied.shape)
-        a, b = np.nonzero(np.tril(~self.tied, -1))
-        squares[a, b] = self.model.modification_indices(self.model.spec.at(-1, a, b))
-        return squares + squares.T
+        #: The χ² that each pair would gain from a shared shock.
+        self.unexplained = np.zeros(tied.shape)
+        a, b = np.tril_indices(spec.nodes, -1)
+        self.unexplained[a, b] = self.unexplained[b, a] = model.modification_indices(spec.at(-1, a, b))
 
     def _link(self, source: int, target: int) -> np.ndarray:
         return self.model.spec.at(np.arange(NEAR + 1), target, source)
@@ -67,7 +67,7 @@ class Ties:
         """
         model, new = self.model, instead[~self.model.free[instead]]
         tested = np.isin(model.active, np.setdiff1d(self._between(a, b), instead))
-        shared, slopes, score, _ = model.absent(new)
+        slopes, shared, score = model.absent(new)
         left = damped(model.point.information(new, new), RIDGE) - shared.T @ slopes
         shift = slopes[tested] @ np.linalg.inv(left)
         estimate = model.point.values[model.active[tested]] - shift @ score
