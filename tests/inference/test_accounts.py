@@ -15,8 +15,8 @@ from effconn.papers.study import Study
 TIME = np.arange(1000)[:, None]
 
 
-def accounts(data):
-    return accounts_of(Prepared(Study(data), ec.Gaussian(), 2, SAFEGUARDS, 0))
+def accounts(data, safeguards=SAFEGUARDS):
+    return accounts_of(Prepared(Study(data), ec.Gaussian(), 2, safeguards, 0))
 
 
 def noise(seed=0):
@@ -25,6 +25,27 @@ def noise(seed=0):
 
 def test_clean_recordings_seldom_get_a_second_account():
     assert sum(len(accounts(noise(seed))) > 1 for seed in range(40)) <= 4
+
+
+def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term():
+    recordings = (ec.simulate.sparse_network(5000, nodes=20, rng=seed).series for seed in range(20))
+    assert sum(len(accounts(series)) > 1 for series in recordings) <= 3
+
+
+@pytest.mark.parametrize("samples", [400, 10_000])
+def test_a_cycle_that_would_shift_a_links_z_by_two_gets_its_account(samples):
+    share, time = 2 / samples**0.5, np.arange(samples)[:, None]
+    recordings = np.random.default_rng(0).normal(size=(10, samples, 4)) + (2 * share) ** 0.5 * np.sin(
+        time / 3
+    )
+    assert all("cycles" in accounts(series)[-1].names for series in recordings)
+
+
+def test_the_recording_as_it_is_knows_whites_factor_for_the_weights_that_it_lacks():
+    sizes = np.where(TIME > 800, 10, 1)
+    recorded, weighted = accounts(noise() * sizes, ["shared volatility"])
+    assert_allclose(recorded.dispersion, np.mean(sizes**4) / np.mean(sizes**2) ** 2, rtol=0.1)
+    assert (weighted.dispersion == 1).all()
 
 
 @pytest.mark.parametrize(

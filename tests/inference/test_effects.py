@@ -39,6 +39,11 @@ def test_every_regression_gives_the_net_effect_of_every_pair(name):
     assert network.to_networkx().edges["0", "1"]["effect"] == found.effect
 
 
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_a_unit_that_all_the_nodes_share_changes_no_effect(unit):
+    pd.testing.assert_frame_equal(ec.infer(mixed() * unit).effects, ec.infer(mixed()).effects)
+
+
 @pytest.mark.parametrize("kind", ["pairwise", "conditional"])
 def test_grangers_effect_is_statsmodels_sum_of_coefficients(kind):
     frame = pd.DataFrame(mixed(300))

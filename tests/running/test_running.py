@@ -52,8 +52,9 @@ def test_joblib_can_limit_the_cores(monkeypatch):
         assert len(set(for_each_target(lambda _: time.sleep(0.01) or threading.get_ident(), range(5)))) == 1
 
 
-def test_processes_keep_the_order():
-    with joblib.parallel_config(backend="loky", n_jobs=2):
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_processes_keep_the_order(backend):
+    with joblib.parallel_config(backend=backend, n_jobs=2):
         results = for_each_target(lambda target: (target, os.getpid()), [3, 1, 2])
     assert [target for target, pid in results if pid != os.getpid()] == [3, 1, 2]
 

@@ -31,6 +31,7 @@ from effconn.linear.scaling import standardised
 # Budgets of memory.
 BATCH = 60_000  # products of members with conditions at once, to stay in the cache
 LATEST = 8  # the sets of rows and deep lags whose products are kept
+NOTHING = np.empty((1, 0), int)  # a group with no members
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,7 @@ class SummedRound:
 
     def entropy(self) -> float:
         """The differential entropy ½ log₂ (2πe variance). It depends on the target's unit."""
-        return self.entropy_with(np.empty(0, np.int64))
-
-    def entropy_with(self, group: np.ndarray) -> float:
-        fit = GroupFits._make(self._rows(group[None]).ravel().tolist())
+        fit = GroupFits._make(self._rows(NOTHING).ravel().tolist())
         if not fit.samples:
             return np.nan
         variance = fit.squares / fit.samples * self.scale(self.basis[-1]) ** 2

@@ -10,10 +10,12 @@ from scipy import special
 from effconn.inference import constants
 from effconn.inference.deterministic import Deterministic
 from effconn.inference.prepare import Prepared
-from effconn.inference.safeguards import BASELINES, EVENTS, EVOKED, TREND
+from effconn.inference.safeguards import BASELINES, CYCLES, EVENTS, EVOKED, SHIFTS, TREND
 from effconn.inference.weights import weights_of
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.blocks import less_means
+
+MOST_DISPERSION = 30  # so that a level to this power is still a float
 
 
 class Account(NamedTuple):
@@ -23,6 +25,7 @@ class Account(NamedTuple):
     x: np.ndarray  # (reading, sample), with each gap at the latest value
     known: np.ndarray  # further series that every target is conditioned on, in the same sample
     price: np.ndarray  # what each reading must gain, in χ², for it to be the likelier
+    dispersion: np.ndarray  # how many times the usual χ² chance gives each, if it lacks weights that it needs
     spent: int = 0  # the coefficients that were fitted to each reading
     weights: np.ndarray | float = 1  # of each sample
     periods: tuple[float, ...] = ()  # of the cycles that it lacks, in samples
@@ -39,7 +42,7 @@ def accounts_of(data: Prepared) -> list[Account]:
     A clean one has only the first.
     """
     x, blocks = data.held(data.x), []
-    recorded = plain = Account((), x, x[:0], np.zeros(len(x)))
+    recorded = plain = Account((), x, x[:0], np.zeros(len(x)), np.ones(len(x)))
     # A time course takes two trials to tell.
     shared_age = data.age.clip(0, np.sort(data.lengths)[-2:][0])
     for name, labels, test in [(BASELINES, data.trial, _levels_differ), (EVOKED, shared_age, _is_evoked)]:
@@ -49,7 +52,8 @@ def accounts_of(data: Prepared) -> list[Account]:
             plain = plain.less([name], data.net_of(blocks, plain.x), labels.max(), 0)
 
     accounts, (shocks, _) = [plain], data.shocks(plain.x)
-    for by_trial in (False, True)[: len(data.lengths)]:
+    is_wanted = not {TREND, CYCLES, SHIFTS}.isdisjoint(data.safeguards)
+    for by_trial in (False, True)[: len(data.lengths) * is_wanted]:
         search = Deterministic(data, plain.x, shocks, blocks, by_trial)
         kinds = {term.kind for term in search.terms}
         # A kind that suits some nodes may be another's signal, as a step is to a thermostat.
@@ -75,6 +79,11 @@ def accounts_of(data: Prepared) -> list[Account]:
         each = chain([shocks], (data.shocks(account.x)[0] for account in accounts[1:]))
         weights, names = weights_of(data, min(each, key=lambda own: np.log(own.var(axis=1) + 1e-300).sum()))
         accounts = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
+        if names:  # White's factor, for a source whose size is the shared one.
+            squares, sizes = shocks**2 + 1e-300, weights**-2
+            factors = squares @ sizes / squares.sum(axis=1) / sizes.mean()
+            recorded = recorded._replace(dispersion=np.ones(len(x)))
+            recorded.dispersion[data.predicted] = factors.clip(1, MOST_DISPERSION)
         if EVENTS in names:  # Their samples are all but dropped, so no likelihood with them can be compared.
             recorded = recorded._replace(price=recorded.price + np.inf)
     return [recorded, *accounts] if accounts[0].names else accounts

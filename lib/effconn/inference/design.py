@@ -44,9 +44,9 @@ class Design:
             for reading in np.flatnonzero(data.is_covariate & (data.partner < 0))
             for term in self._pasts[reading][: data.max_lag + 1]
         ]
-        #: Each node's first term at lag 1; and how much of each term one unit of its node makes.
+        #: Each node's first term at lag 1; and how much of each term its node's `spread` makes.
         self.nearest = np.flatnonzero(self.terms.lag == 1)[: data.nodes]
-        self.per_unit = 1 / data.unit[self.terms.reading % len(data.unit)]
+        self.per_spread = data.spread[self.terms.node] / data.unit[self.terms.reading % len(data.unit)]
         self._is_open = _open_terms(data, self.terms)
         self._bind()
 

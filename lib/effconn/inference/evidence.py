@@ -52,7 +52,7 @@ def tested(design: Design, targets: Any, claims: Sequence[Claim], rows: np.ndarr
 
     if data.needs.linear:
         claimed = [claim.term for claim in claims]
-        has_units = np.isfinite(data.unit[targets] * data.unit[terms.reading[claimed]])
+        has_units = np.isfinite(data.unit[targets] + data.unit[terms.reading[claimed]])
         signs = np.where(has_units & (terms.factor[claimed] < 0), np.sign(slopes), np.nan)
         sizes: Any = zip(np.log2(1 + gain) / 2, repeat(len(rows)), signs)
     else:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from effconn.estimators.gaussian import Summed
+from effconn.estimators.gaussian import NOTHING, Summed
 from effconn.estimators.tables import joint_states
 from effconn.estimators.tails import chi_square
 from effconn.inference import constants
@@ -24,7 +24,6 @@ from effconn.significance import Question, analytic, any_of, make_test
 
 NEAR = 10  # times the false discovery rate: a budget of time, for the robust tests
 BATCH = 30_000  # targets × rows that are regressed at once: a budget of memory
-NOTHING = np.empty((1, 0), int)  # a group with no members
 
 
 class Claim(NamedTuple):
@@ -178,7 +177,8 @@ class _Weighted:
         node = data.node[target]
         self.design, self.target = design, target
         self.sources = sources = np.count_nonzero(data.study.allowed[:, node]) or data.nodes
-        self.level = constants.SEARCH_LEVEL / sources
+        # Far out in the tail, ln p is in proportion to χ².
+        self.level = (constants.SEARCH_LEVEL / sources) ** design.account.dispersion.item(target)
         self.log_shares = terms.log_share.copy()
         if data.needs.linear:  # A needless own term makes no false link.
             self.log_shares[terms.sole == node] = math.log(constants.OWN_LEVEL / self.level)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, wrap_non_picklable_objects
 
 
 def results_from(
@@ -15,6 +15,7 @@ def results_from(
     if hasattr(backend, "client"):
         return _from_cluster(backend.client, job, targets)
     return_as = "generator" if getattr(backend, "supports_return_generator", False) else "list"
+    job = wrap_non_picklable_objects(job)  # It may be a closure.
     return zip(targets, Parallel(n_jobs, prefer="threads", return_as=return_as)(map(delayed(job), targets)))
 
 
