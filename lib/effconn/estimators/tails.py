@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import special
+from scipy.special import cython_special
 
 TINY = 1e-260  # a p that is about to underflow, and past which the first term of a series is enough
 
@@ -15,7 +16,8 @@ def log_f_tail(unexplained: np.ndarray | float, added: np.ndarray | float, free:
     By chance that share is Beta(free / 2, added / 2).
     """
     a, b = free * 0.5, added * 0.5
-    p = special.betainc(a, b, unexplained)
+    # A search asks for one at a time, which SciPy's plain function gives in a third of the time.
+    p = (cython_special if isinstance(unexplained, float) else special).betainc(a, b, unexplained)
     if _least(p) > TINY:
         return np.log(p)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -42,7 +44,7 @@ def log_t_tail(t: Any, free: Any) -> Any:
 
 def chi_square(log_p: float) -> float:
     """The χ² on one degree of freedom that has this ln p."""
-    return float(special.ndtri_exp(min(log_p, 0.0) - math.log(2))) ** 2
+    return cython_special.ndtri_exp(min(log_p, 0.0) - math.log(2)) ** 2
 
 
 def deflate(log_p: float, variance: float, degrees: int = 1) -> float:

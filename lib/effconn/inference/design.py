@@ -120,7 +120,8 @@ class Design:
 
     def nodes_of(self, term: int) -> list[int]:
         """The one or two that it reads."""
-        return sorted({self.terms.node.item(term), self.terms.partner.item(term)})
+        node, partner = self.terms.node.item(term), self.terms.partner.item(term)
+        return [node] if node == partner else [node, partner]
 
     def model(self, target: int) -> Any:
         """What the search asks. A regression's is on the rows that have the target and its last value."""

@@ -57,7 +57,7 @@ class Fit(Selection):
     """A selection with its design."""
 
     design: Design
-    log_share: float = 0  # of the error rates of its node's pairs
+    log_share: float = 0.0  # of the error rates of its node's pairs
 
     @property
     def node(self) -> int:
@@ -246,7 +246,7 @@ def _claims(design: Design, found: Search, near_misses: dict[int, float]) -> lis
     def of_chosen(term: int, *hiding: int) -> Claim:
         rest = [other for other in chosen if other not in (term, *hiding)]
         share = log_shares.item(term)
-        log_p = min(found.share(term, rest).log_p + share, 0)
+        log_p = min(found.share(term, rest).log_p + share, 0.0)
         if len(group := partners[term]) > 1:
             # It came in with the best of many groups, so it answers for the partners that were tried.
             joint = found.ask(set(rest) - set(group), np.array([group]), 1)[1].item()

@@ -11,7 +11,7 @@ from effconn.inference import safeguards
 from effconn.inference.evidence import tested
 from effconn.inference.selection import Claim, Fit, batches
 from effconn.papers.findings import Link
-from effconn.significance import any_of, q_values
+from effconn.significance.multiple import q_values, sidak
 
 Pair = tuple[int, int]  # source, target
 MATERIAL = 0.8  # A step is named as a reason if it leaves less than this share of a χ².
@@ -34,7 +34,7 @@ class Test(NamedTuple):
 
     def raised(self, log_p: float, names: Sequence[str], reason: str = "") -> "Test":
         """After one more test of its term, which has this ln p. The larger p counts."""
-        if not (log_p := float(any_of(log_p, self.log_share))) > self.log_p:
+        if not (log_p := sidak(float(log_p), self.log_share)) > self.log_p:
             return self
         if chi_square(log_p + self.log_share) > MATERIAL * chi_square(self.log_p + self.log_share):
             return self._replace(log_p=log_p)
@@ -82,7 +82,7 @@ def claimed(fit: Fit, claim: Claim) -> list[Test]:
     """A claim as the search made it, for each of its sources."""
     lag = fit.design.lag_of(claim.term)
     log_share = fit.log_share + claim.log_share
-    log_p = float(any_of(claim.log_p, log_share))
+    log_p = sidak(claim.log_p, log_share)
     return [
         Test(
             (source, fit.node),
