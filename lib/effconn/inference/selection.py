@@ -20,7 +20,7 @@ from effconn.linear.blocks import argmax_by, less_means
 from effconn.papers.findings import measured
 from effconn.running import for_each_target, target_rng
 from effconn.search import Search, Step, without
-from effconn.significance import Question, analytic, any_of, make_test
+from effconn.significance import Question, analytic, any_of, make_test, q_values
 
 NEAR = 10  # times the false discovery rate: a budget of time, for the robust tests
 BATCH = 30_000  # targets × rows that are regressed at once: a budget of memory
@@ -154,10 +154,9 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         found.run(max_group=2, prune=True)
 
     log_p, best, own_log_p = _unselected(design, found)
-    # Benjamini and Hochberg's cut is the rate times the share of pairs that pass. This target shows its own.
-    p = np.exp(log_p)
-    share = (np.count_nonzero(p < fdr) + len(found.selected)) / test.sources
-    near = p < fdr * min(NEAR * share, 1)
+    # Among many sources, a p that is just under the rate cannot pass: the target's own q-values show which.
+    p = np.exp(np.concatenate([log_p, [-np.inf] * len(found.selected)]))
+    near = ((p < fdr) & (q_values(p) < NEAR * fdr))[: data.nodes]
     claims = _claims(design, found, dict(zip(best[near].tolist(), own_log_p[near])))
     trace = [*map(test.unweighted, found.trace)]
     return Selection(target, found.background, found.selected, claims, log_p, best, misfit, trace)
@@ -176,7 +175,7 @@ class _Weighted:
         data, terms = design.data, design.terms
         node = data.node[target]
         self.design, self.target = design, target
-        self.sources = sources = np.count_nonzero(data.study.allowed[:, node]) or data.nodes
+        sources = np.count_nonzero(data.study.allowed[:, node]) or data.nodes
         # Far out in the tail, ln p is in proportion to χ².
         self.level = (constants.SEARCH_LEVEL / sources) ** design.account.dispersion.item(target)
         self.log_shares = terms.log_share.copy()
