@@ -41,6 +41,8 @@ TIMES = {
     "year and month name": {"Year": MONTHS.year, "Month": MONTHS.month_name()},
     "year and quarter name": {"year": 1960 + STEPS // 4, "quarter": [f"Q{step % 4 + 1}" for step in STEPS]},
     "year to hour": {"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "hour": HOURS.hour},
+    "before nanoseconds begin": {"year": 1659 + STEPS // 12, "month": STEPS % 12 + 1},
+    "weeks": {"year": 2020 + (STEPS + 40) // 53, "week": (STEPS + 40) % 53 + 1},
     "day of year": {"year": DAYS.year, "doy": DAYS.day_of_year},
     "half hours": {"Year": [2024] * 24, "DOY": 59 + (STEPS + 40) // 48, "Hour": (STEPS + 40) % 48 / 2},
     "day of year, as day": {"year": DAYS.year, "day": DAYS.day_of_year},
@@ -103,6 +105,11 @@ def test_node_with_a_suggestive_name_stays(read, check, table, name, kind):
 def test_growing_node_stays(read, check, table, kind):
     rng = np.random.default_rng(1)
     table.insert(0, "a", (rng.uniform(1.9, 2.1, 24) if kind == "smooth" else rng.random(24) < 0.6).cumsum())
+    check(read(table), table)
+
+
+def test_growing_node_in_three_sizes_of_step_stays(read, check, table):
+    table.insert(0, "a", np.resize([1.9, 2, 2.1, 2, 2.1, 1.9, 2.1], 24).cumsum().round(1))
     check(read(table), table)
 
 

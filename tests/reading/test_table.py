@@ -33,6 +33,8 @@ EXPECTED = pd.read_csv(io.StringIO(ROWS), names=["x", "y", "z"])
         "x , y , z\n" + ROWS.replace(",", " , "),
         "x\ty\tz\n" + ROWS.replace(",", " \t").replace("0.5 \t", "0.5\t\t"),
         "x y z\n" + ROWS.replace(",", "   ").replace(".", ","),
+        ("x,y,z\nraw,raw,raw\n" + ROWS).replace("\n", "\r\r\n"),
+        "".join(f"setting {n},on\n" for n in range(600)) + "x,y,z\n" + ROWS,
         "x|y|z\n" + ROWS.replace(",", "|"),
         '"x" "y" "z"\n'
         + "".join(f'"{n}" {row}\n' for n, row in enumerate(ROWS.replace(",", " ").splitlines(), 1)),
@@ -238,6 +240,7 @@ def test_rows_of_codes_under_the_names(read, check, codes):
         "# x y z\nm/s mm hPa\n",
         "x y z\n\nm/s mm hPa\n",
         "# made last week\n# x y z\n",
+        "#\n# x y z\n",
     ],
 )
 def test_units_are_not_taken_for_names(read, check, top):

@@ -8,9 +8,9 @@ from effconn.reading.tables import timestamps
 
 
 def arrange(times, trials=None):
-    trials = np.zeros(len(times), int) if trials is None else np.array(trials)
-    placement = timestamps.arrange(pd.Series(times, name="t"), trials, "row {}".format, "Resample.")
-    return placement.slots.tolist(), list(placement.lengths)
+    trials = pd.Series(trials or [0] * len(times))
+    placement = timestamps.arrange(pd.Series(times, name="t"), trials, "row {}".format)
+    return placement.slots.tolist(), np.diff([*placement.starts, placement.slots.max() + 1]).tolist()
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
@@ -48,6 +48,11 @@ def test_holidays_are_gaps_and_weekends_are_not():
         ["2024-12-19", "2024-12-20", "2024-12-23", "2024-12-24", "2024-12-26", "2024-12-27"]
     )
     assert arrange(days) == ([0, 1, 2, 3, 5, 6], [7])
+
+
+def test_a_working_week_may_begin_on_sunday():
+    days = pd.bdate_range("2024-03-05", periods=30, freq="C", weekmask="Sun Mon Tue Wed Thu")
+    assert arrange(days) == (list(range(30)), [30])
 
 
 @pytest.mark.parametrize("step", ["h", "30min"])

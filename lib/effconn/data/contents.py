@@ -11,7 +11,7 @@ import pandas as pd
 
 from effconn._util.wording import listed
 from effconn.data.columns import trial_and_age
-from effconn.data.names import Name, as_names, distinct, find
+from effconn.data.names import Name, as_names, distinct, find, places_of
 from effconn.data.units import TimeStep
 
 Symbols = dict[str, tuple[str, ...]]
@@ -65,13 +65,13 @@ class Contents:
         """The same trials with only these nodes, in this order. None keeps them all."""
         if names is None:
             return self
-        chosen = distinct(names)
-        return self.with_values(self.values[:, list(map(self.index, chosen))], chosen, self.symbols)
+        return self.with_values(self.values[:, places_of(names, self.names)], distinct(names), self.symbols)
 
     def with_values(self, values: np.ndarray, names: Sequence[str], symbols: Symbols) -> Self:
         """The same trials with other nodes. `values` is taken over as it is."""
         other = copy(self)
-        other.names, other.values = tuple(names), values
+        other.names = tuple(names)
+        other.values = values
         other.symbols = {name: words for name, words in symbols.items() if name in names}
         if (kinds := dict(zip(self.names, vars(other).pop("kinds", ())))).keys() >= set(names):
             other.kinds = tuple(kinds[name] for name in names)  # A part keeps what was decided for the whole.
@@ -98,6 +98,6 @@ def check_same_nodes(trials: Sequence[Iterable[Any]]) -> None:
 
 def _kind(series: np.ndarray) -> str:
     for some in series[:100], series:  # The start settles it for most signals.
-        if (count := len(np.unique(some[~np.isnan(some)]))) > FEW_VALUES:
+        if (count := pd.Series(some).nunique()) > FEW_VALUES:
             return "continuous"
     return "ordered" if count > 2 else "categorical"

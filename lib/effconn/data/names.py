@@ -1,8 +1,8 @@
 """The names of nodes, and matrices that are labelled with them."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -11,33 +11,39 @@ import pandas as pd
 from effconn._util.wording import listed
 
 Name = str | int
+Names = list[str]
 
 
-def as_names(names: Name | Iterable[Name]) -> list[str]:
+def as_names(names: Name | Iterable[Name]) -> Names:
     """One node's name, or several, as a list."""
     return [str(names)] if isinstance(names, str | int | np.integer) else [str(name) for name in names]
 
 
-def others(names: Iterable[str], excluded: Collection[object]) -> list[str]:
+def others(names: Iterable[str], excluded: Collection[object]) -> Names:
     """The names that are not excluded, in order."""
     return [name for name in names if name not in excluded]
 
 
 def find(name: Name, names: Sequence[str]) -> int:
     """The place of a node's name, or a refusal that suggests the nearest."""
-    if str(name) not in names:
-        close = get_close_matches(str(name), names, n=1)
+    name = str(name)
+    if name not in names:
+        close = get_close_matches(name, names, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The nodes are {listed(names)}."
-        raise ValueError(f"There is no node named {str(name)!r}. {hint}")
-    return names.index(str(name))
+        raise ValueError(f"There is no node named {name!r}. {hint}")
+    return names.index(name)
 
 
 def distinct(names: Name | Iterable[Name]) -> tuple[str, ...]:
     """The names as text, or a refusal of one that comes twice."""
     labels = as_names(names)
-    if repeated := [name for name, count in Counter(labels).items() if count > 1]:
-        raise ValueError(f"More than one node is named {repeated[0]!r}. Give each its own name.")
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"More than one node is named {mode(labels)!r}. Give each its own name.")
     return tuple(labels)
+
+
+def places_of(chosen: Iterable[Name], names: Sequence[str]) -> list[int]:
+    return [find(name, names) for name in distinct(chosen)]
 
 
 def aligned(matrix: Any, names: Sequence[str], what: str = "truth") -> np.ndarray:
@@ -52,8 +58,7 @@ def aligned(matrix: Any, names: Sequence[str], what: str = "truth") -> np.ndarra
     return np.asarray(matrix, float)
 
 
-def mentioned(*options: Any) -> list[str]:
+def mentioned(*options: Any) -> Names:
     """The names in options that may hold either names or data, as `covariates` and `when` do."""
-    lists = [[option] if isinstance(option, str) else option for option in options]
-    lists = [names for names in lists if isinstance(names, list | tuple | set)]
+    lists = [option if isinstance(option, list | tuple | set) else [option] for option in options]
     return [name for names in lists for name in names if isinstance(name, str)]

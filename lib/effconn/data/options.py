@@ -1,11 +1,12 @@
 """How a user asks for a Recording."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from effconn.data.names import Name, as_names
+from effconn.data.names import Name, Names, as_names
 
 Choice = Name | Sequence[Name] | bool | None  # columns by name; False for none; None to decide
 Missing = str | float | Sequence[str | float] | bool
@@ -27,7 +28,7 @@ class Options(NamedTuple):
     bin_events: float | str | None = None
     rate: float | None = None
     keep: Collection[str] = ()  # columns that a method names, which are nodes if they exist
-    span: tuple[Any, Any] = (None, None)  # the start and stop of `bin_events`
+    span: Sequence[Any] = (None, None)  # the start and stop of `bin_events`
     unit: str | None = None  # of the times of events, whatever their column's name says
 
     @property
@@ -38,15 +39,15 @@ class Options(NamedTuple):
     @property
     def layout(self) -> str:
         """`axes` in one spelling, such as "node,time"."""
-        return ",".join(" ".join(as_names(self.axes or ())).replace(",", " ").split())
+        return ",".join(re.findall(r"\w+", " ".join(as_names(self.axes or ()))))
 
     @property
-    def order(self) -> list[str]:
+    def order(self) -> Names:
         """An array's axes, if they are given."""
         return self.layout.split(",") if self.layout and self.layout not in FOLDS else []
 
     @property
-    def codes(self) -> list[str]:
+    def codes(self) -> Names:
         """The values that stand for a gap, as text."""
         return [] if isinstance(self.missing, bool) else as_names(np.array(self.missing, object).flat)
 

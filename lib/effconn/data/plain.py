@@ -8,9 +8,10 @@ import numpy as np
 
 from effconn.data.columns import trial_and_age
 from effconn.data.contents import Contents, check_same_nodes
-from effconn.data.names import distinct, find
+from effconn.data.names import distinct, others, places_of
 from effconn.data.options import Options
 
+Place = Callable[[int], str]  # a row's number in words, such as "line 7"
 ORDER = ("trial", "time", "node")
 FEW_NODES = 10  # a convention: so few are not a time axis in disguise
 WIDEST = 100  # a convention: nodes for each sample, past which no link could be found
@@ -31,8 +32,8 @@ def contents_of(data: Any, options: Options) -> Contents:
         check_time_runs_down(max(trials, key=len), len(trials) * (getattr(data, "ndim", 0) == 3))
     check_same_nodes([range(trial.shape[1]) for trial in trials])
     values = np.concatenate(trials) if trials[1:] else trials[0]
-    lengths = tuple(map(len, trials))
     names = distinct(range(values.shape[1]))
+    lengths = tuple(map(len, trials))
     if options.nodes is not None:
         values = values[:, places_of(options.nodes, names)]
         names = distinct(options.nodes)
@@ -42,21 +43,20 @@ def contents_of(data: Any, options: Options) -> Contents:
 def trials_of(data: Any, order: Sequence[str]) -> list[Any]:
     """Each trial as a (time, node) table, from a table or array with its axes in `order`, or a list."""
     if isinstance(data, list | tuple):
-        inner = [axis for axis in order if axis != "trial"]
+        inner = others(order, ["trial"])
         return [trial for item in data for trial in trials_of(item, order if item.ndim == 3 else inner)]
     data = data[:, None] if data.ndim == 1 else data
-    if data.ndim not in (2, 3):
-        raise ValueError(f"A trial must be a (time, node) table, not one of shape {data.shape[1:]}.")
-    if not data.size:
-        raise ValueError(f"A trial has no samples or no nodes: its shape is {data.shape}.")
-    if order and sorted(order) != sorted(ORDER[-data.ndim :]):
+    if data.ndim not in (2, 3) or not data.size:
+        raise ValueError(f"Data of shape {data.shape} has no samples by (time, node) or (trial, time, node).")
+    usual = ORDER[-data.ndim :]
+    if sorted(order := order or usual) != sorted(usual):
         raise ValueError(
             "axes must order 'time', 'node' and, for a 3-D array, 'trial'. "
-            f"It is {','.join(order)!r}, and the shape is {data.shape}."
+            f"It is {order}, and the shape is {data.shape}."
         )
     if data.ndim == 2:
-        return [data.T if order and order[0] == "node" else data]
-    return list(data.transpose(list(map((order or ORDER).index, ORDER))))
+        return [data.T if order[0] == "node" else data]
+    return list(data.transpose(*map(order.index, ORDER)))
 
 
 def check_time_runs_down(trial: np.ndarray, count: int = 0, is_wary: bool = False) -> None:
@@ -69,8 +69,7 @@ def check_time_runs_down(trial: np.ndarray, count: int = 0, is_wary: bool = Fals
     rows, columns = trial.shape
     if (rows < 2 and not is_wary) or columns <= max(rows, FEW_NODES):
         return
-    with np.errstate(invalid="ignore"):
-        values = np.nan_to_num(trial.astype(float), posinf=0, neginf=0)
+    values = np.where(np.isfinite(trial), trial, 0.0)
     values -= values.mean(axis=0)
     values -= values.mean(axis=1, keepdims=True)
     excess = _autocorrelation(values.T) - abs(_autocorrelation(values))
@@ -86,21 +85,16 @@ def check_time_runs_down(trial: np.ndarray, count: int = 0, is_wary: bool = Fals
         )
 
 
-def places_of(nodes: Any, names: Sequence[str]) -> list[int]:
-    return [find(name, names) for name in distinct(nodes)]
-
-
 def row_in(lengths: Sequence[int], row: int) -> str:
     """A row of trials laid end to end, in words."""
     trial, age = trial_and_age(lengths)
     return f"row {age[row]}" + f" of trial {trial[row]}" * (len(lengths) > 1)
 
 
-def own_copy(values: np.ndarray, names: Sequence[str], place: Callable[[int], str]) -> np.ndarray:
-    """Finite floats, a node after another. R's NA is a signalling NaN, which `fmin` spreads."""
+def own_copy(values: np.ndarray, names: Sequence[str], place: Place) -> np.ndarray:
+    """Finite floats, a node after another. R's NA is a signalling NaN, which any arithmetic makes quiet."""
     with np.errstate(invalid="ignore"):
-        values = np.array(values, float, order="F")
-        values[np.isnan(values)] = np.nan
+        values = np.multiply(values, 1, dtype=float, order="F", casting="unsafe")
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(

@@ -72,13 +72,20 @@ class Recording(Contents):
         options = Options(clock, trial, nodes, names_from, decimal, dayfirst, missing, axes, bin_events, rate)
         first = data[0] if isinstance(data, list | tuple) and data else data
         if names is not None and isinstance(first, pd.DataFrame) and len(as_names(names)) == first.shape[1]:
-            options = options._replace(keep=as_names(first.columns))
-        self._fill(_contents(data, options))
-        self.notes, self.guesses = (*notes, *self.notes), ()
+            options = options._replace(keep=as_names(first))
+        self._fill(data, options)
+        self.notes = (*notes, *self.notes)
+        self.guesses = ()
         if rate is not None and bin_events is None:
             self.step = TimeStep.at(rate)
         if names is not None:
-            self._rename(distinct(names))
+            names = distinct(names)
+            if len(names) != len(self.names):
+                raise ValueError(
+                    f"There are {len(names)} names for {len(self.names)} nodes ({listed(self.names)})."
+                )
+            self.symbols = {names[self.index(old)]: words for old, words in self.symbols.items()}
+            self.names = names
 
     @classmethod
     def of(cls, data: Data, only: Sequence[Name] | None = None, keep: Collection[str] = ()) -> "Recording":
@@ -87,7 +94,7 @@ class Recording(Contents):
             return data.select(only)
         recording = object.__new__(cls)
         try:
-            recording._fill(_contents(data, Options(nodes=only, keep=keep)))
+            recording._fill(data, Options(nodes=only, keep=keep))
         except ValueError as error:
             if not re.search(
                 r"\b(clock|trial|nodes|names_from|decimal|dayfirst|missing|axes|bin_events)=", str(error)
@@ -98,38 +105,26 @@ class Recording(Contents):
             ) from None
         return recording
 
-    def apart(self) -> list["Recording"]:
-        """Each trial as a Recording."""
-        whole = self.symbols, self.notes, self.guesses, self.step
-        return [Recording.of(Contents(trial, self.names, (len(trial),), *whole)) for trial in self.trials]
-
     def __repr__(self) -> str:
-        shortest, longest = min(self.lengths), max(self.lengths)
-        span = (f"{shortest:,} to " if shortest < longest else "") + number_of(longest, "sample")
-        trials = f"{len(self.lengths):,} trials of " if len(self.lengths) > 1 else ""
-        gaps = int(np.isnan(self.values).sum())
-        missing = f", {gaps:,} of {self.values.size:,} values missing" if gaps else ""
-        nodes = f"{number_of(len(self.names), 'node')} ({listed(self.names)})"
-        return "\n  ".join([f"Recording of {nodes}: {trials}{span}{missing}", *self.notes])
+        lengths = self.lengths
+        gaps = np.isnan(self.values).sum()
+        line = f"Recording of {number_of(len(self.names), 'node')} ({listed(self.names)}): "
+        if lengths[1:]:
+            line += f"{len(lengths):,} trials of "
+        if min(lengths) < max(lengths):
+            line += f"{min(lengths):,} to "
+        line += number_of(max(lengths), "sample")
+        if gaps:
+            line += f", {gaps:,} of {self.values.size:,} values missing"
+        return "\n  ".join([line, *self.notes])
 
-    def _fill(self, contents: Contents) -> None:
-        vars(self).update(vars(contents), values=np.asfortranarray(contents.values))
+    def _fill(self, data: Data, options: Options) -> None:
+        if plain.is_plain(data) and not options.needs_table:
+            data = plain.contents_of(data, options)
+        elif type(data) is not Contents:
+            # Only now, so that the papers' methods on an array need none of it.
+            from effconn.reading import forms
+
+            data = forms.contents_of(data, options)
+        vars(self).update(vars(data), values=np.asfortranarray(data.values))
         self.values.flags.writeable = False
-
-    def _rename(self, names: tuple[str, ...]) -> None:
-        if len(names) != len(self.names):
-            raise ValueError(
-                f"There are {len(names)} names for {len(self.names)} nodes ({listed(self.names)})."
-            )
-        self.symbols = {names[self.index(old)]: words for old, words in self.symbols.items()}
-        self.names = names
-
-
-def _contents(data: Data, options: Options) -> Contents:
-    if type(data) is Contents:
-        return data
-    if plain.is_plain(data) and not options.needs_table:
-        return plain.contents_of(data, options)
-    from effconn.reading import forms  # Only now, so that the papers' methods on an array need none of it.
-
-    return forms.contents_of(data, options)

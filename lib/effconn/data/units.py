@@ -1,6 +1,7 @@
 """How long a sample lasts, so that lags and frequencies can be shown in the recording's own units."""
 
 import re
+from math import inf
 from numbers import Real
 from typing import NamedTuple
 
@@ -32,17 +33,18 @@ class TimeStep(NamedTuple):
     def of(cls, size: float, unit: str) -> "TimeStep":
         """In the largest unit that it fills."""
         if unit == "month" and size % 12 == 0:
-            return cls(float(size) / 12, "year")
-        if unit not in SECONDS:
-            return cls(float(size), unit)
-        seconds = float(size) * SECONDS[unit]
-        unit = next((name for name, length in SECONDS.items() if seconds > (1 - DRIFT) * length), "µs")
-        return cls(float(f"{seconds / SECONDS[unit]:.12g}"), unit)
+            size = size / 12
+            unit = "year"
+        elif unit in SECONDS:
+            size *= SECONDS[unit]
+            unit = next((name for name, length in SECONDS.items() if size > (1 - DRIFT) * length), "µs")
+            size /= SECONDS[unit]
+        return cls(float(f"{size:.12g}"), unit)
 
     @classmethod
     def at(cls, rate: float) -> "TimeStep":
         """At this many samples a second."""
-        if isinstance(rate, bool) or not isinstance(rate, Real) or not 0 < float(rate) < float("inf"):
+        if rate is True or not isinstance(rate, Real) or not 0 < float(rate) < inf:
             raise ValueError(f"rate must be a positive number of samples a second, not {rate!r}.")
         return cls.of(1 / rate, "second")
 
@@ -55,10 +57,6 @@ class TimeStep(NamedTuple):
         """The same without its unit."""
         size = self.size * samples
         return f"{size:.4g}" if size < 1000 else f"{size:,.0f}"
-
-    def matches(self, other: "TimeStep") -> bool:
-        """Whether the two are equal, but for `DRIFT`."""
-        return self.unit == other.unit and abs(self.size / other.size - 1) < DRIFT
 
     @property
     def units(self) -> str:
@@ -75,13 +73,10 @@ class TimeStep(NamedTuple):
 SAMPLE = TimeStep(1, "sample")
 
 
-def step_of(size: float, unit: str, name: str) -> TimeStep | None:
-    """The step of a time column. Plain numbers have the unit that its name gives, or may only count rows."""
-    unit = unit or unit_in(name) or UNKNOWN
-    return None if (size, unit) == (1, UNKNOWN) else TimeStep.of(size, unit)
-
-
 def unit_in(name: str) -> str:
     """The unit that a name such as "time (ms)" ends with, if any."""
-    last = ["", *re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())][-1]
-    return next((unit for unit, ways in SPELLINGS.items() if re.fullmatch(ways, last)), "")
+    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    for unit, ways in SPELLINGS.items():
+        if re.search(rf"(^|[\W\d_])({ways})[\W\d_]*$", words):
+            return unit
+    return ""

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -27,35 +28,36 @@ def contents_of(data: Any, options: Options) -> Contents:
     """Bad channels and housekeeping are left out unless named. Bad spans are gaps; a seam begins a trial."""
     if not hasattr(data, "ch_names") or not hasattr(data, "times") or hasattr(data, "freqs"):
         raise ValueError(f"Of MNE's objects, give a Raw, Epochs or Evoked, not a {type(data).__name__}.")
-    rate, notes, seams = data.info["sfreq"], [], []
-    if hasattr(data, "first_time"):  # a Raw
-        values = data.get_data(reject_by_annotation="NaN", verbose="error")[None]
-        marks = data.annotations
-        onsets = marks.onset[pd.Series(marks.description.tolist(), dtype=str).str.match(SEAMS)]
-        pauses = edf.pauses(data.filenames[0])
-        seams = np.sort([*onsets, *pauses]) - data.first_time - 0.25 / rate  # early, against rounding
-    elif hasattr(data, "events"):
+    rate = data.info["sfreq"]
+    shared = 0
+    if hasattr(data, "events"):
         values = data.get_data(copy=True)
-        if shared := _blank_repeats(values, data.events[:, 0] * rate / getattr(data, "_raw_sfreq", rate)):
-            notes.append(f"The epochs overlap. {shared:,} samples that a later one repeats are left as gaps.")
+        shared = _blank_repeats(values, data.events[:, 0] * rate / getattr(data, "_raw_sfreq", rate))
+        values, trials = np.hstack(values), np.repeat(range(len(values)), len(data.times))
+    elif hasattr(data, "first_time"):  # a Raw
+        values = data.get_data(reject_by_annotation="NaN", verbose="error")
+        marks = data.annotations
+        seams = [onset for onset, text in zip(marks.onset, marks.description) if re.match(SEAMS, text)]
+        seams += edf.pauses(data.filenames[0])
+        # The times are taken a quarter of a sample late, against rounding.
+        trials = np.searchsorted(sorted(seams), data.times + data.first_time + 0.25 / rate)
     else:
-        values = data.get_data()[None]
-    times = np.tile(data.times, len(values))
-    trials = np.repeat(np.arange(len(values)), len(data.times)) + np.searchsorted(seams, times, "left")
-    index = pd.MultiIndex.from_arrays([trials - trials[0], times], names=["trial", "time (s)"])
-    frame = pd.DataFrame(np.hstack(values).T, index, data.ch_names, copy=False)
-    idle = {
-        "marked as bad": data.info["bads"],
-        "triggers or housekeeping": [
-            n for n, kind in zip(data.ch_names, data.get_channel_types()) if kind in HOUSEKEEPING
-        ],
-    }
-    draft = draft_of([frame], options, *notes)
-    for reason, names in idle.items():
-        draft.leave_out(names, reason)
-    draft.step = TimeStep.at(rate)
+        values = data.get_data()
+        trials = np.zeros(len(data.times), int)
+    frame = pd.DataFrame(
+        values.T, [trials - trials[0], np.resize(data.times, len(trials))], data.ch_names, copy=False
+    )
+    draft = draft_of([frame.rename_axis(["trial", "time (s)"])], options)
+    if shared:
+        draft.notes.append(
+            f"The epochs overlap. {shared:,} samples that a later one repeats are left as gaps."
+        )
+    draft.leave_out(data.info["bads"], "marked as bad")
+    draft.leave_out(
+        frame.columns[np.isin(data.get_channel_types(), HOUSEKEEPING)], "triggers or housekeeping"
+    )
     draft.options = options._replace(axes="time,node", keep=data.ch_names)
-    return replace(decide(draft), scalp=_scalp(data))
+    return replace(decide(draft), step=TimeStep.at(rate), scalp=_scalp(data))
 
 
 def _scalp(data: Any) -> dict[str, tuple[float, float]]:
@@ -67,7 +69,7 @@ def _scalp(data: Any) -> dict[str, tuple[float, float]]:
     for channel, kind in zip(data.info["chs"], data.get_channel_types()):
         x, y, z = channel["loc"][:3]
         if kind not in INSIDE and math.hypot(x, y, z) > 0:
-            spot = cmath.rect(math.atan2(math.hypot(x, y), z) / (math.pi / 2), math.atan2(y, x))
+            spot = cmath.rect(2 / math.pi * math.atan2(math.hypot(x, y), z), math.atan2(y, x))
             places[channel["ch_name"]] = round(spot.real, 4), round(spot.imag, 4)
     return places
 
@@ -79,15 +81,14 @@ def _blank_repeats(epochs: np.ndarray, onsets: np.ndarray) -> int:
     those of an EpochsArray are often made up, so the values must bear them out. Their changes are compared,
     as each epoch may have lost its own baseline.
     """
-    order, length = np.argsort(onsets), epochs.shape[-1]
-    shifts = np.diff(onsets[order]).round().astype(int)
-    pairs = [(a, b, shift) for a, b, shift in zip(order, order[1:], shifts) if shift < length]
+    order = np.argsort(onsets)
+    overlaps = epochs.shape[-1] - np.diff(onsets[order]).round().astype(int)
+    pairs = [(epochs[a], epochs[b], n) for a, b, n in zip(order, order[1:], overlaps) if n > 0]
     apart = np.zeros((2, epochs.shape[1]))
-    for early, late, shift in pairs:
-        tail, head = epochs[early, :, shift:], epochs[early, :, : length - shift]
-        apart += np.nansum(abs(np.diff([tail, head] - epochs[late, :, : length - shift])), axis=-1)
+    for early, late, n in pairs:
+        apart += np.nansum(abs(np.diff([early[:, -n:], early[:, :n]] - late[:, :n])), axis=-1)
     if np.sign(SAME * apart[1] - apart[0]).sum() <= 0:  # The channels vote.
         return 0
-    for early, _, shift in pairs:
-        epochs[early, :, shift:] = np.nan
-    return sum(length - shift for *_, shift in pairs)
+    for early, _, n in pairs:
+        early[:, -n:] = np.nan
+    return sum(overlaps.clip(0))

@@ -13,7 +13,6 @@ from effconn.reading import arrays, formats, forms, limits, samples, text, workb
 from effconn.reading.tables import decide
 
 UNREAD = (".xls", ".ods", ".pkl", ".pickle", ".h5", ".hdf5", ".json", ".sav", ".rds", ".rdata", ".nwb")
-NO_TIME_COLUMN = "There is no time column, so the rows are taken as evenly spaced and in order."
 
 
 def read(
@@ -59,19 +58,18 @@ def read(
           The time column is 'date', in steps of 1 day.
     """
     options = Options(clock, trial, nodes, names_from, decimal, dayfirst, missing, axes, bin_events, rate)
+    checks.whole("skip", first := skip or 0, 0)
+    checks.whole("last", final := sys.maxsize if last is None else last, first + 1)
     is_file = isinstance(path, str | PathLike)
     suffix = Path(path).suffix.lower() if is_file else ""
-    for option, value, applies, what in [
-        ("sheet", sheet, suffix in workbook.SUFFIXES, "workbooks"),
-        ("variable", variable, suffix in arrays.SUFFIXES + formats.NETCDF, "npz, mat and netCDF files"),
-        ("header, skip, last or separator", header or skip or last or separator, is_file, "files"),
-    ]:
-        if value is not None and not applies:
-            raise ValueError(f"{option}= is for {what}.")
-    checks.whole("skip", skip := skip or 0, 0)
-    checks.whole("last", last := sys.maxsize - 1 if last is None else last, skip + 1)
+    if sheet is not None and suffix not in workbook.SUFFIXES:
+        raise ValueError("sheet= is for workbooks.")
+    if variable is not None and suffix not in arrays.SUFFIXES + formats.NETCDF:
+        raise ValueError("variable= is for npz, mat and netCDF files.")
     if not is_file:
-        return Recording(forms.contents_of(path, options), rate=None if bin_events else rate)
+        if header or skip or last or separator:
+            raise ValueError("header, skip, last or separator= is for files.")
+        return Recording(forms.contents_of(path, options), rate=rate, bin_events=bin_events)
     if not (path := Path(path)).is_file():
         raise ValueError(f"There is no file at {str(path)!r}.")
     try:
@@ -80,21 +78,20 @@ def read(
                 "Such files are not read. Save it as CSV, xlsx or parquet, or load it and pass the data."
             )
         limits.check(limits.unpacked_size(path), "bytes")
+        numbers = range(first + 1, final + 1)
         if (data := formats.opened(path, variable, options)) is not None:
             contents = forms.contents_of(data, options)
         elif suffix in arrays.SUFFIXES:
-            contents = decide(arrays.parse(path, variable, options))
+            contents = arrays.contents_of(path, variable, options)
         else:
-            numbers = range(skip + 1, last + 1)
-            is_book = suffix in workbook.SUFFIXES
             lines = (
                 workbook.lines_of(path, numbers, sheet)
-                if is_book
+                if suffix in workbook.SUFFIXES
                 else text.lines_of(path, numbers, separator)
             )
             contents = decide(samples.parse(lines, header, options))
     except (ValueError, OSError) as error:
         raise ValueError(f"{path.name}: {error}") from error
     if contents.times is None and clock is None:
-        contents.notes += (NO_TIME_COLUMN,)
-    return Recording(contents, rate=None if bin_events else rate)
+        contents.notes += ("There is no time column, so the rows are taken as evenly spaced and in order.",)
+    return Recording(contents, rate=rate, bin_events=bin_events)

@@ -6,10 +6,11 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from shlex import quote
+from subprocess import list2cmdline
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from effconn.data.options import Options
@@ -23,10 +24,9 @@ NETCDF = (".nc", ".nc4", ".nc3", ".cdf", ".netcdf")
 def optional(what: str, *packages: str) -> ModuleType:
     """The first of these packages, all of which reading `what` needs."""
     if absent := [package for package in packages if find_spec(package) is None]:
-        python = f'"{sys.executable}"' if sys.platform == "win32" else quote(sys.executable)
-        raise limits.Refusal(
-            f"Reading {what} needs {' and '.join(absent)}. Run: {python} -m pip install {' '.join(absent)}"
-        )
+        python = list2cmdline([sys.executable])
+        names = " ".join(absent)
+        raise limits.Refusal(f"Reading {what} needs {names}. Run: {python} -m pip install {names}")
     return import_module(packages[0])
 
 
@@ -54,9 +54,10 @@ def _netcdf(path: Path, variable: str | None) -> Any:
     with limits.opening("netCDF"), xarray.open_dataset(path, decode_times=False) as data:
         if variable not in (None, *data):
             raise limits.Refusal(f"The variables are {list(data)}. Name one with variable=.")
-        others = [name for name in data if variable not in (None, name) and not is_named(name, SURE_TIME)]
-        data = data.drop_vars(others)
-        limits.check(sum(array.size for array in data.values()), "values")
+        data = data.drop_vars(
+            [name for name in data if variable not in (None, name) and not is_named(name, SURE_TIME)]
+        )
+        limits.check(sum(map(np.size, data.values())), "values")
         # "Months since" are no dates, nor are a model's days without cftime. As numbers they serve as well.
         with suppress(ValueError, ImportError), warnings.catch_warnings(action="ignore"):
             data = xarray.decode_cf(data)

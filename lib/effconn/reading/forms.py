@@ -1,6 +1,6 @@
 """From any data in memory to the contents of a Recording."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -12,13 +12,14 @@ import pandas as pd
 from effconn.data import plain
 from effconn.data.contents import Contents, check_same_nodes
 from effconn.data.options import Options
+from effconn.data.units import DRIFT
 from effconn.reading import eeg, labelled
 from effconn.reading.tables import decide
 from effconn.reading.tables.cells import as_symbols, is_value
 from effconn.reading.tables.draft import draft_of
 
 #: By package: objects that know their own names, times and trials. None of these is imported.
-READERS: dict[str, Callable[[Any, Options], Contents]] = {
+READERS = {
     "mne": eeg.contents_of,
     "xarray": labelled.contents_of,
 }
@@ -46,7 +47,12 @@ def contents_of(data: Any, options: Options) -> Contents:
     items = data if isinstance(data, list | tuple) else []
     if any(map(_reader, set(map(type, items)))):
         return _joined([contents_of(item, options) for item in items])
-    if items and all(map(_is_node, items)):
+    # A Series is a node, unless its index names nodes, as that of a row from `iterrows` does.
+    if items and all(
+        isinstance(item, pd.Series)
+        and any(not isinstance(own, str) or is_value(own) for own in item.index[:3])
+        for item in items
+    ):
         data = pd.concat(items, axis=1, sort=False)
     elif items and np.ndim(items[0]) == 2:
         data = [_table(item, options) for item in items]
@@ -60,7 +66,7 @@ def contents_of(data: Any, options: Options) -> Contents:
     return decide(draft)
 
 
-def _reader(kind: type) -> Callable[[Any, Options], Contents] | None:
+def _reader(kind: type) -> Callable[..., Contents] | None:
     if issubclass(kind, Contents):
         return _again
     return next(filter(None, map(READERS.get, map(_package, kind.__mro__))), None)
@@ -90,7 +96,17 @@ def _table(data: Any, options: Options) -> np.ndarray | pd.DataFrame:
         seconds = pd.Index(np.asarray(data.times.rescale("s")), name="time (s)")
         return pd.DataFrame(data.magnitude, seconds, data.array_annotations.get("channel_names"))
     if isinstance(data, dict | list | tuple):
-        _check_vectors(data.values() if isinstance(data, dict) else data)
+        items = data.values() if isinstance(data, dict) else data
+        vectors = [
+            own
+            for own in items
+            if isinstance(own, list | tuple) or (getattr(own, "ndim", 0) > 0 and _is_bare(own))
+        ]
+        if len(set(map(len, vectors))) > 1 or any(getattr(own, "ndim", 0) > 1 for own in items):
+            raise ValueError(
+                "Columns must be vectors of one length. If each lists a unit's events, use "
+                "effconn.bin_events. Give trials as a list of (time, node) tables."
+            )
     elif _is_bare(data):
         data = np.ma.filled(data.astype(float), np.nan) if np.ma.isMA(data) else np.asarray(data)
         if not data.dtype.names:
@@ -105,7 +121,7 @@ def _table(data: Any, options: Options) -> np.ndarray | pd.DataFrame:
 
 def _is_bare(data: Any) -> bool:
     """True for an array with nothing but values, and False for pandas' objects. All else is refused."""
-    if isinstance(data, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+    if "pandas" in map(_package, type(data).__mro__):
         return False
     if _package(type(data)) not in BARE or hasattr(data, "columns") or not np.ndim(data):
         raise ValueError(
@@ -116,46 +132,24 @@ def _is_bare(data: Any) -> bool:
     return True
 
 
-def _check_vectors(items: Collection[Any]) -> None:
-    if any(getattr(item, "ndim", 0) > 1 for item in items):
-        raise ValueError("A dict must hold columns. Give trials as a list of (time, node) tables.")
-    vectors = [
-        item
-        for item in items
-        if isinstance(item, list | tuple) or (getattr(item, "ndim", 0) == 1 and _is_bare(item))
-    ]
-    if len(set(map(len, vectors))) > 1:
-        raise ValueError(
-            "The vectors have different lengths. If each lists a unit's events, use effconn.bin_events. "
-            "If each is a trial of one node, make it a column."
-        )
-
-
-def _is_node(item: Any) -> bool:
-    """A Series is, unless its index names nodes, as that of a row from `iterrows` does."""
-    return isinstance(item, pd.Series) and any(
-        not isinstance(label, str) or is_value(label) for label in item.index[:3]
-    )
-
-
 def _joined(parts: Sequence[Contents]) -> Contents:
     """The trials of all the parts, end to end. Nodes are matched by name, and words by their spelling."""
     if len(parts) == 1:
         return parts[0]
     check_same_nodes([part.names for part in parts])
-    names, symbols, step = parts[0].names, {}, None
-    values = np.concatenate([(part if part.names == names else part.select(names)).values for part in parts])
-    for name in {name for part in parts for name in part.symbols}:
-        words = pd.concat([part.select([name]).to_frame()[name] for part in parts])
+    table, symbols, step = pd.concat(map(Contents.to_frame, parts)), {}, None
+    for name, words in table.select_dtypes(exclude=float).items():
         if "mixed" in pd.api.types.infer_dtype(words):
             raise ValueError(f"Node {name!r} has words in one trial and numbers in another. Use one kind.")
-        values[:, names.index(name)], symbols[name] = as_symbols(words)
-    for part in parts:
-        step = step or part.step
-        if step and part.step and not part.step.matches(step):
+        table[name], symbols[name] = as_symbols(words)
+    for own in filter(None, (part.step for part in parts)):
+        step = step or own
+        if own.unit != step.unit or abs(own.size / step.size - 1) >= DRIFT:
             raise ValueError(
-                f"The recordings have different steps, {step.span()} and {part.step.span()}. Resample to one."
+                f"The recordings have different steps, {step.span()} and {own.span()}. Resample to one."
             )
     lengths = tuple(length for part in parts for length in part.lengths)
     guesses = tuple(dict.fromkeys(guess for part in parts for guess in part.guesses))
-    return Contents(values, names, lengths, symbols, guesses, guesses, step, scalp=parts[0].scalp)
+    return Contents(
+        table.values, tuple(table), lengths, symbols, guesses, guesses, step, scalp=parts[0].scalp
+    )

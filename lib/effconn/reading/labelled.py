@@ -7,7 +7,7 @@ import pandas as pd
 
 from effconn._util.wording import listed
 from effconn.data.contents import Contents
-from effconn.data.names import as_names, others
+from effconn.data.names import Names, as_names, others
 from effconn.data.options import Options
 from effconn.reading.tables import decide
 from effconn.reading.tables.draft import draft_of
@@ -19,6 +19,7 @@ REPEATS = (
     "|(epoch|run|member|reali[sz]ation|ens|ensemble|repeat)s?( id| member)?"
 )
 DESCRIBING = ("bounds", "ancillary_variables")  # attributes that name variables which describe another
+BOUNDS = r".*\b(bnds|bounds)\b.*"
 GRID = "lat|latitude|lon|longitude|x|y|z|level|depth"
 
 
@@ -26,36 +27,46 @@ def contents_of(data: Any, options: Options) -> Contents:
     """A node is a variable of a Dataset, at each place along the dimensions other than time and trial."""
     if not hasattr(data, "coords"):
         raise ValueError(f"Of xarray's objects, give a DataArray or a Dataset, not a {type(data).__name__}.")
-    arrays = _series_in(data) if hasattr(data, "data_vars") else [data]
     known = [data[name] for name in getattr(data, "variables", data.coords)]
+    arrays = [data]
+    if hasattr(data, "data_vars"):  # Times, bounds, projections and quality flags are variables too.
+        about = " ".join(own.attrs.get(key, "") for own in known for key in DESCRIBING).split()
+        arrays = [
+            own
+            for own in map(data.get, others(data, about))
+            if own.ndim and own.dtype.kind != "M" and not is_named(own.name, SURE_TIME, BOUNDS)
+        ]
     # Dates come before numbers, and an index before another coordinate.
     clocks = sorted(
         filter(_is_time, known), key=lambda own: (own.dtype.kind not in "mMO", own.name not in own.dims)
     )
     dims = {dim: data[dim] for array in arrays for dim in array.dims}
     *trials, time = rows = _rows(dims, clocks, options.order)
-    series = [array for array in arrays if {*rows} <= {*array.dims}]
-    frame = pd.concat([_columns(array, rows, len(arrays) > 1) for array in series], axis=1)
+    series = []
+    notes = []
+    for array in arrays:
+        if set(rows) <= set(array.dims):
+            series.append(_columns(array, rows, len(arrays) > 1))
+        else:
+            notes.append(f"Left out {array.name!r}: no series in each trial.")
 
     # Coordinates that are no index may still hold the times, or label trials.
     clock = next((own for own in clocks if {time} <= {*own.dims} <= {*rows}), dims[time])
     labels = [own for own in data.coords.values() if own.dims == (time,) and _is_called(own, REPEATS)]
     unit = clock.attrs.get("units", "").partition(" ")[0]
     name = f"time ({unit})" if unit else clock.name if is_named(clock.name, SURE_TIME) else "time"
-    levels = {own.name: own for own in [*(dims[dim] for dim in trials), *labels]} | {name: clock}
-    sizes = {dim: data.sizes[dim] for dim in rows}
-    spread = [own.variable.set_dims(sizes).values.ravel() for own in levels.values()]
-    index = pd.MultiIndex.from_arrays(spread, names=list(levels))
-    draft = draft_of([frame.set_axis(index)], options._replace(axes="time,node", keep=list(frame)))
-    if static := [repr(array.name) for array in arrays if not {*rows} <= {*array.dims}]:
-        draft.notes.append(f"Left out {listed(static)}: no series in each trial.")
-    return decide(draft)
+    levels = [dims[dim] for dim in trials] + labels + [clock.rename(name)]
+    sizes = {dim: dims[dim].size for dim in rows}
+    index = [pd.Index(own.variable.set_dims(sizes).values.ravel(), name=own.name) for own in levels]
+    frame = pd.concat(series, axis=1).set_index(index)
+    return decide(draft_of([frame], options._replace(axes="time,node", keep=list(frame)), *notes))
 
 
-def _rows(dims: dict[Any, Any], clocks: list[Any], order: list[str]) -> list[Any]:
+def _rows(dims: dict[Any, Any], clocks: list[Any], order: Names) -> list[Any]:
     """The dimensions of trials, and then that of time. One of any name is time if only it carries times."""
-    timed = [dim for dim in dims if _is_time(dims[dim]) or is_named(dim, "samples?")]
-    timed = timed or [own.dims[-1] for own in clocks[:1]]
+    timed = [dim for dim in dims if _is_time(dims[dim]) or is_named(dim, "samples?")] or [
+        own.dims[-1] for own in clocks[:1]
+    ]
     roles = order or [
         "time" if d in timed else "trial" if _is_called(dims[d], REPEATS) else "node" for d in dims
     ]
@@ -70,36 +81,28 @@ def _rows(dims: dict[Any, Any], clocks: list[Any], order: list[str]) -> list[Any
     return rows
 
 
-def _series_in(dataset: Any) -> list[Any]:
-    """Times, bounds, projections and quality flags are stored as variables too."""
-    about = " ".join(own.attrs.get(key, "") for own in dataset.variables.values() for key in DESCRIBING)
-    return [
-        own
-        for own in map(dataset.get, others(dataset, about.split()))
-        if own.ndim and own.dtype.kind != "M" and not is_named(own.name, SURE_TIME, r".*\b(bnds|bounds)\b.*")
-    ]
-
-
 def _columns(array: Any, rows: list[Any], is_one_of_several: bool) -> pd.DataFrame:
     across = others(array.dims, rows)
-    prefix = [[array.name]] * (is_one_of_several or not across)
-    names = [
-        " ".join(map(str, parts)) for parts in product(*prefix, *(_places(array, dim) for dim in across))
-    ]
+    prefix = [[str(array.name)]] * (is_one_of_several or not across)
+    names = [" ".join(parts) for parts in product(*prefix, *(_places(array, dim) for dim in across))]
     return pd.DataFrame(array.transpose(*rows, *across).values.reshape(-1, len(names)), columns=names)
 
 
 def _places(array: Any, dim: Any) -> Any:
     """A dimension's index, or else its coordinate of names, or else numbers."""
-    named = [own for own in array.coords.values() if own.dims == (dim,) and own.dtype.kind in "OSU"]
-    places = next(
-        (own for own in named if dim not in array.coords and own.to_index().is_unique), array[dim]
-    ).values
-    return places.astype(str) if places.dtype.kind == "S" else places
+    for own in array.coords.values():
+        if (
+            dim not in array.coords
+            and own.dims == (dim,)
+            and own.dtype.kind in "OSU"
+            and own.to_index().is_unique
+        ):
+            return own.values.astype(str)
+    return array[dim].values.astype(str)
 
 
 def _is_called(array: Any, pattern: str) -> bool:
-    return any(is_named(name, pattern) for name in (array.name, array.attrs.get("standard_name")))
+    return is_named(array.name, pattern) or is_named(array.attrs.get("standard_name"), pattern)
 
 
 def _is_time(array: Any) -> bool:

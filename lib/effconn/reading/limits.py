@@ -7,11 +7,11 @@ from zipfile import ZipFile, is_zipfile
 
 #: Budgets of memory and time.
 LIMITS = {
-    "bytes": 10**9,
-    "bytes of workbook": 3 * 10**8,
-    "lines": 10**7,
-    "columns": 10**5,
-    "values": 10**8,
+    "bytes": 1_000_000_000,
+    "bytes of workbook": 300_000_000,
+    "lines": 10_000_000,
+    "columns": 100_000,
+    "values": 100_000_000,
 }
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from effconn.data.names import distinct
+from effconn.data.options import Options
+from effconn.reading.tables.draft import Draft, draft_of
 from effconn.reading.tables.events import side_by_side
 from effconn.reading.text import Lines, sample
 
@@ -22,10 +24,12 @@ def is_ragged(lines: Lines) -> bool:
     return max(lengths) > 2 and np.bincount(lengths).max() <= RAGGED * len(lengths)
 
 
-def parse(lines: Lines) -> pd.DataFrame:
+def parse(lines: Lines, options: Options) -> Draft:
     """A column of times for each line."""
     trains = [_train(lines, number) for number in lines.held]
-    return side_by_side(dict(zip(distinct(own.name or place for place, own in enumerate(trains)), trains)))
+    names = distinct(own.name or place for place, own in enumerate(trains))
+    table = side_by_side(dict(zip(names, trains)), options.bin_events)
+    return draft_of([table], options, "Each line lists the times of one node's events.")
 
 
 def _train(lines: Lines, number: int) -> pd.Series:

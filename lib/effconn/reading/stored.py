@@ -1,6 +1,8 @@
 """The variables in an npy, npz or mat file, under dotted names. Nothing is ever unpickled."""
 
+from collections import defaultdict
 from importlib import import_module
+from itertools import chain
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -12,68 +14,55 @@ from scipy.io import loadmat, matlab, whosmat
 from effconn.reading import limits
 from effconn.reading.formats import optional
 
-Variable = np.ndarray | list[np.ndarray]  # A list is a cell array, or a field of a struct array.
-Stored = dict[str, Variable]
+Arrays = list[np.ndarray]  # an array alone, or those of a cell array or of a field of a struct array
+Stored = dict[str, Arrays]
 
 
 def load(path: Path) -> Stored:
-    stored = _matlab(path) if path.suffix.lower() == ".mat" else _numpy(path)
-    limits.check(sum(part.size for own in stored.values() for part in parts_of(own)), "values")
+    if path.suffix.lower() == ".mat":
+        variables = _matlab(path)
+    else:
+        with limits.opening("plain arrays (Python objects are never unpickled)"), path.open("rb") as file:
+            loaded = np.load(file, allow_pickle=False)
+            variables = {path.stem: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+            variables |= {field: own[field] for own in variables.values() for field in own.dtype.names or ()}
+    stored = _flat("", variables)
+    limits.check(sum(map(np.size, chain(*stored.values()))), "values")
     return stored
 
 
-def parts_of(variable: Variable) -> list[np.ndarray]:
-    return variable if isinstance(variable, list) else [variable]
-
-
-def _numpy(path: Path) -> Stored:
-    with limits.opening("plain arrays (Python objects are never unpickled)"):
-        if path.suffix.lower() == ".npy":
-            arrays = {path.stem: np.load(path, mmap_mode="r", allow_pickle=False)}
-        else:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-                arrays = {name: np.asarray(array) for name, array in archive.items()}
-    fields = {field: array[field] for array in arrays.values() for field in array.dtype.names or ()}
-    return {**arrays, **fields}
-
-
-def _matlab(path: Path) -> Stored:
+def _matlab(path: Path) -> dict[str, Any]:
     with limits.opening("MATLAB data"):
-        if matlab.matfile_version(str(path))[0] == 2:
-            variables = _hdf5(path)
-        else:
+        if matlab.matfile_version(str(path))[0] < 2:
             limits.check(sum(prod(shape) for _, shape, _ in whosmat(path)), "values")
-            variables = loadmat(path, simplify_cells=True)
-    return _flat("", variables)
-
-
-def _hdf5(path: Path) -> dict[str, Any]:
-    """pymatreader lays a cell array's rows and columns end to end, so the rows are put back."""
-    variables = optional("MATLAB 7.3", "pymatreader", "h5py").read_mat(str(path))
-    with import_module("h5py").File(path) as file:
-        for name, cells in variables.items():
-            if isinstance(cells, list) and min(shape := getattr(file[name], "shape", (1,))) > 1:
-                variables[name] = [cells[row :: shape[-1]] for row in range(shape[-1])]
-    return variables
+            return loadmat(path, simplify_cells=True)
+        variables = optional("MATLAB 7.3", "pymatreader", "h5py").read_mat(str(path))
+        # pymatreader lays a cell array's rows and columns end to end, so the rows are put back.
+        with import_module("h5py").File(path) as file:
+            for name, cells in variables.items():
+                if isinstance(cells, list) and min(shape := getattr(file[name], "shape", (1,))) > 1:
+                    variables[name] = [cells[row :: shape[-1]] for row in range(shape[-1])]
+        return variables
 
 
 def _flat(name: str, value: Any) -> Stored:
     """The arrays in nested structs and cells. A cell array of strings or of single numbers is one array."""
     if isinstance(value, dict):
-        parts = [
-            _flat(f"{name}.{field}".lstrip("."), own) for field, own in value.items() if field[:2] != "__"
-        ]
-        return {key: array for part in parts for key, array in part.items()}
+        return {
+            key: array
+            for field in value
+            if field[:2] != "__"
+            for key, array in _flat(f"{name}.{field}".lstrip("."), value[field]).items()
+        }
     if sparse.issparse(value):
         limits.check(prod(value.shape), "values")
-        return {name: value.toarray()}
+        return {name: [value.toarray()]}
     if not isinstance(value, list) and (array := np.asarray(value)).dtype != object:
-        return {name: array}
-    merged: dict[str, list[Any]] = {}
-    items = [_flat(name, item) for item in value] if np.iterable(value) else []
-    for number, item in enumerate(items):
-        for key, own in item.items():
+        return {name: [array]}
+    merged: Stored = defaultdict(list)
+    for number, item in enumerate(value if np.iterable(value) else []):
+        for key, own in _flat(name, item).items():
             # Rows of vectors, such as units × trials, would be taken for more units.
-            is_row = len(items) > 1 and isinstance(own, list) and len(own) > 1 and own[0].ndim < 2
-            merged.setdefault(f"{key}[{number}]" if is_row else key, []).extend(parts_of(own))
-    return {key: np.array(own) if all(a.ndim == 0 for a in own) else own for key, own in merged.items()}
+            is_row = len(value) > 1 and own[1:] and own[0].ndim < 2
+            merged[f"{key}[{number}]" if is_row else key] += own
+    return {key: own if any(map(np.ndim, own)) else [np.array(own)] for key, own in merged.items()}

@@ -39,34 +39,30 @@ def bin_events(
         array([[1., 0., 1.],
                [0., 2., 0.]])
     """
-    options = Options()
     has_two_columns = isinstance(times, np.ndarray) and times.shape[1:] == (2,) and len(times) > 2
-    if not (has_two_columns or isinstance(times, pd.DataFrame)):
-        has_trials = isinstance(times, list | tuple) and len(times) > 0 and isinstance(times[0], Mapping)
+    roles = None if has_two_columns or isinstance(times, pd.DataFrame) else False  # which only a table has
+    if roles is False:
+        has_trials = isinstance(times, list | tuple) and any(isinstance(own, Mapping) for own in times)
         trials = list(map(_by_name, times if has_trials else [times]))
-        trains = list(trials[0].values())
+        trains = trials[0].values()
         unit = unit or next(filter(None, map(_carried_unit, trains)), None)
         if not has_trials and all(hasattr(own, "t_stop") for own in trains):  # when all were recorded
             start = max(own.t_start for own in trains) if start is None else start
             stop = min(own.t_stop for own in trains) if stop is None else stop
         times = [_table(trial, unit) for trial in trials]
-        options = Options(trial=False, names_from=False)
     if unit:
         checks.one_of("unit", unit_in(unit) or unit, SPELLINGS)
-    step, start, stop = (_in_unit(value, unit) for value in (step, start, stop))
-    return Recording(
-        forms.contents_of(times, options._replace(bin_events=step, span=(start, stop), unit=unit))
-    )
+    step, *span = (_in_unit(value, unit) for value in (step, start, stop))
+    options = Options(trial=roles, names_from=roles, bin_events=step, span=span, unit=unit)
+    return Recording(forms.contents_of(times, options))
 
 
 def _by_name(trains: Any) -> dict[Any, Any]:
-    if np.iterable(trains) and not hasattr(trains, "keys"):
-        trains = list(trains)
-        names = [own.name for own in trains if hasattr(own, "t_stop") and own.name]
-        trains = dict(zip(names, trains) if len(set(names)) == len(trains) else enumerate(trains))
-    trains = dict(trains) if hasattr(trains, "keys") else {}
+    given = trains if np.iterable(trains) else []
+    trains = dict(given if hasattr(given, "keys") else enumerate(given))
+    named = {own.name: own for own in trains.values() if hasattr(own, "t_stop") and own.name}
     if trains and all(np.iterable(own) and np.size(next(iter(own), 0)) == 1 for own in trains.values()):
-        return trains
+        return named if len(named) == len(trains) and not hasattr(given, "keys") else trains
     raise ValueError(
         "Give a list of times for each node, as in {'a': [0.1, 0.5], 'b': [0.2]}; "
         "for trials, a list of such dicts."
@@ -87,9 +83,9 @@ def _table(trains: dict[Any, Any], unit: str | None) -> pd.DataFrame:
 
 def _carried_unit(value: Any) -> str:
     """That of a quantity of Neo, pint or Astropy, such as "ms"."""
-    if not (hasattr(value, "rescale") or hasattr(value, "to")):
-        return ""
-    return str(getattr(value, "units", getattr(value, "unit", ""))).removeprefix("1.0 ")
+    if hasattr(value, "rescale") or hasattr(value, "to"):
+        return str(getattr(value, "units", getattr(value, "unit", ""))).removeprefix("1.0 ")
+    return ""
 
 
 def _in_unit(value: Any, unit: str | None) -> Any:

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from effconn.data.plain import Place
 
 GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NaT", "NULL", "null", "#N/A", "<NA>", ".")
 SPELLINGS = {
@@ -18,7 +19,7 @@ SPELLINGS = {
     )
     for mark, other in (".,", ",.")
 }
-NUMBER = re.compile("|".join(spelling.pattern for spelling in SPELLINGS.values()))
+NUMBERS = Real | Decimal | np.bool_
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 ZONE = r"[A-Z]{2,4}T|UTC|MES?Z"  # such as CET or PDT
 DATE = re.compile(
@@ -29,7 +30,6 @@ DATE = re.compile(
     rf"|(\d+ days? )?\d+(:\d\d){{1,2}}(\.\d+)?( ?[AP]M)?)( (?-i:{ZONE}))?",
     re.IGNORECASE,
 )
-TRUTHS = {"true": "1", "false": "0"}
 
 
 def tidy(cell: str) -> str:
@@ -38,7 +38,8 @@ def tidy(cell: str) -> str:
 
 def is_value(cell: str) -> bool:
     """Whether this is a number, a date or a time, which no header would hold."""
-    return bool(NUMBER.fullmatch(_bare(cell)) or DATE.fullmatch(cell))
+    bare = _bare(cell)
+    return bool(SPELLINGS["."].fullmatch(bare) or SPELLINGS[","].fullmatch(bare) or DATE.fullmatch(cell))
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -53,33 +54,37 @@ def is_whole(column: pd.Series) -> bool:
     return is_numeric(column) and not (column % 1).any()
 
 
-def thinned(rows: Any, count: int = 100) -> Any:
-    """Up to `count` rows of a column or a table, from all through. The count is only a budget of time."""
-    return rows.iloc[:: 1 + len(rows) // count]
+def thinned(rows: Any) -> Any:
+    """Up to 250 rows of a column or a table, from all through. The count is only a budget of time."""
+    return rows.iloc[:: 1 + len(rows) // 250]
 
 
-def decimal_mark(rows: Mapping[int, Iterable[Any]], place: Callable[[int], str], separator: str = ",") -> str:
+def decimal_mark(rows: Mapping[int, Iterable[Any]], place: Place, separator: str = ",") -> str:
     """The mark that the text in these numbered rows uses. 1,234 and 1.234 alone can be read both ways."""
-    votes, doubts = Counter({".": 0}), []
-    for column in zip(*rows.values()):
-        cells = {row: _bare(cell) for row, cell in zip(rows, column) if isinstance(cell, str)}
-        has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells.values())
-        # Whether, in this column and between these separators, each could well be a thousands mark.
-        is_open = {",": has_hundreds or separator != ";", ".": has_hundreds and separator != ","}
-        for row, cell in cells.items():
-            marks = [mark for mark in SPELLINGS if SPELLINGS[mark].fullmatch(cell)]
-            if len(marks) == 1:
-                votes.update(marks)
-            doubts += [(mark, row, cell, is_open[mark]) for mark in marks if mark in cell]
-    if votes.total() or not doubts:
-        return max(votes, key=votes.__getitem__)
-    for mark, row, cell, may_be_either in doubts:
-        if may_be_either or mark != doubts[0][0]:
-            raise ValueError(
-                f"{cell!r} at {place(row)} may have a decimal mark or a thousands mark. "
-                "Give decimal='.' or decimal=','."
+    cells = [
+        (row, column, _bare(cell))
+        for row in rows
+        for column, cell in enumerate(rows[row])
+        if isinstance(cell, str)
+    ]
+    points, commas = (sum(bool(own.fullmatch(cell)) for *_, cell in cells) for own in SPELLINGS.values())
+    if points != commas:
+        return "." if points > commas else ","
+    hundreds = {column for _, column, cell in cells if re.fullmatch(r"-?\d{3}", cell)}
+    marks = set()
+    for row, column, cell in cells:
+        if re.fullmatch(r"[-+]?\d+[.,]\d{3}", cell):
+            marks.add(mark := cell[-4])
+            # In this column, and between these separators, it could well be a thousands mark.
+            is_open = (
+                (mark, separator) != (".", ",") if column in hundreds else mark == "," and separator != ";"
             )
-    return mark
+            if is_open or len(marks) > 1:
+                raise ValueError(
+                    f"{cell!r} at {place(row)} may have a decimal mark or a thousands mark. "
+                    "Give decimal='.' or decimal=','."
+                )
+    return max(marks, default=".")
 
 
 def number(cell: str | float, decimal: str) -> float:
@@ -116,39 +121,28 @@ def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
     if column.dtype.kind == "f":  # Only a shortcut.
         return column.astype(float)
     column = pd.Series(
-        np.where(column.isna(), np.nan, column.astype(object)), column.index, name=column.name
+        column.to_numpy(object, na_value=np.nan), column.index, name=column.name
     ).infer_objects()
     if column.dtype.kind in "biufmM":
         return column
-    first: Any = next(iter(column.dropna()), None)
-    if hasattr(first, "calendar"):
-        return _model_dates(column)
-    if np.ndim(first) or isinstance(first, dict):
+    cells = column.dropna()
+    if hasattr(first := cells.iloc[0], "calendar"):
+        # cftime's dates. A model's months are ours, but not its days, which are counted from the first.
+        months = column.map(lambda date: np.datetime64(12 * (date.year - 1970) + date.month - 1, "M"))
+        return months if months.nunique() == column.nunique() else pd.to_timedelta(column - column.min())
+    if pd.api.types.is_list_like(first):
         raise ValueError(
             f"Column {column.name!r} holds lists. If they are events, pass it to effconn.bin_events."
         )
     # Other dates are judged as the text that they would be in a file.
-    tidied = {
-        cell: float(cell) if isinstance(cell, Real | Decimal | np.bool_) else tidy(str(cell))
-        for cell in column.dropna().unique()
-    }
+    tidied = {cell: float(cell) if isinstance(cell, NUMBERS) else tidy(str(cell)) for cell in cells.unique()}
     column = column.map({cell: word for cell, word in tidied.items() if word not in gaps}).astype(object)
     if is_mostly_numbers(column, decimal) and (values := numbers(column, decimal)).count() == column.count():
         return values
     return column
 
 
-def _model_dates(column: pd.Series) -> pd.Series:
-    """cftime's dates. A model's months are ours, but not its days, which are counted from the first."""
-    months = np.array([12 * (date.year - 1970) + date.month - 1 for date in column], "datetime64[M]")
-    is_monthly = len(set(months)) == column.nunique()
-    return pd.Series(
-        months if is_monthly else np.array(column - column.min(), "timedelta64[us]"), column.index
-    )
-
-
 def _bare(cell: str) -> str:
     """A number less its currency or per cent sign, in plain digits."""
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    return TRUTHS.get(cell.lower()) or re.sub(r"^(-?)[$€£] ?| ?[%€]$", r"\1", cell)
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return {"true": "1", "false": "0"}.get(cell.lower()) or re.sub(r"(^|(?<=^-))[$€£] ?| ?[%€]$", "", cell)

@@ -3,12 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from effconn.reading.tables import dates
-from effconn.reading.tables.cells import is_numeric, is_whole
+from effconn._util.wording import listed
+from effconn.data.names import Names, others
+from effconn.reading.tables.cells import is_numeric
 from effconn.reading.tables.counts import BIN_THEM
+from effconn.reading.tables.dates import from_parts, times_in
 from effconn.reading.tables.draft import Draft
-from effconn.reading.tables.roles import ADVANCES, Role, Roles, one_way_share
-from effconn.reading.tables.timestamps import group_numbers
+from effconn.reading.tables.labels import numbered
+from effconn.reading.tables.parts import calendar, parts_in
+from effconn.reading.tables.roles import ADVANCES, Role, Roles, one_way_share, survey
+from effconn.reading.tables.timestamps import DAY
 from effconn.reading.tables.vocabulary import is_named
 
 DIVIDED = "frame|tick|hour|minute|second"  # spans that are counted in parts, and are too short for trials
@@ -20,43 +24,67 @@ DOUBTS = {
 }
 
 
-def take_times(draft: Draft, roles: Roles, parts: dict[str, str]) -> tuple[pd.Series | None, list[str]]:
-    """Take the time column out of the table. Return its times, and the other columns that only count time."""
-    given = draft.named("clock")
+def take_times(draft: Draft) -> Names:
+    """Move the time column, if any, to `draft.times`. Return the other columns that only count time."""
+    parts = parts_in(draft.table)
+    roles = survey(draft, parts)
     found = [name for name in roles if roles[name] >= Role.UNEVEN]
     if draft.options.clock is False:  # With no sure time column to set aside, a doubtful one is a node.
-        least = Role.UNEVEN if Role.TIME in roles.values() else Role.COUNTER
-        return None, [name for name in found if roles[name] >= least]
-    columns = [dates.times_in(draft, name) for name in given or found]
-    used = columns if given else dates.calendar(columns, parts) or _choose(columns, roles)
-    if not used:
-        return None, found
-    best = roles[used[0].name]
-    for name in found:  # A count of rows doesn't settle it for a column that starts over, as it hides trials.
-        if not given and (
-            roles[name] == best == Role.UNEVEN or (roles[name] == Role.SAWTOOTH and best <= Role.COUNTER)
-        ):
-            raise ValueError(DOUBTS[roles[name]].format(name))
-    times = dates.joined(used, parts)
-    draft.take([own.name for own in used])
-    spare = [name for name in found if name in draft.table and _keeps_time(draft.table[name], roles[name])]
+        return [name for name in found if roles[name] >= Role.COUNTER or Role.TIME in roles.values()]
+    columns = pd.DataFrame({name: times_in(draft, name) for name in draft.clock or found})
+    dated = calendar(columns, parts)
+    names = draft.clock or (
+        list(dated) if any(columns[list(dated)].nunique() > 1) else _choose(columns, roles)
+    )
+    if not names:
+        return found
+    used = columns[names]
+    times = from_parts(used.rename(columns=dated)) if len(dated) == len(names) > 1 else _divided(used)
+    draft.take(names)
     if times.hasnans:  # Rows that hold nothing at all
         draft.table = draft.table[times.notna() | draft.table.notna().any(axis=1)]
-    return times[draft.table.index], spare
+    draft.times = times[draft.table.index].rename(" + ".join(names))
+    return [name for name in others(found, names) if _keeps_time(draft.table[name], roles[name])]
 
 
-def _choose(columns: list[pd.Series], roles: Roles) -> list[pd.Series]:
+def _choose(columns: pd.DataFrame, roles: Roles) -> Names:
     """The column of the highest role, after any that it divides."""
     # What is left of dates says when the table was made. Of equals, prefer a column that moves at every row;
     # then one that restarts, as it shows the trials.
-    moving = [own for own in columns if own.nunique() > 1 and own.dtype.kind != "M"]
-    moving.sort(key=lambda own: (-roles[own.name], (own == own.shift()).any(), own.nunique()))
-    for coarse in moving[1:]:
-        pair = [coarse, moving[0]]
-        is_finer = group_numbers(pair).max() > max(map(pd.Series.nunique, pair))
-        if is_finer and is_named(coarse.name, DIVIDED) and roles[coarse.name] == roles[moving[0].name]:
+    counts = columns.nunique()
+    stays = columns.eq(columns.shift()).any()
+    moving = [name for name in columns if counts[name] > 1 and columns[name].dtype.kind != "M"]
+    moving.sort(key=lambda name: (-roles[name], stays[name], counts[name]))
+    for name in moving:
+        pair = [name, moving[0]]
+        role = roles[name]
+        best = roles[moving[0]]
+        # A count of rows doesn't settle it for a column that starts over, as it hides trials.
+        if role == best == Role.UNEVEN or (role == Role.SAWTOOTH and best <= Role.COUNTER):
+            raise ValueError(DOUBTS[role].format(name))
+        if (
+            role == best
+            and is_named(name, DIVIDED)
+            and numbered(columns, *pair).nunique() > max(counts[pair])
+        ):
             return pair
     return moving[:1]
+
+
+def _divided(columns: pd.DataFrame) -> pd.Series:
+    """One time from a day or a number, and any count of its equal parts."""
+    whole, *parts = map(columns.get, columns)
+    if parts[1:] or (parts and whole.dtype.kind == "m"):
+        raise ValueError(
+            f"{listed(list(columns))} don't make one time. Give one as clock= and the rest as trial=."
+        )
+    for part in parts:
+        share = (part.rank(method="dense") - 1) / part.nunique()
+        whole = whole + (pd.to_timedelta(share, "D") if whole.dtype.kind == "M" else share)
+    if whole.dtype.kind == "m" and all((seconds := whole.dt.total_seconds()) < DAY):
+        # Times of day that come with no date run on where they pass midnight.
+        return whole + pd.to_timedelta((np.unwrap(seconds, period=DAY) - seconds).round(), "s")
+    return whole
 
 
 def _keeps_time(column: pd.Series, role: Role) -> bool:
@@ -66,7 +94,5 @@ def _keeps_time(column: pd.Series, role: Role) -> bool:
     moves = np.diff(column.dropna().to_numpy(float))
     if role <= Role.EVEN:
         return role == Role.EVEN and all(moves)
-    changes = int(np.count_nonzero(moves))
-    is_stepping = changes > len(moves) / 2 or is_whole(column)
     is_switch = set(column.dropna()) == {0, 1}
-    return (changes < 3 and not is_switch) or (is_stepping and one_way_share(moves) > ADVANCES)
+    return not is_switch and (int(np.count_nonzero(moves)) < 3 or one_way_share(moves) > ADVANCES)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,10 +13,9 @@ from effconn._util import checks
 from effconn._util.wording import listed
 from effconn.data.columns import trial_and_age
 from effconn.data.contents import check_same_nodes
-from effconn.data.names import as_names
+from effconn.data.names import Names, as_names, others
 from effconn.data.options import Options, is_given
-from effconn.data.plain import row_in
-from effconn.data.units import TimeStep
+from effconn.data.plain import Place, row_in
 from effconn.reading.tables.cells import GAPS, SPELLINGS, decimal_mark, is_value, numbers, thinned, typed
 
 ITEM = "trial (of the list)"  # the column that tells a list's frames apart
@@ -25,67 +24,60 @@ UNNAMED_LEVEL = "index"
 
 @dataclass
 class Draft:
+    #: The columns that have no role yet, indexed by each row's number.
     table: pd.DataFrame
-    """The columns that have no role yet, indexed by each row's number."""
     options: Options
-    place: Callable[[int], str]
-    """A row's number in words, such as "line 7"."""
+    place: Place
+    #: What was decided about the table and its columns.
     notes: list[str]
-    """What was decided about the table and its columns."""
+    #: The decimal mark of numbers that are still text, once it is known.
     decimal: str = ""
-    """The decimal mark of numbers that are still text, once it is known."""
+    #: The columns that were a DataFrame's index, or its place in a list, which are never nodes.
     levels: Sequence[str] = ()
-    """The columns that were a DataFrame's index, or its place in a list, which are never nodes."""
-    step: TimeStep | None = None
-    """The step, if the file or the object states a rate."""
+    #: Whether such a table is often given with a node to a row, as a file is.
     is_wary: bool = False
-    """Whether such a table is often given with a node to a row, as a file is."""
+    #: The time of each row, once the time column is taken out.
+    times: pd.Series | None = None
 
     def __post_init__(self) -> None:
-        self._number_namesakes()
-        self._type_cells()
-
-    def _number_namesakes(self) -> None:
-        """So that columns of one name can be chosen or left out."""
-        names = pd.Series(self.table.columns)
-        if (is_shared := names.duplicated(keep=False)).any():
-            numbers = names.groupby(names).cumcount() + 1
-            self.table.columns = names.mask(is_shared, names + numbers.map(" ({})".format))
-            if self.options.nodes is None:
+        """Leave distinct names over numbers, dates, durations and words, with NaN for all that is a gap."""
+        table, options, names = self.table, self.options, pd.Series(self.table.columns)
+        if (is_shared := names.duplicated(keep=False)).any():  # Numbered, they can be chosen or left out.
+            table.columns = names.mask(
+                is_shared, names + (names.groupby(names).cumcount() + 1).map(" ({})".format)
+            )
+            if options.nodes is None:
                 raise ValueError(
-                    f"Two columns are named {names[is_shared.idxmax()]!r}. Rename one, or choose with nodes= "
-                    f"among {listed(list(self.table), 20)}."
+                    f"Two columns are named {names.mode()[0]!r}. Rename one, or choose with nodes= "
+                    f"among {listed(table.columns, 20)}."
                 )
-
-    def _type_cells(self) -> None:
-        """Leave numbers, dates, durations and words, with NaN for all that stands for a gap."""
-        table, codes = self.table, self.options.codes
+        self.clock, self.trial, self.names_from = map(self._named, ["clock", "trial", "names_from"])
         untyped = [n for n, own in table.dtypes.items() if not isinstance(own, np.dtype) or own.kind in "OSU"]
-        self.decimal = self.options.decimal or self.decimal
-        checks.one_of("decimal", self.decimal or ".", SPELLINGS)
-        if untyped and not self.decimal:
-            some = thinned(table[untyped], max(20, 500 // len(untyped)))  # for speed: about 500 cells
-            self.decimal = decimal_mark(dict(zip(some.index, some.values)), self.place)
+        some = thinned(table[untyped])
+        self.decimal = (
+            options.decimal or self.decimal or decimal_mark(dict(zip(some.index, some.values)), self.place)
+        )
+        checks.one_of("decimal", self.decimal, SPELLINGS)
         for name in untyped:
-            table[name] = typed(table[name], {*GAPS, *codes}, self.decimal)
-        if codes:  # however the number is spelled, and in whatever precision
-            values = pd.to_numeric(codes, errors="coerce")
+            table[name] = typed(table[name], {*GAPS, *options.codes}, self.decimal)
+        if options.codes:  # however the number is spelled, and in whatever precision
+            values = pd.to_numeric(options.codes, errors="coerce")
             is_code = table.isin([*values, *values.astype(np.float32).tolist()])
             self.table = table.mask(is_code & ~table.columns.isin(self.levels))
 
-    def named(self, option: str) -> list[str]:
+    def _named(self, option: str) -> Names:
         """The columns that an option names."""
         choice = getattr(self.options, option)
         names = as_names(choice) if is_given(choice) else []
-        if unknown := [name for name in names if name not in self.table]:
-            columns = listed([name for name in self.table if name != ITEM], 20)
+        if unknown := others(names, self.table):
+            columns = listed(others(self.table, [ITEM]), 20)
             raise ValueError(f"{option}= names {unknown[0]!r}, but the columns are {columns}.")
         return names
 
-    def take(self, names: Sequence[str]) -> None:
+    def take(self, names: Names) -> None:
         """Take out columns that have been given their role."""
-        if names:
-            self.table = self.table.drop(columns=names)
+        for name in set(names):
+            del self.table[name]
 
     def leave_out(self, names: Iterable[str], reason: str) -> None:
         """Unless the user has named them as nodes."""
@@ -93,33 +85,32 @@ class Draft:
             self.take(names)
             self.notes.append(f"Left out {listed(list(map(repr, names)))}: {reason}.")
 
-    def check_filled(self, name: str, remedy: str = "") -> None:
-        if (is_blank := self.table[name].isna()).any():
-            raise ValueError(
-                f"Column {name!r} is empty at {self.place(is_blank.idxmax())}. Fill it in{remedy}."
-            )
-
-    def check_spelling(self, name: str, option: str) -> None:
-        """Refuse words that differ only as slips of typing do, for each would count by itself."""
-        seen: dict[str, str] = {}
-        counts = Counter(self.table[name])
-        for row, word in self.table[name].dropna().drop_duplicates().items():
-            key = unicodedata.normalize("NFKC", str(word)).casefold().rstrip(".")
-            # Short codes, such as Aa and AA, may differ by case alone, but then neither is a one-off.
-            other = seen.setdefault(key, word)
-            if other != word and (len(key) > 2 or 1 in (counts[word], counts[other])):
+    def check_filled(self, names: Names, remedy: str = "") -> None:
+        for name in names:
+            if (is_blank := self.table[name].isna()).any():
                 raise ValueError(
-                    f"Column {name!r} has both {other!r} and, at {self.place(row)}, {word!r}. "
-                    f"Spell them alike, or name the column in {option}= if they differ."
+                    f"Column {name!r} is empty at {self.place(is_blank.idxmax())}. Fill it in{remedy}."
                 )
 
-    def first_word(self, name: str) -> int:
-        """The number of the first row at which this column holds something other than a number."""
-        return numbers(self.table[name].dropna(), self.decimal).isna().idxmax()
+    def check_spelling(self, names: Names, option: str) -> None:
+        """Refuse words that differ only as slips of typing do, for each would count by itself."""
+        for name in names:
+            column = self.table[name].dropna()
+            counts = Counter(column)
+            seen = dict[str, str]()
+            for row, word in column.drop_duplicates().items():
+                key = unicodedata.normalize("NFKC", str(word)).casefold().rstrip(".")
+                # Short codes, such as Aa and AA, may differ by case alone, but then neither is a one-off.
+                other = seen.setdefault(key, word)
+                if other != word and (key[2:] or 1 in (counts[word], counts[other])):
+                    raise ValueError(
+                        f"Column {name!r} has both {other!r} and, at {self.place(row)}, {word!r}. "
+                        f"Spell them alike, or name the column in {option}= if they differ."
+                    )
 
     def stray_word(self, name: str) -> ValueError:
         """The refusal of the first cell in this column that is not a number."""
-        row = self.first_word(name)
+        row = numbers(self.table[name].dropna(), self.decimal).isna().idxmax()
         word = self.table.at[row, name]
         remedy = "decimal=" if is_value(word) else f"missing=[{word!r}] if it is a gap"
         if 0 < row == self.table.index[0] and name.isdecimal():  # A file's rows count from 1.

@@ -1,16 +1,16 @@
 """What each column looks like, by its name and its values, in one pass from left to right."""
 
 import re
-from collections.abc import Collection
 from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
-from effconn.data.names import others
-from effconn.reading.tables import dates
+from effconn.data.names import Names, others
 from effconn.reading.tables.cells import DATE, is_numeric, is_text, is_whole, numbers, thinned
+from effconn.reading.tables.dates import if_spelled
 from effconn.reading.tables.draft import ITEM, UNNAMED_LEVEL, Draft
+from effconn.reading.tables.parts import Parts
 from effconn.reading.tables.timestamps import is_straight
 from effconn.reading.tables.vocabulary import (
     COUNTER,
@@ -32,11 +32,13 @@ ONE_WAY = 0.9  # that share, for a column that is taken to run one way only
 STEADY = 0.6  # the share of moves that are the usual one, if a name suggests time or a count
 EVEN = 0.75  # the same with no such name
 EVEN_IN_TWO = 0.85  # and for two moves, which rounding makes of one
-UNLIKE = 1.6  # a bound on their ratio: 2 and 3 may be one step rounded, but 1 and 2 are a skip
+UNLIKE = 0.4  # the share by which they may differ: 3 and 4 may be one step rounded, but 1 and 2 are a skip
 SAME = 1e-4  # the share by which equal moves may differ, as written
 FEWEST_CHANGES = 10  # to judge uneven numbers at all
 FEWEST_VALUES = 5
 LONG = 50  # to judge them by straightness alone
+UNIX_TIME = r"(1\d|2[01])\d{8}(\d{3}){0,3}"  # seconds since 1970, or finer units, in 2001-2039
+FEW_MONTHS = 0.005  # as a share of the time since 1970
 MOST_FLAGS = 20  # the values that a code for quality may take
 
 
@@ -44,79 +46,71 @@ class Role(IntEnum):
     """From UNEVEN on, a column may be the time column, and a later role outranks an earlier."""
 
     NODE = 0  # unless it labels the rows, which only shows beside the time column
-    FLAG = 1
-    UNEVEN = 2  # It runs one way where times would stand, and has no name.
-    SAWTOOTH = 3  # It counts and starts over.
-    EVEN = 4  # It moves in even steps.
-    COUNTER = 5  # So it does, under a name such as "sample".
-    TIMELIKE = 6  # So it does, under a name such as "t"; or it spells dates, or a part of one, in digits.
-    TIME = 7  # It holds dates, or is named "time".
-    INDEX = 8  # It is the level of times in a DataFrame's index.
+    UNEVEN = 1  # It runs one way where times would stand, and has no name.
+    SAWTOOTH = 2  # It counts and starts over.
+    EVEN = 3  # It moves in even steps.
+    COUNTER = 4  # So it does, under a name such as "sample".
+    TIMELIKE = 5  # So it does, under a name such as "t"; or it spells dates, or a part of one, in digits.
+    TIME = 6  # It holds dates, or is named "time".
+    INDEX = 7  # It is the level of times in a DataFrame's index.
 
 
 Roles = dict[str, Role]
 
 
-def survey(draft: Draft, parts: Collection[str]) -> Roles:
-    """Each column's role. `parts` are known to be those of a date."""
-    given = {
-        ITEM,
-        *draft.options.reserved,
-        *draft.named("clock"),
-        *draft.named("trial"),
-        *draft.named("names_from"),
-    }
-    roles, is_leading = {}, True
+def survey(draft: Draft, parts: Parts) -> Roles:
+    """Each column's role, once quality flags are left out. `parts` are named as those of a date."""
+    given = {ITEM, *draft.options.reserved, *draft.clock, *draft.trial, *draft.names_from}
+    flags = [name for name in others(draft.table, given) if _is_flag(name, draft.table)]
+    draft.leave_out(flags, "a quality flag, not a node")
+    roles = {}
+    is_leading = True
     within = np.ones(len(draft.table) - 1, bool)  # whether each row has the labels of the one before
     for name, column in draft.table.items():
-        role = Role.NODE if name in given else _role(draft, column, is_leading, within)
-        if name in parts and name not in given:
-            role = max(role, Role.TIMELIKE)
-        if (is_leading or is_named(name, SURE_TRIAL)) and role <= Role.FLAG and is_blocked(column):
+        roles[name] = role = Role.NODE if name in given else _role(draft, column, is_leading, within)
+        if (is_leading or is_named(name, SURE_TRIAL)) and not role and is_blocked(column):
             within &= np.diff(pd.factorize(column)[0]) == 0
-        elif name not in given and role != Role.FLAG:
+        elif name not in given:
             is_leading &= not role and is_text(column)
-        roles[name] = role
+    if "year" in parts.values() or Role.TIME in roles.values():
+        roles |= {name: max(roles[name], Role.TIMELIKE) for name in others(parts, given)}
     return roles | _of_index(draft.table, roles, others(draft.levels, given))
 
 
 def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray) -> Role:
     """The first line of evidence that holds. A column `is_leading` if only labels come before it."""
     name = column.name
-    if _is_flag(column, draft.table):
-        return Role.FLAG
     if is_text(column):
-        column = draft.table[name] = dates.as_durations(column)
+        column = draft.table[name] = if_spelled(column)
     if (is_named(name, SURE_TIME) and column.count()) or _holds_times(column, name in draft.levels):
         return Role.TIME
     if is_text(column):  # One slip doesn't make a time column a node.
         column = numbers(column, draft.decimal)
-    if not is_numeric(column):
+    if not is_numeric(column) or np.mean(is_known := np.isfinite(column.values)) < 0.5:
         return Role.NODE
-    values = column.to_numpy(float)
-    values = values[np.isfinite(values)]
-    if len(values) < len(column) / 2:
-        return Role.NODE
+    values = column.to_numpy(float)[is_known]
     if name == SAVED_INDEX:
         return Role.COUNTER
 
-    moves = np.diff(values)[within if len(values) == len(column) else slice(None)]
+    moves = np.diff(values)[within if is_known.all() else slice(None)]
     changes = moves[moves != 0]
+    one_way = one_way_share(moves)
     is_timelike = mentions(name, TIME) and name != "T"  # which is more often a temperature
     if is_timelike and is_straight(np.sort(values)):
         return Role.TIMELIKE
-    if len(changes) < 2 or one_way_share(changes) < ADVANCES:
+    if len(changes) < 2 or one_way < ADVANCES:
         return Role.NODE
-    one_way = one_way_share(changes) > ONE_WAY
-    if (is_timelike or not is_numeric(dates.from_digits(column))) and steadiness(changes) > STEADY:
+    steady = _steadiness(changes)
+    if steady > STEADY and (is_timelike or not is_numeric(if_spelled(column))):
         return Role.TIMELIKE
-    if one_way and ((is_timelike and is_leading) or mentions(name, SURE_TIME) or _is_unix_time(values)):
+    is_unix_time = re.fullmatch(UNIX_TIME, f"{values[0]:.0f}") and np.ptp(values) < FEW_MONTHS * values[0]
+    if one_way > ONE_WAY and ((is_timelike and is_leading) or mentions(name, SURE_TIME) or is_unix_time):
         return Role.TIMELIKE
     if is_named(name, SURE_TRIAL) and plain(name) != "trial":
         return Role.NODE
-    if mentions(name, COUNTER) and len(changes) > len(moves) / 2 and steadiness(moves) > STEADY:
+    if mentions(name, COUNTER) and steady * np.mean(moves != 0) > STEADY:
         return Role.COUNTER
-    if len(changes) > 3 and steadiness(moves) == 1:
+    if len(changes) > 3 and all(moves) and steady == 1:
         return Role.EVEN
     if is_leading and draft.options.layout == "node,time" and len(moves) > 3 and min(moves) > 0:
         return Role.UNEVEN  # It stands where the times above a row for each node would.
@@ -125,18 +119,22 @@ def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray)
     if _is_regular(values):
         if is_leading or is_straight(values):
             return Role.EVEN
-        if _starts_over(values):
+        # It starts over if every run between jumps begins at one value, or ends at one.
+        runs = 1 + sum(np.diff(values) * np.median(changes) < 0)
+        if all(moves) and runs > 1 and runs in np.unique(values, return_counts=True)[1][[0, -1]]:
             return Role.SAWTOOTH
     may_time_events = draft.table.shape[1] == 2 and is_whole(draft.table.iloc[:, 0]) and not is_whole(column)
-    return Role.UNEVEN if one_way and name.isdecimal() and (is_leading or may_time_events) else Role.NODE
+    is_uneven = one_way > ONE_WAY and name.isdecimal() and (is_leading or may_time_events)
+    return Role.UNEVEN if is_uneven else Role.NODE
 
 
-def _is_flag(column: pd.Series, names: Collection[str]) -> bool:
+def _is_flag(name: str, table: pd.DataFrame) -> bool:
     """A number that is only called a flag, or a quality, may mark a holiday or rate a night's sleep."""
-    name = plain(column.name)
     if not mentions(name, QUALITY, FLAG, "^(data )?quality$"):
         return False
-    is_about_another = mentions(name, FLAG) and re.sub(rf" ?\b({FLAG})\b ?", "", name) in map(plain, names)
+    column = table[name]
+    subject = re.sub(rf" ?\b({FLAG})\b ?", "", plain(name))
+    is_about_another = subject in map(plain, others(table, [name]))
     is_called = mentions(name, QUALITY) or is_about_another or is_text(column) or not column.count()
     return is_called and column.nunique() <= MOST_FLAGS
 
@@ -152,7 +150,7 @@ def _holds_times(column: pd.Series, is_level: bool) -> bool:
     return column.dtype.kind == "M"
 
 
-def _of_index(table: pd.DataFrame, roles: Roles, levels: list[str]) -> Roles:
+def _of_index(table: pd.DataFrame, roles: Roles, levels: Names) -> Roles:
     """A DataFrame's index holds its time column: a level of times, or else the last of several numbered."""
     for level in levels:
         if (roles[level] == Role.TIME and plain(level) != "year") or level == "t":
@@ -170,7 +168,7 @@ def _of_index(table: pd.DataFrame, roles: Roles, levels: list[str]) -> Roles:
     return {numbered[-1]: Role.INDEX} if numbered and levels[1:] else {}
 
 
-def is_blocked(column: pd.Series | np.ndarray) -> bool:
+def is_blocked(column: pd.Series) -> bool:
     """Whether each value has one run of rows, and the runs are a few rows long."""
     codes, values = pd.factorize(column)
     return len(values) == 1 + int(np.count_nonzero(np.diff(codes))) <= len(codes) / 2
@@ -187,33 +185,17 @@ def one_way_share(moves: np.ndarray) -> float:
     return (1 + abs(np.sign(moves).sum()) / max(1, np.count_nonzero(moves))) / 2
 
 
-def steadiness(moves: np.ndarray) -> float:
+def _steadiness(moves: np.ndarray) -> float:
     """The share of moves that are the usual one."""
     return np.isclose(moves, np.sort(moves)[len(moves) // 2], rtol=SAME, atol=0).mean()
-
-
-def _starts_over(values: np.ndarray) -> bool:
-    """Whether these move at every row, and jump back to where they began."""
-    moves = np.diff(values)
-    back = np.flatnonzero(moves * np.median(moves) < 0)
-    return (
-        len(back) > 0
-        and all(moves)
-        and (all(values[back + 1] == values[0]) or all(values[back] == values[-1]))
-    )
-
-
-def _is_unix_time(values: np.ndarray) -> bool:
-    """Whether these could be seconds since 1970, or finer units, in a few months of 2001-2039."""
-    is_recent = any(1e9 < values[0] / per_second < 2.2e9 for per_second in (1, 1e3, 1e6, 1e9))
-    return is_recent and np.ptp(values) < 0.005 * values[0]
 
 
 def _is_regular(values: np.ndarray) -> bool:
     """Whether these advance by one step (two, if rounded) and stay equally long, or keep long to a line."""
     moves = np.diff(values)
-    changes, stays = moves[moves != 0], np.diff(np.flatnonzero(moves))
-    usual = pd.Series((changes / abs(changes).min()).round(3)).value_counts(normalize=True).head(2)
-    is_rounded = usual.sum() > EVEN_IN_TWO and 1 / UNLIKE < usual.index[-1] / usual.index[0] < UNLIKE
-    is_even = (usual.max() > EVEN or is_rounded) and steadiness(stays) > EVEN
+    changes = moves[moves != 0]
+    stays = np.diff(np.flatnonzero(moves))
+    shares = pd.Series(np.round(changes / np.median(changes), 3)).value_counts(normalize=True).head(2)
+    is_rounded = shares[abs(shares.index - 1) < UNLIKE].sum() > EVEN_IN_TWO
+    is_even = (shares.max() > EVEN or is_rounded) and _steadiness(stays) > EVEN
     return is_even or (len(values) > LONG and is_straight(values))

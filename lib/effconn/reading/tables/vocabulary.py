@@ -47,11 +47,11 @@ def plain(name: object) -> str:
 
 
 def is_named(name: object, *patterns: str) -> bool:
-    return any(re.fullmatch(pattern, plain(name)) for pattern in patterns)
+    return bool(re.fullmatch("|".join(patterns), plain(name)))
 
 
 def mentions(name: object, *patterns: str) -> bool:
-    return any(re.search(rf"\b({pattern})\b", plain(name)) for pattern in patterns)
+    return bool(re.search(rf"\b({'|'.join(patterns)})\b", plain(name)))
 
 
 def names_a_role(name: str) -> bool:
