@@ -14,7 +14,7 @@ EVERY_LINK = np.array([(a, b, lag) for a in range(8) for b in range(8) for lag i
 
 
 def review(x, links=EVERY_LINK, move_together=True, **options):
-    series, names = ((x - x.mean(axis=0)) / x.std(axis=0)).T, list("abcdefgh")[: x.shape[1]]
+    series, names = ((x - x.mean(axis=0)) / x.std(axis=0)).T, np.array(list("abcdefgh"))[: x.shape[1]]
     options = {"rows": np.ones(len(x), bool), "barred": np.zeros((8, 8), bool)} | options
     return model_sensors(series, [len(x)], links, names=names, move_together=move_together, **options)
 
@@ -36,11 +36,12 @@ def system(**options):
 def test_false_links_lose_to_the_right_part(part, fault, driver):
     truth, x, _ = system(driver=driver)
     found, kept = review(fault(x)), np.zeros((8, 8), bool)
-    lost = [dispute.link for dispute in found.disputes if dispute.chi_square < 12]
-    kept[*np.delete(EVERY_LINK, lost, axis=0)[:, :2].T] = True
+    lost = {link for link, (chi_square, *_) in found.disputes.items() if chi_square < 12}
+    for source, target, _ in set(map(tuple, EVERY_LINK)) - lost:
+        kept[source, target] = True
     assert found.status == "fitted"
     assert (kept != truth).sum() <= 1
-    assert np.mean([dispute.part == part for dispute in found.disputes]) > 0.5
+    assert np.mean([named == part for _, named, _ in found.disputes.values()]) > 0.5
 
 
 def test_a_clean_recording_stops_at_the_screen():
@@ -68,7 +69,7 @@ def test_what_it_cannot_model_is_said():
 
 def test_a_part_can_be_left_out():
     found = review(with_leaks(system().series), parts=set(PARTS) - {"sensor leaks"})
-    assert "sensor leaks" not in [dispute.part for dispute in found.disputes]
+    assert "sensor leaks" not in [part for _, part, _ in found.disputes.values()]
 
 
 def test_the_search_stops_at_its_budget(monkeypatch):

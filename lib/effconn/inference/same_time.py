@@ -39,13 +39,13 @@ class SameTime:
     floor: np.ndarray  # the least r² that is not tiny beside the largest at either end
     oriented: np.ndarray  # whether the link is known to run this way
     is_tied: np.ndarray  # whether the target's residual moves with another's, and nothing explains why
-    overall_p: float  # of the hypothesis that no two residuals are correlated
+    move_together: bool  # whether a test over all the pairs finds that some residuals are correlated
 
     @classmethod
     def of(cls, study: Study, residuals: Sequence[np.ndarray]) -> "SameTime":
         """From what is left of each node but the covariates, with 0 for a sample that was not used.
 
-        Only pairs of targets are tested. The other nodes serve as conditions, and count in `overall_p`.
+        Only pairs of targets are tested. The other nodes serve as conditions, and count in `move_together`.
         """
         errors = np.pad(residuals, [(0, len(study.covariates)), (0, 0)])
         nodes = len(errors)
@@ -66,14 +66,15 @@ class SameTime:
         squares = np.nan_to_num(_chi_square(plain, free))
         pairs = max(measured.sum() / 2, 1)
         overall_p = min(special.chdtrc(pairs, squares.sum() / 2), special.chdtrc(1, squares.max()) * pairs)
+        move_together = overall_p < constants.CHECK_LEVEL
         # Once some nodes are known to be tied, it takes little to suspect another.
         is_near = special.chdtrc(1, squares.max(axis=0)) < constants.TIE_LEVEL / nodes
-        is_tied = is_near & measured & (overall_p < constants.CHECK_LEVEL)
+        is_tied = is_near & measured & move_together
 
         is_target = np.isin(range(nodes), study.targets)
         weakest = weakest_partials(plain, squares > PLAUSIBLE, MOST_CONDITIONS)
         free[~((study.allowed | study.allowed.T) & np.outer(is_target, is_target))] = np.nan
-        return cls(weakest, samples, free, floor, np.zeros_like(measured), is_tied, overall_p)
+        return cls(weakest, samples, free, floor, np.zeros_like(measured), is_tied, move_together)
 
     def net_of(self, nodes: np.ndarray, model: Ties) -> "SameTime":
         """The evidence that is left, given a model of these nodes, and the directions that it gives.

@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 
 from effconn.estimators.tails import log_chi_square_tail
-from effconn.inference import constants
 from effconn.inference.design import Design
 from effconn.inference.evidence import arrow_of_time
 from effconn.inference.safeguards import FILTERS, REVERSAL, STRONGER, UNRECORDED
@@ -19,7 +18,7 @@ from effconn.sensors import Findings, model_sensors
 def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Table, SameTime, Findings]:
     """Each link's test within a state-space model of the sensors, if one is called for and fits."""
     data = design.data
-    recorded = design.data.is_present[: design.data.nodes].sum(axis=1)
+    recorded = data.is_present[: data.nodes].sum(axis=1)
     is_modelled = np.isfinite(data.unit[: data.nodes]) & (2 * recorded > recorded.max()) & data.needs.linear
     (nodes,) = is_modelled.nonzero()
     lines = {
@@ -41,20 +40,19 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
         rows=data.chosen,
         barred=barred[np.ix_(nodes, nodes)],
         parts=data.safeguards,
-        names=[data.study.recording.names[node] for node in nodes],
-        move_together=same_time.overall_p < constants.CHECK_LEVEL,
+        names=np.array(data.study.recording.names, object)[nodes],
+        move_together=same_time.move_together,
     )
     if not model.ties:
         return table, same_time, model
-    same_time, numbers = same_time.net_of(nodes, model.ties), [*lines]
-    for link, left, part, words in model.disputes:
-        test = lines[numbers[link]]
-        lines[numbers[link]] = test.raised(
-            log_chi_square_tail(left), [part], f"It can be explained by {words}."
-        )
+    same_time = same_time.net_of(nodes, model.ties)
     # Links stand in for leaks that are too faint for the model, so among leaks they still need an arrow.
-    is_modelled = ~(same_time.is_tied | model.ties.is_mixed)
-    lines = {number: test._replace(is_modelled=is_modelled[test.pair]) for number, test in lines.items()}
+    is_explained = ~(same_time.is_tied | model.ties.is_mixed)
+    for link, (number, test) in zip(links, lines.items()):
+        if link in model.disputes:
+            left, part, words = model.disputes[link]
+            test = test.raised(log_chi_square_tail(left), [part], f"It can be explained by {words}.")
+        lines[number] = test._replace(is_modelled=is_explained[test.pair])
     return table.changed(lines), same_time, model
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from effconn.linear.cholesky import COLLINEAR, precision_of
+from effconn.linear.scaling import unit_rows
 
 # These are all conventions.
 COARSEST = 1e-3  # of the variance. Values in coarser steps are counts or ratings, not rounded measurements.
@@ -46,13 +47,11 @@ def determined(values: np.ndarray, errors: np.ndarray | None = None) -> np.ndarr
     count, samples = complete.shape
     if not can_tell(count, samples):
         return np.zeros(count, bool)
-    complete = complete - complete.mean(axis=1, keepdims=True)
-    products = complete @ complete.T
-    lengths = np.sqrt(products.diagonal()) + 1e-150
-    inverse = precision_of(products / np.outer(lengths, lengths), 1)
+    units = unit_rows(complete - complete.mean(axis=1, keepdims=True))
+    inverse = precision_of(units @ units.T, 1)
     left = samples / (samples - count) / inverse.diagonal()
     # A constant has nothing left, and is a combination of nothing.
-    if not (is_small := (left <= MOST_LEFT) & (products.diagonal() > 0)).any():
+    if not (is_small := (left <= MOST_LEFT) & units.any(axis=1)).any():
         return is_small
     weights = inverse / inverse.diagonal()[:, None]
     return is_small & (left <= SLACK * weights**2 @ (rounding(values) if errors is None else errors))

@@ -9,15 +9,14 @@ from effconn.sensors.whittle import StateSpace
 
 def with_driver(model: Model, allowed: np.ndarray) -> Model:
     """One more driver, on the loadings that the score test favours: a principal component of the misfit."""
-    spec, point, driver = model.spec, model.point, model.states
-    loadings = allowed & (spec.source == driver)
+    spec, point = model.spec, model.point
+    is_new = spec.source == model.states
+    loadings = allowed & is_new
     if not (central := loadings & (spec.lag == NEAR)).any():
         return model
-    rows, memory = spec.row[central], spec.driver & (spec.source == driver)
-    power = abs(1 - SLOW * spec.phases[1]) ** -2
-    power /= power.sum()
-    unit = (point.products[rows, rows].real @ power) ** -0.5
-    excess = np.tensordot(power, point.residual[:, rows[:, None], rows].real, 1) * np.outer(unit, unit)
+    rows, memory = spec.row[central], spec.driver & is_new
+    unit = point.products[rows, rows].real.mean(axis=1) ** -0.5
+    excess = point.residual.real.mean(axis=0)[np.ix_(rows, rows)] * np.outer(unit, unit)
     sizes, directions = np.linalg.eigh(excess)
     values = point.values + SLOW * memory
     values[central] = directions[:, -1] * unit * np.sqrt(abs(sizes[-1]) * (1 - SLOW**2))

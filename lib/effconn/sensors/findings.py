@@ -1,6 +1,6 @@
 """What the model hands back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -20,19 +20,12 @@ class Status(StrEnum):
     TOO_MANY_NODES = "too many nodes"
 
 
-class Dispute(NamedTuple):
-    """A link that the model lacks, and was in a position to test."""
-
-    link: int  # its place among those that were given
-    chi_square: float  # on 1 degree of freedom
-    part: str  # the one of `PARTS` that does most to explain it
-    words: str  # the same for a reader, such as "noise in the sensor of rain"
-
-
 class Findings(NamedTuple):
     """The model has a say only if `status` is "fitted"."""
 
     status: Status
-    disputes: Sequence[Dispute] = ()
+    #: For each (source, target, lag) that the model lacks and could test: its χ² on 1 degree of freedom, the
+    #: one of `PARTS` that does most to explain it, and that in words, such as "noise in the sensor of rain".
+    disputes: Mapping[tuple, tuple[float, str, str]] = {}
     tables: Mapping[str, Any] = {}  # "noise", "leaks" and "drivers", for `Network`
     ties: Ties | None = None

@@ -102,9 +102,10 @@ def damped(information: np.ndarray, damping: float) -> np.ndarray:
     return information + np.diag(damping * (information.diagonal() + 1))
 
 
-def regression(spec: Specification, links: np.ndarray) -> Model:
+def regression(spec: Specification, links: Any) -> Model:
     """Each node on its last value and on these links, by least squares, behind perfect sensors."""
-    table, free = np.zeros(spec.shape), spec.basic | links
+    table, free = np.zeros(spec.shape), spec.basic.copy()
+    free[links] = True
     table[0, spec.states :], table[-1, : spec.states] = np.eye(spec.nodes, spec.states), np.eye(spec.states)
     for node in range(spec.nodes):
         lags, sources = np.nonzero(free.reshape(spec.shape)[:-1, node])

@@ -8,9 +8,9 @@ import numpy as np
 from effconn.data.columns import Columns
 from effconn.running.progress import progress_bar
 from effconn.sensors.constants import LEVEL, NEAR, ORDER, ROWS_A_COLUMN
-from effconn.sensors.findings import PARTS, Dispute, Findings, Status
+from effconn.sensors.findings import PARTS, Findings, Status
 from effconn.sensors.fit import regression
-from effconn.sensors.retest import disputed, reasons
+from effconn.sensors.retest import disputes
 from effconn.sensors.screen import noise_p
 from effconn.sensors.search import best_model
 from effconn.sensors.specification import Specification
@@ -32,7 +32,7 @@ def model_sensors(
     rows: np.ndarray,
     barred: np.ndarray,
     parts: Collection[str] = PARTS,
-    names: Sequence[str],
+    names: np.ndarray,
     move_together: bool,
 ) -> Findings:
     """Fit a model of the nodes and their sensors if the recording calls for one, and test each link in it.
@@ -57,7 +57,6 @@ def model_sensors(
     """
     nodes = len(series)
     links = np.asarray(links, np.int64).reshape(-1, 3)
-    labels = np.array(names, object)
     deepest = links[:, 2].max(initial=0)
     if nodes < 2 or set(PARTS).isdisjoint(parts):
         return Findings(Status.NOT_TRIED)
@@ -73,24 +72,15 @@ def model_sensors(
     if order < NEAR or len(columns.rows) < ROWS_A_COLUMN * nodes * (wanted + 1):
         return Findings(Status.TOO_LITTLE_DATA)
 
-    (near,) = np.nonzero(links[:, 2] <= order)
     try:
         with progress_bar("Sensor model", iterable=range(min(MOST_STEPS, WORK // nodes**3), 0, -1)) as bar:
             spec = Specification(Spectrum(columns), iter(bar))
-            places = spec.at(*links[near, ::-1].T)
-            linked = regression(spec, np.isin(np.arange(len(spec.lag)), places))
+            linked = regression(spec, spec.at(*links[links[:, 2] <= order, ::-1].T))
             model = best_model(linked, _allowed(spec, parts, barred) | linked.free)
-            if not next(spec.budget, 0):  # An unfinished search can show nothing.
-                return Findings(Status.DID_NOT_FIT)
         if isinstance(model, Status):
             return Findings(model)
-        if not model.fits or (spec.spectrum.is_reversible and model.free[spec.link].any()):
-            return Findings(Status.DID_NOT_FIT)
         ties = Ties(model)
-        tested = disputed(model, ties, linked, places)
-        chi_square = model.modification_indices(places[tested])
-        disputes = map(Dispute, near[tested], chi_square, *zip(*reasons(model, ties, places[tested], labels)))
-        return Findings(Status.FITTED, [*disputes], tables(model, ties, labels), ties)
+        return Findings(Status.FITTED, disputes(model, ties, linked, names), tables(model, ties, names), ties)
     except np.linalg.LinAlgError:  # Some node is all but a function of the others.
         return Findings(Status.DID_NOT_FIT)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from effconn.sensors.constants import MANY_NODES, SPARSE
+from effconn.sensors.constants import HOPE, MANY_NODES, SPARSE
 from effconn.sensors.drivers import with_driver
 from effconn.sensors.findings import Status
 from effconn.sensors.fit import Model, regression
@@ -13,11 +13,11 @@ from effconn.sensors.stepwise import climb, prune
 
 def best_model(linked: Model, allowed: np.ndarray) -> Model | Status:
     """The model of least extended BIC that it finds from the regression's, or why there is none to use."""
-    spec = linked.spec
+    spec, is_reversible = linked.spec, linked.spec.spectrum.is_reversible
     links, noise = allowed & (spec.link | spec.own), allowed & spec.noise
-    # Any mixing would fit a recording that could as well run backwards. So there ties are not to be believed,
-    # but a driver must still beat them.
-    rivals = links | allowed & spec.tie & spec.spectrum.is_reversible
+    # Any mixing would fit a recording that could as well run backwards. So there no link or tie is to be
+    # believed, but a driver must still beat them.
+    rivals = links | allowed & spec.tie & is_reversible
     allowed = links | allowed & ~rivals
     # A sparse model that fits would score under this, with as much again for the search to come down from.
     ceiling = spec.spectrum.chance + 2 * SPARSE * spec.nodes * spec.link_penalty
@@ -33,9 +33,12 @@ def best_model(linked: Model, allowed: np.ndarray) -> Model | Status:
     if best.ebic > ceiling:
         return Status.DID_NOT_FIT
     to_beat = best.ebic + spec.link_penalty
-    if (rival := climb(regression(spec, linked.free | best.free & links), rivals, to_beat)).ebic < to_beat:
+    rival = climb(regression(spec, linked.free | best.free & links), rivals, to_beat)
+    if not next(spec.budget, 0):  # An unfinished search can show nothing.
+        return Status.DID_NOT_FIT
+    if rival.ebic < to_beat:
         return Status.DID_NOT_FIT if rival.free[spec.tie].any() else Status.NOT_NEEDED
-    return best
+    return best if best.fits and not (is_reversible and best.free[spec.link].any()) else Status.DID_NOT_FIT
 
 
 def _starts(linked: Model, allowed: np.ndarray) -> Iterator[tuple[Model, np.ndarray]]:
@@ -44,12 +47,15 @@ def _starts(linked: Model, allowed: np.ndarray) -> Iterator[tuple[Model, np.ndar
     for loadings in spec.drive, spec.artefact:
         model = linked
         while (other := with_driver(model, allowed & loadings)) < model:
+            # Stop unless a few more like it could explain the whole misfit.
+            if other.scale - HOPE * (model.scale - other.scale) > 1:
+                break
             model = other
         if model is not linked:
-            yield model, loadings | spec.persistence
+            yield model, loadings
     yield linked, spec.leak
     yield linked, spec.instant
     # The regression's links hold nearly every real one, but their false ones can be a peak of their own.
     unlinked = regression(spec, spec.basic).freed(allowed & spec.noise)
-    yield with_driver(unlinked, allowed & spec.drive), spec.drive | spec.persistence
+    yield with_driver(unlinked, allowed & spec.drive), spec.drive
     yield unlinked, spec.leak

@@ -65,14 +65,12 @@ class StateSpace:
 
     def information(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Fisher's, N/2 mean tr(S⁻¹ ∂S S⁻¹ ∂S), between two lists of parameters."""
-        return self._information(a, b[None], a is b)
+        sums = _sums(self.products, self.spec.phases, self.spec.terms, a, np.atleast_2d(b), a is b)
+        return sums * self._rows_a_frequency
 
     def own_information(self, places: np.ndarray) -> np.ndarray:
         """The diagonal of `information`."""
-        return self._information(places, places[:, None], False).ravel()
-
-    def _information(self, a: np.ndarray, b: np.ndarray, same: bool) -> np.ndarray:
-        return _sums(self.products, self.spec.phases, self.spec.terms, a, b, same) * self._rows_a_frequency
+        return self.information(places, places[:, None]).ravel()
 
 
 @compiled
