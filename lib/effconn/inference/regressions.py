@@ -9,7 +9,6 @@ import numpy as np
 from effconn._util.compiled import compiled
 from effconn.inference.design import Design
 from effconn.inference.safeguards import BASELINES
-from effconn.linear.blocks import less_means
 from effconn.linear.slopes import Regression, Table
 
 CONSTANT = -1  # in place of a term's number
@@ -46,14 +45,14 @@ def _instrumented(
     design: Design, terms: np.ndarray, picks: np.ndarray, targets: np.ndarray, rows: np.ndarray
 ) -> Regression:
     """Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments."""
-    data, weights = design.data, design.weights[rows]
-    _, starts, trial, sizes = np.unique(data.trial[rows], True, True, True)
-    before = np.arange(len(rows)) - starts[trial]
+    data = design.data
+    _, starts, sizes = np.unique(data.trial[rows], return_index=True, return_counts=True)
     # In a few visits the levels matter too, and most at a trial's start.
     reading, lag = design.terms.reading[terms] % len(data.x), design.terms.lag[terms]
-    levels = data.seen.take(data.seen.at(reading, lag), rows) * (not data.is_centred)
-    values, parts = less_means(design.values(terms, rows), trial), np.zeros((4, len(terms), len(rows)))
-    _deviations(values, levels, before, sizes[trial] - 1 - before, weights, parts)
+    levels = data.seen.take(data.seen.at(reading, lag), rows)
+    levels[np.isnan(levels) | data.is_centred] = 0
+    parts = np.zeros((4, len(terms), len(rows)))
+    _deviations(design.values(terms, rows), levels, starts, sizes, design.weights[rows], parts)
     free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
     instruments = np.kron(np.eye(3, 4), picks)
     # So many instruments would fit the terms' errors too.
@@ -66,22 +65,21 @@ def _instrumented(
 def _deviations(
     values: np.ndarray,
     levels: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
+    starts: np.ndarray,
+    sizes: np.ndarray,
     weights: np.ndarray,
     parts: np.ndarray,
 ) -> None:
-    """For each term: three instruments, and then itself less the mean of its trial's rows `after` it."""
+    """For each term: three instruments, and then itself less the mean of its trial's later rows."""
     for i in range(len(values)):
-        total = 0.0  # A trial's values add up to 0, so this is minus the sum of its later ones.
-        for r, value in enumerate(values[i]):
-            if after[r]:
-                level = weights[r] * levels[i, r] if levels[i, r] == levels[i, r] else 0.0
-                if before[r]:
-                    # Less the mean of the earlier ones, a value lacks its trial's level and any later shock.
-                    parts[0, i, r], parts[2, i, r] = weights[r] * (value - total / before[r]), level
-                else:
-                    parts[1, i, r] = level
-                forward = value + (total + value) / after[r]
-                parts[3, i, r] = weights[r] * forward * math.sqrt(after[r] / (after[r] + 1))
-            total += value
+        for start, size in zip(starts, sizes):
+            earlier, later = 0.0, values[i, start : start + size].sum()
+            for before in range(size - 1):
+                row, after = np.uint64(start + before), size - 1 - before
+                value, weight = values[i, row], weights[row]
+                later -= value
+                if before:  # Less the earlier ones' mean, it lacks its trial's level and any later shock.
+                    parts[0, i, row] = weight * (value - earlier / before)
+                parts[2 if before else 1, i, row] = weight * levels[i, row]
+                parts[3, i, row] = weight * (value - later / after) * math.sqrt(after / (after + 1))
+                earlier += value

@@ -12,7 +12,8 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
 
     Noise is a larger part of a node's latest shock than of its level. So beside the level, the shock gets a
     weight of the opposite sign in every node that it feeds, itself included. This pools the score tests of
-    those weights: z = Σ b · score / √(Σ b² · information) for each source, over its coefficients b.
+    those weights: z = Σ b · score / √(Σ b² · variance) for each source, over its coefficients b. The variance
+    is White's (1980), since a size that the shocks share would pass for noise.
     """
     # Each source counts at its surest lag alone, since further lags would absorb the sign of noise.
     lags = np.eye(columns.nodes, dtype=int)
@@ -29,10 +30,11 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
     score, variance = np.zeros((2, columns.nodes))
     lagged = columns.holding(shocks)
     for sources, terms, is_whole, inverse in fits:
-        earlier, weights = lagged.take(terms[:-1], is_whole), inverse[-1, :-1]
-        along = inverse @ (columns.take(terms, is_whole) @ earlier.T)
-        score[sources] += weights * along[-1] * earlier.shape[1] ** 0.5
-        variance[sources] += weights**2 * (np.vecdot(earlier, earlier) - np.sum(along[:-1] ** 2, axis=0))
+        earlier, values = lagged.take(terms[:-1], is_whole), columns.take(terms, is_whole)
+        weights, units = inverse[-1, :-1], inverse @ values
+        parts = (earlier - earlier @ units[:-1].T @ units[:-1]) * units[-1]
+        score[sources] += weights * parts.sum(axis=1)
+        variance[sources] += weights**2 * np.vecdot(parts, parts)
     z = score / np.sqrt(np.maximum(variance, 1e-30))
     # One very noisy sensor, or many slightly noisy ones.
     return 2 * min(2 * len(z) * special.ndtr(-abs(z).max()), special.ndtr(-z.sum() / np.sqrt(len(z))))
