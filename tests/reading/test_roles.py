@@ -189,6 +189,12 @@ def test_options_name_the_roles(read, check, table):
     check(read(table.assign(trial=STEPS // 6), trial=False), table)
 
 
+@pytest.mark.parametrize("options", [{"clock": "a", "trial": "a"}, {"clock": ["a", "a"]}])
+def test_a_column_has_one_role(read, table, options):
+    with pytest.raises(ValueError, match="named twice"):
+        read(table.assign(a=STEPS), **options)
+
+
 def test_one_value_a_row(read, check, table):
     long = table.assign(date=DAYS).melt("date", var_name="ticker")
     check(read(long), table)

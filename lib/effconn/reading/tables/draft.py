@@ -52,6 +52,8 @@ class Draft:
                     f"among {listed(table.columns, 20)}."
                 )
         self.clock, self.trial, self.names_from = map(self._named, ["clock", "trial", "names_from"])
+        if not pd.Index(self.clock + self.trial + self.names_from).is_unique:
+            raise ValueError("A column is named twice in clock=, trial= and names_from=. Give it one role.")
         untyped = [n for n, own in table.dtypes.items() if not isinstance(own, np.dtype) or own.kind in "OSU"]
         some = thinned(table[untyped])
         self.decimal = (

@@ -73,7 +73,7 @@ def survey(draft: Draft, parts: Parts) -> Roles:
         elif name not in given:
             is_leading &= not role and is_text(column)
     if "year" in parts.values() or Role.TIME in roles.values():
-        roles |= {name: max(roles[name], Role.TIMELIKE) for name in others(parts, given)}
+        roles |= {name: max(roles[name], Role.TIMELIKE) for name in others(roles, given) if name in parts}
     return roles | _of_index(draft.table, roles, others(draft.levels, given))
 
 

@@ -84,8 +84,8 @@ def arrange(times: pd.Series | None, trials: pd.Series, place: Place) -> Placeme
         f"{pauses:,} pause(s) of over {LONGEST_GAP:,} steps each begin a trial.": pauses,
     }
     # Plain numbers have the unit that the column's name gives, or may only count rows.
-    unit = unit or unit_in(times.name) or UNKNOWN
-    found = None if (step, unit) == (1, UNKNOWN) else TimeStep.of(step, unit)
+    size = TimeStep.of(step, unit or unit_in(times.name) or UNKNOWN)
+    found = None if size == (1, UNKNOWN) else size
     return Placement(slots[times.index], slots[~goes_on], list(filter(notes.get, notes)), found)
 
 
