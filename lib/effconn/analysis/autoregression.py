@@ -6,9 +6,9 @@ import numpy as np
 from scipy import linalg
 
 from effconn._util.wording import listed
+from effconn.inference.fits import Fit
 from effconn.inference.prepare import Prepared
 from effconn.inference.regressions import regressions
-from effconn.inference.selection import Fit
 
 JITTER = 1e-12  # on the shocks' variances, so that an exact copy leaves their covariance invertible
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from effconn.analysis.design import by_source, reading_share
 from effconn.analysis.terms import label
-from effconn.inference.selection import Fit
+from effconn.inference.fits import Fit
 from effconn.inference.table import Pair
 from effconn.running import for_each_target
 from effconn.significance import any_of, q_values

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from effconn.inference.fits import Claim, Fit
 from effconn.inference.likeliest import fits_of
 from effconn.inference.run import prepared
-from effconn.inference.selection import Claim, Fit, select
+from effconn.inference.selection import select
 from effconn.inference.settings import RunOptions
 from effconn.papers.study import Study
 from effconn.running import for_each_target

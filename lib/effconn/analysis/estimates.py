@@ -15,9 +15,9 @@ from effconn.analysis.options import Band
 from effconn.data.columns import Columns
 from effconn.data.units import SAMPLE
 from effconn.inference.evidence import SPARE
+from effconn.inference.fits import Fit
 from effconn.inference.prepare import Prepared
 from effconn.inference.regressions import is_biased, regressions
-from effconn.inference.selection import Fit
 from effconn.network.display import band_text
 from effconn.papers.findings import bits_of
 

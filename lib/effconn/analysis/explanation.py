@@ -14,8 +14,8 @@ from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
 from effconn.estimators import Discrete, Estimator, Gaussian
 from effconn.inference.evidence import tested
+from effconn.inference.fits import Claim, Fit
 from effconn.inference.regressions import regressions
-from effconn.inference.selection import Claim, Fit
 from effconn.linear.scaling import standardised
 from effconn.linear.slopes import Regression, Table
 from effconn.measures import Aligned, LaggedName, LaggedNames, as_terms, own_past

@@ -17,9 +17,9 @@ from effconn.analysis.terms import lags_of
 from effconn.data.names import find, others
 from effconn.data.recording import Data, Recording
 from effconn.data.when import saved_mask
+from effconn.inference.fits import Fit
 from effconn.inference.run import prepared
 from effconn.inference.safeguards import SAFEGUARDS
-from effconn.inference.selection import Fit
 from effconn.network import Network
 from effconn.network.display import step_in
 from effconn.network.tables import plain

@@ -10,7 +10,7 @@ from effconn._util.wording import listed
 from effconn.analysis.options import Band
 from effconn.inference.assumptions import arrows, nonlinear_pairs
 from effconn.inference.decide import chosen
-from effconn.inference.selection import Fit
+from effconn.inference.fits import Fit
 from effconn.inference.settings import RunOptions
 from effconn.network.display import Page, Shown
 from effconn.network.tables import plain

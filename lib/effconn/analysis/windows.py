@@ -19,8 +19,9 @@ from effconn.data.recording import Data, Recording
 from effconn.data.units import SAMPLE
 from effconn.inference import together
 from effconn.inference.evidence import SPARE
+from effconn.inference.fits import Claim, Fit
 from effconn.inference.same_time import SameTime
-from effconn.inference.selection import Claim, Fit, own_test
+from effconn.inference.selection import own_test
 from effconn.inference.table import Table, tests_of
 from effconn.network.display import Page, in_band, in_time
 from effconn.running import interruptible

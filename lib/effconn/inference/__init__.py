@@ -5,8 +5,8 @@ One link's way through `infer`, with the method behind each step:
 1. `prepare` chooses how to read each node (`readings`), and how far back to look (`lags`).
 2. `accounts` makes a few versions of the recording, less what the clock or the trials explain
    (`deterministic`), with `weights`, or given hidden `drivers`.
-3. `selection` runs Lizier and Rubinov's (2012) greedy search in each one's `design`, and the `likeliest`
-   decides for each target. By default the bits are Gaussian (Barnett, Barrett and Seth, 2009).
+3. `selection` runs Lizier and Rubinov's (2012) greedy search in each one's `design`, and the `likeliest` of
+   the `fits` decides for each target. By default the bits are Gaussian (Barnett, Barrett and Seth, 2009).
 4. `evidence` gives each term one robust test, with White's (1980) and Bartlett's (1935) variances. The tests
    make a `table`, in which later steps can only raise a p. There a p has answered for all the pair's terms,
    by its share of their error rate: that of its lag (`prepare`), its form (`terms`) and its reading (`run`).

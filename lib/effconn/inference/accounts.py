@@ -80,10 +80,9 @@ def accounts_of(data: Prepared) -> list[Account]:
         weights, names = weights_of(data, min(each, key=lambda own: np.log(own.var(axis=1) + 1e-300).sum()))
         accounts = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
         if names:  # White's factor, for a source whose size is the shared one.
-            squares, sizes = shocks**2 + 1e-300, weights**-2
-            factors = squares @ sizes / squares.sum(axis=1) / sizes.mean()
-            recorded = recorded._replace(dispersion=np.ones(len(x)))
-            recorded.dispersion[data.predicted] = factors.clip(1, MOST_DISPERSION)
+            squares, sizes, factors = shocks**2 + 1e-300, weights**-2, np.ones(len(x))
+            factors[data.predicted] = squares @ sizes / squares.sum(axis=1) / sizes.mean()
+            recorded = recorded._replace(dispersion=factors.clip(1, MOST_DISPERSION))
         if EVENTS in names:  # Their samples are all but dropped, so no likelihood with them can be compared.
             recorded = recorded._replace(price=recorded.price + np.inf)
     return [recorded, *accounts] if accounts[0].names else accounts

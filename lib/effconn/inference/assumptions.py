@@ -10,7 +10,7 @@ from effconn._util.compiled import compiled
 from effconn._util.wording import listed, number_of
 from effconn.inference import constants
 from effconn.inference.evidence import SPARE
-from effconn.inference.selection import Fit
+from effconn.inference.fits import Fit
 from effconn.inference.table import Pair, Test
 from effconn.sensors import Status
 

@@ -8,9 +8,9 @@ import numpy as np
 from effconn import estimators
 from effconn.inference import assumptions, notes, settings
 from effconn.inference.effects import effects_on
+from effconn.inference.fits import Fit
 from effconn.inference.run import Run
 from effconn.inference.safeguards import REVERSAL
-from effconn.inference.selection import Fit
 from effconn.inference.table import Table, Test
 from effconn.network import Network
 from effconn.papers.findings import Decomposition, Doubt, Finding, decomposition

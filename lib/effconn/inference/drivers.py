@@ -6,8 +6,8 @@ import numpy as np
 
 from effconn.inference import constants
 from effconn.inference.accounts import Account
+from effconn.inference.fits import Fit
 from effconn.inference.safeguards import DRIVERS
-from effconn.inference.selection import Fit
 from effconn.linear.scaling import unit_rows
 
 MOST_DRIVERS = 3  # a budget of time

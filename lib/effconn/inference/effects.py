@@ -7,8 +7,8 @@ import numpy as np
 from effconn.estimators.protocol import Effects
 from effconn.inference import constants
 from effconn.inference.evidence import SPARE
+from effconn.inference.fits import Fit
 from effconn.inference.regressions import is_biased
-from effconn.inference.selection import Fit
 
 
 def effects_on(fit: Fit, inflation: np.ndarray) -> Effects:

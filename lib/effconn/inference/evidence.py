@@ -9,9 +9,9 @@ import numpy as np
 from effconn.estimators.tails import deflate, log_chi_square_tail
 from effconn.inference import constants
 from effconn.inference.design import Design
+from effconn.inference.fits import Claim
 from effconn.inference.regressions import is_biased, regressions
 from effconn.inference.safeguards import BASELINES, MEMORY, VOLATILITY, WALKS
-from effconn.inference.selection import Claim
 from effconn.linear.cholesky import COLLINEAR
 from effconn.linear.scores import clipped_scores, overlaps
 from effconn.linear.slopes import Regression, long_run_variance

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from effconn.inference.accounts import Account, accounts_of
 from effconn.inference.design import Design
 from effconn.inference.drivers import with_drivers
+from effconn.inference.fits import Fit, regressed
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import DRIVERS
-from effconn.inference.selection import Fit, fit_all, regressed
+from effconn.inference.selection import fit_all
 
 
 class Fits(NamedTuple):

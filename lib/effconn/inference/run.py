@@ -14,11 +14,11 @@ from effconn.estimators.ksg import KSG
 from effconn.inference import constants, together
 from effconn.inference.assumptions import nonlinear_pairs
 from effconn.inference.evidence import SPARE
+from effconn.inference.fits import Fit
 from effconn.inference.likeliest import fits_of
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import safeguards_named
 from effconn.inference.same_time import SameTime
-from effconn.inference.selection import Fit
 from effconn.inference.settings import RunOptions
 from effconn.inference.table import Pair, Table, Test, tests_of
 from effconn.papers.study import Study

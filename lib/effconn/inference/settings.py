@@ -9,8 +9,8 @@ import numpy as np
 from effconn._util import checks
 from effconn.data.recording import Recording
 from effconn.estimators import Estimator
+from effconn.inference.fits import Fit
 from effconn.inference.safeguards import SAFEGUARDS, Safeguards, safeguards_named
-from effconn.inference.selection import Fit
 from effconn.inference.table import Test
 from effconn.papers.study import Study
 

@@ -9,7 +9,7 @@ import numpy as np
 from effconn.estimators.tails import chi_square
 from effconn.inference import safeguards
 from effconn.inference.evidence import tested
-from effconn.inference.selection import Claim, Fit, batches
+from effconn.inference.fits import Claim, Fit, batches
 from effconn.papers.findings import Link
 from effconn.significance.multiple import q_values, sidak
 

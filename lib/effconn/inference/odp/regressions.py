@@ -12,12 +12,12 @@ from effconn.inference import together
 from effconn.inference.assumptions import nonlinear_pairs
 from effconn.inference.decide import decided
 from effconn.inference.evidence import tested
+from effconn.inference.fits import Claim, Fit
 from effconn.inference.likeliest import fits_of
 from effconn.inference.odp.bootstrap import bootstrap
 from effconn.inference.odp.evidence import SourceFits
 from effconn.inference.run import Run, overruled, prepared, scores_of
 from effconn.inference.same_time import SameTime
-from effconn.inference.selection import Claim, Fit
 from effconn.inference.settings import RunOptions
 from effconn.inference.table import Table, Test, claimed
 from effconn.linear.cholesky import GroupFits, fit_around_gaps

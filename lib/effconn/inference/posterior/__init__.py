@@ -13,12 +13,12 @@ from effconn.data.recording import Data
 from effconn.estimators.discrete import Discrete, require_discrete
 from effconn.inference import constants, notes
 from effconn.inference.decide import lost
+from effconn.inference.fits import Fit
 from effconn.inference.likeliest import fits_of
 from effconn.inference.posterior.source_sets import MOST_SETS, MOST_SOURCES, OWN, SIZE, SetSums, weighed
 from effconn.inference.prepare import Prepared
 from effconn.inference.run import overruled
 from effconn.inference.safeguards import Safeguards, safeguards_named
-from effconn.inference.selection import Fit
 from effconn.inference.settings import own_pasts, safeguards_used
 from effconn.inference.table import Table
 from effconn.network import Network

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from effconn.inference.evidence import inflations
+from effconn.inference.fits import Fit
 from effconn.inference.posterior.bayes import log_factors
 from effconn.inference.safeguards import DEEP_PAST
-from effconn.inference.selection import Fit
 from effconn.search import all_groups
 
 MOST_SOURCES = 4  # a budget of time
