@@ -17,6 +17,7 @@ from effconn._util.compiled import compiled
 # This also caps an exact copy at about 18 bits.
 COLLINEAR = 1e-11
 ROUGH = 1000  # times that, among terms that may repeat each other many times over, so that rounding compounds
+BATCH = 2**20  # a budget of memory: products of groups with gaps that are held at once
 
 
 class GroupFits(NamedTuple):
@@ -64,6 +65,8 @@ def fit_around_gaps(basis: np.ndarray, flat: np.ndarray, offsets: np.ndarray, ro
     """
     count, size = offsets.shape
     values = np.zeros((len(basis) + size + 2, len(rows)))
+    if count > 1 and count * len(values) ** 2 > BATCH:
+        return np.hstack([fit_around_gaps(basis, flat, half, rows) for half in np.array_split(offsets, 2)])
     values[0], values[1 : len(basis)], values[-1] = 1, basis[:-1], basis[-1]
     products, fits = np.tile(values @ values.T, (count, 1, 1)), np.empty((FIGURES, count))
     _around_gaps(values, flat, offsets, rows, products, fits[SAMPLES])
