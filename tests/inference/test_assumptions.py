@@ -56,10 +56,11 @@ def test_too_little_data_is_said_in_the_first_lines():
     assert "enough data" in str(network)[:400].lower()
 
 
-def test_naming_the_targets_does_not_make_the_other_nodes_seem_tied():
+@pytest.mark.parametrize("estimator", ["auto", "ksg"])
+def test_naming_the_targets_does_not_make_the_other_nodes_seem_tied(estimator):
     series = np.random.default_rng(0).normal(size=(2000, 4))
     series[1:, 1:] += 0.7 * series[:-1, :1]  # One source of three nodes
-    network = ec.infer(series, targets=[1])
+    network = ec.infer(series, estimator=estimator, targets=[1])
     assert network.assumptions.set_index("assumption").holds["Independent shocks"]
     assert network.scores.count().tolist() == [0, 3, 0, 0]
     assert network.pairs[["source", "target"]].values.tolist() == [["0", "1"]]

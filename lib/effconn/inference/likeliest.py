@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from effconn.inference.accounts import Account, accounts_of
 from effconn.inference.design import Design
 from effconn.inference.drivers import with_drivers
@@ -44,13 +46,19 @@ def _least(searched: Sequence[Sequence[Fit]]) -> list[Fit]:
 def _by_estimator(
     data: Prepared, accounts: list[Account], targets: Sequence[int], fdr: float, running: dict[str, Any]
 ) -> Fits:
-    """Other estimators have no likelihood to compare, so a regression chooses each target's account."""
+    """Other estimators have no likelihood to compare, so a regression chooses each target's account.
+
+    A slow one seeks no sources for a node that is no target, so the regression gives that its residual too.
+    """
     recorded = fit_all(Design(data, accounts[0]), targets, fdr, **running)
-    fits = recorded.copy()
-    if len(accounts) > 1:
+    fits, is_unsought = recorded.copy(), ~np.isin(data.node, data.study.targets) & (data.needs.cost > 1)
+    if len(accounts) > 1 or is_unsought[targets].any():
         guides = _least([fit_all(Design(data.as_numbers(), account), targets, 0) for account in accounts])
         for account in accounts[1:]:
             if own := [fit.target for fit in guides if fit.design.account is account]:
                 for fit in fit_all(Design(data, account), own, fdr, **running):
                     fits[targets.index(fit.target)] = fit
+        for fit, guide in zip(fits, guides):
+            if is_unsought[fit.target]:
+                fit.residual = guide.residual
     return Fits(recorded, fits, recorded[0].design)
