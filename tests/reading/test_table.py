@@ -247,6 +247,19 @@ def test_units_are_not_taken_for_names(read, check, top):
     check(read(top + ROWS.replace(",", " ")), EXPECTED)
 
 
+@pytest.mark.parametrize("ending", ["\n", "\n\n"])
+def test_words_under_the_names_are_units_however_the_lines_are_spaced(read, ending):
+    rows = [f"{time},{row}" for time, row in enumerate(ROWS.split())]
+    lines = ["time,x,y,z", "seconds,inches,cumecs,celsius", *rows]
+    assert read(ending.join(lines)).names == ("x", "y", "z")
+
+
+def test_twelve_numbered_columns_that_do_not_count_up_are_nodes(read):
+    ages = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 12)), columns=range(10, 70, 5))
+    ages.insert(0, "year", range(1980, 2010))
+    assert read(ages).names == tuple(map(str, range(10, 70, 5)))
+
+
 def test_a_groups_name_covers_its_columns(read):
     rows = "".join(f"{frame},{row},{row}\n" for frame, row in enumerate(ROWS.split()))
     names = read(",wrist,,,elbow,,\nFrame,X,Y,Z,X,Y,Z\n,mm,mm,mm,mm,mm,mm\n" + rows).names

@@ -71,10 +71,10 @@ class Columns:
         lag, node = np.divmod(np.asarray(columns, np.int64), self.nodes)
         return node * self.series.shape[1] - lag
 
-    def take(self, columns: Ids, rows: Any = slice(None), out: np.ndarray | None = None) -> np.ndarray:
+    def take(self, columns: Ids, rows: Any = slice(None)) -> np.ndarray:
         """The values of these columns, (column, row), with NaN for gaps. `rows` must ascend."""
         places = np.ascontiguousarray(self.rows[rows])
-        values = np.empty((len(columns), len(places)), self.series.dtype) if out is None else out
+        values = np.empty((len(columns), len(places)), self.series.dtype)
         _take(self.series, np.array(columns, np.int64), places, values)
         return values
 
@@ -102,8 +102,8 @@ class Columns:
 
     def cropped(self) -> "Columns":
         """The same columns and rows, less the stretches of `series` that no row reaches, to save work."""
-        reached = np.searchsorted(self.rows, np.arange(self.series.shape[1]))
-        is_needed = np.r_[self.rows, np.inf][reached] - np.arange(len(reached)) <= self.reach
+        is_row = np.bincount(self.rows, minlength=self.series.shape[1])
+        is_needed = np.convolve(is_row, np.ones(self.reach + 1))[self.reach :] > 0
         other = self.holding(self.series[:, is_needed])
         moved = is_needed.cumsum() - 1
         other.rows, other.places = moved[self.rows], moved[self.places]

@@ -27,9 +27,9 @@ def find(sheet: Sheet, header: bool | None) -> tuple[Cells, int]:
     rows = [Row(sheet, n) for n in sheet.held[: start + max(20, min(500, 20_000 // sheet.width))]]
     headings = _headings(rows, sheet, header)
     # Group names may stand right above the names, and units right below.
-    block = headings[-1:]
+    block, spacing = headings[-1:], min(np.diff(sheet.held[:20]), default=1)
     for row in reversed(headings):
-        if row.number + 1 == block[0].number and len(row.cells) == len(block[0].cells):
+        if row.number + spacing == block[0].number and len(row.cells) == len(block[0].cells):
             block.insert(0, row)
     first = block[-1].number + 1 if block else sheet.held[start]
     line = first - len(block)

@@ -9,10 +9,9 @@ from effconn.reading.tables.dates import NUMBERS, from_parts
 from effconn.reading.tables.draft import Draft
 from effconn.reading.tables.parts import are_years
 from effconn.reading.tables.timestamps import LONG_WEEKEND
-from effconn.reading.tables.vocabulary import is_named
 
 UNLIKE = 9  # too many months whose names don't begin as in English: Italian, the furthest nearby, has 8
-NUMBERED = r"(m|month|h|he|hr|hour)? ?\d\d?( 00)?"  # such as 7, h7 or 07:00
+NUMBERED = r"(?i)^(?:m|month|h|he|hr|hour)?[ _]?(\d+)(?::00)?$"  # such as 7, h7 or 07:00
 SUMMARIES = 6  # columns after the parts: four seasons, and the means of two kinds of year
 
 
@@ -45,7 +44,9 @@ def unfold(draft: Draft) -> None:
         steps = np.resize(range(count), len(rows)) + max(first, is_yearly)  # Months count from 1.
         dates = pd.DataFrame({"year" if is_yearly else "date": times[rows].array, part: steps})
         draft.times = from_parts(dates).rename(f"{times.name} + {part}")
-    elif len(names) <= count + 1 and all(is_named(name, NUMBERED) for name in parts):
+    elif len(names) <= count + 1 and all(
+        np.diff(pd.Index(parts).str.extract(NUMBERED)[0].astype(float)) == 1
+    ):
         raise ValueError(
             f"There are {count} numbered columns for each {whole}. If they are its {part}s, give "
             f"axes={axes!r}; if they are nodes, axes='time,node'."
