@@ -29,8 +29,10 @@ def test_a_pair_gets_the_p_of_its_correlation_and_no_direction():
     assert np.log(row.p) == pytest.approx(np.log(test.pvalue), rel=0.15)
 
 
-def test_a_chain_of_white_nodes_has_no_shortcut_and_no_direction():
-    assert rows(ec.infer(noise().cumsum(axis=1), fdr=0.01)) == {("0", "1", False), ("1", "2", False)}
+@pytest.mark.parametrize("seed", range(4))
+def test_a_chain_of_white_nodes_has_no_shortcut_and_no_direction(seed):
+    network = ec.infer(noise(seed).cumsum(axis=1), fdr=0.01)
+    assert rows(network) == {("0", "1", False), ("1", "2", False)} and network.drivers.empty
 
 
 @pytest.mark.parametrize(("source", "target"), [(0, 1), (1, 0)])

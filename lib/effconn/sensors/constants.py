@@ -14,9 +14,9 @@ NEAR = 2  # the lags over which a driver's effect, or one faster than the sampli
 SPARSE = 10  # parameters a node: a round weighs this many, and a model that is worth finding needs no more
 
 # The search.
-HOPE = 3  # a start is given up when it is further behind than this many of its last round's gains
+HOPE = 3  # a climb is given up when it is further behind than this many of its last round's gains
 STRIDE = 2  # parameters a node that one round may add
-STEPS = 8  # of scoring in one fit; the next round takes up what is left
+STEPS = 6  # of scoring in one fit; the next round takes up what is left
 NEGLIGIBLE = 0.1  # χ² a parameter: a smaller step moves the estimates by under a third of a standard error
 SLOW = 0.7  # the persistence with which a driver starts
 MANY_NODES = 30  # from here up, false peaks fit badly, so the first start that fits is enough
