@@ -39,9 +39,8 @@ def lagged_covariance(columns: Columns, outlying: float = 0, rounds: int = 30) -
     for done in range(rounds):
         total, weight = np.zeros((size, size)), np.ones(len(columns.rows))
         for first in range(sets):
-            rows = slice(
-                first, None, sets
-            )  # Every set spans the record, so that any one shows what is usual.
+            # Every set spans the record, so that any one shows what is usual.
+            rows = slice(first, None, sets)
             values = columns.take(range(size), rows)
             total += expect_gaps(values, precision)
             if done and outlying:
