@@ -107,15 +107,14 @@ def test_a_skewed_source_that_is_often_zero_keeps_its_slope():
 
 
 def test_a_gauge_of_two_sources_is_no_hidden_driver():
-    x = np.random.default_rng(0).normal(size=(2000, 4))
-    x[:, 3] = x[:, 0] + x[:, 2] + 0.5 * x[:, 3]
-    x[1:, 1] += 0.5 * (x[:-1, 0] + x[:-1, 2])
-    network = ec.infer(x, max_lag=2)
-    assert list(zip(network.pairs.source, network.pairs.target)) in (
-        [("0", "1"), ("2", "1")],
-        [("2", "1"), ("0", "1")],
-    )
-    assert effect(network).effect == pytest.approx(0.5, abs=0.07)
+    recordings = np.random.default_rng(0).normal(size=(10, 2000, 4))
+    recordings[..., 3] = recordings[..., 0] + recordings[..., 2] + 0.5 * recordings[..., 3]
+    recordings[:, 1:, 1] += 0.5 * (recordings[:, :-1, 0] + recordings[:, :-1, 2])
+    networks = [ec.infer(x, max_lag=2) for x in recordings]
+    found = sum(network.adjacency.loc[["0", "2"], "1"].sum() for network in networks)
+    # At a rate of 5%, twenty true links bring about one false one.
+    assert found >= 18 and sum(len(network.pairs) for network in networks) - found <= 3
+    assert np.median([effect(network).effect for network in networks]) == pytest.approx(0.5, abs=0.03)
 
 
 def test_a_squares_test_does_not_widen_the_error_of_a_slope():
