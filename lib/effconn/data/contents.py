@@ -98,6 +98,6 @@ def check_same_nodes(trials: Sequence[Iterable[Any]]) -> None:
 
 def _kind(series: np.ndarray) -> str:
     for some in series[:100], series:  # The start settles it for most signals.
-        if (count := pd.Series(some).nunique()) > FEW_VALUES:
+        if (count := np.isfinite(np.unique(some)).sum()) > FEW_VALUES:
             return "continuous"
     return "ordered" if count > 2 else "categorical"

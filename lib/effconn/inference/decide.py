@@ -29,13 +29,13 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
         if not test.is_overruled and test.fit.design.terms.factor[test.claim.term] < 0:
             inflation[test.pair] = max(inflation[test.pair], test.claim.variance)
     findings = {
-        t: Finding(t, scores[:, t], [], _parts(fit, links), fit.trace, [], effects_on(fit, inflation[:, t]))
+        t: _finding(fit, links, scores[:, t], inflation[:, t])
         for fit in fits
         if (t := fit.target) == fit.node
     }
-    fill(findings, table)
+    doubts = fill(findings, table)
 
-    reversible = [test for test in lost(table) if test.rival == REVERSAL and test.pair[::-1] not in linked]
+    reversible = [test for test in doubts if test.rival == REVERSAL and test.pair[::-1] not in linked]
     same_time = run.same_time.joining(reversible).rows(names, table.fdr)
     found = list(findings.values())
     said = notes.on_links(study, found, data.reach, run.options.max_lag == 1 or "order" in more)
@@ -72,20 +72,21 @@ def chosen(options: settings.RunOptions, fits: Sequence[Fit], tests: Sequence[Te
     }
 
 
-def fill(findings: dict[int, Finding], table: Table) -> None:
-    """Give each target its links, one for each lag; and its doubts, which would pass but for a rival."""
+def fill(findings: dict[int, Finding], table: Table) -> list[Test]:
+    """Give each target its links, one for each lag; and its doubts, which are `lost` and returned."""
     for test in table.passing.values():
         links = findings[test.pair[1]].links
         if all(link[:2] != test.link[:2] for link in links):
             links.append(test.link._replace(p=np.exp(test.log_p), q=table.q(test.log_p)))
-    for test in lost(table):
+    for test in (doubts := lost(table)):
         findings[test.pair[1]].doubts.append(
             Doubt(test.link._replace(p=np.exp(test.before)), test.rival, test.reason)
         )
+    return doubts
 
 
 def lost(table: Table) -> list[Test]:
-    """A test for each doubtful pair. The likeliest account's reason comes first."""
+    """A test for each pair that would pass but for a rival. The likeliest account's reason comes first."""
     before = Table((test._replace(log_p=test.before) for test in table.tests), table.pairs, table.fdr)
     ranked = sorted(before.passing.values(), key=lambda test: test.is_overruled)
     doubts = {test.pair: test for test in reversed(ranked) if test.rival}
@@ -94,14 +95,15 @@ def lost(table: Table) -> list[Test]:
     return list(doubts.values())
 
 
-def _parts(fit: Fit, links: Sequence[Test]) -> Decomposition:
-    """The target's entropy, by its own terms and those of the sources that stood."""
-    design = fit.design
-    stood = {test.claim.term for test in links if test.fit is fit}
-    own = [term for term in fit.chosen if not design.sources(term, fit.target)]
-    entropy, storage, transfer, left = decomposition(
-        fit.model, fit.target, fit.background + own, sorted(stood)
-    )
+def _finding(fit: Fit, links: Sequence[Test], scores: np.ndarray, inflation: np.ndarray) -> Finding:
+    """With its effects, and its entropy by its own terms and those of the sources that stood."""
+    design, target = fit.design, fit.target
+    stood = sorted({test.claim.term for test in links if test.fit is fit})
+    own = [term for term in fit.chosen if not design.sources(term, target)]
+    asked = np.concatenate([[target, *fit.background, *fit.chosen, *stood], fit.best, design.nearest])
+    model = design.model(target, asked)
+    entropy, storage, transfer, left = decomposition(model, target, fit.background + own, stood)
     is_scaled = design.data.needs.linear or (design.account.names and not design.data.needs.states)
-    unit = np.log2(design.data.spread[fit.target]) if is_scaled else 0
-    return Decomposition(entropy + unit, storage, transfer, left + unit)
+    unit = np.log2(design.data.spread[target]) if is_scaled else 0
+    parts = Decomposition(entropy + unit, storage, transfer, left + unit)
+    return Finding(target, scores, [], parts, fit.trace, [], effects_on(fit, model, inflation))

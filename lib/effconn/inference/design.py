@@ -123,24 +123,27 @@ class Design:
         node, partner = self.terms.node.item(term), self.terms.partner.item(term)
         return [node] if node == partner else [node, partner]
 
-    def model(self, target: int) -> Any:
-        """What the search asks. A regression's is on the rows that have the target and its last value."""
+    def model(self, target: int, asked: Any = slice(None)) -> Any:
+        """What the search asks. A regression's is on the rows that have the target and its last value.
+
+        Around gaps it is quicker to make if it need only answer for some `asked` terms.
+        """
         if self.data.is_whole or not self.data.needs.linear:
             return self.bound
         is_kept = self.has(target, self.own_lags(target, 1))
         rows, lost = np.flatnonzero(is_kept), np.flatnonzero(self.is_row & ~is_kept)
         if len(lost) > len(self.terms.lag):
-            return self._model(*self._products(rows), rows, lost[:0])
-        return self._model(*self.products, rows, lost)
+            return self._model(self._products(rows), rows, lost[:0], asked)
+        return self._model(self.products, rows, lost, asked)
 
-    def _model(self, gram: np.ndarray, sums: np.ndarray, rows: np.ndarray, lost: np.ndarray) -> Summed:
-        """Products of all the terms, less those on some `lost` rows, and centred."""
-        weights, cut = self.weights, np.empty((1 + len(lost), len(gram)))
-        cut[1:] = self.values(range(len(gram)), lost).T * weights[lost, None]
+    def _model(self, summed: tuple, rows: np.ndarray, lost: np.ndarray, asked: Any) -> Summed:
+        """Products of the terms, less those on some `lost` rows, and centred."""
+        (gram, squares, sums), weights = summed, self.weights
+        cut = np.zeros((1 + len(lost), len(gram)))
+        cut[1:, asked] = self.values(np.arange(len(gram))[asked], lost).T * weights[lost, None]
         cut[0] = (sums - weights[lost] @ cut[1:]) / (np.linalg.norm(weights[rows]) or 1)
         free = len(rows) - 1 - round(self.account.spent * len(rows) / len(weights))
-        products = Products(gram, gram.diagonal().copy(), cut, len(rows), free)
-        return Summed(products, np.log(weights[rows]).sum())
+        return Summed(Products(gram, squares, cut, len(rows), free), np.log(weights[rows]).sum())
 
     def _read(self, columns: Columns, terms: Ids, rows: Any = slice(None)) -> np.ndarray:
         terms = np.asarray(terms, int)
@@ -157,7 +160,7 @@ class Design:
         data, account = self.data, self.account
         if data.needs.linear:
             self.products = self._products(rows := self.is_row.nonzero()[0])
-            self.bound: Any = self._model(*self.products, rows, rows[:0])
+            self.bound: Any = self._model(self.products, rows, rows[:0], [])
             self.pairs = correlated_pairs(self.terms, self.products[0])
             self.pair_search = "correlated"
             return
@@ -172,10 +175,12 @@ class Design:
         self.bound = data.estimator.bind(self.estimated)
         self.pairs, self.pair_search = affordable_pairs(data, self.estimated)
 
-    def _products(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _products(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         terms = self.terms
         weights = np.bincount(rows, self.weights[rows], len(self.weights))
-        return lagged_products(self.values, earlier_terms(terms.lag, terms.reading, terms.factor), weights)
+        earlier = earlier_terms(terms.lag, terms.reading, terms.factor)
+        gram, sums = lagged_products(self.values, earlier, weights)
+        return gram, gram.diagonal().copy(), sums
 
 
 def _open_terms(data: Prepared, terms: Terms) -> np.ndarray:

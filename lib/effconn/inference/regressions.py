@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def regressions(design: Design, targets: Any, asked: Sequence[Sequence[int]], ro
     # A repeated constant adds nothing, and so makes the lists equally long.
     most = max(map(len, asked))
     padded = np.array([[CONSTANT] * (1 + most - len(own)) + [*own] for own in asked])
-    terms = np.union1d(padded, targets)
+    terms = np.array(sorted({CONSTANT, *chain(*asked), *np.ravel(targets).tolist()}))
     picks, targets = 1.0 * (padded[..., None] == terms), terms.searchsorted(targets)
     if is_biased(design, rows):
         return _instrumented(design, terms[1:], picks[..., 1:], targets - 1, rows)

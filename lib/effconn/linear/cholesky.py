@@ -182,28 +182,33 @@ def _fit_groups(
     count, target, last = fits.shape[1], len(basis) - 1, len(cut) + len(basis) - 1
     size, width = len(members) // (count or 1), len(basis) + len(members)
     rows, rest = np.empty((last + 1, width)), np.zeros((count, size + 2, size + 2))
+    columns, left = np.empty(width, np.uint64), np.empty(width)  # what is left of each one's squares
+    for c in range(width):
+        columns[c] = basis[c] if c <= target else members[c - len(basis)]
+        left[c] = squares[columns[c]]
     for j in range(len(rows)):
         own = j - len(cut)
-        products = cut[j] if own < 0 else gram[basis[own]]
+        products, scale = cut[j] if own < 0 else gram[basis[own]], 1.0
         for c in range(width):
-            rows[j, c] = products[np.uint64(basis[c] if c <= target else members[c - len(basis)])]
+            rows[j, c] = products[columns[c]]
         for m in range(0 if own < 0 else j):
             weight = rows[m, own]
             for c in range(width):
                 rows[j, c] -= weight * rows[m, c]
         if 0 <= own < target:
-            weight = 1 / math.sqrt(rows[j, own]) if rows[j, own] > COLLINEAR * samples else 0.0
-            free -= weight > 0
-            for c in range(width):
-                rows[j, c] *= weight
+            scale = 1 / math.sqrt(rows[j, own]) if rows[j, own] > COLLINEAR * samples else 0.0
+            free -= scale > 0
+        for c in range(width if j < last else 0):
+            rows[j, c] *= scale
+            left[c] -= rows[j, c] * rows[j, c]
     for g in range(count):
         first = len(basis) + g * size
         fits[SAMPLES, g], rest[g, size + 1, size + 1] = samples, rows[last, target]
         for a in range(size):
-            member = members[g * size + a]
+            rest[g, a, a] = left[first + a]
             rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[last, first + a]
-            for b in range(a + 1):
-                total = squares[member] if a == b else gram[member, members[g * size + b]]
+            for b in range(a):
+                total = gram[columns[first + a], columns[first + b]]
                 for m in range(last):
                     total -= rows[m, first + a] * rows[m, first + b]
                 rest[g, a, b] = total

@@ -45,7 +45,7 @@ def lagged_products(read: Reader, earlier: np.ndarray, weights: np.ndarray) -> t
         return products, sums
     values = read(np.where(earlier < 0, earlier.max(initial=0), earlier), edges)
     gram = values * changes[edges] @ values.T
-    gram[np.ix_(in_full, order)] = products
+    gram[in_full] = products[:, order.argsort()]
     _add_earlier(gram, earlier)
     return gram, sums
 

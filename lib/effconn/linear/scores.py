@@ -6,7 +6,6 @@ import numpy as np
 from scipy import fft
 
 from effconn._util.compiled import compiled
-from effconn.linear.bands import periodogram
 
 TINY = 1e-150  # so that a row of zeros gives 0, and not NaN
 
@@ -62,11 +61,25 @@ def overlaps(x: np.ndarray, errors: np.ndarray, slowest: int) -> np.ndarray:
     They are n Σ x²e² / (Σ x² Σ e²) over the n errors that are not 0; the same for their periodograms; and
     the share of x's power that lies in the `slowest` few frequencies.
     """
-    power, noise = (periodogram(rows, fft.next_fast_len(x.shape[1], real=True)) for rows in (x, errors))
-    in_time = np.count_nonzero(errors, axis=1) * _overlap(x**2, errors**2)
-    in_frequency = power.shape[1] * _overlap(power, noise)
-    return np.array([in_time, in_frequency, power[:, :slowest].sum(axis=1) / (power.sum(axis=1) + TINY)])
+    both = np.ascontiguousarray(np.concatenate([x, errors]))
+    waves = np.fft.rfft(both, fft.next_fast_len(both.shape[1], real=True))
+    _overlap(both, waves, slowest, figures := np.empty((3, len(x))))
+    return figures
 
 
-def _overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.vecdot(a, b) / (a.sum(axis=1) * b.sum(axis=1) + TINY)
+@compiled
+def _overlap(both: np.ndarray, waves: np.ndarray, slowest: int, figures: np.ndarray) -> None:
+    count = figures.shape[1]
+    for i in range(count):
+        j = count + i % (len(both) - count)
+        xx, ee, shared, seen = TINY, TINY, 0.0, 0.0
+        for t in range(both.shape[1]):
+            a, b = both[i, t] ** 2, both[j, t] ** 2
+            xx, ee, shared, seen = xx + a, ee + b, shared + a * b, seen + (b > 0)
+        figures[0, i] = seen * shared / xx / ee
+        xx, ee, shared, slow = TINY, TINY, 0.0, 0.0
+        for f in range(waves.shape[1]):
+            u, v = waves[i, f], waves[j, f]
+            a, b = u.real**2 + u.imag**2, v.real**2 + v.imag**2
+            xx, ee, shared, slow = xx + a, ee + b, shared + a * b, slow + a * (f < slowest)
+        figures[1, i], figures[2, i] = waves.shape[1] * shared / xx / ee, slow / xx

@@ -36,7 +36,8 @@ class Table:
 
     def mixed(self, mixtures: np.ndarray) -> np.ndarray:
         """`mixtures` times the rows."""
-        return np.concatenate([mixtures @ stretch for stretch in self._stretches()], axis=-1)
+        parts = [mixtures @ stretch for stretch in self._stretches()]
+        return np.hstack(parts) if parts[1:] else parts[0]
 
     def _stretches(self) -> Iterable[np.ndarray]:
         yield self.first

@@ -48,7 +48,7 @@ def analytic(
     if len(groups) == 1 or level > LOOSE_LEVEL:
         return round_.log_p(groups)
     among = getattr(round_, "log_p_among", lambda _, chosen: round_.log_p(groups[chosen]))
-    log_p, top, log_level = bits + np.nan, bits.argmax(), math.log(level) + log_weights
+    log_p, top, log_level = bits + np.nan, int(bits.argmax()), math.log(level) + log_weights
     log_p[top : top + 1] = among(groups, slice(top, top + 1))
     if (log_p <= log_level)[top]:
         return log_p
