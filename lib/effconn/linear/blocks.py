@@ -17,14 +17,17 @@ def means_by(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return sums / np.maximum(counts, 1)
 
 
-@compiled
 def argmax_by(values: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
     """For each of so many labels, the place of its first largest value, or -1. Other labels are negative."""
-    places = np.full(count, -1)
-    for place, label in enumerate(labels):
-        if label >= 0 and (places[label] < 0 or values[place] > values[places[label]]):
-            places[label] = place
+    _find_largest(values, labels, places := np.full(count, -1))
     return places
+
+
+@compiled
+def _find_largest(values: np.ndarray, labels: np.ndarray, places: np.ndarray) -> None:
+    for i in range(len(labels)):
+        if labels[i] >= 0 and (places[labels[i]] < 0 or values[i] > values[places[labels[i]]]):
+            places[labels[i]] = i
 
 
 @compiled

@@ -53,8 +53,10 @@ class Products(NamedTuple):
 
 def fit_groups(products: Products, basis: list[int], groups: np.ndarray) -> np.ndarray:
     """`GroupFits` as rows. The `basis` is the conditions and then the target."""
-    fits = np.empty((FIGURES, len(groups)))
-    _fit_groups(*products, np.array(basis), groups.ravel(), fits)
+    count, size = groups.shape
+    rows = np.empty((len(products.cut) + len(basis) + 1, len(basis) + groups.size))
+    rest, fits = np.zeros((count, size + 2, size + 2)), np.empty((FIGURES, count))
+    _fit_groups(*products, np.array(basis), groups.ravel(), rows, rest, fits)
     return fits
 
 
@@ -173,24 +175,21 @@ def _fit_groups(
     free: int,
     basis: np.ndarray,
     members: np.ndarray,
+    rows: np.ndarray,
+    rest: np.ndarray,
     fits: np.ndarray,
 ) -> None:
     """Factor the conditions once, and then what they leave of each group's products.
 
-    The `rows` are the `cut`, then those of Lᵀ across all the columns, and then what is left of the target's.
+    The `rows` across the basis and the members become the `cut`, those of Lᵀ, what is left of the target's
+    products, and what is left of their own squares.
     """
-    count, target, last = fits.shape[1], len(basis) - 1, len(cut) + len(basis) - 1
-    size, width = len(members) // (count or 1), len(basis) + len(members)
-    rows, rest = np.empty((last + 1, width)), np.zeros((count, size + 2, size + 2))
-    columns, left = np.empty(width, np.uint64), np.empty(width)  # what is left of each one's squares
-    for c in range(width):
-        columns[c] = basis[c] if c <= target else members[c - len(basis)]
-        left[c] = squares[columns[c]]
-    for j in range(len(rows)):
-        own = j - len(cut)
-        products, scale = cut[j] if own < 0 else gram[basis[own]], 1.0
+    width, size, target, last = rows.shape[1], rest.shape[1] - 2, len(basis) - 1, len(rows) - 2
+    for j in range(-1, last + 1):  # The squares come first, since every other row takes from them.
+        own, scale = j - len(cut), 1.0
+        products = squares if j < 0 else cut[j] if own < 0 else gram[basis[own]]
         for c in range(width):
-            rows[j, c] = products[columns[c]]
+            rows[j, c] = products[np.uint64(basis[c] if c <= target else members[np.uint64(c - len(basis))])]
         for m in range(0 if own < 0 else j):
             weight = rows[m, own]
             for c in range(width):
@@ -198,17 +197,17 @@ def _fit_groups(
         if 0 <= own < target:
             scale = 1 / math.sqrt(rows[j, own]) if rows[j, own] > COLLINEAR * samples else 0.0
             free -= scale > 0
-        for c in range(width if j < last else 0):
+        for c in range(width if 0 <= j < last else 0):
             rows[j, c] *= scale
-            left[c] -= rows[j, c] * rows[j, c]
-    for g in range(count):
+            rows[last + 1, c] -= rows[j, c] * rows[j, c]
+    for g in range(len(rest)):
         first = len(basis) + g * size
         fits[SAMPLES, g], rest[g, size + 1, size + 1] = samples, rows[last, target]
         for a in range(size):
-            rest[g, a, a] = left[first + a]
+            rest[g, a, a] = rows[last + 1, first + a]
             rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[last, first + a]
             for b in range(a):
-                total = gram[columns[first + a], columns[first + b]]
+                total = gram[members[g * size + a], members[g * size + b]]
                 for m in range(last):
                     total -= rows[m, first + a] * rows[m, first + b]
                 rest[g, a, b] = total
