@@ -594,7 +594,7 @@ if at_defaults:
 # To see what can be done, put 20 lamps in a ring. Each copies its neighbour, but so faintly that the link is hard to tell from luck.
 
 # %%
-draw_wiring(" ".join(f"{lamp:02}>{(lamp + 1) % 20:02}" for lamp in range(20)), size=3.6)
+draw_wiring(" ".join(f"{lamp:02}>{(lamp + 1) % 20:02}" for lamp in range(20)), size=5)
 
 
 # %%

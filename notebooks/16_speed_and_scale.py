@@ -436,7 +436,7 @@ for name, row in seconds.iterrows():
     print(f"    infer is {verdict} than the quickest PCMCI.")
 
 # %% [markdown]
-# The axis is logarithmic. The quicker test takes a good part off PCMCI's time, and `infer` is still ahead of it on most systems. Lorenz-96, with its many products, costs `infer` the most, and there PCMCI's linear test can finish first. The VAR is one big regression, and at these sizes it is the quickest of all.
+# The axis is logarithmic. The quicker test takes a good part off PCMCI's time, and `infer` is still well ahead of it on most systems. Lorenz-96, with its many products, costs `infer` the most, and there the two are close. The VAR is one big regression, and at these sizes it is the quickest of all.
 #
 # ### Where the peers win
 #

@@ -1,3 +1,4 @@
+from io import BytesIO
 from itertools import combinations
 
 import matplotlib.pyplot as plt
@@ -180,6 +181,16 @@ def test_a_large_network_with_no_links_says_so(kind):
     ax = network([str(node) for node in range(50)]).plot(kind=kind)
     ax.figure.canvas.draw()
     assert remarks(ax) == "No links among 50 nodes."
+
+
+@pytest.mark.parametrize("bbox", [None, "tight"])
+def test_nodes_stay_round_when_a_notebook_crops_the_figure(bbox):
+    figure, ax = plt.subplots(figsize=(7, 3), layout="constrained")
+    network(["a", "b"], (0, 1, 1, 0.5, 1)).plot(ax=ax)
+    sizes = []
+    figure.canvas.mpl_connect("draw_event", lambda _: sizes.append(ax.patches[0].get_window_extent().size))
+    figure.savefig(BytesIO(), bbox_inches=bbox)
+    assert sizes[-1][0] == pytest.approx(sizes[-1][1], rel=0.02)
 
 
 def test_wiring_has_a_line_for_each_link():

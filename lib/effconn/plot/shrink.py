@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.text import Text
 
 from effconn.plot.style import size_in_points
@@ -25,7 +26,7 @@ class Shrink(Artist):
 
     def draw(self, renderer: Any) -> None:
         self.axes.autoscale_view()  # To keep an aspect, each pass of the figure's layout zooms further out.
-        self.axes.apply_aspect()
+        Axes.apply_aspect(self.axes)  # A figure that is being cropped switches off its axes' own method.
         scale = min(1, *size_in_points(self.axes) / abs(self.axes.viewLim.size) / self.unit)
         if scale != self.scale:
             self.scale = scale
