@@ -41,6 +41,12 @@ def test_a_cycle_that_would_shift_a_links_z_by_two_gets_its_account(samples):
     assert all("cycles" in accounts(series)[-1].names for series in recordings)
 
 
+@pytest.mark.parametrize("added", [1.5 * (TIME > 250), np.minimum(TIME, 500) / 200])
+def test_a_loud_stretch_does_not_hide_a_term_in_a_quiet_one(added):
+    recordings = (noise(seed) * np.where(TIME > 500, 30, 1) + added for seed in range(10))
+    assert sum(len(ec.infer(series).links) for series in recordings) <= 3
+
+
 def test_the_recording_as_it_is_knows_whites_factor_for_the_weights_that_it_lacks():
     sizes = np.where(TIME > 800, 10, 1)
     recorded, weighted = accounts(noise() * sizes, ["shared volatility"])

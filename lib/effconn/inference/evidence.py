@@ -29,6 +29,7 @@ Evidence = tuple[Claim, float, str]
 def tested(design: Design, targets: Any, claims: Sequence[Claim], rows: np.ndarray) -> list[Evidence]:
     """A score test of each claim on clipped errors, with its χ² divided by its `inflations`.
 
+    The null is that the claim's term has a slope of 0, given its other terms, in its target's regression.
     With x and y what the conditions leave of the term and of the target, χ² = -(free - ½) ln (1 - r²), for
     the correlation r of x and clipped y. Clipping stops one coincidence from making a link, and so does a
     floor under the p of a term that is a few spikes. The factors are those of the clipped residual. An

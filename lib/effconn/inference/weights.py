@@ -11,7 +11,6 @@ from effconn.inference import constants
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import EVENTS, VOLATILITY
 from effconn.linear.autoregression import decaying_sums
-from effconn.linear.blocks import means_by
 
 PRIOR = 0.2  # samples' worth of the usual size in each neighbourhood, so that none has a scale of 0
 WITNESSES = 8  # the most nodes that count as independent evidence of a size
@@ -57,7 +56,4 @@ def scale_of(data: Prepared, shocks: np.ndarray) -> tuple[np.ndarray, list[str]]
     scales = np.array([(total + PRIOR * usual) / (count + PRIOR) for (total, count), _ in options])
     misfits = min(len(sizes), WITNESSES) * (np.log(scales) @ counts + 1 / scales @ totals)
     misfits[0] -= constants.UNEVEN_COST
-    scale, (_, names) = scales[best := misfits.argmin()], options[best]
-    if names == ["subjects"]:  # Each sample was left out only to judge the fit. A trial has one size.
-        scale = means_by(scale[None], data.trial)[0, data.trial]
-    return scale / np.median(scale), names
+    return scales[best := misfits.argmin()] / np.median(scales[best]), options[best][1]
