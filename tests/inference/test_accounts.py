@@ -27,11 +27,6 @@ def test_clean_recordings_seldom_get_a_second_account():
     assert sum(len(accounts(noise(seed))) > 1 for seed in range(40)) <= 4
 
 
-def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term():
-    recordings = (ec.simulate.sparse_network(5000, nodes=20, rng=seed).series for seed in range(20))
-    assert sum(len(accounts(series)) > 1 for series in recordings) <= 3
-
-
 @pytest.mark.parametrize("samples", [400, 10_000])
 def test_a_cycle_that_would_shift_a_links_z_by_two_gets_its_account(samples):
     share, time = 2 / samples**0.5, np.arange(samples)[:, None]

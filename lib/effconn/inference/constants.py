@@ -46,8 +46,6 @@ ACCOUNT_LEVEL = 0.01  # At 0: 0.745, 0.116, 0.160
 TERM_SIZE = 19  # At 3: 0.753, 0.101, 0.090
 # The ln Bayes factor that such a term needs.
 MARGIN = 3  # At ∞: 0.709, 0.161, 0.300
-# The first term earns an account only if it could shift some link's z by this much.
-HARMLESS = 1  # At 0: 0.756, 0.095, 0.100
 # The χ² that a node pays for each place or frequency that it chose. It keeps a source that resembles one.
 LOCATED = 16  # At 0: 0.752, 0.095, 0.100
 # The χ² that it pays for using others' choices. It must be less than a link costs, or a proxy would win.

@@ -70,11 +70,7 @@ class Deterministic:
                 break
             before, rest = rest, self.less([*self.terms, best], rest)
             gains = before.var(axis=1) / (rest.var(axis=1) + 1e-30)
-            earlier, shocks = shocks, data.shocks(rest)[0]
-            # With these shares of a source's variance and of a target's shocks, it shifts their link's z.
-            shares = self._largest_gain(before, rest) * self._largest_gain(earlier, shocks)
-            if not self.terms and shares * self.is_used.sum() < constants.HARMLESS**2:
-                break
+            shocks = data.shocks(rest)[0]
             self.terms.append(best._replace(chooser=gains == gains.max()))
 
     def laid(self, values: np.ndarray) -> np.ndarray:
@@ -97,11 +93,6 @@ class Deterministic:
             fitted = (slopes @ columns).swapaxes(0, 1).reshape(len(x), -1)
             x = self.data.net_of(self.means, x - fitted[:, self.places])
         return x
-
-    def _largest_gain(self, before: np.ndarray, after: np.ndarray) -> float:
-        """The most that any row has lost, as a share of what is left, with the weights that tests have."""
-        old, new = (np.var(rows * self.weights.ravel()[self.places], axis=1) for rows in (before, after))
-        return np.max(old / (new + 1e-30), initial=1) - 1
 
     def _columns(self, terms: list[Term]) -> np.ndarray:
         return np.vstack([self.curves[:1], *(term.columns for term in terms)])
