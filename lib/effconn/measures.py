@@ -199,8 +199,8 @@ def transfer_test(
     generator = np.random.default_rng(checks.seed_of(rng))
     test = make_test(surrogate, aligned.estimator, aligned.columns, generator)
     if not isinstance(test, Surrogates):
-        log_p = test(question, group[None], bits, samples, 1.0)
-        return TestResult(float(bits[0]), float(np.exp(log_p[0])), np.empty(0))
+        _, log_p = next(test(question, group[None], bits, samples, 1.0))
+        return TestResult(float(bits[0]), float(np.exp(log_p)), np.empty(0))
     (null,) = test.nulls(question, group[None], count)
     return TestResult(float(bits[0]), float(1 + np.sum(null >= bits[0] - TIE)) / (1 + count), null)
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from effconn._util import checks
-from effconn.estimators import Model
-from effconn.significance import TIE, Question, Test, passes
+from effconn.estimators.protocol import TIE, Model, Question, Test, by_bits, passes
 
 MOST_GROUPS = 5_000_000  # a budget of time and memory, for one round
 FEW = 4  # sources, which are as quickly tested one by one
@@ -24,13 +23,9 @@ class Step(NamedTuple):
     log_p: float
     level: float
 
-
-class Contribution(NamedTuple):
-    """What one source adds to the others."""
-
-    bits: float
-    log_p: float
-    samples: int
+    @property
+    def passes(self) -> bool:
+        return passes(self.log_p, self.level)
 
 
 def check_groups(candidates: int, largest: int) -> None:
@@ -83,7 +78,7 @@ class Search:
         self.selected: list[int] = []  # step 1
         self.trace: list[Step] = []
         self._questions: dict[frozenset[int], Question] = {}
-        self._shares: dict[tuple[int, frozenset[int]], Contribution] = {}
+        self._shares: dict[tuple[tuple[int, ...], frozenset[int]], Step] = {}
 
     def run(self, max_group: int = 1, prune: bool = False, kernighan_lin: bool = False) -> "Search":
         self.grow(self.candidates, max_group)
@@ -100,35 +95,31 @@ class Search:
             added = self.add_best(free[:, None] if size == 1 else self.groups(free, size))
             free, size = without(free, added), 1 if added else size + 1
 
-    def add_best(self, groups: np.ndarray) -> list[int]:
+    def add_best(self, groups: np.ndarray) -> tuple[int, ...]:
         """Steps 2 and 3: score every group, and add and return the most informative that is significant."""
         if not len(groups):
-            return []
+            return ()
         level = self.single_level if groups.shape[1] == 1 else self.level(len(groups))
-        bits, log_p, samples = self.ask(self.selected, groups, level)
-        best = top = bits.argmax()
-        if not passes(log_p[top], level):
-            (significant,) = passes(log_p, level).nonzero()
-            if not len(significant):
-                self._record("stop", groups[top].tolist(), bits[top], log_p[top], level)
-                return []
-            best = significant[bits[significant].argmax()]
-            if bits[top] > bits[best]:
-                self._record("reject", groups[top].tolist(), bits[top], log_p[top], level)
-        self._record("add", added := groups[best].tolist(), bits[best], log_p[best], level)
-        if len(added) == 1:  # Pruning will ask for it again.
-            share = Contribution(bits.item(best), log_p.item(best), samples.item(best))
-            self._shares[added[0], frozenset(self.selected)] = share
-        self.selected += added
-        return added
+        tried = self.ask(self.selected, groups, level)
+        top = next(tried)
+        best = top if top.passes else next((step for step in tried if step.passes), None)
+        if not best:
+            self._record("stop", top)
+            return ()
+        if top.bits > best.bits:
+            self._record("reject", top)
+        self._record("add", best)
+        self._shares[best.group, frozenset(self.selected)] = best  # Pruning will ask for it again.
+        self.selected += best.group
+        return best.group
 
     def prune(self) -> None:
         """Step 6: while some source is not significant given the others, drop only the weakest such one."""
-        while (weakest := next(self._failing(), None)) is not None:
-            self._record("drop", [weakest], *self.share(weakest, self.selected)[:2], self.single_level)
-            self.selected.remove(weakest)
+        while weakest := next((step for step in self._weakest_first() if not step.passes), None):
+            self._record("drop", weakest)
+            self.selected.remove(*weakest.group)
         for source in self.selected:
-            self._record("keep", [source], *self.share(source, self.selected)[:2], self.single_level)
+            self._record("keep", self.share(source, self.selected))
 
     def kernighan_lin_pass(self) -> bool:
         """Walk by best moves, downhill too, moving each source once; go to the best set met on the way.
@@ -146,7 +137,7 @@ class Search:
                 best, most = current, bits
         for move_name, chosen, other in [("swap out", self.selected, best), ("swap in", best, self.selected)]:
             for source in (source for source in chosen if source not in other):
-                self._record(move_name, [source], *self.share(source, chosen)[:2], self.single_level)
+                self._record(move_name, self.share(source, chosen))
         improved, self.selected = best is not self.selected, best
         return improved
 
@@ -159,32 +150,30 @@ class Search:
             )
         return self._questions[key]
 
-    def ask(self, sources: Iterable[int], groups: np.ndarray, level: float) -> tuple[np.ndarray, ...]:
-        """Bits, ln p and samples of each group, given the background and these sources."""
+    def ask(self, sources: Iterable[int], groups: np.ndarray, level: float) -> Iterator[Step]:
+        """The groups that the test tries, from the most bits down, given the background and these sources."""
         checks.still_wanted()
         question = self.given(sources)
         bits, samples = question.round.bits(groups)
-        return bits, self.test(question, groups, bits, samples, level), samples
+        for i, log_p in self.test(question, groups, bits, samples, level):
+            yield Step("", tuple(groups[i].tolist()), float(bits[i]), float(log_p), level)
 
-    def share(self, source: int, sources: Iterable[int]) -> Contribution:
-        """That of one source, given the rest of `sources`."""
-        rest = frozenset(sources) - {source}
-        if (source, rest) not in self._shares:
-            bits, log_p, samples = self.ask(rest, np.array([[source]]), self.single_level)
-            self._shares[source, rest] = Contribution(bits.item(), log_p.item(), samples.item())
-        return self._shares[source, rest]
+    def share(self, source: int, sources: Iterable[int]) -> Step:
+        """What one source adds to the rest of `sources`."""
+        group, rest = key = (source,), frozenset(sources) - {source}
+        if key not in self._shares:
+            self._shares[key] = next(self.ask(rest, np.array([group]), self.single_level))
+        return self._shares[key]
 
-    def _failing(self) -> Iterator[int]:
-        """The selected sources that are not significant given the others, the weakest first."""
+    def _weakest_first(self) -> Iterator[Step]:
+        """Each selected source's share."""
         sources = self.selected[::-1]  # Of equals, the latest goes.
         # A regression can rank them all at once, and then only the first may need its test.
         if len(sources) > FEW and hasattr(self.model, "strengths"):
             strengths = self.model.strengths(self.target, self.background + sources)
         else:
             strengths = {source: self.share(source, sources).bits for source in sources}
-        for source in sorted(sources, key=strengths.get):
-            if not passes(self.share(source, sources).log_p, self.single_level):
-                yield source
+        return (self.share(source, sources) for source in sorted(sources, key=strengths.get))
 
     def _best_move(self, current: list[int], moved: set[int]) -> tuple[list[int], float] | None:
         """The most informative set, one add, drop or swap away, in which all sources are significant."""
@@ -194,8 +183,8 @@ class Search:
         swaps = [[*rest, c] for rest in drops for c in outside]
         options = adds + swaps + drops
         bits = np.concatenate([self._collective(sets) for sets in (adds, swaps, drops)])
-        for i in np.argsort(-bits, kind="stable"):
-            if all(passes(self.share(s, options[i]).log_p, self.single_level) for s in reversed(options[i])):
+        for i in by_bits(bits):
+            if all(self.share(s, options[i]).passes for s in reversed(options[i])):
                 return options[i], bits[i]
         return None
 
@@ -203,5 +192,5 @@ class Search:
         """The collective transfer entropy of each of these sets, which are all of one size."""
         return self.given([]).round.bits(np.sort(sets))[0] if sets and sets[0] else np.zeros(len(sets))
 
-    def _record(self, move: str, group: Iterable[int], bits: float, log_p: float, level: float) -> None:
-        self.trace.append(Step(move, tuple(group), float(bits), float(log_p), level))
+    def _record(self, move: str, step: Step) -> None:
+        self.trace.append(Step(move, *step[1:]))

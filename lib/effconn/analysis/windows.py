@@ -21,11 +21,12 @@ from effconn.inference import together
 from effconn.inference.evidence import SPARE
 from effconn.inference.fits import Claim, Fit
 from effconn.inference.same_time import SameTime
-from effconn.inference.selection import own_test
 from effconn.inference.table import Table, tests_of
 from effconn.network.display import Page, in_band, in_time
-from effconn.running import interruptible
+from effconn.papers.findings import measured
+from effconn.running import interruptible, target_rng
 from effconn.search import Search
+from effconn.significance import make_test
 
 SURE = 0.01  # the chance that any false link is taken as beyond doubt: a convention
 MOST_WINDOWS = 2000  # a budget of time
@@ -154,9 +155,13 @@ def _claims(fit: Fit) -> list[Claim]:
             share = -np.log(len(own)) if term in sure else fit.design.terms.log_share[term]
             claim = Claim(term, tuple(given), share, 0)
             if not fit.design.data.needs.linear:  # Another estimator's robust test starts from its own.
-                search = Search(fit.model, fit.target, given, [], own_test(fit.design, term), lambda _: 1)
-                bits, log_p, samples = search.share(term, [])
-                claim = claim._replace(log_p=min(log_p, 0), size=(bits, samples, np.nan))
+                data = fit.design.data
+                test = make_test(
+                    "analytic", data.estimator, fit.design.estimated, target_rng(data.seed, term)
+                )
+                search = Search(fit.model, fit.target, given, [], test, lambda _: 1)
+                size = measured(search.given([]).round, term)
+                claim = claim._replace(log_p=min(search.share(term, []).log_p, 0), size=size)
             claims.append(claim)
     return claims
 

@@ -78,7 +78,7 @@ class SummedRound:
 
     def __init__(self, model: Any, basis: list[int]) -> None:
         self.model, self.basis = model, basis
-        self._fits: dict[tuple[int, bytes], np.ndarray] = {}
+        self._fits: dict[tuple, tuple[bytes, np.ndarray]] = {}
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = self._rows(groups)
@@ -86,13 +86,10 @@ class SummedRound:
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The F test."""
-        return self.log_p_among(groups, slice(None))
+        return self.log_p_at(groups, slice(None))
 
-    def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
-        figures = self._rows(groups)[F_TEST, chosen]
-        if figures.shape[1] == 1:  # Plain numbers take half the time.
-            return np.array([log_f_tail(*figures.ravel().tolist())])
-        return log_f_tail(*figures)
+    def log_p_at(self, groups: np.ndarray, places: Any) -> Any:
+        return log_f_tail(*self._rows(groups)[F_TEST, places])
 
     def sign(self, groups: np.ndarray) -> np.ndarray:
         return np.sign(self.fit(groups[:, :1]).total)
@@ -120,11 +117,12 @@ class SummedRound:
         return GroupFits._make(self._rows(groups))
 
     def _rows(self, groups: np.ndarray) -> np.ndarray:
-        """`GroupFits` in one array. Bits, p and sign all ask for the same."""
+        """`GroupFits` in one array. The latest of a shape stay, since bits, p and sign ask for the same."""
         if len(groups) > 1 and groups.size * len(self.basis) > BATCH:
             return np.hstack([self._rows(half) for half in np.array_split(groups, 2)])
-        if (rows := self._fits.get(key := (len(groups), groups.tobytes()))) is None:
-            rows = self._fits[key] = self._fitted(groups)
+        known, rows = self._fits.get(groups.shape, (None, groups))
+        if known != groups.tobytes():
+            _, rows = self._fits[groups.shape] = groups.tobytes(), self._fitted(groups)
         return rows
 
     def _fitted(self, groups: np.ndarray) -> np.ndarray:

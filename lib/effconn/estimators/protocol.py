@@ -5,7 +5,7 @@ level holds the work that the next one shares. `bind`, `given` and `bits` are al
 A Round may also offer:
 
 - `log_p(groups)`: natural logs of p-values, without surrogates;
-- `log_p_among(groups, chosen)`: those of `groups[chosen]`, from what `bits(groups)` has worked out;
+- `log_p_at(groups, places)`: those at one place or several, from what `bits(groups)` has worked out;
 - `least_log_p(groups)`: a rough floor for those, by which hopeless groups are spared them;
 - `null(group, surrogate, count, rng)`: the bits of `count` surrogates, by a faster route;
 - `nulls(groups, surrogate, count, rng)`: the same for shuffles and rotations of many groups at once;
@@ -19,7 +19,7 @@ An estimator, or the model that it binds, may have `needs`. Without them it gets
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -102,10 +102,16 @@ class Question:
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
-#: From a Question, groups of candidates with their bits and samples, and a level, to each group's ln p. A
-#: test must find the group with the most bits among those that pass the level, and may leave the rest
-#: untested, as NaN. At level 1 it tests them all.
-Test = Callable[[Question, np.ndarray, np.ndarray, np.ndarray, float], np.ndarray]
+#: Groups, each as its place and its ln p, from the most bits down. Each is tested only when it is asked for.
+#: The first is always there, but any other that has no chance of passing may be left out.
+Tried = Iterator[tuple[int, float]]
+#: From a Question, groups of candidates with their bits and samples, and a level.
+Test = Callable[[Question, np.ndarray, np.ndarray, np.ndarray, float], Tried]
+
+
+def by_bits(bits: np.ndarray) -> np.ndarray:
+    """The places from the most bits down, and the first of equals first."""
+    return np.argsort(-bits, kind="stable")
 
 
 def passes(log_p: Any, level: float) -> Any:

@@ -37,8 +37,14 @@ class Design:
         self.orders = _own_orders(data, account.x)
         self.terms = terms_of(data, self.columns, self.orders)
         (self.known,) = np.nonzero((self.terms.node < 0) & (self.terms.lag == 0))
-        lines = self.terms.reading[self.terms.factor < 0]  # They come before the products.
-        self._pasts = [np.flatnonzero(lines == reading).tolist() for reading in range(len(data.x))]
+        #: The one or two nodes that each term reads, each with its lag in samples.
+        self.reads: list[tuple[tuple[int, int], ...]] = []
+        self._pasts: list[list[int]] = [[] for _ in range(self.columns.nodes)]
+        for term, (reading, factor, lag, node, partner) in enumerate(np.transpose(self.terms[:5]).tolist()):
+            first = node, lag * data.step
+            self.reads.append((first,) if node == partner else (first, (partner, lag * data.step)))
+            if factor < 0:
+                self._pasts[reading].append(term)
         self._covariates = [
             term
             for reading in np.flatnonzero(data.is_covariate & (data.partner < 0))
@@ -112,16 +118,7 @@ class Design:
     def sources(self, term: int, target: int) -> list[int]:
         """The nodes that a term is evidence for."""
         node, is_allowed = self.data.node.item(target), self.data.study.allowed.item
-        return [source for source in self.nodes_of(term) if source != node and is_allowed(source, node)]
-
-    def lag_of(self, term: int) -> int:
-        """In samples."""
-        return self.terms.lag.item(term) * self.data.step
-
-    def nodes_of(self, term: int) -> list[int]:
-        """The one or two that it reads."""
-        node, partner = self.terms.node.item(term), self.terms.partner.item(term)
-        return [node] if node == partner else [node, partner]
+        return [other for other, _ in self.reads[term] if other != node and is_allowed(other, node)]
 
     def model(self, target: int, asked: Any = slice(None)) -> Any:
         """What the search asks. A regression's is on the rows that have the target and its last value.

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,11 +87,14 @@ class Fit(Selection):
 
 def batches(jobs: Iterable[tuple[Fit, np.ndarray, Any]]) -> Iterator[tuple[Any, ...]]:
     """From (fit, is_row, anything) to (design, rows, fits, things), for regressions that share a table."""
-    alike = defaultdict(list)
+    alike: Any = defaultdict(dict)
     for fit, is_row, thing in jobs:
-        alike[fit.design, is_row.tobytes(), fit.target * len(is_row) // BATCH].append((fit, thing))
-    for (design, key, _), own in alike.items():
-        yield design, np.frombuffer(key, bool).nonzero()[0], *zip(*own)
+        alike[fit.design, is_row.tobytes()].setdefault(fit.target, []).append((fit, thing))
+    for (design, key), by_target in alike.items():
+        rows, own = np.frombuffer(key, bool).nonzero()[0], [*by_target.values()]
+        step = 1 + BATCH // (1 + len(rows))
+        for start in range(0, len(own), step):
+            yield design, rows, *zip(*chain(*own[start : start + step]))
 
 
 def regressed(fits: list[Fit]) -> list[Fit]:

@@ -8,7 +8,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from effconn.estimators.gaussian import NOTHING, Summed
+from effconn.estimators.gaussian import Summed
+from effconn.estimators.protocol import Tried
 from effconn.estimators.tails import chi_square
 from effconn.inference import constants
 from effconn.inference.design import Design
@@ -17,9 +18,10 @@ from effconn.linear.blocks import argmax_by
 from effconn.papers.findings import measured
 from effconn.running import for_each_target, target_rng
 from effconn.search import Search, Step, without
-from effconn.significance import Question, analytic, any_of, make_test, q_values
+from effconn.significance import Question, Surrogates, analytic, any_of, log_p_at
+from effconn.significance.pooled import Pooled
 
-NEAR = 10  # times the false discovery rate: a budget of time, for the robust tests
+NEAR = 10  # times the p that could pass: a budget of time, for the robust tests
 
 
 def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) -> list[Fit]:
@@ -61,19 +63,12 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         )
         found.run(max_group=2, prune=True)
 
-    log_p, best, own_log_p = _unselected(design, found)
-    # Among many sources, a p that is just under the rate cannot pass: the target's own q-values show which.
-    p = np.exp(np.concatenate([log_p, [-np.inf] * len(found.selected)]))
-    near = ((p < fdr) & (q_values(p) < NEAR * fdr))[: data.nodes]
+    log_p, best, own_log_p = _unselected(found, test)
+    # Among many sources, a p that is just under the rate cannot pass, unless a good share of them are links.
+    near = np.exp(log_p) < fdr * min(NEAR * (1 + len(found.selected)) / test.sources, 1)
     claims = _claims(design, found, dict(zip(best[near].tolist(), own_log_p[near])))
     trace = [*map(test.unweighted, found.trace)]
     return Selection(target, found.background, found.selected, claims, log_p, best, misfit, trace)
-
-
-def own_test(design: Design, stream: int) -> Any:
-    """That of an estimator other than a regression, with its own stream of random numbers."""
-    data = design.data
-    return make_test("analytic", data.estimator, design.estimated, target_rng(data.seed, stream))
 
 
 class _Weighted:
@@ -83,7 +78,7 @@ class _Weighted:
         data, terms = design.data, design.terms
         node = data.node[target]
         self.design, self.target = design, target
-        sources = np.count_nonzero(data.study.allowed[:, node]) or data.nodes
+        self.sources = sources = np.count_nonzero(data.study.allowed[:, node]) or data.nodes
         # Far out in the tail, ln p is in proportion to χ².
         self.level = (constants.SEARCH_LEVEL / sources) ** design.account.dispersion.item(target)
         self.log_shares = terms.log_share.copy()
@@ -93,49 +88,62 @@ class _Weighted:
         self.of_group = math.log(min(sources / max(len(design.pairs), 1), 1))
 
     @cached_property
-    def drawn(self) -> Any:
-        return own_test(self.design, self.target)
+    def pooled(self) -> Pooled:
+        """For an estimator that has no null of its own."""
+        data = self.design.data
+        rng = target_rng(data.seed, self.target)
+        return Pooled(Surrogates(data.estimator, self.design.estimated, "rotate", rng))
 
-    def __call__(self, question: Question, groups: np.ndarray, bits: Any, samples: Any, level: float) -> Any:
+    def __call__(
+        self, question: Question, groups: np.ndarray, bits: Any, samples: Any, level: float
+    ) -> Tried:
         shares = (
             self.log_shares[groups[:, 0]] if groups.shape[1] == 1 else np.full(len(groups), self.of_group)
         )
         if hasattr(question.round, "log_p"):
-            return analytic(question, groups, bits, samples, level, shares) - shares
-        loosest = level * np.exp(shares.max() * (level < 1))
-        return self.drawn(question, groups, bits, samples, loosest) - shares
+            tried = analytic(question, groups, bits, samples, level, shares)
+        else:
+            tried = self.pooled(question, groups, bits, samples, level * np.exp(shares.max() * (level < 1)))
+        return ((i, log_p - shares[i]) for i, log_p in tried)
+
+    def each(self, question: Question, groups: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """The own ln p of the groups at all these places."""
+        if hasattr(question.round, "log_p"):
+            return log_p_at(question.round, groups, places)
+        return self.pooled.each(question, groups[places])
 
     def unweighted(self, step: Step) -> Step:
         """A step with its own p and level, and with each term as its nodes and its lag in samples."""
-        design = self.design
-        share = self.of_group if len(step.group) > 1 else self.log_shares.item(step.group)
-        group = tuple((node, design.lag_of(term)) for term in step.group for node in design.nodes_of(term))
-        return Step(step.move, group, step.bits, step.log_p + share, step.level * math.exp(share))
+        move, (term, *others), bits, log_p, level = step
+        share, group = self.log_shares.item(term), self.design.reads[term]
+        for term in others:
+            share, group = self.of_group, group + self.design.reads[term]
+        return Step(move, group, bits, log_p + share, level * math.exp(share))
 
     def misfit(self, found: Search) -> float:
-        """-2 ln likelihood. Each chosen term costs the χ² that it had to reach."""
+        """-2 ln likelihood, less a constant. Each chosen term costs the χ² that it had to reach."""
         products, log_weights = cast(Summed, found.model)
-        squares = found.given(found.selected).round.fit(NOTHING).squares.item()
+        left = found.given(found.selected).round.entropy()
         costs = sum(chi_square(math.log(self.level) + self.log_shares.item(term)) for term in found.selected)
-        deviance = products.samples * math.log(squares) - 2 * log_weights
+        deviance = products.samples * left * math.log(4) - 2 * log_weights
         return deviance + costs + constants.OWN_COST * len(found.background)
 
 
-def _unselected(design: Design, found: Search) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _unselected(found: Search, test: _Weighted) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Given all that was chosen, each other node's ln p, its most telling term, and that term's own ln p."""
-    terms, data = design.terms, design.data
+    terms, data, question = test.design.terms, test.design.data, found.given(found.selected)
     (log_p, own_log_p), best = np.full((2, data.nodes), np.nan), np.zeros(data.nodes, int)
     if len(free := without(found.candidates, found.selected)):
-        bits, samples = found.given(found.selected).round.bits(free[:, None])
+        bits, samples = question.round.bits(free[:, None])
         # The likelihood ratio is 2^(samples × bits), and the share acts as its prior.
         places = argmax_by(math.log(2) * bits * samples + terms.log_share[free], terms.sole[free], data.nodes)
         places[data.node[found.target]] = -1
-        if len(nodes := np.flatnonzero(places >= 0)):
-            best[nodes] = chosen = free[places[nodes]]
-            bits, rates, _ = found.ask(found.selected, chosen[:, None], 1)
-            shares = terms.log_share[chosen]
-            own_log_p[nodes] = own = np.fmin(rates + shares, 0) * (bits > 0)
-            log_p[nodes] = any_of(own, shares)
+        if len(nodes := (places >= 0).nonzero()[0]):
+            best[nodes] = chosen = free[places := places[nodes]]
+            own_log_p[nodes] = own = np.fmin(test.each(question, free[:, None], places), 0) * (
+                bits[places] > 0
+            )
+            log_p[nodes] = any_of(own, terms.log_share[chosen])
     return log_p, best, own_log_p
 
 
@@ -156,7 +164,7 @@ def _claims(design: Design, found: Search, near_misses: dict[int, float]) -> lis
         log_p = min(found.share(term, rest).log_p + share, 0.0)
         if len(group := partners[term]) > 1:
             # It came in with the best of many groups, so it answers for the partners that were tried.
-            joint = found.ask(set(rest) - set(group), np.array([group]), 1)[1].item()
+            joint = next(found.ask(set(rest) - set(group), np.array([group]), 1)).log_p
             share = min(share, log_p - joint - np.log(2 / constants.SIDE_SHARE))
         return claim(term, rest, share, log_p)
 

@@ -73,5 +73,5 @@ def own_pasts(fits: Sequence[Fit]) -> dict[str, list[int]]:
     for fit in fits:
         terms, names = fit.design.terms, fit.design.data.study.recording.names
         own = [term for term in fit.background + fit.chosen if terms.line[term] == fit.node]
-        pasts.setdefault(names[fit.node], sorted({*map(fit.design.lag_of, own)}))
+        pasts.setdefault(names[fit.node], sorted({fit.design.reads[term][0][1] for term in own}))
     return pasts

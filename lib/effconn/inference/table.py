@@ -80,7 +80,7 @@ class Table:
 
 def claimed(fit: Fit, claim: Claim) -> list[Test]:
     """A claim as the search made it, for each of its sources."""
-    lag = fit.design.lag_of(claim.term)
+    _, lag = fit.design.reads[claim.term][0]
     log_share = fit.log_share + claim.log_share
     log_p = sidak(claim.log_p, log_share)
     return [

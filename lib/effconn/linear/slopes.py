@@ -70,7 +70,7 @@ class Regression(NamedTuple):
         if instruments is not None:
             units = whitening(instruments @ gram @ instruments.mT, samples) @ instruments
             fitted = terms @ gram @ units.mT @ units
-        inverse = whitening(fitted @ gram @ fitted.mT, samples)
+        inverse = whitening(np.tensordot(fitted, gram, 1) @ fitted.mT, samples)
         units = inverse @ fitted
         # One factor at a time: on smooth series, their product would leave the residual all rounding.
         slopes = gram[targets, None] @ units.mT @ inverse

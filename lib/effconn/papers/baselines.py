@@ -109,12 +109,11 @@ def _test_each(method: str, study: Study, tests: TransferTests, n_jobs: int | No
                 asked = asked[(fits.added > 0) & (fits.free > 1)]
             bits, samples = round_.bits(groups := asked[:, None])
             np.fmax.at(scores, columns.node(asked), bits)
-            # Asked about them all at once, a test would stop at the first that passes.
             if isinstance(test, Surrogates):
                 log_p = np.log(test.each(question, groups, bits, alpha))
             else:
                 alone = zip(groups[:, None], bits[:, None], samples[:, None])
-                log_p = np.ravel([test(question, *one, alpha) for one in alone])
+                log_p = np.array([next(test(question, *one, alpha))[1] for one in alone])
             links += [
                 Link(columns.node(column), columns.lag(column), *measured(round_, column), np.exp(own))
                 for column, own in zip(asked, log_p)

@@ -83,6 +83,6 @@ def uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str
 
 
 def _has_equal_steps(series: np.ndarray, within_trial: np.ndarray, tolerance: float) -> bool:
-    steps = np.diff(series)[within_trial]
-    steps = steps[~np.isnan(steps)]
-    return len(steps) >= FEWEST_STEPS and np.ptp(steps) <= tolerance
+    steps = series[1:] - series[:-1]
+    steps = steps[within_trial & np.isfinite(steps)]
+    return len(steps) >= FEWEST_STEPS and steps.max() - steps.min() <= tolerance

@@ -8,7 +8,7 @@ import numpy as np
 from effconn._util import checks
 from effconn.data.columns import Columns
 from effconn.estimators import Estimator
-from effconn.estimators.protocol import TIE, Question, Test, passes
+from effconn.estimators.protocol import TIE, Question, Test, Tried, by_bits, passes
 from effconn.significance.multiple import any_of, q_values
 from effconn.significance.surrogates import Surrogate, Surrogates
 
@@ -39,27 +39,27 @@ def analytic(
     samples: np.ndarray,
     level: float,
     log_weights: np.ndarray | float = 0,
-) -> Any:
-    """The estimator's own null distribution. A group that has no chance of being chosen gets NaN.
+) -> Tried:
+    """The estimator's own null. With `log_weights`, each group must pass the level times its weight."""
+    round_, top = question.round, int(bits.argmax())
+    yield top, log_p_at(round_, groups, top)
 
-    With `log_weights`, each group must pass the level times its weight.
-    """
-    round_ = question.round
-    if len(groups) == 1 or level > LOOSE_LEVEL:
-        return round_.log_p(groups)
-    among = getattr(round_, "log_p_among", lambda _, chosen: round_.log_p(groups[chosen]))
-    log_p, top, log_level = bits + np.nan, int(bits.argmax()), math.log(level) + log_weights
-    log_p[top : top + 1] = among(groups, slice(top, top + 1))
-    if (log_p <= log_level)[top]:
-        return log_p
     # The likelihood ratio is 2^(samples × bits). To pass a strict level, it must be well above 1 / √level.
+    log_level = math.log(level) + log_weights if level <= LOOSE_LEVEL else math.inf
     promising = samples * bits * -math.log(4) <= log_level
     if hasattr(round_, "least_log_p"):
         promising &= round_.least_log_p(groups) <= log_level + math.log(LEEWAY)
     promising[top] = False
     if len(chosen := promising.nonzero()[0]):
-        log_p[chosen] = among(groups, chosen)
-    return log_p
+        chosen = chosen[by_bits(bits[chosen])]
+        yield from zip(chosen, log_p_at(round_, groups, chosen))
+
+
+def log_p_at(round_: Any, groups: np.ndarray, places: Any) -> Any:
+    """Of one of the groups, or of several."""
+    if hasattr(round_, "log_p_at"):
+        return round_.log_p_at(groups, places)
+    return round_.log_p(groups[np.ravel(places)]).reshape(np.shape(places))
 
 
 def check_surrogate(surrogate: Surrogate) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from effconn._util import checks
-from effconn.estimators.protocol import TIE, Question, passes
+from effconn.estimators.protocol import TIE, Question, Tried, by_bits, passes
 from effconn.estimators.tails import log_chi_square_tail, log_t_tail
 from effconn.significance.surrogates import Surrogates
 
@@ -35,22 +35,21 @@ class Pooled:
 
     def __call__(
         self, question: Question, groups: np.ndarray, bits: np.ndarray, samples: np.ndarray, level: float
-    ) -> np.ndarray:
-        values, log_p = bits * samples**0.5, np.full(len(groups), np.nan)
-        if level == 1 and len(groups) > 1:
-            return self._screen(question, groups, values, FULL_POOL)
-        top, *rest = np.argsort(-bits, kind="stable")
-        log_p[top] = self._own(question, groups[top], values[top], level)
-        if passes(log_p[top], level) or not rest:
-            return log_p
-        # The top one may merely be of a kind that the estimator favours. Pairs are too many to ask them all.
-        others = np.array(rest if groups.shape[1] == 1 else rest[:RUNNERS_UP])
-        screened = self._screen(question, groups[others], values[others], SCREEN_POOL)
-        for i in others[passes(screened, DOUBT * level)]:
-            log_p[i] = self._own(question, groups[i], values[i], level)
-            if passes(log_p[i], level):
-                break
-        return log_p
+    ) -> Tried:
+        values = bits * samples**0.5
+        top, *rest = by_bits(bits)
+        yield top, self._own(question, groups[top], values[top], level)
+        if rest:
+            # The top one may merely be of a kind that the estimator favours. Pairs are too many to ask.
+            others = np.array(rest if groups.shape[1] == 1 else rest[:RUNNERS_UP])
+            screened = self._screen(question, groups[others], values[others], SCREEN_POOL)
+            for i in others[passes(screened, DOUBT * level)]:
+                yield i, self._own(question, groups[i], values[i], level)
+
+    def each(self, question: Question, groups: np.ndarray) -> np.ndarray:
+        """Every group's ln p, against the pool."""
+        bits, samples = question.round.bits(groups)
+        return self._screen(question, groups, bits * samples**0.5, FULL_POOL)
 
     def _own(self, question: Question, group: np.ndarray, value: float, level: float) -> float:
         count = MOST_DRAWS if level == 1 else FIRST_DRAWS

@@ -8,7 +8,7 @@ import numpy as np
 from effconn._util import checks
 from effconn.data.columns import Columns
 from effconn.estimators import Estimator, Needs
-from effconn.estimators.protocol import TIE, Question, passes
+from effconn.estimators.protocol import TIE, Question, Tried, by_bits
 
 # A test draws enough surrogates to expect this many at or above an estimate at its level. Then p is known to
 # about 1 / √10 of itself, and the test stops on seeing so many (Besag and Clifford, 1991).
@@ -27,8 +27,7 @@ class Surrogates:
     """p = (1 + surrogates at or above the estimate) / (1 + surrogates), as in Phipson and Smyth (2010).
 
     A surrogate moves the source alone. It is shuffled, rotated, permuted "within" each state of the
-    conditions, or made by the user's function. Candidates are tried in descending order of bits until one
-    passes, and each test stops as soon as it can no longer pass.
+    conditions, or made by the user's function. Each test stops as soon as it can no longer pass.
     """
 
     estimator: Estimator
@@ -38,22 +37,16 @@ class Surrogates:
 
     def __call__(
         self, question: Question, groups: np.ndarray, bits: np.ndarray, samples: np.ndarray, level: float
-    ) -> np.ndarray:
-        self.check_reachable(level)
-        log_p = np.full(len(groups), np.nan)
-        for i in np.argsort(-bits, kind="stable"):
+    ) -> Tried:
+        for i in by_bits(bits):
             # Asking again must not give a candidate a second chance.
             key = (*groups[i].tolist(), level)
             if key not in question.memo:
                 (question.memo[key],) = self._p(question, groups[i : i + 1], bits[i : i + 1], level)
-            log_p[i] = np.log(question.memo[key])
-            if level < 1 and passes(log_p[i], level):
-                break
-        return log_p
+            yield i, np.log(question.memo[key])
 
     def each(self, question: Question, groups: np.ndarray, bits: np.ndarray, level: float) -> np.ndarray:
         """Every group's own p."""
-        self.check_reachable(level)
         width = max(MOST_VALUES // (len(self.columns.rows) * (len(question.conditions) + 2)), 1)
         width = width if self._is_batched(question) else 1
         parts = (slice(start, start + width) for start in range(0, len(groups), width))
@@ -61,6 +54,7 @@ class Surrogates:
 
     def _p(self, question: Question, groups: np.ndarray, bits: np.ndarray, level: float) -> list[float]:
         """For groups that draw side by side. A search may ask thousands of times, so this keeps to lists."""
+        self._check_reachable(level)
         needed, drawn = surrogates_for(level), 0
         # One transform gives about a third as many as there are rows.
         least = max(len(self.columns.rows) // 3 * self._is_batched(question), FIRST_BATCH)
@@ -135,7 +129,7 @@ class Surrogates:
     def _is_batched(self, question: Question) -> bool:
         return hasattr(question.round, "nulls") and self.surrogate in ("shuffle", "rotate")
 
-    def check_reachable(self, level: float) -> None:
+    def _check_reachable(self, level: float) -> None:
         remedy = 'Raise alpha, or use surrogate="analytic".'
         if EXCEEDANCES / level > MOST_SURROGATES:
             raise ValueError(f"A test at {level:.2g} needs over {MOST_SURROGATES:,} surrogates. {remedy}")
