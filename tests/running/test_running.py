@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import signal
@@ -5,7 +6,9 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 
 import joblib
@@ -86,6 +89,19 @@ def test_ctrl_c_waits_for_no_thread_and_a_target_that_one_still_finishes_is_kept
     release.set()
     helper.join(30)
     assert len(started) == 2 and len(saved) == 1 and not helper.is_alive()
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_finished_job_is_freed_at_once(n_jobs):
+    job = partial(np.add, 1)
+    held = weakref.ref(job)
+    gc.disable()
+    try:
+        for_each_target(job, range(3), n_jobs=n_jobs)
+        del job
+        assert held() is None
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("n_jobs", [0, 1.5, True, "2"])

@@ -128,11 +128,11 @@ def _plain(columns: pd.DataFrame) -> pd.DataFrame:
     """The last row on a constant and the others, by least squares."""
     x, scales = standardised(values := columns.to_numpy())
     table = Table.of(np.insert(x, 0, 1, axis=0))
-    terms = np.eye(len(x), len(x) + 1)
-    fitted = Regression.of(table, terms[None], table.samples)
+    fitted = Regression(table, np.arange(len(x))[None], table.samples)
     described = _in_units(fitted, scales, values.mean(axis=1), columns.index[:-1])
     # A term that is a combination of earlier ones leaves those undetermined too.
-    is_combined = (abs(fitted.weights[0] @ table.gram @ terms.T) > NO_PART).sum(axis=1) > 1
+    (inverse,) = fitted.inverse
+    is_combined = (abs(inverse.T @ inverse @ table.gram[:-1, :-1]) > NO_PART).sum(axis=1) > 1
     described.loc[is_combined, "standard error"] = np.inf
     return described
 

@@ -17,8 +17,9 @@ def log_f_tail(unexplained: np.ndarray | float, added: np.ndarray | float, free:
     """
     a, b = free * 0.5, added * 0.5
     # A search asks for one at a time, which SciPy's plain function gives in a third of the time.
-    p = (cython_special if isinstance(unexplained, float) else special).betainc(a, b, unexplained)
-    if _least(p) > TINY:
+    if isinstance(unexplained, float) and (p := cython_special.betainc(a, b, unexplained)) > TINY:
+        return math.log(p)
+    if (p := special.betainc(a, b, unexplained)).min(initial=1) > TINY:
         return np.log(p)
     with np.errstate(divide="ignore", invalid="ignore"):
         powers = a * np.log(unexplained) + (b - 1) * np.log1p(-unexplained)
@@ -31,8 +32,6 @@ def log_chi_square_tail(statistic: Any, degrees: float = 1) -> Any:
     if degrees == 1:
         return math.log(2) + special.log_ndtr(-(statistic**0.5))
     p, shape, x = special.chdtrc(degrees, statistic), degrees / 2, statistic / 2
-    if _least(p) > TINY:
-        return np.log(p)
     leading = special.xlogy(shape - 1, x) - x - special.gammaln(shape)
     return np.where(p > TINY, np.log(np.maximum(p, TINY)), np.minimum(leading, 0))
 
@@ -54,8 +53,3 @@ def deflate(log_p: float, variance: float, degrees: int = 1) -> float:
     if degrees == 1 or log_p < math.log(TINY):  # So far out, the degrees hardly matter.
         return float(log_chi_square_tail(chi_square(log_p) / variance))
     return float(log_chi_square_tail(special.chdtri(degrees, np.exp(log_p)) / variance, degrees))
-
-
-def _least(p: Any) -> float:
-    """NaN if any is. On a few numbers this takes a third of the time of `np.min`."""
-    return p if isinstance(p, float) else p.item(p.argmin()) if p.size else 1.0

@@ -39,7 +39,7 @@ def tested(design: Design, targets: Any, claims: Sequence[Claim], rows: np.ndarr
     if not claims or len(rows) < SPARE:
         return [(claim, 0.0, VOLATILITY) for claim in claims]
     fitted = regressions(design, targets, [(*claim.given, claim.term) for claim in claims], rows)
-    (source, left), slopes, free = fitted.of_last(), fitted.slopes[:, -1], fitted.free
+    source, left, slopes, free = fitted.weights, fitted.residuals, fitted.slopes[:, -1], fitted.free
     # A bell curve's standard deviation is 1.25 times its mean size, and no size is n times the mean.
     clip = constants.CLIP * 1.25 if VOLATILITY in data.safeguards else float(len(rows))
     # This clips `left` in place, so the inflations below see the clipped residuals.
@@ -119,7 +119,7 @@ def arrow_of_time(design: Design, target: int, claim: Claim, rows: np.ndarray, i
 
 def _largest_slope(fitted: Regression, standardised: bool) -> tuple[float, np.ndarray]:
     """Of any regression's last term, or else its r / √(1 - r²); and each row's influence on it."""
-    (weights, left), slopes = fitted.of_last(), fitted.slopes[:, -1]
+    weights, left, slopes = fitted.weights, fitted.residuals, fitted.slopes[:, -1]
     units = np.sqrt(np.vecdot(weights, weights) * np.vecdot(left, left) + 1e-300) ** standardised
     best = np.nan_to_num(abs(slopes / units)).argmax()
     return slopes[best] / units[best], weights[best] * left[best] / units[best]

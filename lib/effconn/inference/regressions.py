@@ -24,12 +24,12 @@ def regressions(design: Design, targets: Any, asked: Sequence[Sequence[int]], ro
     most = max(map(len, asked))
     padded = np.array([[CONSTANT] * (1 + most - len(own)) + [*own] for own in asked])
     terms = np.array(sorted({CONSTANT, *chain(*asked), *np.ravel(targets).tolist()}))
-    picks, targets = 1.0 * (padded[..., None] == terms), terms.searchsorted(targets)
+    places, targets = terms.searchsorted(padded), terms.searchsorted(targets)
     if is_biased(design, rows):
-        return _instrumented(design, terms[1:], picks[..., 1:], targets - 1, rows)
+        return _instrumented(design, terms.clip(0), places, targets, rows)
     free = len(rows) * (1 - design.account.spent / len(design.weights))
     table = Table.weighted(lambda some: design.values(terms.clip(0), rows[some]), design.weights[rows])
-    return Regression.of(table, picks, free, targets)
+    return Regression(table, places, free, targets)
 
 
 def is_biased(design: Design, rows: np.ndarray) -> bool:
@@ -43,7 +43,7 @@ def is_biased(design: Design, rows: np.ndarray) -> bool:
 
 
 def _instrumented(
-    design: Design, terms: np.ndarray, picks: np.ndarray, targets: np.ndarray, rows: np.ndarray
+    design: Design, terms: np.ndarray, places: np.ndarray, targets: np.ndarray, rows: np.ndarray
 ) -> Regression:
     """Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments."""
     data = design.data
@@ -54,12 +54,13 @@ def _instrumented(
     levels[np.isnan(levels) | data.is_centred] = 0
     parts = np.zeros((4, len(terms), len(rows)))
     _deviations(design.values(terms, rows), levels, starts, sizes, design.weights[rows], parts)
+    parts[:, 0] = 0  # Centring leaves nothing of the constant.
+    *instruments, centred = (places + part * len(terms) for part in range(4))
     free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
-    instruments = np.kron(np.eye(3, 4), picks)
     # So many instruments would fit the terms' errors too.
-    free *= free > 2 * instruments.sum(axis=(1, 2))
+    free *= free > 6 * np.count_nonzero(places, axis=1)
     table = Table.of(parts.reshape(-1, len(rows)))
-    return Regression.of(table, np.kron([0, 0, 0, 1], picks), free, 3 * len(terms) + targets, instruments)
+    return Regression(table, centred, free, 3 * len(terms) + targets, np.hstack(instruments))
 
 
 @compiled

@@ -21,7 +21,7 @@ from effconn.search import Search, Step, without
 from effconn.significance import Question, Surrogates, analytic, any_of, log_p_at
 from effconn.significance.pooled import Pooled
 
-NEAR = 10  # times the p that could pass: a budget of time, for the robust tests
+NEAR = 5  # times the p that could pass: a budget of time, for the robust tests
 
 
 def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) -> list[Fit]:

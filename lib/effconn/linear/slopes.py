@@ -1,7 +1,7 @@
 """Coefficients with robust standard errors, for effects, bands and comparisons."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -34,8 +34,14 @@ class Table:
 
         return cls(weighted, len(weights))
 
-    def mixed(self, mixtures: np.ndarray) -> np.ndarray:
-        """`mixtures` times the rows."""
+    def among(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The products of two lists of rows, for each of several such pairs."""
+        return self.gram[a[:, :, None], b[:, None]]
+
+    def mixed(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For each list of rows, their sum with these weights."""
+        mixtures = np.zeros((len(rows), len(self.gram)))
+        np.add.at(mixtures, (np.arange(len(rows))[:, None], rows), weights)
         parts = [mixtures @ stretch for stretch in self._stretches()]
         return np.hstack(parts) if parts[1:] else parts[0]
 
@@ -45,55 +51,50 @@ class Table:
             yield self.read(slice(start, start + STRETCH))
 
 
-class Regression(NamedTuple):
+class Regression:
     """Some least squares fits among the rows of one table. Each array has a row for each of them.
 
-    A term is given as a mixture of the table's rows, and so are its weights: its slope is their product with
-    the target. One that is a combination of those before it gets weights of 0.
+    `terms`, `targets` and `instruments` are numbers of rows. With instruments there are two stages: the
+    terms' fit by those, and then the target's by that. `free` is the number of samples, less what has been
+    fitted to them already.
     """
 
-    table: Table
-    weights: np.ndarray  # (regression, term, row of `table`)
-    slopes: np.ndarray  # (regression, term); NaN for such a combination
-    left: np.ndarray  # the mixture that is the residual
-    free: np.ndarray  # the residual's degrees of freedom
-
-    @classmethod
-    def of(
-        cls, table: Table, terms: np.ndarray, free: Any, targets: Any = -1, instruments: Any = None
-    ) -> "Regression":
-        """`free` is the number of samples, less what has been fitted to them already. `targets` are rows.
-
-        With `instruments` there are two stages: the terms' fit by those, and then the target's by that.
-        """
-        samples, gram, fitted = ROUGH * table.samples, table.gram, terms
+    def __init__(
+        self, table: Table, terms: np.ndarray, free: Any, targets: Any = -1, instruments: Any = None
+    ) -> None:
+        self.table, self.basis, samples = table, terms, ROUGH * table.samples
+        self.rows = np.column_stack([terms, np.resize(targets, len(terms))])
+        products = table.among(terms, self.rows)
         if instruments is not None:
-            units = whitening(instruments @ gram @ instruments.mT, samples) @ instruments
-            fitted = terms @ gram @ units.mT @ units
-        inverse = whitening(np.tensordot(fitted, gram, 1) @ fitted.mT, samples)
-        units = inverse @ fitted
+            units = whitening(table.among(instruments, instruments), samples)
+            along = units @ table.among(instruments, self.rows)
+            self.basis, products = instruments, along.mT[:, :-1] @ along
+        self.inverse = inverse = whitening(products[..., :-1], samples)
         # One factor at a time: on smooth series, their product would leave the residual all rounding.
-        slopes = gram[targets, None] @ units.mT @ inverse
-        left = -(slopes @ terms)[:, 0]
-        left[np.arange(len(left)), targets] = 1
+        slopes = (inverse.mT @ (inverse @ products[..., -1:]))[..., 0]
+        self._left = np.column_stack([-slopes, np.ones(len(terms))])
+        self._last = inverse[:, -1:, -1:] * inverse[:, -1:]
+        if instruments is not None:
+            self._last = self._last @ along.mT[:, :-1] @ units
         is_new = inverse.diagonal(0, 1, 2) > 0
-        return cls(
-            table, inverse.mT @ units, np.where(is_new, slopes[:, 0], np.nan), left, free - is_new.sum(1)
-        )
+        #: (regression, term); NaN for a term that is a combination of those before it.
+        self.slopes = np.where(is_new, slopes, np.nan)
+        #: The residual's degrees of freedom.
+        self.free = free - is_new.sum(axis=1)
 
     @property
     def residuals(self) -> np.ndarray:
-        return self.table.mixed(self.left)
+        return self.table.mixed(self.rows, self._left)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Those of the samples, whose product with the target is the last term's slope."""
+        return self.table.mixed(self.basis, self._last[:, 0])
 
     @property
     def covariance(self) -> np.ndarray:
         """The textbook's, of the slopes, over the sum of the residual's squares."""
-        return self.weights @ self.table.gram @ self.weights.mT / self.free.clip(1)[:, None, None]
-
-    def of_last(self) -> list[np.ndarray]:
-        """The weights of each one's last term, and its residual, as (regression, sample)."""
-        both = self.table.mixed(np.concatenate([self.weights[:, -1], self.left]))
-        return [both[: len(self.left)], both[len(self.left) :]]
+        return self.inverse.mT @ self.inverse / self.free.clip(1)[:, None, None]
 
 
 def long_run_variance(values: np.ndarray, run: int) -> float:

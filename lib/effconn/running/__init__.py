@@ -1,10 +1,10 @@
 """Running one job for each target: on threads or on a cluster, resuming, and showing progress."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from os import PathLike
+from threading import Thread, Timer
 from typing import Any, TypeVar
 
 import joblib
@@ -98,33 +98,32 @@ def _on_threads(run: Callable[[int], None], targets: list[int], cores: int, dela
     keep any target that they finish first. A ready-made pool won't do: joblib's adds over 10 ms to every
     pass, which small calls would feel, and Python waits at exit for that of `concurrent.futures`.
     """
-    queue, done = iter(targets), threading.Event()
-    helpers: list[threading.Thread] = []
+    queue = iter(targets)
     errors: list[BaseException] = []
 
-    def work(wait: float) -> None:
-        if len(helpers) + 1 < min(cores, len(targets)):
-            helpers.append(threading.Thread(target=help_after, args=[wait], daemon=True))
-            helpers[-1].start()
+    def work() -> None:
         while not errors and (target := next(queue, None)) is not None:
             run(target)
 
-    def help_after(wait: float) -> None:
+    def help_out() -> None:
         checks.SHARED_ERRORS.set(errors)
         try:
-            if not done.wait(wait):
-                work(0)
+            work()
         except BaseException as error:
             errors.append(error)
 
+    helpers = [Thread(target=help_out, daemon=True) for _ in targets[1:cores]]
+    starter = Timer(delay, lambda: [*map(Thread.start, helpers)])
     try:
-        work(delay)
-        done.set()
-        for helper in helpers:
-            helper.join()
+        if helpers:
+            starter.start()
+        work()
+        starter.cancel()
+        for thread in filter(Thread.is_alive, [starter, *helpers]):
+            thread.join()
     except BaseException as error:
         errors.append(error)
-        done.set()
+        starter.cancel()
         raise
     if errors:
         raise errors[0]

@@ -19,22 +19,24 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
     lags = np.eye(columns.nodes, dtype=int)
     for source, target, lag in links[::-1].tolist():
         lags[target, source] = lag
-    shocks, fits = np.zeros_like(columns.series), []
-    for node, own in enumerate(lags):
-        (sources,) = own.nonzero()
-        terms = np.concatenate([columns.at(sources, own[sources]), [node]])
-        values, is_whole = columns.complete(terms)
-        inverse = whitening(values @ values.T, len(is_whole))
-        shocks[node][columns.rows[is_whole]] = inverse[-1] @ values
-        fits.append((sources, terms, is_whole, inverse))
+    shocks, fits, counts = np.zeros_like(columns.series), [], np.count_nonzero(lags, axis=1)
+    for count in np.unique(counts):  # Nodes with equally many sources are fitted together.
+        (nodes,) = np.nonzero(counts == count)
+        sources = lags[nodes].nonzero()[1].reshape(-1, count)
+        terms = np.c_[columns.at(sources, lags[nodes[:, None], sources]), nodes]
+        values = columns.take(terms)
+        np.copyto(values, 0, where=np.isnan(values).any(axis=1, keepdims=True))
+        inverse = whitening(values @ values.mT, len(columns.rows))
+        units = inverse @ values
+        shocks[nodes[:, None], columns.rows] = units[:, -1]
+        fits.append((terms[:, :-1], inverse[:, -1, :-1], units[:, :-1], units[:, -1:]))
+
     score, variance = np.zeros((2, columns.nodes))
-    lagged = columns.holding(shocks)
-    for sources, terms, is_whole, inverse in fits:
-        earlier, values = lagged.take(terms[:-1], is_whole), columns.take(terms, is_whole)
-        weights, units = inverse[-1, :-1], inverse @ values
-        parts = (earlier - earlier @ units[:-1].T @ units[:-1]) * units[-1]
-        score[sources] += weights * parts.sum(axis=1)
-        variance[sources] += weights**2 * np.vecdot(parts, parts)
+    for terms, weights, known, own in fits:
+        earlier = columns.holding(shocks).take(terms)
+        parts = (earlier - earlier @ known.mT @ known) * own
+        np.add.at(score, columns.node(terms), weights * parts.sum(axis=2))
+        np.add.at(variance, columns.node(terms), weights**2 * np.vecdot(parts, parts))
     z = score / np.sqrt(np.maximum(variance, 1e-30))
     # One very noisy sensor, or many slightly noisy ones.
     return 2 * min(2 * len(z) * special.ndtr(-abs(z).max()), special.ndtr(-z.sum() / np.sqrt(len(z))))
