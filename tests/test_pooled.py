@@ -13,7 +13,7 @@ from effconn.significance.pooled import Pooled, log_fitted_tail
 def ask(estimator, columns, conditions, groups, level, rng):
     question = Question(0, conditions, estimator.bind(columns).given(0, conditions))
     test = Pooled(Surrogates(estimator, columns, "rotate", rng))
-    return test(question, groups, *question.round.bits(groups), level)
+    return (log_p for _, log_p in test(question, groups, *question.round.bits(groups), level))
 
 
 @pytest.mark.parametrize("null", [stats.norm(), stats.gamma(40), stats.gamma(4)])
@@ -43,7 +43,10 @@ def test_the_level_holds_among_sources_of_different_kinds(estimator):
         )
         groups = columns.lags([1, 2, 3, 4], 1, 1)[:, None]
         alarms.append(
-            passes(ask(estimator, columns, [columns.at(0, 1)], groups, 0.1 / 4, rng), 0.1 / 4).any()
+            any(
+                passes(log_p, 0.025)
+                for log_p in ask(estimator, columns, [columns.at(0, 1)], groups, 0.025, rng)
+            )
         )
     assert 0.03 < np.mean(alarms) < 0.16
 

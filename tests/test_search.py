@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import effconn as ec
 from effconn.estimators.gaussian import Summed
+from effconn.estimators.protocol import by_bits
 from effconn.linear.cholesky import Products
 from effconn.search import Search, all_groups
 from effconn.significance import analytic
@@ -28,7 +29,8 @@ def search_of(collective, sources, *, never=(), background=(), level=lambda coun
         return SimpleNamespace(bits=bits)
 
     def test(question, groups, bits, samples, level):
-        return np.where((bits >= ENOUGH) & ~np.isin(groups, never).any(axis=1), -50.0, 0.0)
+        log_p = np.where((bits >= ENOUGH) & ~np.isin(groups, never).any(axis=1), -50.0, 0.0)
+        return ((place, log_p[place]) for place in by_bits(bits))
 
     return Search(SimpleNamespace(given=given), 0, background, sources, test, level)
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import signal, stats
 
 import effconn as ec
@@ -24,7 +24,7 @@ def false_alarms(estimator, surrogate, make_series, runs=200, level=0.1):
         columns = Columns(make_series(rng) * 1.0)
         question = question_of(estimator, columns, range(2, columns.nodes))
         test = make_test(surrogate, estimator, columns, rng)
-        passed += passes(test(question, SOURCE, *question.round.bits(SOURCE), level), level).sum()
+        passed += passes(next(test(question, SOURCE, *question.round.bits(SOURCE), level))[1], level)
     return passed, *stats.binom.interval(0.999, runs, level)
 
 
@@ -94,10 +94,13 @@ class Scripted:
         self.drawn[group[0]] = start + count
         return self.high * (np.arange(start, start + count) < self.exceedances[group[0]])
 
-    def p(self, bits, level, question=None):
+    def tried(self, bits, level, question=None):
         test = Surrogates(None, SimpleNamespace(rows=range(100)), "shuffle", None)
         groups = np.arange(len(bits))[:, None]
-        return np.exp(test(question or Question(9, [], self), groups, np.array(bits), None, level))
+        return test(question or Question(9, [], self), groups, np.array(bits), None, level)
+
+    def p(self, *asked):
+        return np.exp([log_p for _, log_p in self.tried(*asked)])
 
 
 @pytest.mark.parametrize(("exceedances", "p"), [(0, 0.001), (9, 0.01)])
@@ -116,10 +119,9 @@ def test_ties_count_against_the_estimate_and_a_hopeless_test_stops_early():
 
 def test_candidates_are_tried_from_the_most_bits_down_until_one_passes():
     round_ = Scripted([0, 500, 0, 0])
-    p = round_.p([0.1, 0.4, 0.3, 0.2], 0.01)
+    tried = round_.tried([0.1, 0.4, 0.3, 0.2], 0.01)
+    assert next(place for place, log_p in tried if passes(log_p, 0.01)) == 2
     assert list(round_.drawn) == [1, 2]
-    assert p[2] < 0.01 < p[1]
-    assert np.isnan(p[[0, 3]]).all()
 
 
 def test_asking_again_gives_no_second_chance():
@@ -141,13 +143,14 @@ def test_the_analytic_shortcut_skips_no_candidate_that_would_pass(estimator, lev
     question, groups = question_of(estimator, Columns(series), [1]), np.arange(2, 3000)[:, None]
     bits, samples = question.round.bits(groups)
     exact, top = question.round.log_p(groups), bits.argmax()
-    assert analytic(question, groups, bits, samples, level)[top] == pytest.approx(exact[top])
+    assert next(analytic(question, groups, bits, samples, level)) == (top, pytest.approx(exact[top]))
 
-    # If the group with most bits passes, no other is needed. With too small a weight it fails.
-    log_weights = np.where(np.arange(len(groups)) == top, -1000, np.log(rng.choice([1, 0.3], len(groups))))
-    quick = analytic(question, groups, bits, samples, level, log_weights)
-    assert np.isnan(quick).any() == (level <= 0.1)
-    assert_array_equal(passes(quick - log_weights, level), passes(exact - log_weights, level))
+    log_weights = np.log(rng.choice([1, 0.3], len(groups)))
+    quick = dict(analytic(question, groups, bits, samples, level, log_weights))
+    assert (len(quick) < len(groups)) == (level <= 0.1)
+    assert quick.keys() >= set(np.flatnonzero(passes(exact - log_weights, level)))
+    assert_allclose([*quick.values()], exact[[*quick]])
+    assert (np.diff(bits[[*quick]]) <= 0).all()
 
 
 @pytest.mark.parametrize(

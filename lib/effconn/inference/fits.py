@@ -92,7 +92,7 @@ def batches(jobs: Iterable[tuple[Fit, np.ndarray, Any]]) -> Iterator[tuple[Any, 
         alike[fit.design, is_row.tobytes()].setdefault(fit.target, []).append((fit, thing))
     for (design, key), by_target in alike.items():
         rows, own = np.frombuffer(key, bool).nonzero()[0], [*by_target.values()]
-        step = 1 + BATCH // (1 + len(rows))
+        step = BATCH // len(key) or 1
         for start in range(0, len(own), step):
             yield design, rows, *zip(*chain(*own[start : start + step]))
 

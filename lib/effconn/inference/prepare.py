@@ -106,10 +106,11 @@ class Prepared:
         self.is_row = chosen & (self.age > 0) & self.is_present[self.predicted].any(axis=0)
         if not self.is_whole:
             places = np.arange(x.size).reshape(x.shape)
-            self._latest = np.maximum.accumulate(places * (self.is_present | (self.age == 0)), axis=1)
+            latest = np.maximum.accumulate(places * (self.is_present | (self.age == 0)), axis=1)
+            self._gaps, self._latest = places[~self.is_present], latest[~self.is_present]
             self._decay = 1
-            memory = np.nanmean(x[:, 1:] * self.held(x)[:, :-1], axis=1, keepdims=True).clip(0, 1)
-            self._decay = memory ** (places - self._latest)
+            memory = np.nanmean(x[:, 1:] * self.held(x)[:, :-1], axis=1).clip(0, 1)
+            self._decay = memory[self._gaps // len(self.age)] ** (self._gaps - self._latest)
 
     @cached_property
     def is_centred(self) -> bool:
@@ -133,7 +134,10 @@ class Prepared:
         """Readings with each gap at its forecast from the trial's latest value, which reads no future."""
         if self.is_whole:
             return x
-        return np.where(self.is_present, x, 0).take(self._latest) * self._decay
+        x = x.copy()
+        x.put(self._gaps, 0)
+        x.put(self._gaps, x.take(self._latest) * self._decay)
+        return x
 
     def net_of(self, blocks: Iterable[np.ndarray], x: np.ndarray) -> np.ndarray:
         """Readings less their means over the samples that share a label, for each set of labels in turn."""

@@ -48,19 +48,20 @@ def _instrumented(
     """Arellano and Bover (1995): centred on its trial's later rows, a row has earlier ones as instruments."""
     data = design.data
     _, starts, sizes = np.unique(data.trial[rows], return_index=True, return_counts=True)
-    # In a few visits the levels matter too, and most at a trial's start.
+    # In a few visits the levels matter too.
     reading, lag = design.terms.reading[terms] % len(data.x), design.terms.lag[terms]
     levels = data.seen.take(data.seen.at(reading, lag), rows)
-    levels[np.isnan(levels) | data.is_centred] = 0
-    parts = np.zeros((4, len(terms), len(rows)))
+    parts = np.zeros((3, len(terms), len(rows)))
     _deviations(design.values(terms, rows), levels, starts, sizes, design.weights[rows], parts)
     parts[:, 0] = 0  # Centring leaves nothing of the constant.
-    *instruments, centred = (places + part * len(terms) for part in range(4))
+    if data.is_centred:  # Then a level holds its trial's later shocks.
+        parts[1] = 0
+    *instruments, centred = (places + part * len(terms) for part in range(3))
     free = len(rows) - len(sizes) - max(design.account.spent - len(data.lengths), 0)
     # So many instruments would fit the terms' errors too.
     free *= free > 6 * np.count_nonzero(places, axis=1)
     table = Table.of(parts.reshape(-1, len(rows)))
-    return Regression(table, centred, free, 3 * len(terms) + targets, np.hstack(instruments))
+    return Regression(table, centred, free, 2 * len(terms) + targets, np.hstack(instruments))
 
 
 @compiled
@@ -72,7 +73,7 @@ def _deviations(
     weights: np.ndarray,
     parts: np.ndarray,
 ) -> None:
-    """For each term: three instruments, and then itself less the mean of its trial's later rows."""
+    """For each term: two instruments, and then itself less the mean of its trial's later rows."""
     for i in range(len(values)):
         for start, size in zip(starts, sizes):
             earlier, later = 0.0, values[i, start : start + size].sum()
@@ -82,6 +83,6 @@ def _deviations(
                 later -= value
                 if before:  # Less the earlier ones' mean, it lacks its trial's level and any later shock.
                     parts[0, i, row] = weight * (value - earlier / before)
-                parts[2 if before else 1, i, row] = weight * levels[i, row]
-                parts[3, i, row] = weight * (value - later / after) * math.sqrt(after / (after + 1))
+                parts[1, i, row] = 0.0 if math.isnan(levels[i, row]) else weight * levels[i, row]
+                parts[2, i, row] = weight * (value - later / after) * math.sqrt(after / (after + 1))
                 earlier += value
