@@ -10,10 +10,15 @@ from effconn.significance import Question, Surrogates, passes
 from effconn.significance.pooled import Pooled, log_fitted_tail
 
 
-def ask(estimator, columns, conditions, groups, level, rng):
+def posed(estimator, columns, conditions, rng):
     question = Question(0, conditions, estimator.bind(columns).given(0, conditions))
-    test = Pooled(Surrogates(estimator, columns, "rotate", rng))
-    return (log_p for _, log_p in test(question, groups, *question.round.bits(groups), level))
+    return Pooled(Surrogates(estimator, columns, "rotate", rng)), question
+
+
+def passing(estimator, columns, conditions, groups, level, rng):
+    test, question = posed(estimator, columns, conditions, rng)
+    tried = test(question, groups, *question.round.bits(groups), level)
+    return [place for place, log_p in tried if passes(log_p, level)]
 
 
 @pytest.mark.parametrize("null", [stats.norm(), stats.gamma(40), stats.gamma(4)])
@@ -42,12 +47,7 @@ def test_the_level_holds_among_sources_of_different_kinds(estimator):
             np.vstack([slow, rng.integers(2, size=(2, 150)), rng.exponential(size=150)]), None, 1
         )
         groups = columns.lags([1, 2, 3, 4], 1, 1)[:, None]
-        alarms.append(
-            any(
-                passes(log_p, 0.025)
-                for log_p in ask(estimator, columns, [columns.at(0, 1)], groups, 0.025, rng)
-            )
-        )
+        alarms.append(bool(passing(estimator, columns, [columns.at(0, 1)], groups, 0.1 / 4, rng)))
     assert 0.03 < np.mean(alarms) < 0.16
 
 
@@ -57,7 +57,7 @@ def test_a_biased_kind_does_not_hide_a_true_source():
     series[0] += 1.2 * series[6]
     estimator, columns, groups = ec.Kernel(0.3), Columns(series), np.arange(2, 7)[:, None]
     assert estimator.bind(columns).given(0, [1]).bits(groups)[0].argmin() == 4
-    assert np.flatnonzero(passes(ask(estimator, columns, [1], groups, 1e-3, rng), 1e-3)).tolist() == [4]
+    assert passing(estimator, columns, [1], groups, 1e-3, rng) == [4]
 
 
 def test_an_estimator_with_only_bits_gets_the_same_null():
@@ -76,7 +76,7 @@ def test_an_estimator_with_only_bits_gets_the_same_null():
 
     columns = Columns(np.random.default_rng(0).normal(size=(4, 200)))
     fast, bare = (
-        ask(estimator, columns, [1], np.array([[2], [3]]), 1.0, np.random.default_rng(1))
+        Pooled.each(*posed(estimator, columns, [1], np.random.default_rng(1)), np.array([[2], [3]]))
         for estimator in (ec.KSG(), Bare(ec.KSG()))
     )
     np.testing.assert_allclose(fast, bare, rtol=0.05)

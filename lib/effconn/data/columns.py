@@ -72,12 +72,11 @@ class Columns:
         return node * self.series.shape[1] - lag
 
     def take(self, columns: Ids, rows: Any = slice(None)) -> np.ndarray:
-        """The values of an array of columns, (..., row), with NaN for gaps. `rows` must ascend."""
+        """The values of these columns, (column, row), with NaN for gaps. `rows` must ascend."""
         places = np.ascontiguousarray(self.rows[rows])
-        ids = np.array(columns, np.int64)
-        values = np.empty((ids.size, len(places)), self.series.dtype)
-        _take(self.series, ids.ravel(), places, values)
-        return values.reshape(*ids.shape, len(places))
+        values = np.empty((len(columns), len(places)))
+        _take(self.series, np.array(columns, np.int64), places, values)
+        return values
 
     def complete(self, columns: Ids) -> tuple[np.ndarray, np.ndarray]:
         """These columns on the rows where none has a gap, and a mask of those rows."""

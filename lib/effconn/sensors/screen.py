@@ -24,7 +24,7 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
         (nodes,) = np.nonzero(counts == count)
         sources = lags[nodes].nonzero()[1].reshape(-1, count)
         terms = np.c_[columns.at(sources, lags[nodes[:, None], sources]), nodes]
-        values = columns.take(terms)
+        values = columns.take(terms.ravel()).reshape(*terms.shape, -1)
         np.copyto(values, 0, where=np.isnan(values).any(axis=1, keepdims=True))
         inverse = whitening(values @ values.mT, len(columns.rows))
         units = inverse @ values
@@ -33,7 +33,7 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
 
     score, variance = np.zeros((2, columns.nodes))
     for terms, weights, known, own in fits:
-        earlier = columns.holding(shocks).take(terms)
+        earlier = columns.holding(shocks).take(terms.ravel()).reshape(known.shape)
         parts = (earlier - earlier @ known.mT @ known) * own
         np.add.at(score, columns.node(terms), weights * parts.sum(axis=2))
         np.add.at(variance, columns.node(terms), weights**2 * np.vecdot(parts, parts))
