@@ -27,6 +27,11 @@ def test_clean_recordings_seldom_get_a_second_account():
     assert sum(len(accounts(noise(seed))) > 1 for seed in range(40)) <= 4
 
 
+def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_step_or_a_trend():
+    recordings = (ec.simulate.sparse_network(10_000, nodes=20, rng=seed).series for seed in range(20))
+    assert sum(bool({"trend", "level shifts"} & {*accounts(x)[-1].names}) for x in recordings) <= 4
+
+
 @pytest.mark.parametrize("samples", [400, 10_000])
 def test_a_cycle_that_would_shift_a_links_z_by_two_gets_its_account(samples):
     share, time = 2 / samples**0.5, np.arange(samples)[:, None]

@@ -22,7 +22,7 @@ def test_each_of_several_regressions_is_that_of_statsmodels():
     table = np.random.default_rng(0).normal(size=(4, 60))
     terms = np.array([[0, 1, 2], [2, 2, 0]])  # A repeat makes the lists equally long.
     fit = Regression(Table.of(table), terms, 60)
-    figures = fit.weights, fit.residuals, fit.covariance
+    figures = fit.last, fit.residuals, fit.covariance
     for own, weights, left, covariance in zip([[0, 1, 2], [2, 0]], *figures):
         expected = sm.OLS(table[3], table[own].T).fit()
         assert_allclose(weights @ table[3], expected.params[-1])
@@ -44,7 +44,7 @@ def test_instruments_give_two_stage_least_squares():
     expected = IV2SLS(table[4], table[3], table[:3].T).fit()
     assert_allclose(fit.slopes[0], expected.params)
     assert_allclose(fit.residuals[0], expected.resid)
-    assert_allclose(fit.weights @ table[4], expected.params)
+    assert_allclose(fit.last @ table[4], expected.params)
 
 
 def test_the_residual_of_a_very_smooth_series_is_not_rounding():

@@ -10,7 +10,8 @@ One link's way through `infer`, with the method behind each step:
 4. `evidence` gives each term one robust test, with White's (1980) and Bartlett's (1935) variances. The tests
    make a `table`, in which later steps can only raise a p. There a p has answered for all the pair's terms,
    by its share of their error rate: that of its lag (`prepare`), its form (`terms`) and its reading (`run`).
-5. Where the residuals move `together`, a link meets the model of the sensors, or must show an arrow of time.
+5. Where the residuals move `together`, a link meets the model of the sensors. For what that leaves
+   unexplained it needs an arrow of time, and a share of the bits of the strongest link beside it.
 6. `decide` applies Benjamini and Hochberg's (1995) rule, and checks the `assumptions`.
 
 `run` calls these in turn. docs/infer.md is the same for a referee, and docs/references.md has the sources.

@@ -105,10 +105,13 @@ class Deterministic:
         curves = self.curves[1 + sum(len(term.columns) for term in self.terms if term.kind == TREND) :]
         known = self._columns(self.terms)
         basis, new = np.split(self._whitening(np.vstack([known, curves]))[1], [len(known)], axis=1)
-        bids = [self._cycle(self._scaled(plain), basis)] if CYCLES in safeguards else []
+        cycle, slow = self._cycle(self._scaled(plain), basis)
+        bids = [cycle] if CYCLES in safeguards else []
         # A random walk follows any curve by chance.
         is_walk = persistence > 1 - constants.WALK_SPAN * self.blocks / self.is_used.sum()
         self.inflation[data.predicted] = inflation = np.where(is_walk, WALK_GAIN, 1)
+        if self.blocks == 1:  # Like a line, a curve must stand out from the spectrum's floor beside it.
+            inflation = np.maximum(inflation, slow)
         shocks = shocks.swapaxes(0, 1) / inflation[:, None] ** 0.5
         if SHIFTS in safeguards and self.blocks == 1:
             bids.append(self._step(shocks[0] - shocks[0] @ basis[0].T @ basis[0], basis[0]))
@@ -134,24 +137,28 @@ class Deterministic:
         unit = whitening(weighted @ weighted.mT, REPEATS * self.length)
         return unit, unit @ weighted
 
-    def _cycle(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
-        """The sharpest line of the spectra. A loud one may grow, which mends an error in its frequency."""
+    def _cycle(self, shocks: np.ndarray, basis: np.ndarray) -> tuple[Term, np.ndarray]:
+        """The sharpest line of the spectra; and each one's floor at frequency 0, where white noise has 1.
+
+        A loud line may grow, which mends an error in its frequency.
+        """
         size = fft.next_fast_len(PADDING * self.length, real=True)
         # The terms so far left holes, beside which anything would look like a line. So those are filled.
         holes, lines = periodogram(basis, size).sum(axis=(0, 1)) + 1e-30, -np.log(self.length)
         # More blocks fix a floor with fewer neighbours, so that a broad rhythm is not taken for a line.
         width, shortfall = 2 * PADDING * (2 + NEIGHBOURS // self.blocks), float(special.digamma(self.blocks))
+        slow = []
         for some in np.array_split(shocks, min(1 + shocks.size // CACHED, len(shocks))):
             power = periodogram(some.astype(np.float32), size).sum(axis=1) + np.float32(holes)
             # A mean of logs hardly notices other lines nearby. It falls short of the log mean.
             floor = np.exp(ndimage.uniform_filter1d(np.log(power), width) - shortfall)
             lines += self._pooled(2 * power / floor, 2 * self.blocks)
+            slow.append(floor[:, 0] / self.is_used.sum())
         peak = 2 * PADDING + lines[2 * PADDING :].argmax()  # Under two cycles, it is a trend.
         phase = 2 * np.pi * peak / size * np.arange(self.length)
         shapes = self.curves[: 1 + np.searchsorted(constants.LOUD_LINES, lines[peak] / self.blocks)]
-        return Term(
-            lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]), size / peak
-        )
+        columns = np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)])
+        return Term(lines[peak], CYCLES, columns, size / peak), np.concatenate(slow)
 
     def _step(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
         """The best cut, by cumulative sums (Page, 1954)."""

@@ -39,16 +39,16 @@ def tested(design: Design, targets: Any, claims: Sequence[Claim], rows: np.ndarr
     if not claims or len(rows) < SPARE:
         return [(claim, 0.0, VOLATILITY) for claim in claims]
     fitted = regressions(design, targets, [(*claim.given, claim.term) for claim in claims], rows)
-    source, left, slopes, free = fitted.weights, fitted.residuals, fitted.slopes[:, -1], fitted.free
+    x, left, slopes, free = fitted.last, fitted.residuals, fitted.slopes[:, -1], fitted.free
     # A bell curve's standard deviation is 1.25 times its mean size, and no size is n times the mean.
     clip = constants.CLIP * 1.25 if VOLATILITY in data.safeguards else float(len(rows))
     # This clips `left` in place, so the inflations below see the clipped residuals.
-    gain, clipped, spikes, drift = clipped_scores(source, left, slopes, clip, COLLINEAR * len(rows))
-    factors = inflations(source, left, data.safeguards, data.needs.states)
+    gain, r_square, spikes, drift = clipped_scores(x, left, slopes, clip, COLLINEAR * len(rows))
+    factors = inflations(x, left, data.safeguards, data.needs.states)
     variance = factors.prod(axis=0)
-    log_p = log_chi_square_tail((0.5 - free) * (free >= SPARE) * np.log1p(-clipped) / variance)
+    chi_square = np.where(free >= SPARE, -(free - 0.5) * np.log1p(-r_square), 0)
     # A term that is k spikes meets them all by chance once in n^k.
-    log_p = np.maximum(log_p, -np.log(len(rows)) * spikes)
+    log_p = np.maximum(log_chi_square_tail(chi_square / variance), -np.log(len(rows)) * spikes)
     rivals = [BASELINES] * 3 if is_biased(design, rows) else INFLATIONS
 
     if data.needs.linear:
@@ -119,7 +119,7 @@ def arrow_of_time(design: Design, target: int, claim: Claim, rows: np.ndarray, i
 
 def _largest_slope(fitted: Regression, standardised: bool) -> tuple[float, np.ndarray]:
     """Of any regression's last term, or else its r / √(1 - r²); and each row's influence on it."""
-    weights, left, slopes = fitted.weights, fitted.residuals, fitted.slopes[:, -1]
+    weights, left, slopes = fitted.last, fitted.residuals, fitted.slopes[:, -1]
     units = np.sqrt(np.vecdot(weights, weights) * np.vecdot(left, left) + 1e-300) ** standardised
     best = np.nan_to_num(abs(slopes / units)).argmax()
     return slopes[best] / units[best], weights[best] * left[best] / units[best]

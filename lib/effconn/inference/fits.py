@@ -24,7 +24,7 @@ class Claim(NamedTuple):
     term: int
     given: tuple[int, ...]
     log_share: float  # of its pair's error rate
-    log_p: float  # by the estimator's own null
+    log_p: float  # of this term alone, by the estimator's own null
     size: tuple[float, int, float] = 0, 0, np.nan  # as `measured`; a regression's comes from its robust test
     drift: float = 0  # the furthest that its running score strays, in standard errors of the whole
     variance: float = 1  # how many times the textbook's its score has

@@ -38,12 +38,14 @@ def infer(
     n_jobs: int | None = None,
     cache: str | PathLike[str] | None = None,
 ) -> Network:
-    """The directed network of a recording. On average at most `fdr` of its source-target pairs are false.
+    """The directed network of a recording. Where its assumptions hold, about `fdr` of it is false.
 
     Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0 in X's likeliest account of the
-    recording, such as one that is net of a trend or a season. Where residuals move together, it must also
-    survive a model of the sensors, or be stronger than with time reversed. `links.bits` is the conditional
-    transfer entropy, `p` is corrected for the lags and products tried, and `q` for the whole network.
+    recording, such as one that is net of a trend or a season. For a regression, that is a robust test that
+    one term's slope is 0. Where residuals move together, a link must also survive any model of the sensors
+    and, unless that explains them, be stronger than with time reversed and not tiny beside its neighbours.
+    `links.bits` is the conditional transfer entropy, `p` is corrected for the lags and products tried, and
+    `q` for the whole network.
 
     `assumptions` says whether the rate can be believed. Pairs that predict but have another explanation are
     in `doubtful`, and links within one sample are in `same_time`. The model's findings are in `noise`,

@@ -163,9 +163,10 @@ def _claims(design: Design, found: Search, near_misses: dict[int, float]) -> lis
         share = log_shares.item(term)
         log_p = min(found.share(term, rest).log_p + share, 0.0)
         if len(group := partners[term]) > 1:
-            # It came in with the best of many groups, so it answers for the partners that were tried.
+            # It came in with the best of many groups, so it answers for the partners that were tried: once
+            # corrected, its p is no less than its group's is, over the share that goes to such groups.
             joint = next(found.ask(set(rest) - set(group), np.array([group]), 1)).log_p
-            share = min(share, log_p - joint - np.log(2 / constants.SIDE_SHARE))
+            share = min(share, log_p - joint + np.log(constants.SIDE_SHARE / 2))
         return claim(term, rest, share, log_p)
 
     for term in chosen:

@@ -25,7 +25,7 @@ class Test(NamedTuple):
     claim: Claim
     link: Link
     log_share: float  # of the pair's error rate
-    before: float  # by the estimator's own null
+    before: float  # before any safeguard had its say
     log_p: float  # now
     rival: str = ""  # what cost it most, by its name in `safeguards`
     reason: str = ""

@@ -31,7 +31,11 @@ class Terms(NamedTuple):
 
 
 def terms_of(data: Prepared, columns: Columns, orders: np.ndarray) -> Terms:
-    """Every reading at every lag, to its own order if that is deeper; and then some products."""
+    """Every reading at every lag, to its own order if that is deeper; and then some products.
+
+    A term's share is its lag's times its form's. Among 10 plain nodes with equal shares for 5 lags, a line
+    has 1/5 × 0.8, and a square or a product has 1/5 × 0.2 / 10.
+    """
     added = np.full(columns.nodes - len(data.readings), -1)
     node = np.r_[data.node, added]
     partner = np.r_[data.partner, added]

@@ -66,7 +66,9 @@ def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
         if doubts := _doubts(test, is_tied):
             fit = test.fit
             log_p = arrow_of_time(fit.design, fit.target, test.claim, fit.rows, doubts[0] != REVERSAL)
-            # It was not chosen for its arrow, so that answers only for the pairs and terms that passed.
+            # It was not chosen for its arrow, so that answers only for the pairs and terms that passed. With
+            # the term's own share undone, p is the arrow's × its pair's terms × the pairs / all the pairs,
+            # which Benjamini and Hochberg's rule multiplies by all the pairs again.
             log_share = test.log_share + np.log(counts[test.pair] * len(counts) / table.pairs)
             weaker[number] = test.raised(log_p + log_share, doubts[:1])
     return table.changed(weaker)

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from effconn.linear.cholesky import ROUGH, whitening
 
-STRETCH = 2**15  # rows of a table that are held at once: a budget of memory
+STRETCH = 2**17  # rows of a table that are held at once: a budget of memory
 
 
 class Table:
@@ -87,8 +87,8 @@ class Regression:
         return self.table.mixed(self.rows, self._left)
 
     @property
-    def weights(self) -> np.ndarray:
-        """Those of the samples, whose product with the target is the last term's slope."""
+    def last(self) -> np.ndarray:
+        """What the other terms leave of the last, scaled so that its product with the target is its slope."""
         return self.table.mixed(self.basis, self._last[:, 0])
 
     @property
