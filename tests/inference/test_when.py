@@ -8,6 +8,7 @@ import effconn as ec
 from effconn.data.when import as_runs, saved_mask
 
 MONTHS = pd.date_range("1951-01-01", periods=840, freq="MS")
+TIME = np.arange(1000)[:, None]
 SUMMER = np.asarray(MONTHS.month.isin([6, 7, 8]))
 
 
@@ -94,3 +95,20 @@ def test_bad_masks_are_refused(when, cause):
 def test_a_saved_mask_comes_back(mask):
     saved = {"when": {"of": len(mask), "runs": as_runs(np.array(mask))}}
     assert saved_mask(saved, len(mask)).tolist() == mask
+
+
+@pytest.mark.parametrize("shared", [1.5 * (TIME > 250), np.sin(TIME / 5 + np.arange(4)), TIME / 200])
+def test_a_stretch_that_no_chosen_row_reaches_hides_no_step_cycle_or_trend(shared):
+    found = false = 0
+    for series in np.random.default_rng(0).normal(size=(10, 1000, 4)):
+        series[1:, 1] += 0.25 * series[:-1, 0]
+        linked = ec.infer(series + shared + 50 * (TIME >= 500), when=TIME[:, 0] < 500).adjacency.to_numpy()
+        found, false = found + linked[0, 1], false + linked.sum() - linked[0, 1]
+    assert found >= 9 and false <= 3
+
+
+def test_a_node_that_was_recorded_only_far_from_the_chosen_rows_is_not_tested():
+    series = np.random.default_rng(0).normal(size=(1000, 3))
+    series[:700, 2] = np.nan
+    scores = ec.infer(series, when=TIME[:, 0] < 500).scores
+    assert scores["2"].isna().all() and scores.loc["2"].isna().all() and scores.count().sum() == 2

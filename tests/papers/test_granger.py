@@ -229,3 +229,9 @@ def test_partial_sees_a_link_through_a_filter_that_leaves_little_more_than_round
         series = signal.lfilter(*signal.butter(6, 0.05), noise, axis=0)[200:]
         found += ec.granger(series, order=8, kind="partial", alpha=0.05).adjacency.values
     assert found[0, 1] >= 5 and (found.sum() - found[0, 1]) / (8 * 19) < 0.1
+
+
+def test_a_target_that_its_own_past_fixes_has_no_partial_link():
+    for noise in np.random.default_rng(0).normal(size=(10, 300, 2)):
+        series = np.c_[noise, np.sin(np.arange(300) / 3)]
+        assert "2" not in {*ec.granger(series, order=2, kind="partial", alpha=0.3).links.target}

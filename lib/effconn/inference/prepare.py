@@ -5,6 +5,7 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from effconn import estimators
 from effconn.data.columns import Columns, trial_and_age
@@ -85,6 +86,8 @@ class Prepared:
         #: The deepest lag of a node's own past.
         self.max_order = int(max(min(usable, spared, needs.own_lags), 1))
 
+        # What lies far from every chosen row must decide nothing, however loud it is.
+        series[:, ~ndimage.maximum_filter1d(chosen, 2 * max(self.max_lag, self.max_order) + 1)] = np.nan
         #: The readings as the estimator takes them; and `x`, in standard deviations. NaN is a gap.
         self.series, (x, self.spread) = series, standardised(series)
         self.spread[self.spread == 0] = np.nan  # What is left of a node may be constant.
@@ -109,7 +112,8 @@ class Prepared:
             latest = np.maximum.accumulate(places * (self.is_present | (self.age == 0)), axis=1)
             self._gaps, self._latest = places[~self.is_present], latest[~self.is_present]
             self._decay = 1
-            memory = np.nanmean(x[:, 1:] * self.held(x)[:, :-1], axis=1).clip(0, 1)
+            products = np.nansum(x[:, 1:] * self.held(x)[:, :-1], axis=1)
+            memory = (products / self.is_present[:, 1:].sum(axis=1).clip(1)).clip(0, 1)
             self._decay = memory[self._gaps // len(self.age)] ** (self._gaps - self._latest)
 
     @cached_property

@@ -116,7 +116,7 @@ def _partial(columns: Columns, alpha: float, seed: int) -> FTests:
         p = times @ (gains >= gains[0] * (1 - EQUAL_GAINS)) / (1 + count)
         without = 1 / np.sum(floored_whitening(known, samples)[:, present] ** 2, axis=0)
         own = _from_slopes(slopes[0].T, left[0], without, samples, np.count_nonzero(units.diagonal()))
-        tests.record(source, np.arange(nodes) != source, own._replace(p=p))
+        tests.record(source, np.arange(nodes) != source, own._replace(p=np.where(own.unexplained < 1, p, 1)))
     return tests
 
 
