@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import signal
 
 import effconn as ec
 from effconn.data.when import as_runs, saved_mask
@@ -105,6 +106,12 @@ def test_a_stretch_that_no_chosen_row_reaches_hides_no_step_cycle_or_trend(share
         linked = ec.infer(series + shared + 50 * (TIME >= 500), when=TIME[:, 0] < 500).adjacency.to_numpy()
         found, false = found + linked[0, 1], false + linked.sum() - linked[0, 1]
     assert found >= 9 and false <= 3
+
+
+def test_another_level_just_before_the_chosen_rows_makes_no_link():
+    memory = signal.lfilter([1], [1, -0.4], np.random.default_rng(0).normal(size=(10, 1000, 4)), axis=1)
+    networks = (ec.infer(series + 25 * (TIME < 500), when=TIME[:, 0] >= 500) for series in memory)
+    assert sum(len(network.links) for network in networks) <= 2
 
 
 def test_a_node_that_was_recorded_only_far_from_the_chosen_rows_is_not_tested():

@@ -54,7 +54,7 @@ class Deterministic:
         self.length = int(data.lengths.max()) if by_trial else len(data.age)
         #: Each sample's place among the blocks, laid end to end.
         self.places = data.trial * self.length + data.age if by_trial else slice(None)
-        self.is_used = data.is_present[data.predicted].any(axis=0) & (data.age > 0)
+        self.is_used = data.is_near & (data.age > 0)
         first, last = np.flatnonzero(self.laid(self.is_used).any(axis=0))[[0, -1]]
         time = np.interp(range(self.length), [first - 1, last], [-1, 1])
         self.curves = legvander(time, min(DEGREE, 1 + (last - first) // 40) if by_trial else DEGREE).T

@@ -86,8 +86,6 @@ class Prepared:
         #: The deepest lag of a node's own past.
         self.max_order = int(max(min(usable, spared, needs.own_lags), 1))
 
-        # What lies far from every chosen row must decide nothing, however loud it is.
-        series[:, ~ndimage.maximum_filter1d(chosen, 2 * max(self.max_lag, self.max_order) + 1)] = np.nan
         #: The readings as the estimator takes them; and `x`, in standard deviations. NaN is a gap.
         self.series, (x, self.spread) = series, standardised(series)
         self.spread[self.spread == 0] = np.nan  # What is left of a node may be constant.
@@ -107,13 +105,14 @@ class Prepared:
         self.is_whole = self.is_present.all()
         #: Whether each sample may be a target.
         self.is_row = chosen & (self.age > 0) & self.is_present[self.predicted].any(axis=0)
+        #: Whether it lies within some row's reach. What does not must decide no account, however loud it is.
+        self.is_near = ndimage.maximum_filter1d(self.is_row, 2 * lagged.reach + 1)
         if not self.is_whole:
             places = np.arange(x.size).reshape(x.shape)
             latest = np.maximum.accumulate(places * (self.is_present | (self.age == 0)), axis=1)
             self._gaps, self._latest = places[~self.is_present], latest[~self.is_present]
             self._decay = 1
-            products = np.nansum(x[:, 1:] * self.held(x)[:, :-1], axis=1)
-            memory = (products / self.is_present[:, 1:].sum(axis=1).clip(1)).clip(0, 1)
+            memory = np.nanmean(x[:, 1:] * self.held(x)[:, :-1], axis=1).clip(0, 1)
             self._decay = memory[self._gaps // len(self.age)] ** (self._gaps - self._latest)
 
     @cached_property
@@ -164,7 +163,14 @@ class Prepared:
         Those are fitted to any readings that it is `like`. A shock is 0 where it is unknown.
         """
         order = min(order, self.max_order)
-        partial = autoregressions((x if like is None else like)[self.predicted], self.lengths, order).partial
-        shocks = errors_of(x[self.predicted], partial)
-        shocks *= self.is_present[self.predicted] & (self.age >= order)
+        x = self._near(x)
+        partial = autoregressions(x if like is None else self._near(like), self.lengths, order).partial
+        shocks = errors_of(x, partial)
+        shocks *= self.is_present[self.predicted] & self.is_near & (self.age >= order)
         return shocks, 1 - np.prod(1 - partial[:, 1:], axis=1)
+
+    def _near(self, x: np.ndarray) -> np.ndarray:
+        """The predicted readings, with the mean of the near samples in place of the others."""
+        x = x[self.predicted]
+        x[:, ~self.is_near] = (x @ self.is_near / self.is_near.sum())[:, None]
+        return x
