@@ -27,9 +27,11 @@ def test_clean_recordings_seldom_get_a_second_account():
     assert sum(len(accounts(noise(seed))) > 1 for seed in range(40)) <= 4
 
 
-def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_step_or_a_trend():
-    recordings = (ec.simulate.sparse_network(10_000, nodes=20, rng=seed).series for seed in range(20))
-    assert sum(bool({"trend", "level shifts"} & {*accounts(x)[-1].names}) for x in recordings) <= 4
+def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term():
+    recordings = np.random.default_rng(0).normal(size=(20, 20_000, 20))
+    for t in range(1, 20_000):  # a ring, in which each node raises the next
+        recordings[:, t] += 0.5 * recordings[:, t - 1] + 0.4 * np.roll(recordings[:, t - 1], 1, axis=1)
+    assert sum(len(accounts(series)) > 1 for series in recordings) <= 4
 
 
 @pytest.mark.parametrize("samples", [400, 10_000])

@@ -104,13 +104,10 @@ class Deterministic:
         curves = self.curves[1 + sum(len(term.columns) for term in self.terms if term.kind == TREND) :]
         known = self._columns(self.terms)
         basis, new = np.split(self._whitening(np.vstack([known, curves]))[1], [len(known)], axis=1)
-        cycle, slow = self._cycle(self._scaled(plain), basis)
-        bids = [cycle] if CYCLES in safeguards else []
+        bids = [self._cycle(self._scaled(plain), basis)] if CYCLES in safeguards else []
         # A random walk follows any curve by chance.
         is_walk = persistence > 1 - constants.WALK_SPAN * self.blocks / self.is_used.sum()
         self.inflation[data.predicted] = inflation = np.where(is_walk, WALK_GAIN, 1)
-        if self.blocks == 1:  # Like a line, a curve must stand out from the spectrum's floor beside it.
-            inflation = np.maximum(inflation, slow)
         shocks = shocks.swapaxes(0, 1) / inflation[:, None] ** 0.5
         if SHIFTS in safeguards and self.blocks == 1:
             bids.append(self._step(shocks[0] - shocks[0] @ basis[0].T @ basis[0], basis[0]))
@@ -136,28 +133,24 @@ class Deterministic:
         unit = whitening(weighted @ weighted.mT, REPEATS * self.length)
         return unit, unit @ weighted
 
-    def _cycle(self, shocks: np.ndarray, basis: np.ndarray) -> tuple[Term, np.ndarray]:
-        """The sharpest line of the spectra; and each one's floor at frequency 0, where white noise has 1.
-
-        A loud line may grow, which mends an error in its frequency.
-        """
+    def _cycle(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
+        """The sharpest line of the spectra. A loud one may grow, which mends an error in its frequency."""
         size = fft.next_fast_len(PADDING * self.length, real=True)
         # The terms so far left holes, beside which anything would look like a line. So those are filled.
         holes, lines = periodogram(basis, size).sum(axis=(0, 1)) + 1e-30, -np.log(self.length)
         # More blocks fix a floor with fewer neighbours, so that a broad rhythm is not taken for a line.
         width, shortfall = 2 * PADDING * (2 + NEIGHBOURS // self.blocks), float(special.digamma(self.blocks))
-        slow = []
         for some in np.array_split(shocks, min(1 + shocks.size // CACHED, len(shocks))):
             power = periodogram(some.astype(np.float32), size).sum(axis=1) + np.float32(holes)
             # A mean of logs hardly notices other lines nearby. It falls short of the log mean.
             floor = np.exp(ndimage.uniform_filter1d(np.log(power), width) - shortfall)
             lines += self._pooled(2 * power / floor, 2 * self.blocks)
-            slow.append(floor[:, 0] / self.is_used.sum())
         peak = 2 * PADDING + lines[2 * PADDING :].argmax()  # Under two cycles, it is a trend.
         phase = 2 * np.pi * peak / size * np.arange(self.length)
         shapes = self.curves[: 1 + np.searchsorted(constants.LOUD_LINES, lines[peak] / self.blocks)]
-        columns = np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)])
-        return Term(lines[peak], CYCLES, columns, size / peak), np.concatenate(slow)
+        return Term(
+            lines[peak], CYCLES, np.vstack([shapes * np.cos(phase), shapes * np.sin(phase)]), size / peak
+        )
 
     def _step(self, shocks: np.ndarray, basis: np.ndarray) -> Term:
         """The best cut, by cumulative sums (Page, 1954)."""
@@ -173,9 +166,9 @@ class Deterministic:
 
         Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the
         factor is the product over nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
-        Many blocks can tell a smaller τ from none.
+        A real term's χ² grows with the length, and chance's does not. Many blocks can tell a smaller τ.
         """
-        size = constants.TERM_SIZE / self.blocks**0.25
+        size = max(constants.TERM_SIZE, constants.TERM_SHARE * self.length) / self.blocks**0.25
         chance = (len(self.data.predicted) + 4) ** -0.5
         # Single precision is enough to rank them, and its logs take a fifth of the time.
         log_ratio = np.float32(chi_square * (size / (1 + size) / 2) - degrees * math.log1p(size) / 2)
