@@ -120,10 +120,10 @@ class SummedRound:
         """`GroupFits` in one array. The latest of a shape stay, since bits, p and sign ask for the same."""
         if len(groups) > 1 and groups.size * len(self.basis) > BATCH:
             return np.hstack([self._rows(half) for half in np.array_split(groups, 2)])
-        known, rows = self._fits.get(groups.shape, (None, groups))
-        if known != groups.tobytes():
-            _, rows = self._fits[groups.shape] = groups.tobytes(), self._fitted(groups)
-        return rows
+        shape, members = groups.shape, groups.tobytes()
+        if shape not in self._fits or self._fits[shape][0] != members:
+            self._fits[shape] = members, self._fitted(groups)
+        return self._fits[shape][1]
 
     def _fitted(self, groups: np.ndarray) -> np.ndarray:
         return fit_groups(self.model.products, self.basis, groups)

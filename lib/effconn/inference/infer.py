@@ -38,7 +38,7 @@ def infer(
     n_jobs: int | None = None,
     cache: str | PathLike[str] | None = None,
 ) -> Network:
-    """The directed network of a recording. Where its assumptions hold, about `fdr` of it is false.
+    """The directed network of a recording. Where the assumptions hold, about `fdr` of its links are false.
 
     Y → X is a link when I(y(t - lag); x(t) | X's past, X's other sources) > 0 in X's likeliest account of the
     recording, such as one that is net of a trend or a season. For a regression, that is a robust test that

@@ -21,7 +21,7 @@ from effconn.search import Search, Step, without
 from effconn.significance import Question, Surrogates, analytic, any_of, log_p_at
 from effconn.significance.pooled import Pooled
 
-NEAR = 5  # times the p that could pass: a budget of time, for the robust tests
+NEAR = 10  # times the p that could pass: a budget of time, for the robust tests
 
 
 def fit_all(design: Design, targets: Sequence[int], fdr: float, **running: Any) -> list[Fit]:
@@ -114,10 +114,9 @@ class _Weighted:
 
     def unweighted(self, step: Step) -> Step:
         """A step with its own p and level, and with each term as its nodes and its lag in samples."""
-        move, (term, *others), bits, log_p, level = step
-        share, group = self.log_shares.item(term), self.design.reads[term]
-        for term in others:
-            share, group = self.of_group, group + self.design.reads[term]
+        move, terms, bits, log_p, level = step
+        share = self.of_group if len(terms) > 1 else self.log_shares.item(terms)
+        group = tuple(read for term in terms for read in self.design.reads[term])
         return Step(move, group, bits, log_p + share, level * math.exp(share))
 
     def misfit(self, found: Search) -> float:
@@ -139,11 +138,10 @@ def _unselected(found: Search, test: _Weighted) -> tuple[np.ndarray, np.ndarray,
         places = argmax_by(math.log(2) * bits * samples + terms.log_share[free], terms.sole[free], data.nodes)
         places[data.node[found.target]] = -1
         if len(nodes := (places >= 0).nonzero()[0]):
-            best[nodes] = chosen = free[places := places[nodes]]
-            own_log_p[nodes] = own = np.fmin(test.each(question, free[:, None], places), 0) * (
-                bits[places] > 0
-            )
-            log_p[nodes] = any_of(own, terms.log_share[chosen])
+            places = places[nodes]
+            best[nodes] = free[places]
+            own_log_p[nodes] = np.fmin(test.each(question, free[:, None], places), 0) * (bits[places] > 0)
+            log_p[nodes] = any_of(own_log_p[nodes], terms.log_share[best[nodes]])
     return log_p, best, own_log_p
 
 
