@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from effconn.analysis.design import by_source, reading_share
+from effconn.analysis.design import reading_share
 from effconn.analysis.terms import label
 from effconn.inference.fits import Fit
 from effconn.inference.table import Pair
@@ -36,7 +36,7 @@ def contrasts_of(fit: Fit) -> Iterator[Contrast]:
     """Each source's net effect, and then each term: lags can change in ways that leave their sum alone."""
     design, data, table = fit.design, fit.design.data, fit.design.terms
     recording, pooled = data.study.recording, {claim.term for claim in fit.claims}
-    # Words and angles have no units, and so no net effect. A line has the factor -1.
+    # Words and angles have no units, so their spread serves. The last entry is for a line's factor of -1.
     unit = np.r_[np.where(np.isnan(data.unit), data.spread, data.unit), 1]
     # A line is a slope in the data's units: no product, word or angle.
     has_unit = np.isfinite(data.unit + data.unit[fit.target])
@@ -50,7 +50,7 @@ def contrasts_of(fit: Fit) -> Iterator[Contrast]:
             return f"lags {' + '.join(map(str, lags))}"
         return f"lag {lag} ({recording.step.span(lag)})" if recording.step else f"lag {lag}"
 
-    for source, own in by_source(fit).items():
+    for source, own in design.by_source(fit.chosen, fit.target).items():
         net = [term for term in own if term in lines or not data.needs.linear]
         singles = [[term] for term in own if [term] != net]
         for terms in [net, *singles]:

@@ -58,15 +58,6 @@ def widened(fits: list[Fit], place: np.ndarray, starts: Sequence[int], width: in
     return [with_claims(fit, chain(*claims)) for fit, *claims in zip(fits, *found)]
 
 
-def by_source(fit: Fit) -> dict[int, list[int]]:
-    """The chosen terms that are evidence for each source."""
-    sources: dict[int, list[int]] = {}
-    for term in fit.chosen:
-        for source in fit.design.sources(term, fit.target):
-            sources.setdefault(source, []).append(term)
-    return sources
-
-
 def reading_share(fit: Fit) -> float:
     """ln of its share of its node's error rate, which the node's readings split equally."""
     data = fit.design.data

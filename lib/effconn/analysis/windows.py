@@ -9,7 +9,7 @@ from scipy import special
 
 from effconn._util import checks
 from effconn.analysis.contrasts import q_by_share, ranked, tabulated
-from effconn.analysis.design import FEWEST_ROWS, by_source, clear, fitted, on, reading_share, widened
+from effconn.analysis.design import FEWEST_ROWS, clear, fitted, on, reading_share, widened
 from effconn.analysis.estimates import measures_of
 from effconn.analysis.jackknife import jackknifed
 from effconn.analysis.options import Band, asked
@@ -149,7 +149,7 @@ def _claims(fit: Fit) -> list[Claim]:
     """Each term, given the other sources and its source's earlier terms. The later ones might hide it."""
     sure = {claim.term for claim in fit.claims}
     claims = []
-    for own in by_source(fit).values():
+    for own in fit.design.by_source(fit.chosen, fit.target).values():
         for place, term in enumerate(own):
             given = [other for other in fit.background + fit.chosen if other not in own[place:]]
             share = -np.log(len(own)) if term in sure else fit.design.terms.log_share[term]

@@ -120,6 +120,14 @@ class Design:
         node, is_allowed = self.data.node.item(target), self.data.study.allowed.item
         return [other for other, _ in self.reads[term] if other != node and is_allowed(other, node)]
 
+    def by_source(self, terms: Ids, target: int) -> dict[int, list[int]]:
+        """Those of the terms that are evidence for each source."""
+        found: dict[int, list[int]] = {}
+        for term in terms:
+            for source in self.sources(term, target):
+                found.setdefault(source, []).append(term)
+        return found
+
     def model(self, target: int, asked: Any = slice(None)) -> Any:
         """What the search asks. A regression's is on the rows that have the target and its last value.
 

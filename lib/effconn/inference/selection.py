@@ -147,7 +147,8 @@ def _unselected(found: Search, test: _Weighted) -> tuple[np.ndarray, np.ndarray,
 
 def _claims(design: Design, found: Search, near_misses: dict[int, float]) -> list[Claim]:
     """Each chosen term of a source given all else; and the terms that came near, which have these ln p."""
-    chosen, log_shares, by_source = found.selected, design.terms.log_share, dict[int, list[int]]()
+    chosen, log_shares = found.selected, design.terms.log_share
+    by_source = design.by_source(chosen, found.target)
     partners = {term: step.group for step in found.trace if step.move == "add" for term in step.group}
 
     def claim(term: int, rest: list[int], log_share: float, log_p: float) -> Claim:
@@ -167,9 +168,6 @@ def _claims(design: Design, found: Search, near_misses: dict[int, float]) -> lis
             share = min(share, log_p - joint + np.log(constants.SIDE_SHARE / 2))
         return claim(term, rest, share, log_p)
 
-    for term in chosen:
-        for source in design.sources(term, found.target):
-            by_source.setdefault(source, []).append(term)
     claims = [of_chosen(term) for term in dict.fromkeys(chain(*by_source.values()))]
     # Two lags of a smooth source can each hide the other.
     claims += [of_chosen(*own) for own in by_source.values() if len(own) > 1]
