@@ -136,3 +136,11 @@ def test_continuous_data_are_refused_unless_binned():
 def test_bad_options(options):
     with pytest.raises(ValueError, match=r"threshold|max_lag|discrete data"):
         ec.posterior(np.random.default_rng(0).integers(2, size=(50, 3)), **options)
+
+
+def test_middling_probabilities_are_not_too_low_in_a_short_record():
+    systems = [ec.simulate.boolean_network(100, rng=seed) for seed in range(30)]
+    stated = np.ravel([ec.posterior(system.series).scores for system in systems])
+    is_middling = (stated > 0.2) & (stated < 0.8)
+    observed = np.ravel([system.truth for system in systems])[is_middling].mean()
+    assert abs(stated[is_middling].mean() - observed) < 0.05

@@ -32,18 +32,17 @@ def weighed(fit: Fit) -> SetSums:
     """Given what the target's likeliest account took from it, and the deeper past that its search chose."""
     data, lags, target = fit.design.data, fit.design.terms.lag, fit.target
     deep = [term for term in fit.chosen if lags[term] > data.max_lag and DEEP_PAST in data.safeguards]
-    # So many samples count as one, by Bartlett's factor for the source that shares most of its memory.
+    # So many samples count as one, by Bartlett's factor. The sources' largest would be mostly chance.
     sources = fit.design.values([claim.term for claim in fit.claims], fit.rows)
     sources = sources - sources.mean(axis=1, keepdims=True)
-    inflation = inflations(sources, fit.residual[None, fit.rows], data.safeguards, states=True)[1].max(
-        initial=1
-    )
+    factors = inflations(sources, fit.residual[None, fit.rows], data.safeguards, states=True)[1]
+    inflation = factors.mean() if fit.claims else 1
     # Where a real source is missing, anything like it would seem to be one.
     design = fit.design.on(np.isin(range(len(data.age)), fit.rows))
     fit = replace(fit, design=design, background=fit.background + deep, chosen=[])
     nodes, max_lag, model = data.nodes, data.max_lag, fit.model
-    factors = partial(log_factors, model.given(target, fit.background), model.alphabets[target], inflation)
-    found = list(_promising_sets(factors, model.columns.lags(range(nodes), 1, max_lag)))
+    weigh = partial(log_factors, model.given(target, fit.background), model.alphabets[target], inflation)
+    found = list(_promising_sets(weigh, model.columns.lags(range(nodes), 1, max_lag)))
 
     top = max(logs.max(initial=0) for _, logs in found)
     mass = np.exp(-top) * (SIZE == 0)
