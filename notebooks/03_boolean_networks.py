@@ -640,7 +640,7 @@ plt.show()
 # %% [markdown]
 # Calibrated probabilities fall on the diagonal. The limit's do, as they must if our code is right. Its error bars are wide on the right because so few pairs are still in doubt.
 #
-# `posterior` is much too modest at N = 50, and only a little so at N = 100. At N = 400 it is right at both ends, but sags in the middle. It allows for faint links, as it should with real data, and these networks have almost none. How much does the sag matter?
+# `posterior` is too modest at N = 50, and about right at N = 100. At N = 400 it is right at both ends, but sags in the middle. It allows for faint links, as it should with real data, and these networks have almost none. How much does the sag matter?
 
 # %%
 stated, real = np.array([r.scores for r in run(ec.posterior, N)]), np.array([s.truth for s in systems()])

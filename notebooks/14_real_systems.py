@@ -287,9 +287,9 @@ for source, target in [("rain", "flow"), ("temperature", "flow"), ("flow", "temp
 
 # %% tags=["hide-cell", "solution"]
 # %%solution
-# The false link is back. It has a fifth of the true link's bits, and an assumption fails.
+# The false link is back. It has a fifth of the true link's bits, and a note says to look further back.
 short = ec.infer(rates["hourly"], max_lag=3)
-print(short.assumptions.assumption[~short.assumptions.holds].tolist())
+print(*short.notes, sep="\n")
 short.pairs[["source", "target", "delay", "bits"]].round(3)
 
 # %% [markdown]
