@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -135,13 +134,12 @@ class DiscreteRound:
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The tail of the null that permutes the source within each state of the conditions."""
-        return self.log_p_at(groups, np.arange(len(groups)))
+        return self.log_p_among(groups, slice(None))
 
-    def log_p_at(self, groups: np.ndarray, places: Any) -> Any:
-        tables, chosen = self._count(groups)[1], np.ravel(places)
+    def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
+        tables = self._count(groups)[1]
         batches = [tables[chosen]] if len(tables) else self.tables_of(groups[chosen])
-        log_p = np.concatenate([self._score(tables, with_p=True)[LOG_P] for tables in batches])
-        return log_p.reshape(np.shape(places))
+        return np.concatenate([self._score(tables, with_p=True)[LOG_P] for tables in batches])
 
     def least_log_p(self, groups: np.ndarray) -> np.ndarray:
         """About the least that ln p can be, at no cost after `bits`."""

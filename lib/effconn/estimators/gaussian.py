@@ -86,10 +86,13 @@ class SummedRound:
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The F test."""
-        return self.log_p_at(groups, slice(None))
+        return self.log_p_among(groups, slice(None))
 
-    def log_p_at(self, groups: np.ndarray, places: Any) -> Any:
-        return log_f_tail(*self._rows(groups)[F_TEST, places])
+    def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
+        figures = self._rows(groups)[F_TEST, chosen]
+        if figures.shape[1] == 1:  # Plain numbers take half the time.
+            return np.array([log_f_tail(*figures.ravel().tolist())])
+        return log_f_tail(*figures)
 
     def sign(self, groups: np.ndarray) -> np.ndarray:
         return np.sign(self.fit(groups[:, :1]).total)

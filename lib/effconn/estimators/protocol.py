@@ -5,7 +5,7 @@ level holds the work that the next one shares. `bind`, `given` and `bits` are al
 A Round may also offer:
 
 - `log_p(groups)`: natural logs of p-values, without surrogates;
-- `log_p_at(groups, places)`: those at one place or several, from what `bits(groups)` has worked out;
+- `log_p_among(groups, chosen)`: those of `groups[chosen]`, from what `bits(groups)` has worked out;
 - `least_log_p(groups)`: a rough floor for those, by which hopeless groups are spared them;
 - `null(group, surrogate, count, rng)`: the bits of `count` surrogates, by a faster route;
 - `nulls(groups, surrogate, count, rng)`: the same for shuffles and rotations of many groups at once;

@@ -18,7 +18,7 @@ from effconn.linear.blocks import argmax_by
 from effconn.papers.findings import measured
 from effconn.running import for_each_target, target_rng
 from effconn.search import Search, Step, without
-from effconn.significance import Question, Surrogates, analytic, any_of, log_p_at
+from effconn.significance import Question, Surrogates, analytic, any_of, log_p_among
 from effconn.significance.pooled import Pooled
 
 NEAR = 10  # times the p that could pass: a budget of time, for the robust tests
@@ -109,7 +109,7 @@ class _Weighted:
     def each(self, question: Question, groups: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The own ln p of the groups at all these places."""
         if hasattr(question.round, "log_p"):
-            return log_p_at(question.round, groups, places)
+            return log_p_among(question.round, groups, places)
         return self.pooled.each(question, groups[places])
 
     def unweighted(self, step: Step) -> Step:

@@ -42,7 +42,7 @@ def analytic(
 ) -> Tried:
     """The estimator's own null. With `log_weights`, each group must pass the level times its weight."""
     round_, top = question.round, int(bits.argmax())
-    yield top, log_p_at(round_, groups, top)
+    yield top, log_p_among(round_, groups, slice(top, top + 1)).item()
 
     # The likelihood ratio is 2^(samples × bits). To pass a strict level, it must be well above 1 / √level.
     log_level = math.log(level) + log_weights if level <= LOOSE_LEVEL else math.inf
@@ -52,14 +52,13 @@ def analytic(
     promising[top] = False
     if len(chosen := promising.nonzero()[0]):
         chosen = chosen[by_bits(bits[chosen])]
-        yield from zip(chosen, log_p_at(round_, groups, chosen))
+        yield from zip(chosen, log_p_among(round_, groups, chosen))
 
 
-def log_p_at(round_: Any, groups: np.ndarray, places: Any) -> Any:
-    """Of one of the groups, or of several."""
-    if hasattr(round_, "log_p_at"):
-        return round_.log_p_at(groups, places)
-    return round_.log_p(groups[np.ravel(places)]).reshape(np.shape(places))
+def log_p_among(round_: Any, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
+    if hasattr(round_, "log_p_among"):
+        return round_.log_p_among(groups, chosen)
+    return round_.log_p(groups[chosen])
 
 
 def check_surrogate(surrogate: Surrogate) -> None:
