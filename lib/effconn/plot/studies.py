@@ -10,7 +10,6 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from effconn.data.units import SAMPLE, TimeStep
-from effconn.network.display import band_text, step_in
 from effconn.plot.fonts import literal
 from effconn.plot.names import shortened
 from effconn.plot.style import (
@@ -79,7 +78,7 @@ def time_course(
         passes=table.q <= fdr, x=middle, effect=table.effect / unit, error=table.error / unit
     )
     pairs = dict(list(table.groupby(["source", "target"], sort=False)))
-    in_band = band and f"bits from {band_text(band, step)}"
+    in_band = band and f"bits from {band[0]:g} to {band[1]:g} {step.rate[1]}"
     if len(pairs) > len(PALETTE):
         column = "effect" if band else "bits"
         bits = {pair: own[column].clip(0).where(own.passes).set_axis(own.x) for pair, own in pairs.items()}
@@ -135,7 +134,7 @@ def response(table: pd.DataFrame, settings: dict[str, Any], ax: Axes | None) -> 
 
 
 def _step(settings: dict[str, Any]) -> TimeStep:
-    return step_in(settings) or SAMPLE
+    return TimeStep(*settings.get("step") or SAMPLE)
 
 
 def _scale(table: pd.DataFrame, standardised: bool | None) -> tuple[Any, str]:
