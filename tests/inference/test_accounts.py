@@ -31,7 +31,12 @@ def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term():
     recordings = np.random.default_rng(0).normal(size=(20, 20_000, 20))
     for t in range(1, 20_000):  # a ring, in which each node raises the next
         recordings[:, t] += 0.5 * recordings[:, t - 1] + 0.4 * np.roll(recordings[:, t - 1], 1, axis=1)
-    assert sum(len(accounts(series)) > 1 for series in recordings) <= 4
+    assert sum(len(accounts(series)) > 1 for series in recordings) <= 3
+
+
+def test_a_network_with_links_of_both_signs_seldom_gets_a_second_account():
+    recordings = (ec.simulate.sparse_network(5000, nodes=20, rng=seed).series for seed in range(20))
+    assert sum(len(accounts(series)) > 1 for series in recordings) <= 3
 
 
 @pytest.mark.parametrize("samples", [400, 10_000])
