@@ -11,7 +11,7 @@ from effconn.inference import constants
 from effconn.inference.deterministic import Deterministic
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import BASELINES, CYCLES, EVENTS, EVOKED, SHIFTS, TREND
-from effconn.inference.weights import weights_of
+from effconn.inference.weights import Shocks
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.blocks import less_means
 
@@ -51,7 +51,7 @@ def accounts_of(data: Prepared) -> list[Account]:
             # They have passed their test, so these means cost nothing.
             plain = plain.less([name], data.net_of(blocks, plain.x), labels.max(), 0)
 
-    accounts, (shocks, _) = [plain], data.shocks(plain.x)
+    accounts, shocks = [plain], Shocks(data, plain.x)
     is_wanted = not {TREND, CYCLES, SHIFTS}.isdisjoint(data.safeguards)
     for by_trial in (False, True)[: len(data.lengths) * is_wanted]:
         search = Deterministic(data, plain.x, shocks, blocks, by_trial)
@@ -76,11 +76,12 @@ def accounts_of(data: Prepared) -> list[Account]:
             )
     if data.needs.linear:
         # All share the weights of the one with the smallest shocks, so that none wins by its weights alone.
-        each = chain([shocks], (data.shocks(account.x)[0] for account in accounts[1:]))
-        weights, names = weights_of(data, min(each, key=lambda own: np.log(own.var(axis=1) + 1e-300).sum()))
+        each = chain([shocks], (Shocks(data, account.x) for account in accounts[1:]))
+        smallest = min(each, key=lambda own: np.log(own.values.var(axis=1) + 1e-300).sum())
+        weights, names = smallest.weights()
         accounts = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
         if names:  # White's factor, for a source whose size is the shared one.
-            squares, sizes, factors = shocks**2 + 1e-300, weights**-2, np.ones(len(x))
+            squares, sizes, factors = shocks.values**2 + 1e-300, weights**-2, np.ones(len(x))
             factors[data.predicted] = squares @ sizes / squares.sum(axis=1) / sizes.mean()
             recorded = recorded._replace(dispersion=factors.clip(1, MOST_DISPERSION))
         if EVENTS in names:  # Their samples are all but dropped, so no likelihood with them can be compared.

@@ -1,5 +1,6 @@
 """Step 6: control the false discovery rate over all pairs, and keep what lost in sight."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,8 +29,11 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     for test in table.tests:  # A sum of lags varies more than any one given the rest, so the largest counts.
         if not test.is_overruled and test.fit.design.terms.factor[test.claim.term] < 0:
             inflation[test.pair] = max(inflation[test.pair], test.claim.variance)
+    stood = defaultdict(set)
+    for test in links:
+        stood[test.fit].add(test.claim.term)
     findings = {
-        t: _finding(fit, links, scores[:, t], inflation[:, t])
+        t: _finding(fit, sorted(stood[fit]), scores[:, t], inflation[:, t])
         for fit in fits
         if (t := fit.target) == fit.node
     }
@@ -95,10 +99,9 @@ def lost(table: Table) -> list[Test]:
     return list(doubts.values())
 
 
-def _finding(fit: Fit, links: Sequence[Test], scores: np.ndarray, inflation: np.ndarray) -> Finding:
+def _finding(fit: Fit, stood: list[int], scores: np.ndarray, inflation: np.ndarray) -> Finding:
     """With its effects, and its entropy by its own terms and those of the sources that stood."""
     design, target = fit.design, fit.target
-    stood = sorted({test.claim.term for test in links if test.fit is fit})
     own = [term for term in fit.chosen if not design.sources(term, target)]
     asked = np.concatenate([[target, *fit.background, *fit.chosen, *stood], fit.best, design.nearest])
     model = design.model(target, asked)

@@ -13,7 +13,7 @@ from effconn.inference import constants
 from effconn.inference.accounts import Account
 from effconn.inference.prepare import Prepared
 from effconn.inference.terms import Terms, affordable_pairs, correlated_pairs, terms_of
-from effconn.inference.weights import weights_of
+from effconn.inference.weights import Shocks
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.cholesky import Products
 from effconn.linear.products import earlier_terms, lagged_products
@@ -72,7 +72,7 @@ class Design:
         other.data = data
         other.columns = data.lagged(np.vstack([x, self.account.known]))
         other.is_row = data.is_row & (self.is_row | (self.data.age == 0))[::-1]
-        other.weights = weights_of(data, data.shocks(x)[0])[0] if np.ptp(self.weights) else self.weights
+        other.weights = Shocks(data, x).weights()[0] if np.ptp(self.weights) else self.weights
         return other
 
     def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:

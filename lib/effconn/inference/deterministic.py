@@ -10,7 +10,7 @@ from scipy import fft, ndimage, special
 from effconn.inference import constants
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import CYCLES, SHIFTS, TREND
-from effconn.inference.weights import scale_of
+from effconn.inference.weights import Shocks
 from effconn.linear.bands import periodogram
 from effconn.linear.cholesky import whitening
 from effconn.linear.scaling import unit_rows
@@ -45,7 +45,7 @@ class Deterministic:
         self,
         data: Prepared,
         x: np.ndarray,
-        shocks: np.ndarray,
+        shocks: Shocks,
         means: list[np.ndarray],
         by_trial: bool,
     ) -> None:
@@ -64,12 +64,12 @@ class Deterministic:
         self.terms: list[Term] = []
         rest = x
         while len(self.terms) < MOST_TERMS and 8 * (2 + len(self._columns(self.terms))) <= self.length:
-            self.weights = self.laid(self.is_used / scale_of(data, shocks)[0])
-            if (best := self._best(rest, shocks)).log_odds < constants.MARGIN:
+            self.weights = self.laid(self.is_used / shocks.scale[0])
+            if (best := self._best(rest, shocks.values)).log_odds < constants.MARGIN:
                 break
             before, rest = rest, self.less([*self.terms, best], rest)
             gains = before.var(axis=1) / (rest.var(axis=1) + 1e-30)
-            shocks = data.shocks(rest)[0]
+            shocks = Shocks(data, rest)
             self.terms.append(best._replace(chooser=gains == gains.max()))
 
     def laid(self, values: np.ndarray) -> np.ndarray:
@@ -122,7 +122,7 @@ class Deterministic:
 
     def _scaled(self, shocks: np.ndarray) -> np.ndarray:
         """Weighted, in standard deviations, clipped and laid out."""
-        samples = np.count_nonzero(shocks * self.is_used, axis=1, keepdims=True)
+        samples = np.sum((shocks != 0) & self.is_used, axis=1, keepdims=True)
         shocks = unit_rows(shocks * self.weights.ravel()[self.places]) * samples**0.5
         shocks = shocks.clip(-constants.CLIP, constants.CLIP)
         return self.laid(shocks - shocks.mean(axis=1, keepdims=True))  # Clipping shifts skewed shocks.

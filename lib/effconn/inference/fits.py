@@ -30,7 +30,7 @@ class Claim(NamedTuple):
     variance: float = 1  # how many times the textbook's its score has
 
 
-@dataclass
+@dataclass(eq=False)
 class Selection:
     """What the search found for one reading."""
 
@@ -44,7 +44,7 @@ class Selection:
     trace: list[Step]
 
 
-@dataclass
+@dataclass(eq=False)
 class Fit(Selection):
     """A selection with its design."""
 

@@ -172,5 +172,6 @@ class Prepared:
     def _near(self, x: np.ndarray) -> np.ndarray:
         """The predicted readings, with the mean of the near samples in place of the others."""
         x = x[self.predicted]
-        x[:, ~self.is_near] = (x @ self.is_near / self.is_near.sum())[:, None]
+        if not self.is_near.all():
+            x[:, ~self.is_near] = (x @ self.is_near / self.is_near.sum())[:, None]
         return x

@@ -1,5 +1,6 @@
 """The table of tests. Each later step takes it, may only raise a p, and says why."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -49,33 +50,37 @@ class Table:
 
     def changed(self, new: Mapping[int, Test]) -> "Table":
         """With these tests in place of those of the same number."""
-        return Table((new.get(number, test) for number, test in enumerate(self.tests)), self.pairs, self.fdr)
+        tests = (new.get(number, test) for number, test in enumerate(self.tests))
+        return Table(tests, self.pairs, self.fdr) if new else self
+
+    @cached_property
+    def _ranked(self) -> list[tuple[int, Test]]:
+        return sorted(enumerate(self.tests), key=lambda both: both[1].log_p)
 
     @cached_property
     def best(self) -> dict[Pair, Test]:
         """Each pair's surest test, the surest first."""
         best: dict[Pair, Test] = {}
-        for test in sorted(self.tests, key=lambda test: test.log_p):
+        for _, test in self._ranked:
             best.setdefault(test.pair, test)
         return best
 
     @cached_property
-    def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
+    def _of_pairs(self) -> tuple[np.ndarray, np.ndarray]:
         log_p = np.array([test.log_p for test in self.best.values()])
         return log_p, q_values(np.exp(log_p)) * self.pairs / max(len(log_p), 1)
 
     def q(self, log_p: float) -> float:
         """Benjamini and Hochberg's (1995) q. A further lag gets what it would as its pair's best."""
-        ranked, q = self._ranked
+        ranked, q = self._of_pairs
         rank = int(ranked.searchsorted(log_p))
-        return min([*q[rank : rank + 1], np.exp(log_p) * self.pairs / max(rank, 1)])
+        return min([*q[rank : rank + 1], math.exp(log_p) * self.pairs / max(rank, 1)])
 
     @cached_property
     def passing(self) -> dict[int, Test]:
         """The tests that pass, by their number, the surest first."""
-        cut = np.log(self.fdr * (np.sum(self._ranked[1] <= self.fdr) or 1e-9) / self.pairs)
-        ranked = sorted(enumerate(self.tests), key=lambda both: both[1].log_p)
-        return {number: test for number, test in ranked if test.log_p <= cut}
+        cut = math.log(self.fdr * (np.sum(self._of_pairs[1] <= self.fdr) or 1e-9) / self.pairs)
+        return {number: test for number, test in self._ranked if test.log_p <= cut}
 
 
 def claimed(fit: Fit, claim: Claim) -> list[Test]:

@@ -61,9 +61,9 @@ def overlaps(x: np.ndarray, errors: np.ndarray, slowest: int) -> np.ndarray:
     They are n Σ x²e² / (Σ x² Σ e²) over the n errors that are not 0; the same for their periodograms; and
     the share of x's power that lies in the `slowest` few frequencies.
     """
-    both = np.ascontiguousarray(np.concatenate([x, errors]))
-    waves = np.fft.rfft(both, fft.next_fast_len(both.shape[1], real=True))
-    _overlap(both, waves, slowest, figures := np.empty((3, len(x))))
+    both = np.zeros((len(x) + len(errors), fft.next_fast_len(x.shape[1], real=True)))
+    np.concatenate([x, errors], out=both[:, : x.shape[1]])
+    _overlap(both, np.fft.rfft(both), slowest, figures := np.empty((3, len(x))))
     return figures
 
 
