@@ -201,23 +201,18 @@ class GaussianRound(SummedRound):
 
     def local(self, group: np.ndarray) -> np.ndarray:
         """log₂ of the ratio of the normal densities of the errors, with the group and without it."""
-        values, kept = self.model.columns.complete([*self.basis[:-1], *group, self.basis[-1]])
+        values, kept = self.model.columns.complete([*group, *self.basis])
         local = np.full(len(kept), np.nan)
         if not kept.any():
             return local
         values -= values.mean(axis=1, keepdims=True)
-        gram, known = values @ values.T, len(self.basis) - 1
-        weights = whitening(gram[:-1, :-1], values.shape[1])
-        along = weights @ gram[:-1, -1]
-        before, after = (
-            values[-1] - np.array([along[:known] @ weights[:known], along @ weights]) @ values[:-1]
-        )
 
-        def surprise(errors: np.ndarray) -> np.ndarray:
-            variance = max(np.mean(errors**2), COLLINEAR)
-            return 0.5 * (np.log2(variance) + errors**2 / variance / np.log(2))
+        def surprise(own: np.ndarray) -> np.ndarray:
+            """In bits, less a constant. The weights scale the last row's errors to a length of 1."""
+            weights = whitening(own @ own.T, kept.sum(), floored=True)[-1]
+            return kept.sum() * (weights @ own) ** 2 / math.log(4) - math.log2(weights[-1])
 
-        local[kept] = surprise(before) - surprise(after)
+        local[kept] = surprise(values[len(group) :]) - surprise(values)
         return local
 
     def _fitted(self, groups: np.ndarray) -> np.ndarray:

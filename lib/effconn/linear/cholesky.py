@@ -34,7 +34,8 @@ class GroupFits(NamedTuple):
 
 
 FIGURES = len(GroupFits._fields)
-BITS, SAMPLES, F_TEST = 0, 1, slice(2, 5)  # the rows that every round of a search reads
+BITS, SAMPLES, UNEXPLAINED, ADDED, FREE, SQUARES, TOTAL, VARIANCE = range(FIGURES)
+F_TEST = slice(UNEXPLAINED, FREE + 1)
 
 
 class Products(NamedTuple):
@@ -55,8 +56,9 @@ def fit_groups(products: Products, basis: list[int], groups: np.ndarray) -> np.n
     """`GroupFits` as rows. The `basis` is the conditions and then the target."""
     count, size = groups.shape
     rows = np.empty((len(products.cut) + len(basis) + 1, len(basis) + groups.size))
-    rest, fits = np.zeros((count, size + 2, size + 2)), np.empty((FIGURES, count))
-    _fit_groups(*products, np.array(basis), groups.ravel(), rows, rest, fits)
+    rest, fits = np.zeros((size + 2, size + 2, count)), np.zeros((FIGURES, count))
+    _fit_groups(*products, np.array(basis), groups.ravel("F"), rows, rest, fits)
+    _summarise(rest, size, fits)
     return fits
 
 
@@ -70,11 +72,10 @@ def fit_around_gaps(basis: np.ndarray, flat: np.ndarray, offsets: np.ndarray, ro
     if count > 1 and count * len(values) ** 2 > BATCH:
         return np.hstack([fit_around_gaps(basis, flat, half, rows) for half in np.array_split(offsets, 2)])
     values[0], values[1 : len(basis)], values[-1] = 1, basis[:-1], basis[-1]
-    products, fits = np.tile(values @ values.T, (count, 1, 1)), np.empty((FIGURES, count))
+    products, fits = np.repeat((values @ values.T)[..., None], count, axis=2), np.zeros((FIGURES, count))
     _around_gaps(values, flat, offsets, rows, products, fits[SAMPLES])
-    products[:, -2, len(basis) : -2] = 1
-    _factor(products, len(rows))
-    _summarise(products, size, 0, fits)
+    fits[FREE] = fits[SAMPLES]
+    _summarise(products, size, fits)
     return fits
 
 
@@ -109,61 +110,40 @@ def _around_gaps(
                     total += values[i, r] * values[j, r]
                 for k in range(gaps):
                     total -= values[i, lost[k]] * values[j, lost[k]]
-                products[g, i, j] += total
+                products[i, j, g] += total
 
 
-def factor_of(gram: np.ndarray, samples: int) -> np.ndarray:
-    """Cholesky's factor, in the lower half, for columns with a variance of about 1 over so many samples.
+def whitening(gram: np.ndarray, samples: int, floored: bool = False) -> np.ndarray:
+    """L⁻¹, whose row i makes column i, less its fit by those before, a unit. A stack gives a stack.
 
-    A collinear column gets a zero diagonal, and is then ignored. A stack of matrices gives a stack.
+    The columns must have a variance of about 1 over so many samples. A collinear one gets a row of zeros.
+    If `floored`, it counts as having `COLLINEAR` of its variance left. Then the weights are huge along each
+    exact combination, which shows its members.
     """
-    factor = np.array(gram, float, order="C", ndmin=3)
-    _factor(factor, int(samples))
-    return factor if gram.ndim > 2 else factor[0]
-
-
-def inverse_of(factor: np.ndarray) -> np.ndarray:
-    """Row i makes column i, less its fit by those before, a unit. A collinear column gets a row of zeros."""
-    factors = factor if factor.ndim > 2 else factor[None]
-    _solve(factors, inverses := np.zeros(factors.shape), True)
-    return inverses if factor.ndim > 2 else inverses[0]
-
-
-def whitening(gram: np.ndarray, samples: int) -> np.ndarray:
-    """The weights that make some columns orthonormal, each in turn."""
-    return inverse_of(factor_of(gram, samples))
-
-
-@compiled
-def _factor(matrices: np.ndarray, samples: int) -> None:
+    factors = np.array(gram, float, order="C").reshape(math.prod(gram.shape[:-2]), *gram.shape[-2:])
     floor = COLLINEAR * (samples or 1)
-    for g in range(len(matrices)):
-        for i in range(matrices.shape[1]):
-            for j in range(i + 1):
-                total, pivot = matrices[g, i, j], matrices[g, j, j]
-                for m in range(j):
-                    total -= matrices[g, i, m] * matrices[g, j, m]
-                if j == i:
-                    matrices[g, i, j] = math.sqrt(total) if total > floor else 0.0
-                else:
-                    matrices[g, i, j] = total / pivot if pivot > 0 else 0.0
+    _whiten(factors, floor, floored / math.sqrt(floor), inverses := np.zeros(factors.shape))
+    return inverses.reshape(gram.shape)
 
 
 @compiled
-def _solve(factors: np.ndarray, matrices: np.ndarray, plus_identity: bool) -> None:
-    """Replace each matrix by its factor's inverse times it, by forward substitution."""
+def _whiten(factors: np.ndarray, floor: float, if_collinear: float, inverses: np.ndarray) -> None:
+    """Replace each matrix by its factor, row by row, and invert that by forward substitution."""
     for g in range(len(factors)):
-        for j in range(matrices.shape[1]):
-            width = j + 1 if plus_identity else matrices.shape[2]  # An inverse is a triangle too.
-            if plus_identity:
-                matrices[g, j, j] += 1
-            for m in range(j):
-                weight = factors[g, j, m]
-                for c in range(width):
-                    matrices[g, j, c] -= matrices[g, m, c] * weight
-            weight = 1 / factors[g, j, j] if factors[g, j, j] > 0 else 0.0
-            for c in range(width):
-                matrices[g, j, c] *= weight
+        for i in range(factors.shape[1]):
+            inverses[g, i, i], left = 1.0, factors[g, i, i]
+            for j in range(i):
+                total = factors[g, i, j]
+                for m in range(j):
+                    total -= factors[g, i, m] * factors[g, j, m]
+                factors[g, i, j] = along = total * factors[g, j, j]
+                left -= along * along
+                for m in range(j + 1):
+                    inverses[g, i, m] -= along * inverses[g, j, m]
+            # The diagonal holds its reciprocal, or 0 for a collinear column, which is then ignored.
+            factors[g, i, i] = scale = 1 / math.sqrt(left) if left > floor else 0.0
+            for m in range(i + 1):
+                inverses[g, i, m] *= scale or if_collinear
 
 
 @compiled
@@ -179,12 +159,13 @@ def _fit_groups(
     rest: np.ndarray,
     fits: np.ndarray,
 ) -> None:
-    """Factor the conditions once, and then what they leave of each group's products.
+    """Factor the conditions once, and put what they leave of each group's products in `rest`.
 
-    The `rows` across the basis and the members become the `cut`, those of Lᵀ, what is left of the target's
-    products, and what is left of their own squares.
+    The `members` are every group's first, then every group's second, and so on. The `rows` across the basis
+    and the members become the `cut`, those of Lᵀ, what is left of the target's products, and what is left of
+    their own squares.
     """
-    width, size, target, last = rows.shape[1], rest.shape[1] - 2, len(basis) - 1, len(rows) - 2
+    width, target, last = rows.shape[1], len(basis) - 1, len(rows) - 2
     for j in range(-1, last + 1):  # The squares come first, since every other row takes from them.
         own, scale = j - len(cut), 1.0
         products = squares if j < 0 else cut[j] if own < 0 else gram[basis[own]]
@@ -200,72 +181,69 @@ def _fit_groups(
         for c in range(width if 0 <= j < last else 0):
             rows[j, c] *= scale
             rows[last + 1, c] -= rows[j, c] * rows[j, c]
-    for g in range(len(rest)):
-        first = len(basis) + g * size
-        fits[SAMPLES, g], rest[g, size + 1, size + 1] = samples, rows[last, target]
-        for a in range(size):
-            rest[g, a, a] = rows[last + 1, first + a]
-            rest[g, size, a], rest[g, size + 1, a] = 1.0, rows[last, first + a]
+    count = rest.shape[2]
+    for g in range(count):
+        fits[SAMPLES, g], fits[FREE, g], rest[-1, -1, g] = samples, free, rows[last, target]
+    for a in range(len(rest) - 2):
+        for g in range(count):
+            own = len(basis) + a * count + g
+            rest[a, a, g], rest[-1, a, g] = rows[-1, own], rows[last, own]
             for b in range(a):
-                total = gram[members[g * size + a], members[g * size + b]]
+                total = gram[members[a * count + g], members[b * count + g]]
                 for m in range(last):
-                    total -= rows[m, first + a] * rows[m, first + b]
-                rest[g, a, b] = total
-    _factor(rest, samples)
-    _summarise(rest, size, samples - free, fits)
+                    total -= rows[m, own] * rows[m, len(basis) + b * count + g]
+                rest[a, b, g] = total
 
 
 @compiled
-def _summarise(factors: np.ndarray, size: int, spent: int, fits: np.ndarray) -> None:
-    """Fill in `GroupFits`, from each group's factor of any conditions, its members, a blank and the target.
+def _summarise(products: np.ndarray, size: int, fits: np.ndarray) -> None:
+    """Fill in `GroupFits`, which has the samples and their degrees of freedom already.
 
-    The blank has a product of 1 with each member, so that its row of the factor adds up their coefficients.
-    `fits` has the samples already, of which so many degrees of freedom were `spent` on other conditions.
+    The [a, b, group] `products` are of any conditions, the members, a blank and the target. Each column in
+    turn is taken out of the later ones, in all the groups at once. The blank gets a product of 1 with each
+    member. So its product with the target ends as minus the sum of their coefficients, and with itself as
+    minus that sum's variance.
     """
-    last = factors.shape[1] - 1
-    for g in range(len(factors)):
-        explained = total = variance = 0.0
-        added, free, floor = 0, fits[SAMPLES, g] - spent, COLLINEAR * (fits[SAMPLES, g] or 1.0)
-        for m in range(last - 1):
-            is_new, one, effect = factors[g, m, m] > 0, factors[g, last - 1, m], factors[g, last, m]
-            free -= is_new
-            if m >= last - 1 - size:
-                added, explained = added + is_new, explained + effect * effect
-                total, variance = total + one * effect, variance + one * one
-        left = factors[g, last, last] * factors[g, last, last]
-        is_measured = free > 1 and explained + left > 2 * floor
-        left = left if left > floor else floor
-        unexplained = left / (left + explained) if is_measured else 1.0
-        fits[BITS, g], fits[2, g], fits[3, g] = 0.0 - 0.5 * math.log2(unexplained), unexplained, added
-        fits[4, g], fits[5, g], fits[6, g], fits[7, g] = free, left, total, variance
+    last, count = len(products) - 1, products.shape[2]
+    for m in range(last - 1):
+        is_member = m >= last - 1 - size
+        for g in range(count):
+            is_new = products[m, m, g] > COLLINEAR * max(fits[SAMPLES, g], 1.0)
+            products[m, m, g] = weight = 1 / products[m, m, g] if is_new else 0.0
+            products[last - 1, m, g] += is_member
+            fits[FREE, g] -= is_new
+            fits[ADDED, g] += is_new * is_member
+            fits[SQUARES, g] += products[last, m, g] ** 2 * weight * is_member
+        for i in range(m + 1, last + 1):
+            for j in range(m + 1, i + 1):
+                for g in range(count):
+                    products[i, j, g] -= products[i, m, g] * products[j, m, g] * products[m, m, g]
+    for g in range(count):
+        floor = COLLINEAR * max(fits[SAMPLES, g], 1.0)
+        explained, left = fits[SQUARES, g], max(products[last, last, g], floor)
+        is_measured = fits[FREE, g] > 1 and explained + left > 3 * floor
+        fits[UNEXPLAINED, g] = unexplained = left / (left + explained) if is_measured else 1.0
+        fits[BITS, g], fits[SQUARES, g] = 0.0 - 0.5 * math.log2(unexplained), left
+        fits[TOTAL, g], fits[VARIANCE, g] = -products[last, last - 1, g], -products[last - 1, last - 1, g]
 
 
 def explained(gram: np.ndarray, products: np.ndarray, samples: int) -> np.ndarray:
     """bᵀ G⁻¹ b = |L⁻¹ b|², for each column b of `products`. Any leading axes of the two are stacks."""
-    along = np.array(products, float, order="C")
-    stack = along.reshape(math.prod(gram.shape[:-2]), *along.shape[-2:])
-    _solve(factor_of(gram.reshape(len(stack), *gram.shape[-2:]), samples), stack, False)
-    return np.einsum("...ab,...ab->...b", along, along)
+    return np.sum((whitening(gram, samples) @ products) ** 2, axis=-2)
 
 
 LARGE = 128  # a budget of time: past so many columns, products of matrices are quicker than the loops
 
 
 def floored_whitening(gram: np.ndarray, samples: int) -> np.ndarray:
-    """As `whitening`, but a collinear column counts as having `COLLINEAR` of its variance left.
-
-    So the weights are huge along each exact combination, which shows its members.
-    """
+    """The `floored` one, of a matrix of any size."""
     if gram.ndim == 2 and len(gram) > LARGE:  # The first half, and then what that leaves of the second.
         half = len(gram) // 2
         first = floored_whitening(gram[:half, :half], samples)
         along = gram[half:, :half] @ first.T
         second = floored_whitening(gram[half:, half:] - along @ along.T, samples)
         return np.block([[first, np.zeros(along.T.shape)], [-second @ (along @ first), second]])
-    factor = factor_of(gram, samples)
-    pivots = np.einsum("...aa->...a", factor)
-    np.maximum(pivots, math.sqrt(COLLINEAR * samples), out=pivots)
-    return inverse_of(factor)
+    return whitening(gram, samples, floored=True)
 
 
 def precision_of(gram: np.ndarray, samples: int) -> np.ndarray:
