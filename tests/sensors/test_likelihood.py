@@ -68,7 +68,7 @@ def test_the_likelihood_is_a_kalman_filters(spec):
         state = truth["transition"] @ state + truth["selection"] @ shock
         row += truth["design"] @ state
     spec, exact, whittle = specification_of(series), [], []
-    saturated = spec.spectrum.log_det + NODES * (1 + np.log(2 * np.pi))
+    saturated = np.linalg.slogdet(spec.spectrum.density)[1].mean() + NODES * (1 + np.log(2 * np.pi))
     for point in (random_point(spec, seed) for seed in range(4)):
         system = kalman_filter(point)
         system.bind(series)
@@ -87,7 +87,9 @@ def test_the_score_and_the_information_are_finite_differences(spec, seed):
     gradient = [(down.deviance - up.deviance) / (4 * step) for up, down in pairs]
     assert point.score[places] == pytest.approx(gradient, abs=1e-4)
 
-    changes = np.array([point.precision @ (up.density - down.density) / (2 * step) for up, down in pairs])
+    changes = np.array(
+        [np.linalg.solve(point.density, up.density - down.density) / (2 * step) for up, down in pairs]
+    )
     fisher = np.einsum("afij,bfji->ab", changes, changes).real * spec.spectrum.samples / 2 / changes.shape[1]
     assert point.information(places, places) == pytest.approx(fisher, abs=1e-4)
     assert point.information(places[:3], places) == pytest.approx(fisher[:3], abs=1e-4)

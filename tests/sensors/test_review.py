@@ -67,6 +67,12 @@ def test_what_it_cannot_model_is_said():
     assert review(x - x.mean(axis=1, keepdims=True)).status == "did not fit"
 
 
+def test_links_that_do_not_fit_are_not_said_to_explain_residuals_that_move_together():
+    x = lfilter([1, 1, 1], [1], system().series, axis=0)
+    assert review(x).status == "did not fit"
+    assert review(x, move_together=False).status == "not needed"
+
+
 def test_a_part_can_be_left_out():
     found = review(with_leaks(system().series), parts=set(PARTS) - {"sensor leaks"})
     assert "sensor leaks" not in [part for _, part, _ in found.disputes.values()]

@@ -1,6 +1,7 @@
 """Where to start a hidden driver."""
 
 import numpy as np
+from scipy import linalg
 
 from effconn.sensors.constants import NEAR, SLOW
 from effconn.sensors.fit import Model
@@ -15,11 +16,10 @@ def with_driver(model: Model, allowed: np.ndarray) -> Model:
     if not (central := loadings & (spec.lag == NEAR)).any():
         return model
     rows, memory = spec.row[central], spec.driver & is_new
-    unit = point.products[rows, rows].real.mean(axis=1) ** -0.5
-    excess = point.residual.real.mean(axis=0)[np.ix_(rows, rows)] * np.outer(unit, unit)
-    sizes, directions = np.linalg.eigh(excess)
+    own = np.diag(point.products[rows, rows].real.mean(axis=1))
+    sizes, directions = linalg.eigh(point.residual.real.mean(axis=0)[np.ix_(rows, rows)], own)
     values = point.values + SLOW * memory
-    values[central] = directions[:, -1] * unit * np.sqrt(abs(sizes[-1]) * (1 - SLOW**2))
+    values[central] = directions[:, -1] * np.sqrt(abs(sizes[-1]) * (1 - SLOW**2))
     # It may reach some nodes before others.
     staggered = loadings & spec.drive & (abs(spec.lag - NEAR) < NEAR)
     return Model(StateSpace(spec, values), model.free | memory | central | staggered).fitted()

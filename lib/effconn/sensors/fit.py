@@ -21,24 +21,24 @@ class Model:
     def __init__(self, point: StateSpace, free: np.ndarray) -> None:
         self.point, self.free = point, free
         self.spec = spec = point.spec
-        self.used = free & (point.values > spec.lower)
+        deviance, chance = point.deviance, spec.spectrum.chance
+        self.used = used = free & (point.values > spec.lower)
+        #: The free parameters, less variances that press on their bound; and their information.
+        self.active = active = np.flatnonzero(used | free & (point.score > 0))
+        self.information = point.information(active, active)
         #: The nodes, and the drivers that it has.
         self.states = spec.nodes + free[spec.driver].sum()
-        chance = max(spec.spectrum.chance, LEAST_CHANCE)
+        degrees = max(chance - used.sum(), 1)
+        #: Whether the deviance is what chance gives, or close to it.
+        self.fits = deviance < CLOSE_FIT * degrees or special.chdtrc(degrees, deviance) > LEVEL
+        chance = max(chance, LEAST_CHANCE)
         #: The overdispersion, by which gains in χ² are discounted.
-        self.scale = max(point.deviance / chance, 1)
+        self.scale = max(deviance / chance, 1)
         #: The extended BIC of a quasi-likelihood: past chance's C, a deviance D counts as C + C ln(D / C).
-        self.ebic = min(point.deviance, chance) + chance * np.log(self.scale) + spec.penalty @ self.used
+        self.ebic = min(deviance, chance) + chance * np.log(self.scale) + spec.penalty @ used
 
     def __lt__(self, other: "Model") -> bool:
         return self.ebic < other.ebic
-
-    @property
-    def fits(self) -> bool:
-        """Whether the deviance is what chance gives, or close to it."""
-        deviance = self.point.deviance
-        degrees = max(self.spec.spectrum.chance - self.used.sum(), 1)
-        return deviance < CLOSE_FIT * degrees or special.chdtrc(degrees, deviance) > LEVEL
 
     def pairs(self, kind: np.ndarray) -> np.ndarray:
         """Whether the model has a parameter of this kind, as [source node or driver, target node]."""
@@ -48,18 +48,9 @@ class Model:
         return joined
 
     @cached_property
-    def active(self) -> np.ndarray:
-        """The free parameters, less variances that press on their bound."""
-        return np.flatnonzero(self.used | self.free & (self.point.score > 0))
-
-    @cached_property
-    def _information(self) -> np.ndarray:
-        return self.point.information(self.active, self.active)
-
-    @cached_property
     def covariance(self) -> np.ndarray:
         """Of the estimates of the active parameters."""
-        return precision_of(damped(self._information, RIDGE), 1)
+        return covariance_of(self.information)
 
     def absent(self, places: np.ndarray) -> tuple[np.ndarray, ...]:
         """Three things about some fixed parameters.
@@ -86,13 +77,14 @@ class Model:
         """Fisher scoring with Marquardt's damping λ. The step is (F + λ diag F)⁻¹ times the score."""
         model, damping = self, DAMPING
         for _ in range(STEPS):
-            score, values = model.point.score[model.active], model.point.values.copy()
-            step = np.linalg.solve(damped(model._information, damping), score)
+            point, active = model.point, model.active
+            score, values = point.score[active], point.values.copy()
+            step = np.linalg.solve(damped(model.information, damping), score)
             if not (np.mean(step * score) > NEGLIGIBLE * model.scale and next(self.spec.budget, 0)):
                 break
-            values[model.active] += step
-            if (point := StateSpace(self.spec, values)).deviance < model.point.deviance:
-                model, damping = Model(point, self.free), damping / 5
+            values[active] += step
+            if (other := StateSpace(self.spec, values, point.deviance)).deviance < point.deviance:
+                model, damping = Model(other, self.free), damping / 5
             else:
                 damping = 10 * max(damping, DAMPING)
         return model
@@ -100,6 +92,10 @@ class Model:
 
 def damped(information: np.ndarray, damping: float) -> np.ndarray:
     return information + np.diag(damping * (information.diagonal() + 1))
+
+
+def covariance_of(information: np.ndarray) -> np.ndarray:
+    return precision_of(damped(information, RIDGE), 1)
 
 
 def regression(spec: Specification, links: Any) -> Model:

@@ -62,13 +62,19 @@ def model_sensors(
         return Findings(Status.NOT_TRIED)
     if nodes > MOST_NODES:
         return Findings(Status.TOO_MANY_NODES)
-    if not (move_together or (deepest and noise_p(_lagged(series, lengths, deepest, rows), links) < LEVEL)):
+
+    def lagged(order: int) -> Columns:
+        # The model has no constant, and the chosen rows have their own level.
+        columns = Columns(series - np.nanmean(series[:, rows], axis=1, keepdims=True), lengths, order)
+        return columns.only(rows[columns.samples()])
+
+    if not (move_together or (deepest and noise_p(lagged(deepest), links) < LEVEL)):
         return Findings(Status.NOT_NEEDED)
     # Noise on slow nodes makes false links at far lags, so the order rises to reach them if it can afford to.
     lags = np.sum(np.isfinite(series).any(axis=0) & rows) / nodes / ROWS_A_COLUMN
     wanted = max(min(deepest, MOST_COLUMNS / nodes, lags / 2), ORDER)
     order = int(min(wanted, np.average(lengths, weights=lengths) / 3))
-    columns = _lagged(series, lengths, order, rows)
+    columns = lagged(order)
     if order < NEAR or len(columns.rows) < ROWS_A_COLUMN * nodes * (wanted + 1):
         return Findings(Status.TOO_LITTLE_DATA)
 
@@ -76,19 +82,13 @@ def model_sensors(
         with progress_bar("Sensor model", iterable=range(min(MOST_STEPS, WORK // nodes**3), 0, -1)) as bar:
             spec = Specification(Spectrum(columns), iter(bar))
             linked = regression(spec, spec.at(*links[links[:, 2] <= order, ::-1].T))
-            model = best_model(linked, _allowed(spec, parts, barred) | linked.free)
+            model = best_model(linked, _allowed(spec, parts, barred) | linked.free, move_together)
         if isinstance(model, Status):
             return Findings(model)
         ties = Ties(model)
         return Findings(Status.FITTED, disputes(model, ties, linked, names), tables(model, ties, names), ties)
     except np.linalg.LinAlgError:  # Some node is all but a function of the others.
         return Findings(Status.DID_NOT_FIT)
-
-
-def _lagged(series: np.ndarray, lengths: Sequence[int] | np.ndarray, order: int, rows: np.ndarray) -> Columns:
-    # The model has no constant, and the chosen rows have their own level.
-    columns = Columns(series - np.nanmean(series[:, rows], axis=1, keepdims=True), lengths, order)
-    return columns.only(rows[columns.samples()])
 
 
 def _allowed(spec: Specification, parts: Collection[str], barred: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from effconn.sensors.fit import Model, regression
 from effconn.sensors.stepwise import climb, prune
 
 
-def best_model(linked: Model, allowed: np.ndarray) -> Model | Status:
+def best_model(linked: Model, allowed: np.ndarray, move_together: bool) -> Model | Status:
     """The model of least extended BIC that it finds from the regression's, or why there is none to use."""
     spec, is_reversible = linked.spec, linked.spec.spectrum.is_reversible
     links, noise = allowed & (spec.link | spec.own), allowed & spec.noise
@@ -37,7 +37,9 @@ def best_model(linked: Model, allowed: np.ndarray) -> Model | Status:
     if not next(spec.budget, 0):  # An unfinished search can show nothing.
         return Status.DID_NOT_FIT
     if rival.ebic < to_beat:
-        return Status.DID_NOT_FIT if rival.free[spec.tie].any() else Status.NOT_NEEDED
+        # Links that fit badly may only lack far lags. But they can't explain residuals that move together.
+        is_unexplained = rival.free[spec.tie].any() or (move_together and not rival.fits)
+        return Status.DID_NOT_FIT if is_unexplained else Status.NOT_NEEDED
     return best if best.fits and not (is_reversible and best.free[spec.link].any()) else Status.DID_NOT_FIT
 
 

@@ -71,7 +71,7 @@ class Specification:
         self.penalty = np.select(kinds, penalties, each) * np.linspace(1, 1.001, len(lag))
 
         #: A derivative of the spectrum is φ u v* + its adjoint. These are each one's φ, u and v, by number.
-        self.terms = np.array([lag, row, np.where(self.noise, row, column + self.shape[1] * weight)])
+        self.terms = np.column_stack([lag, row, np.where(self.noise, row, column + self.shape[1] * weight)])
         self.phases = np.vstack([spectrum.phases, spectrum.phases[0] / 2])
 
     def at(self, lag: Any, row: Any, column: Any) -> np.ndarray:

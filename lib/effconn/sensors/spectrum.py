@@ -26,7 +26,8 @@ class Spectrum:
         response = np.linalg.inv(np.tensordot(self.phases, first, (0, 1)))
         #: [frequency, node, node]; the real part of its mean is the covariance.
         self.density = response @ first[:, 0] @ response.conj().mT
-        self.log_det = np.linalg.slogdet(self.density)[1].mean()
+        #: The rows that each frequency stands for.
+        self.weight = self.samples / points
 
         degrees = np.maximum(self.samples - nodes * self.order - np.arange(nodes), 1)
         #: The true model's mean deviance. It is about the autoregression's number of parameters, and comes
@@ -35,6 +36,11 @@ class Spectrum:
 
         # Reversing time conjugates Î, so test its imaginary part, which holds this share of the parameters.
         share = self.order * (nodes - 1) / (2 * self.order * nodes + nodes + 1)
-        deviance = self.samples * (np.linalg.slogdet(self.density.real)[1].mean() - self.log_det)
+        deviance = self.deviance(np.linalg.inv(self.density.real))
         #: Whether the recording could as well run backwards, as any mixture of independent sources could.
         self.is_reversible = special.chdtrc(share * self.chance, deviance) > LEVEL
+
+    def deviance(self, precision: np.ndarray) -> float:
+        """Whittle's -2 ln L = N mean(ln det S + tr S⁻¹Î), less its value at S = Î, from a model's S⁻¹."""
+        ratio = precision @ self.density
+        return self.weight * np.sum(np.linalg.trace(ratio).real - len(ratio.T) - np.linalg.slogdet(ratio)[1])

@@ -1,6 +1,7 @@
 """Adding parameters by Rao's score test and dropping them by Wald's, while the extended BIC falls."""
 
 import numpy as np
+from scipy.linalg import blas
 
 from effconn.sensors.constants import HOPE, SPARSE, STRIDE
 from effconn.sensors.fit import Model
@@ -34,16 +35,14 @@ def grow(model: Model, allowed: np.ndarray) -> Model:
 
 def prune(model: Model) -> Model:
     """Drop, in turn, the parameters whose Wald statistic, estimate² / variance, is under their penalty."""
-    spec, places, covariance = model.spec, model.active, model.covariance
+    spec, places, covariance = model.spec, model.active, model.covariance.copy("F")
     penalty = np.where(spec.noise | spec.driver, 0, spec.penalty * model.scale)[places]
-    free, values, variance = model.free.copy(), model.point.values.copy(), covariance.diagonal()
-    columns = np.empty_like(covariance)  # of its Cholesky factor, in the order of dropping
-    for count in range(len(places)):
-        gains = penalty - values[places] ** 2 / variance
-        if gains[i := gains.argmax()] <= 0:
-            break
-        column = columns[count] = (covariance[i] - columns[:count, i] @ columns[:count]) / variance[i] ** 0.5
-        values[places] -= column * values[places[i]] / variance[i] ** 0.5
-        variance = np.maximum(variance - column**2, 1e-100)
-        free[places[i]] = penalty[i] = 0
-    return min(model, Model(StateSpace(spec, np.where(model.free & ~free, 0, values)), free).fitted())
+    free, values = model.free.copy(), model.point.values.copy()
+    while (gains := penalty - values[places] ** 2 / covariance.diagonal().clip(1e-100)).max() > 0:
+        # The others' estimates and covariance, given that this one is 0.
+        weakest = gains.argmax()
+        slopes = covariance[:, weakest] / covariance[weakest, weakest]
+        values[places] -= slopes * values[places[weakest]]
+        covariance = blas.dger(-1, slopes, covariance[weakest], a=covariance, overwrite_a=True)
+        free[places[weakest]] = penalty[weakest] = 0
+    return min(model, Model(StateSpace(spec, values), free).fitted())

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from effconn.sensors.fit import Model
+from effconn.sensors.fit import Model, covariance_of
 from effconn.sensors.ties import Ties
 
 VAGUE = 0.5  # a standard error of a share of variance at which ± 2 of them cover all shares
@@ -12,9 +12,9 @@ VAGUE = 0.5  # a standard error of a share of variance at which ± 2 of them cov
 
 def tables(model: Model, ties: Ties, names: np.ndarray) -> dict[str, Any]:
     """Shares are of a sensor's variance. Noise that cannot be told from a node's own shocks has NaN."""
-    spec, point, whole = model.spec, model.point, model.freed(model.spec.noise)
-    whole.active = np.flatnonzero(whole.free)  # A variance at its bound is in doubt too.
-    error = np.sqrt(whole.covariance.diagonal()[spec.noise[whole.active]])
+    spec, point = model.spec, model.point
+    places = np.flatnonzero(model.free | spec.noise)  # A variance at its bound is in doubt too.
+    error = np.sqrt(covariance_of(point.information(places, places)).diagonal()[spec.noise[places]])
     share, error = np.where(error < VAGUE, [point.values[spec.noise], error], np.nan)
     node, sensor = np.nonzero(ties.leaking)
     powers = np.sum(abs(point.gain) ** 2, axis=0).T / point.density.real.sum(axis=0).diagonal()
