@@ -117,7 +117,7 @@ def odp(
 def _fit_sources(family: Family, target: int) -> tuple[SourceFits, dict[int, SourceFits]]:
     """Every node's fits: given all the other chosen ones, and in the absence of each chosen one."""
     fits, absent = family.fit(target), {}
-    chosen = list(dict.fromkeys(family.chosen(target)))
+    chosen = list(dict.fromkeys(family.chosen[target]))
     for place, node in enumerate(chosen):
         absent[node] = family.fit(target, [node])
         # Later sources were chosen to complement this one, which inflates it. So also try it without.

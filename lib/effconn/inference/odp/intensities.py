@@ -20,7 +20,7 @@ ROTATIONS = 0.1, 0.9  # the least and most of the record by which a copy is move
 
 
 class Intensities:
-    """The same methods as `Regressions`."""
+    """The same interface as `Regressions`."""
 
     def __init__(self, study: Study, options: RunOptions, copies: int, conditioned: bool) -> None:
         self.run = examined(study, options, conditioned=conditioned)
@@ -28,19 +28,18 @@ class Intensities:
         turns = target_rng(checks.seed_of(options.rng), model.nodes).uniform(
             *ROTATIONS, (model.nodes, copies)
         )
-        self.copies = [model.rotated(node, turn) for node, own in enumerate(turns) for turn in own]
-
-    def chosen(self, target: int) -> list[int]:
-        return [term % self.model.nodes for term in self.run.selections[target].chosen]
+        self.copies = [model.rotated(node, turn) for each in turns.T for node, turn in enumerate(each)]
+        self.chosen = [[term % model.nodes for term in found.chosen] for found in self.run.selections]
 
     def fit(self, target: int, absent: Sequence[int] = (), *, copies: bool = False) -> SourceFits:
         """Each lag's z² is twice its log likelihood ratio. Sparse events make the lags independent."""
-        model, (background, chosen, *_) = self.model, self.run.selections[target]
-        round_ = model.given(target, background + [t for t in chosen if t % model.nodes not in absent])
+        model, found = self.model, self.run.selections[target]
+        round_ = model.given(
+            target, found.background + [t for t in found.chosen if t % model.nodes not in absent]
+        )
         counts = round_.counts(self.copies if copies else model.events, model.spans[1 : model.max_lag + 1])
-        z_square = 2 * nats(counts, round_.size[0]).reshape(model.nodes, -1, model.max_lag)
-        z_square[target if round_.size[0] else slice(None)] = np.nan
-        z_square = z_square.reshape(-1, model.max_lag).T
+        z_square = 2 * nats(counts, round_.total or np.nan).T  # A silent target tests nothing.
+        z_square[:, target :: model.nodes] = np.nan
         return SourceFits(z_square.sum(axis=0), z_square, np.ones_like(z_square))
 
     def network(self, scores: np.ndarray, log_p: np.ndarray, _: object, settings: dict[str, Any]) -> Network:
@@ -49,4 +48,6 @@ class Intensities:
         for test in self.run.tests:
             factor = max(chi_square(test.before) / (chi_square(test.log_p) + 1e-9), 1)
             tests.append(test._replace(before=log_p[test.pair], log_p=deflate(log_p[test.pair], factor)))
-        return decided(self.run._replace(tests=tests, scores=scores), **settings)
+        for found, own in zip(self.run.selections, scores.T):
+            found.scores = own
+        return decided(self.run._replace(tests=tests), **settings)

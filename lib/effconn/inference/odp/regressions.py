@@ -19,7 +19,7 @@ from effconn.inference.odp.evidence import SourceFits
 from effconn.inference.run import Run, overruled, prepared, scores_of
 from effconn.inference.same_time import SameTime
 from effconn.inference.settings import RunOptions
-from effconn.inference.table import Table, Test, claimed
+from effconn.inference.table import Table, claimed, tests_of
 from effconn.linear.cholesky import GroupFits, fit_around_gaps
 from effconn.network import Network
 from effconn.papers.study import Study
@@ -42,8 +42,7 @@ class Regressions:
         data.is_row &= data.age >= data.max_lag  # as in Granger's test
         recorded, fits, overall = fits_of(data, 0, n_jobs=options.n_jobs)
         self.options, self.overruled = options, overruled(recorded, fits)
-        claims = [test for fit in fits for claim in fit.claims for test in claimed(fit, claim)]
-        self.is_untested = np.isnan(scores_of(fits, claims))
+        self.is_untested = np.isnan(scores_of(fits, tests_of(fits)))
         # A target is given as many of its own lags as a source has.
         self.fits = [
             replace(
@@ -55,11 +54,8 @@ class Regressions:
             for fit in fits
         ]
         self.copies, self.innovations = bootstrap(overall, copies, target_rng(data.seed, nodes))
-
-    def chosen(self, target: int) -> list[int]:
-        """The node of each term that the search chose, in its order."""
-        fit = self.fits[target]
-        return fit.design.terms.node[fit.chosen].tolist()
+        #: For each target, the node of each term that the search chose, in its order.
+        self.chosen = [fit.design.terms.node[fit.chosen] for fit in self.fits]
 
     def fit(self, target: int, absent: Sequence[int] = (), *, copies: bool = False) -> SourceFits:
         """Every node, or every copy of one, given the chosen sources that are not `absent`. NaN if untested.
@@ -95,27 +91,27 @@ class Regressions:
 
         Each target's `lags` are its sources' strongest, counted from 0.
         """
-        data, fits = self.data, self.fits
-        tests = [test for own in zip(fits, log_p.T, lags) for test in self._tests(*own)]
+        data, fits, tests = self.data, self.fits, []
+        for fit, own, strongest in zip(fits, log_p.T, lags):
+            # Each source's strongest lag has the bootstrap's p, which the robust test may raise.
+            claims = [
+                Claim(
+                    fit.design.own_lags(node, data.max_lag)[strongest[node]],
+                    _given(fit, [node]),
+                    0,
+                    own[node],
+                )
+                for node in np.flatnonzero(own).tolist()
+            ]
+            for claim, robust, rival in tested(fit.design, fit.target, claims, fit.rows):
+                (test,) = claimed(fit, claim)
+                tests.append(test.raised(robust, [rival])._replace(log_share=-np.log(data.max_lag)))
         same_time = SameTime.of(data.study, [fit.residual for fit in fits])
         table = Table(tests + self.overruled, np.isfinite(scores).sum(), self.options.fdr)
         table = together.above_floor(together.with_arrows(table, same_time.is_tied), same_time.is_tied)
         sensors = Findings(Status.NOT_TRIED)
         run = Run(data, self.options, fits, table, log_p, same_time, sensors, nonlinear_pairs(fits))
         return decided(run, scores=scores, **settings)
-
-    def _tests(self, fit: Fit, log_p: np.ndarray, lags: np.ndarray) -> list[Test]:
-        """Each source's strongest lag has the bootstrap's p, which the robust test may raise."""
-        order = self.data.max_lag
-        claims = [
-            Claim(fit.design.own_lags(node, order)[lags[node]], _given(fit, [node]), 0, log_p[node])
-            for node in np.flatnonzero(log_p).tolist()
-        ]
-        return [
-            test.raised(robust, [rival])._replace(log_share=-np.log(order))
-            for claim, robust, rival in tested(fit.design, fit.target, claims, fit.rows)
-            for test in claimed(fit, claim)
-        ]
 
 
 def _given(fit: Fit, absent: Sequence[int]) -> tuple[int, ...]:

@@ -38,20 +38,18 @@ def weighed(fit: Fit) -> SetSums:
     factors = inflations(sources, fit.residual[None, fit.rows], data.safeguards, states=True)[1]
     inflation = factors.mean() if fit.claims else 1
     # Where a real source is missing, anything like it would seem to be one.
-    design = fit.design.on(np.isin(range(len(data.age)), fit.rows))
-    fit = replace(fit, design=design, background=fit.background + deep, chosen=[])
+    fit = replace(fit, design=fit.design.on(fit.is_row), background=fit.background + deep, chosen=[])
     nodes, max_lag, model = data.nodes, data.max_lag, fit.model
     weigh = partial(log_factors, model.given(target, fit.background), model.alphabets[target], inflation)
     found = list(_promising_sets(weigh, model.columns.lags(range(nodes), 1, max_lag)))
 
-    top = max(logs.max(initial=0) for _, logs in found)
-    mass = np.exp(-top) * (SIZE == 0)
-    members = np.zeros((len(SIZE), nodes, 1 + max_lag))
+    top = max(logs.max() for _, logs in found)
+    mass, members = np.zeros(len(SIZE)), np.zeros((len(SIZE), nodes, 1 + max_lag))
     for sets, logs in found:
         (node, lag), weights = np.divmod(sets.T, max_lag), np.exp(logs - top)
         kind = SIZE.searchsorted(len(node)) + np.sum(node == target, axis=0)
         np.add.at(mass, kind, weights)
-        # A set with two lags of a node holds that node once.
+        # A set with two lags of a node holds that node once. Flat places add up far more quickly.
         for place, counted in (1 + lag, node >= 0), (0, np.diff(node, axis=0, prepend=-1) > 0):
             cells = (kind * nodes + node) * (1 + max_lag) + place
             np.add.at(members.ravel(), cells.ravel(), (weights * counted).ravel())
@@ -64,6 +62,7 @@ def _promising_sets(factors: Callable, candidates: np.ndarray) -> Iterator[tuple
     A set holds places among the candidates, in ascending order.
     """
     sets, logs, count = np.zeros((1, 0), np.int64), np.zeros(1), len(candidates)
+    yield sets, logs
     for size in range(1, min(MOST_SOURCES, count) + 1):
         if comb(count, size) <= MOST_SETS:
             sets = all_groups(np.arange(count), size)

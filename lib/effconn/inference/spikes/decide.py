@@ -1,8 +1,11 @@
 """The network of a run on sparse events."""
 
+from collections import defaultdict
+from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from effconn._util.wording import listed, number_of
 from effconn.inference import assumptions, notes
@@ -11,66 +14,56 @@ from effconn.inference.safeguards import BASELINES, EVOKED
 from effconn.inference.spikes.run import Run
 from effconn.inference.table import Table
 from effconn.network import Network
-from effconn.papers.findings import Finding, decomposition
+from effconn.papers.findings import decomposition
 from effconn.significance import q_values
 
 
 def decided(run: Run, **more: Any) -> Network:
     """With any `more` settings."""
-    study, options, model, *_ = run
-    names = study.recording.names
-    table, findings = Table(run.tests, len(run.tests) or 1, options.fdr), {}
-    linked = {test.pair for test in table.passing.values()}
-    for target, (background, chosen, trace, *_), effects in zip(study.targets, run.selections, run.effects):
-        stood = [term for term in chosen if (term % model.nodes, target) in linked]
-        parts = decomposition(model, target, background, stood)
-        findings[target] = Finding(target, run.scores[:, target], [], parts, trace, [], effects)
-    fill(findings, table)
-
-    found = list(findings.values())
+    study, options, model, found, tests = run
+    fill(dict(zip(study.targets, found)), Table(tests, len(tests) or 1, options.fdr))
+    blocks, used = [BASELINES] * model.by_trial + [EVOKED] * model.by_age, defaultdict(list)
+    for own in found:
+        stood = [term for term in own.chosen if term % model.nodes in [link.source for link in own.links]]
+        own.decomposition = decomposition(model, own.target, own.background, stood)
+        for name in dict.fromkeys(blocks + [doubt.rival for doubt in own.doubts]):
+            used[name].append(study.recording.names[own.target])
     same_time = _same_time(run)
-    used = dict[str, list[str]]()
     said = notes.on_links(study, found, model.max_lag, options.max_lag == 1 or "order" in more)
-    blocks = [BASELINES] * model.by_trial + [EVOKED] * model.by_age
-    for finding in found:
-        for name in dict.fromkeys(blocks + [doubt.rival for doubt in finding.doubts]):
-            used.setdefault(name, []).append(names[finding.target])
-    settings = {
+    settings: dict[str, Any] = {
         "method": "infer",
         "estimator": "poisson",
         "estimator_options": {},
         "safeguards": used,
         "max_lag": model.max_lag,
     }
-    tables = {"same_time": same_time, "assumptions": _checked(run, same_time)}
-    return study.network(found, settings | options.settings(study) | more, said, **tables)
+    settings |= options.settings(study) | more
+    return study.network(found, settings, said, same_time=same_time, assumptions=_checked(run, same_time))
 
 
-def _same_time(run: Run) -> list[dict[str, Any]]:
+def _same_time(run: Run) -> pd.DataFrame:
     """The pairs of targets whose synchrony passes from both sides, surest first."""
-    study, targets = run.study, run.study.targets
-    log_p, bits, samples, sign = np.stack([own.synchrony[:, targets] for own in run.selections], axis=1)
-    is_tested = np.triu((study.allowed | study.allowed.T)[np.ix_(targets, targets)], 1)
-    p = np.where(is_tested, np.exp(np.maximum(log_p, log_p.T)), np.nan)
-    figures = {"bits": bits, "p": p, "q": q_values(p), "samples": samples, "sign": sign}
+    study, sides = run.study, {own.target: own.synchrony for own in run.selections}
     names = study.recording.names
     rows = [
-        {"source": names[targets[a]], "target": names[targets[b]], "oriented": False}
-        | {key: own[a, b] for key, own in figures.items()}
-        for a, b in np.argwhere(figures["q"] <= run.options.fdr)
+        (names[a], names[b], np.exp(max(sides[a][b, 0], sides[b][a, 0])), *sides[a][b, 1:])
+        for a, b in combinations(sides, 2)
+        if study.allowed[a, b] or study.allowed[b, a]
     ]
-    return sorted(rows, key=lambda row: row["p"])
+    table = pd.DataFrame(rows, columns=["source", "target", "p", "bits", "samples", "sign"])
+    table = table.assign(oriented=False, q=q_values(table.p.to_numpy(float)))
+    return table[table.q <= run.options.fdr].sort_values("p", kind="stable")
 
 
-def _checked(run: Run, same_time: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _checked(run: Run, same_time: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows of `Network.assumptions`."""
-    together = listed([f"{row['source']}–{row['target']}" for row in same_time], 3)
+    together = listed([*same_time.source + "–" + same_time.target], 3)
     events = int(np.median([run.model.sizes[t][0] for t in run.study.targets]))
     typical = f"A typical target has {number_of(events, 'event')}."
     return [
         assumptions.row(
             "Independent shocks",
-            not same_time,
+            same_time.empty,
             "No two nodes' events coincide within a bin.",
             f"Events coincide within a bin ({together}), as a shared input or a fast link makes them do. "
             "Trust the strongest links most, and use shorter bins.",

@@ -1,5 +1,6 @@
 """The steps up to the decision: search each target's spans of lags, look for drives, and test each pair."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -12,37 +13,38 @@ from effconn.estimators.protocol import Effects
 from effconn.inference import constants, lags
 from effconn.inference.safeguards import BASELINES, EVOKED, safeguards_named
 from effconn.inference.settings import RunOptions
-from effconn.inference.spikes.drives import NegativeLags, drives_of, negative_lags
-from effconn.inference.spikes.pairs import PairTests
+from effconn.inference.spikes.drives import drives_of, negative_lags
+from effconn.inference.spikes.pairs import tested
 from effconn.inference.spikes.synchrony import synchrony
 from effconn.inference.table import Test
+from effconn.papers.findings import Finding
 from effconn.papers.study import Study
 from effconn.running import for_each_target
-from effconn.search import Search, Step
+from effconn.search import Search
 from effconn.significance import analytic
 
 SYNAPSE = 0.015  # seconds to which the default lags reach: a convention, past most synapses' delay and rise
 FEWEST_LAGS, MOST_LAGS = 30, 150  # for that, which is bins of 0.5 to 0.1 ms
 
 
-class Selection(NamedTuple):
+@dataclass(kw_only=True)
+class Selection(Finding):
+    """Its scores are -log₁₀ p before any rival's say, and its trace has each span's first lag."""
+
     background: list[int]  # the target's own past, and the covariates that inform it
     chosen: list[int]
-    trace: list[Step]  # with each span's first lag for its term
-    backward: NegativeLags
+    backward: tuple[np.ndarray, np.ndarray]  # from `negative_lags`
     synchrony: np.ndarray
 
 
 class Run(NamedTuple):
-    """All the evidence on one recording, with a selection and effects for each of the study's targets."""
+    """All the evidence on one recording, with a selection for each of the study's targets."""
 
     study: Study
     options: RunOptions
     model: EventModel
     selections: list[Selection]
-    effects: list[Effects]
     tests: list[Test]
-    scores: np.ndarray  # [source, target]: -log₁₀ p before any rival's say; NaN for an untested pair
 
 
 def examined(study: Study, options: RunOptions, *, conditioned: bool = True) -> Run:
@@ -57,18 +59,17 @@ def examined(study: Study, options: RunOptions, *, conditioned: bool = True) -> 
 
     # Whoever gives the longest delay has said that any up to it is plausible.
     prior = model.spans[model.offered, 1] ** (0.0 if options.max_lag else -1.0)
-    pairs = PairTests(model, np.log(prior / prior.sum()), used)
-    tests, effects, scores = [], [], np.full(study.allowed.shape, np.nan)
-    for target, selection in zip(study.targets, selections):
-        whole = model.given(target, selection.background + selection.chosen)
-        effects.append(Effects.unknown(model.nodes))
-        for node, drive in zip(study.sources(target).tolist(), drives):
+    tests = []
+    for found in selections:
+        whole = model.given(found.target, found.background + found.chosen)
+        found.effects = Effects.unknown(model.nodes)
+        for node, drive in zip(study.sources(found.target).tolist(), drives):
             if whole.total:
-                test, *effect = pairs.of(whole, node, drive)
+                test, *effect = tested(whole, node, drive, np.log(prior / prior.sum()), used)
                 tests.append(test)
-                effects[-1].put(node, *effect)
-                scores[test.pair] = abs(test.before) / np.log(10)
-    return Run(study, options, model, selections, effects, tests, scores)
+                found.effects.put(node, *effect)
+                found.scores[node] = abs(test.before) / np.log(10)
+    return Run(study, options, model, selections, tests)
 
 
 def _default_reach(study: Study, options: RunOptions) -> int:
@@ -94,5 +95,11 @@ def _select(model: EventModel, study: Study, conditioned: bool, target: int) -> 
     ]
     whole = model.given(target, past + found.selected)
     return Selection(
-        past, found.selected, trace, negative_lags(whole, study.sources(target)), synchrony(whole)
+        target,
+        np.full(model.nodes, np.nan),
+        trace=trace,
+        background=past,
+        chosen=found.selected,
+        backward=negative_lags(whole, study.sources(target)),
+        synchrony=synchrony(whole),
     )
