@@ -1,8 +1,10 @@
 """Probabilistic random Boolean networks."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from effconn._util import checks
 from effconn.simulate.system import check_size, generator_of
@@ -60,7 +62,13 @@ def boolean_network(
         if not truth[source, target] and truth[:, target].sum() < max_inputs:
             truth[source, target], links = True, links - 1
     rules = [_random_rule(inputs, generator) for inputs in truth.sum(axis=0)]
-    return BooleanSystem(truth, _run(truth, rules, length, noise, generator), rules)
+    # A node's inputs are the binary digits of a place in its rule, and the rules lie end to end.
+    digits = csr_array(truth.T * 2 ** (truth.sum(axis=0) - truth.cumsum(axis=0)).T)
+    table, starts = np.concatenate(rules, axis=None), np.cumsum([0, *map(np.size, rules[:-1])])
+    series = np.vstack([generator.integers(2, size=nodes), generator.random((length - 1, nodes)) < noise])
+    for before, now in pairwise(series):  # Each row but the first holds its flips until its turn.
+        now ^= table[starts + digits @ before]
+    return BooleanSystem(truth, series, rules)
 
 
 def every_input_matters(rule: np.ndarray) -> bool:
@@ -77,18 +85,3 @@ def _random_rule(inputs: int, rng: np.random.Generator) -> np.ndarray:
     while not every_input_matters(rule := rng.integers(2, size=(2,) * inputs)):
         pass
     return rule
-
-
-def _run(
-    truth: np.ndarray, rules: list[np.ndarray], length: int, noise: float, rng: np.random.Generator
-) -> np.ndarray:
-    width = max(rule.ndim for rule in rules)
-    # A node's inputs fill the last slots, and the rest point at node 0: its tiled table ignores them.
-    inputs = np.array([np.pad(np.flatnonzero(row), (width - row.sum(), 0)) for row in truth.T])
-    tables = np.array([np.resize(rule, 2**width) for rule in rules])
-    nodes, places = np.arange(len(truth)), 2 ** np.arange(width)[::-1]
-    first = rng.integers(2, size=len(truth))
-    series = np.vstack([first, rng.random((length - 1, len(truth))) < noise])
-    for t in range(1, length):
-        series[t] ^= tables[nodes, series[t - 1, inputs] @ places]
-    return series

@@ -1,10 +1,11 @@
 """Recordings of a known network, with several everyday nuisances at once.
 
-Each nuisance is a function of a (time, node) array. Its sizes are conventions, in standard deviations of the
-shocks or of the clean nodes: plain to see, but not so large that the links drown.
+Their sizes are conventions, in standard deviations of the shocks or of the clean nodes: plain to see, but not
+so large that the links drown.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,29 @@ from effconn.simulate.sensors import autocorrelated, averaged, with_leaks, with_
 from effconn.simulate.system import generator_of
 
 TOUCHED = 0.75  # a convention: the share of the nodes that most nuisances reach
+# The nuisances of each stage, which act in this order.
+IN_SHOCKS = ("heavy tails", "shared volatility", "persistence", "hidden driver")
+IN_SAMPLING = ("subsampling", "averaging")
+IN_TRIALS = ("trial levels", "evoked response", "mains hum")
+IN_RECORDING = (
+    *IN_TRIALS,
+    "season",
+    "trend",
+    "level shifts",
+    "shared events",
+    "white noise",
+    "coloured noise",
+    "smoothing",
+    "zero-phase filter",
+    "average reference",
+    "outliers",
+    "saturation",
+    "rounding",
+    "counts",
+    "gaps",
+)
+#: The names that `mixed_nuisances` takes.
+NUISANCES = (*IN_SHOCKS, "regimes", "saturating links", *IN_SAMPLING, *IN_RECORDING)
 
 
 class Mixture(NamedTuple):
@@ -25,156 +49,6 @@ class Mixture(NamedTuple):
     truth: ndarray
     series: ndarray | list[ndarray]
     nuisances: tuple[str, ...]
-
-
-class _Draw(NamedTuple):
-    """What the nuisances of one recording share. `time`, `trial` and `age` in it are columns, in samples."""
-
-    rng: np.random.Generator
-    nodes: int
-    time: ndarray
-    trial: ndarray
-    age: ndarray
-
-    def each(self, low: float, high: float) -> ndarray:
-        return self.rng.uniform(low, high, self.nodes)
-
-    def some(self, changed: ndarray, x: ndarray) -> ndarray:
-        """`x`, but with the `changed` values in most nodes."""
-        return np.where(self.each(0, 1) < TOUCHED, changed, x)
-
-    def slow(self, x: ndarray) -> ndarray:
-        """One signal of variance 1, as long as `x`, that lasts about 20 samples."""
-        return autocorrelated(self.rng.normal(size=(len(x), 1)), 0.95)
-
-
-def _heavy_tails(x: ndarray, draw: _Draw) -> ndarray:
-    return draw.rng.standard_t(3.5, x.shape)
-
-
-def _volatility(x: ndarray, draw: _Draw) -> ndarray:
-    return x * np.exp(draw.slow(x) / 2)
-
-
-def _persistence(x: ndarray, draw: _Draw) -> ndarray:
-    return draw.some(2 * autocorrelated(x, 0.93), x)
-
-
-def _driver(x: ndarray, draw: _Draw) -> ndarray:
-    signal = draw.slow(x)
-    return x + draw.each(-0.8, 0.8) * draw.some(signal, np.roll(signal, 2))
-
-
-def _subsampling(x: ndarray, draw: _Draw) -> ndarray:
-    return x[::2]
-
-
-def _averaging(x: ndarray, draw: _Draw) -> ndarray:
-    return averaged(x, 2)
-
-
-def _season(x: ndarray, draw: _Draw) -> ndarray:
-    """Its peaks are sharper than its troughs, so it has harmonics."""
-    angle = 2 * np.pi * draw.time / draw.rng.uniform(6, 60) + draw.each(0, 2)
-    return draw.some(x + draw.each(0.5, 1.5) * np.exp(np.sin(angle)), x)
-
-
-def _trend(x: ndarray, draw: _Draw) -> ndarray:
-    return x + draw.each(-6, 6) * (draw.time / len(x) - draw.each(-0.2, 0.5)) ** 2
-
-
-def _shifts(x: ndarray, draw: _Draw) -> ndarray:
-    return x + (draw.time > draw.rng.integers(len(x), size=3)) @ draw.rng.normal(size=(3, draw.nodes))
-
-
-def _levels(x: ndarray, draw: _Draw) -> ndarray:
-    return x + draw.rng.normal(size=x.shape)[draw.trial[:, 0]]
-
-
-def _evoked(x: ndarray, draw: _Draw) -> ndarray:
-    return x + draw.each(-3, 3) * np.exp(-(((draw.age - draw.each(8, 16)) / 4) ** 2))
-
-
-def _hum(x: ndarray, draw: _Draw) -> ndarray:
-    """50 Hz at 250 samples a second."""
-    phase = draw.rng.random(len(x))[draw.trial] + draw.each(0, 0.2)
-    return x + draw.each(0.5, 1.5) * np.sin(2 * np.pi * (draw.age / 5 + phase))
-
-
-def _events(x: ndarray, draw: _Draw) -> ndarray:
-    return x - draw.each(2, 5) * (draw.rng.random((len(x), 1)) < 0.025)
-
-
-def _white(x: ndarray, draw: _Draw) -> ndarray:
-    return draw.some(with_noise(x, 0.6, rng=draw.rng), x)
-
-
-def _coloured(x: ndarray, draw: _Draw) -> ndarray:
-    return draw.some(with_noise(x, 0.6, memory=0.8, rng=draw.rng), x)
-
-
-def _smoothing(x: ndarray, draw: _Draw) -> ndarray:
-    return scipy.ndimage.uniform_filter1d(x, draw.rng.integers(2, 6), axis=0)
-
-
-def _filtering(x: ndarray, draw: _Draw) -> ndarray:
-    return scipy.signal.filtfilt(*scipy.signal.butter(4, draw.rng.uniform(0.3, 0.7)), x, axis=0)
-
-
-def _reference(x: ndarray, draw: _Draw) -> ndarray:
-    mixed = with_leaks(x)
-    return mixed - mixed.mean(axis=1, keepdims=True)
-
-
-def _outliers(x: ndarray, draw: _Draw) -> ndarray:
-    return x + (draw.rng.random(x.shape) < 0.008) * draw.rng.laplace(0, 6, x.shape)
-
-
-def _saturation(x: ndarray, draw: _Draw) -> ndarray:
-    return draw.some(x.clip(*np.quantile(x, [0.03, 0.88], axis=0)), x)
-
-
-def _rounding(x: ndarray, draw: _Draw) -> ndarray:
-    return draw.some(np.round(x * draw.each(1, 2)), x)
-
-
-def _counts(x: ndarray, draw: _Draw) -> ndarray:
-    return draw.some(draw.rng.poisson(draw.each(3, 20) * np.logaddexp(0, x)), x)
-
-
-def _gaps(x: ndarray, draw: _Draw) -> ndarray:
-    """Scattered ones, and an outage of one node."""
-    x[draw.rng.integers(len(x)) :][: len(x) // 12, 0] = np.nan
-    return np.where(draw.rng.random(x.shape) < draw.each(0, 0.04), np.nan, x)
-
-
-# Each stage acts in this order.
-IN_SHOCKS = {
-    "heavy tails": _heavy_tails,
-    "shared volatility": _volatility,
-    "persistence": _persistence,
-    "hidden driver": _driver,
-}
-IN_SAMPLING = {"subsampling": _subsampling, "averaging": _averaging}
-IN_TRIALS = {"trial levels": _levels, "evoked response": _evoked, "mains hum": _hum}
-IN_RECORDING = IN_TRIALS | {
-    "season": _season,
-    "trend": _trend,
-    "level shifts": _shifts,
-    "shared events": _events,
-    "white noise": _white,
-    "coloured noise": _coloured,
-    "smoothing": _smoothing,
-    "zero-phase filter": _filtering,
-    "average reference": _reference,
-    "outliers": _outliers,
-    "saturation": _saturation,
-    "rounding": _rounding,
-    "counts": _counts,
-    "gaps": _gaps,
-}
-#: The names that `mixed_nuisances` takes.
-NUISANCES = (*IN_SHOCKS, "regimes", "saturating links", *IN_SAMPLING, *IN_RECORDING)
 
 
 def mixed_nuisances(
@@ -216,23 +90,22 @@ def mixed_nuisances(
         nuisances = generator.choice(NUISANCES, generator.integers(2, 4), replace=False)
     for name in (chosen := set(nuisances)):
         checks.one_of("Each item in the list of nuisances", name, NUISANCES)
-    span = -(-length // min(int(generator.integers(4, 13)), length // 25))  # of a trial
-    time = np.arange(length)[:, None]
-    draw = _Draw(generator, nodes, time, *divmod(time, span))
+    span = -(-length // min(generator.integers(4, 13), length // 25))  # of a trial
 
-    def through(stage: dict, x: ndarray) -> ndarray:
-        for name, nuisance in stage.items():
-            x = nuisance(x, draw) if name in chosen else x
+    def through(stage: Iterable[str], x: ndarray) -> ndarray:
+        for name in stage:
+            if name in chosen:
+                x = _with(name, x, span, generator)
         return x
 
-    steps = 2 ** len(chosen & IN_SAMPLING.keys())  # of the dynamics, in one sample
+    steps = 2 ** len(chosen.intersection(IN_SAMPLING))  # of the dynamics, in one sample
     terms = _random_terms(nodes, 1.2 * linked, 3 * steps, 0.5, 0.49, generator)
-    terms.weight[:nodes] *= draw.each(0.4, 1)
+    terms.weight[:nodes] *= generator.uniform(0.4, 1, nodes)
     terms.weight[nodes:] *= generator.choice([-1, 1], len(terms.weight) - nodes)
     shocks = through(IN_SHOCKS, _noise(length * steps, nodes, generator))
     # In the second regime, a node heeds its inputs and its own past less, and is noisier.
     is_second = np.cumsum(generator.random((len(shocks), 1)) < 6 / len(shocks), axis=0) % 2
-    gains = iter(draw.each(0.4, 0.9) ** (is_second * ("regimes" in chosen)))
+    gains = iter(generator.uniform(0.4, 0.9, nodes) ** (is_second * ("regimes" in chosen)))
 
     def rule(drive: ndarray, shock: ndarray) -> ndarray:
         gain = next(gains)
@@ -241,5 +114,73 @@ def mixed_nuisances(
     truth, x, _ = _run(terms, shocks, rule)
     x = through(IN_SAMPLING, x)
     x = through(IN_RECORDING, (x - x.mean(axis=0)) / x.std(axis=0))
-    series = np.split(x, range(span, length, span)) if chosen & IN_TRIALS.keys() else x
+    series = np.split(x, range(span, length, span)) if chosen.intersection(IN_TRIALS) else x
     return Mixture(truth, series, tuple(name for name in NUISANCES if name in chosen))
+
+
+def _with(nuisance: str, x: ndarray, span: int, rng: np.random.Generator) -> ndarray:
+    """A (time, node) array, in trials of `span` samples, with one nuisance more. `x` itself may change."""
+    length, nodes = x.shape
+    time = np.arange(length)[:, None]
+    trial, age = divmod(time, span)
+    each = partial(rng.uniform, size=nodes)
+
+    def in_most(changed: ndarray, usual: ndarray = x) -> ndarray:
+        return np.where(each() < TOUCHED, changed, usual)
+
+    def slow() -> ndarray:
+        """One signal of variance 1 that lasts about 20 samples."""
+        return autocorrelated(rng.normal(size=time.shape), 0.95)
+
+    match nuisance:
+        case "heavy tails":
+            return rng.standard_t(3.5, x.shape)
+        case "shared volatility":
+            return x * np.exp(slow() / 2)
+        case "persistence":
+            return in_most(2 * autocorrelated(x, 0.93))
+        case "hidden driver":
+            signal = slow()
+            return x + each(-0.8, 0.8) * in_most(signal, np.roll(signal, 2))
+        case "subsampling":
+            return x[::2]
+        case "averaging":
+            return averaged(x, 2)
+        case "trial levels":
+            return x + rng.normal(size=x.shape)[trial.ravel()]
+        case "evoked response":
+            return x + each(-3, 3) * np.exp(-(((age - each(8, 16)) / 4) ** 2))
+        case "mains hum":  # 50 Hz at 250 samples a second
+            phase = rng.random(length)[trial] + each(0, 0.2)
+            return x + each(0.5, 1.5) * np.sin(2 * np.pi * (age / 5 + phase))
+        case "season":  # Its peaks are sharper than its troughs, so it has harmonics.
+            angle = 2 * np.pi * time / rng.uniform(6, 60) + each(0, 2)
+            return in_most(x + each(0.5, 1.5) * np.exp(np.sin(angle)))
+        case "trend":
+            return x + each(-6, 6) * (time / length - each(-0.2, 0.5)) ** 2
+        case "level shifts":
+            return x + (time > rng.integers(length, size=3)) @ rng.normal(size=(3, nodes))
+        case "shared events":
+            return x - each(2, 5) * (rng.random(time.shape) < 0.025)
+        case "white noise":
+            return in_most(with_noise(x, 0.6, rng=rng))
+        case "coloured noise":
+            return in_most(with_noise(x, 0.6, memory=0.8, rng=rng))
+        case "smoothing":
+            return scipy.ndimage.uniform_filter1d(x, rng.integers(2, 6), axis=0)
+        case "zero-phase filter":
+            return scipy.signal.filtfilt(*scipy.signal.butter(4, rng.uniform(0.3, 0.7)), x, axis=0)
+        case "average reference":
+            mixed = with_leaks(x)
+            return mixed - mixed.mean(axis=1, keepdims=True)
+        case "outliers":
+            return x + (rng.random(x.shape) < 0.008) * rng.laplace(0, 6, x.shape)
+        case "saturation":
+            return in_most(x.clip(*np.quantile(x, [0.03, 0.88], axis=0)))
+        case "rounding":
+            return in_most(np.round(x * each(1, 2)))
+        case "counts":
+            return in_most(rng.poisson(each(3, 20) * np.logaddexp(0, x)))
+        case _:  # gaps: an outage of one node, and scattered ones
+            x[rng.integers(length) :][: length // 12, 0] = np.nan
+            return np.where(rng.random(x.shape) < each(0, 0.04), np.nan, x)

@@ -1,5 +1,7 @@
 """What imperfect sensors do to a (time, node) series. Each returns a new array."""
 
+from itertools import accumulate
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -74,10 +76,9 @@ def averaged(series: ArrayLike, width: int = 3) -> np.ndarray:
 
 def autocorrelated(shocks: np.ndarray, memory: float) -> np.ndarray:
     """x(t) = memory · x(t-1) + √(1 - memory²) · shock(t), which keeps the variance of the shocks."""
-    series = shocks.copy()
-    for t in range(1, len(series) if memory else 0):
-        series[t] = memory * series[t - 1] + (1 - memory**2) ** 0.5 * shocks[t]
-    return series
+    if not memory:
+        return shocks
+    return np.array([*accumulate(shocks, lambda last, shock: memory * last + (1 - memory**2) ** 0.5 * shock)])
 
 
 def _table(series: ArrayLike) -> np.ndarray:
