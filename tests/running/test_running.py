@@ -71,7 +71,7 @@ def test_joblib_still_picks_the_backend_if_it_cannot_be_asked(monkeypatch):
 
 def test_ctrl_c_waits_for_no_thread_and_a_target_that_one_still_finishes_is_kept(monkeypatch):
     saved = {}
-    monkeypatch.setattr(cache, "Cache", lambda *_: SimpleNamespace(load=lambda _: {}, save=saved.__setitem__))
+    monkeypatch.setattr(cache, "Cache", lambda *_: SimpleNamespace(load=dict, save=saved.__setitem__))
     together, release, started = threading.Barrier(2, timeout=30), threading.Event(), []
 
     def job(_):

@@ -58,10 +58,10 @@ def for_each_target(
         from effconn.running.cache import Cache
 
         store = Cache(cache, job)
-        results = store.load(list(targets))
+        results = store.load()
     pending = [target for target in targets if target not in results]
     backend, n_jobs = _configured(n_jobs)
-    with progress_bar(label, total=len(targets), initial=len(results)) as bar:
+    with progress_bar(label, total=len(targets), initial=len(targets) - len(pending)) as bar:
 
         def keep(target: int, result: Result) -> None:
             results[target] = result

@@ -2,40 +2,36 @@
 
 import pickle
 import sys
-from hashlib import sha256
 from io import BytesIO
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import joblib
 import numpy as np
 from numba.extending import is_jitted
 
 
-def fingerprint(thing: object) -> int:
-    """The SHA-256 of a pickle that is only ever hashed, never loaded."""
+def fingerprint(thing: object) -> str:
+    """128 bits, in hexadecimal, from a pickle that is only ever hashed, never loaded."""
     stream = BytesIO()
     _Pickler(stream).dump(thing)
-    return _digest(stream.getvalue())
+    return joblib.hash(stream.getvalue())
 
 
 class _Pickler(pickle.Pickler):
     def persistent_id(self, thing: Any) -> Any:
         """Stand-ins for values whose pickle depends on a set's order, or on which copies are one object."""
-        kind = type(thing)
-        if kind in (str, bytes) or isinstance(thing, np.dtype):
-            return _digest(ascii(thing).encode())
-        if kind in (set, frozenset):
+        if type(thing) in (set, frozenset):
             return sorted(thing, key=repr)
-        if kind is np.ndarray and not thing.dtype.hasobject:
-            return thing.dtype, *thing.shape, _digest(thing.tobytes())
+        if type(thing) in (str, bytes, np.ndarray) or isinstance(thing, np.dtype):
+            return joblib.hash(thing)
         return None
 
     def reducer_override(self, thing: Any) -> Any:
         """Pickle knows code only by name. Read the user's own, so that an edited estimator starts afresh."""
         state: Any
         if isinstance(thing, ModuleType):
-            own = _is_users(thing.__name__)
-            state = thing.__name__, getattr(thing, "__version__", None), own and _members(thing)
+            state = _release(thing.__name__) or _members(thing)
         elif isinstance(thing, CodeType):
             state = thing.co_code, thing.co_consts, thing.co_names
         elif isinstance(thing, property | staticmethod | classmethod):
@@ -44,9 +40,8 @@ class _Pickler(pickle.Pickler):
             state = (thing.py_func,)
         elif not isinstance(thing, type | FunctionType):
             return NotImplemented
-        elif not _is_users(thing.__module__) and "<" not in thing.__qualname__:
-            package = sys.modules.get(thing.__module__.partition(".")[0])
-            state = thing.__module__, thing.__qualname__, str(getattr(package, "__version__", ""))
+        elif (release := _release(thing.__module__)) and "<" not in thing.__qualname__:
+            state = release, thing.__qualname__
         elif isinstance(thing, type):
             state = thing.__qualname__, thing.__bases__, _members(thing)
         else:
@@ -56,14 +51,12 @@ class _Pickler(pickle.Pickler):
         return NotImplemented if thing is dict else (dict, (), state)
 
 
-def _digest(content: bytes) -> int:
-    return int.from_bytes(sha256(content).digest())
-
-
-def _is_users(module: str) -> bool:
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    installed = "site-packages" in file or "dist-packages" in file
-    return not installed and module.partition(".")[0] not in {"effconn", *sys.stdlib_module_names}
+def _release(module: str) -> str | None:
+    """The name and version of an installed module, or None for one of the user's own."""
+    package, file = module.partition(".")[0], str(getattr(sys.modules.get(module), "__file__", None))
+    if "site-packages" in file or "dist-packages" in file or package in {"effconn", *sys.stdlib_module_names}:
+        return f"{module} {getattr(sys.modules.get(package), '__version__', None)}"
+    return None
 
 
 def _members(owner: Any) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
 from typing import Any, TextIO
 
 from tqdm import tqdm
@@ -12,27 +11,20 @@ BAR_DELAY = 2  # seconds of work before a bar shows; a convention, so that quick
 REDRAW_INTERVAL = 0.5  # seconds; under one, since the bar's timer shows whole seconds
 
 
-@contextmanager
-def progress_bar(label: str, **counts: Any) -> Iterator[tqdm]:
-    """A bar whose timer runs between updates, however long one target takes."""
+def progress_bar(label: str, **counts: Any) -> tqdm:
+    """A bar, for a `with` statement, whose timer runs between updates however long one target takes."""
     screen = _screen()
     where: dict[str, Any] = {"file": screen} if screen else {"disable": True}  # TQDM_DISABLE=1 hides it too
-    with tqdm(desc=label, delay=BAR_DELAY, leave=False, miniters=0, **counts, **where) as bar:
-        done = threading.Event()
+    bar = tqdm(desc=label, delay=BAR_DELAY, leave=False, miniters=0, **counts, **where)
 
-        def redraw() -> None:
-            while not done.wait(REDRAW_INTERVAL):
-                bar.update(0)
+    def redraw() -> None:
+        while not bar.disable:  # as it is once it has closed
+            time.sleep(REDRAW_INTERVAL)
+            bar.update(0)
 
-        timer = threading.Thread(target=redraw, daemon=True)
-        if not bar.disable:
-            timer.start()
-        try:
-            yield bar
-        finally:
-            done.set()
-            if timer.is_alive():
-                timer.join()
+    if screen:
+        threading.Thread(target=redraw, daemon=True).start()
+    return bar
 
 
 def _screen() -> TextIO | None:
