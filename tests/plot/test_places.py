@@ -49,6 +49,14 @@ def test_a_map_keeps_its_axes_and_its_extent():
     assert ax.axison and ax.get_xlim()[0] <= -30 and ax.get_ylim()[1] >= 70
 
 
+def test_the_legend_is_clear_of_the_label_of_a_map():
+    ax = plt.subplots(layout="constrained")[1]
+    ax.plot([-30, 40], [30, 70])
+    label = ax.set_xlabel("longitude")
+    centres(network(CITIES, [("Paris", "Rome")]).plot(positions=CITIES, ax=ax))
+    assert ax.get_legend().get_window_extent().y1 < label.get_window_extent().y0
+
+
 def test_a_link_bends_round_a_node_in_its_way():
     ax = network("abc", [("a", "c")]).plot(positions={"a": (0, 0), "b": (1, 0), "c": (2, 0)})
     assert np.hypot(*(ax.lines[0].get_xydata() - (1, 0)).T).min() > ax.patches[1].radius

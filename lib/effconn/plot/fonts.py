@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import lru_cache
 
 from matplotlib import font_manager, rcParams
-from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
 UNREADABLE = (OSError, RuntimeError, ValueError)
@@ -20,35 +19,29 @@ def literal(texts: Sequence[Text]) -> None:
 
 def font_for(names: Sequence[str]) -> list[str]:
     """The usual font families, then installed ones for the characters of `names` that those lack."""
-    families = list(rcParams["font.family"])
-    missing = frozenset("".join(names)) - {"\n"}
-    for family in families:
-        missing -= _held(_file(family), missing)
-    if not missing:
-        return families
-    manager = font_manager.fontManager
-    # Matplotlib's list of fonts may be older than a font.
-    for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
-        with suppress(*UNREADABLE):
-            manager.addfont(path)
-    # Last Resort has every character, as a box. The fullest font comes first, so that few are mixed.
-    fonts = [font for font in manager.ttflist if not font.name.replace(" ", "").startswith("LastResort")]
-    ranked = sorted((-len(_held(font.fname, missing)), font.name) for font in fonts)
-    for family in dict.fromkeys(name for held, name in ranked if held):
-        if missing and (held := _held(_file(family), missing)):
-            families.append(family)
-            missing -= held
+    families, manager = list(rcParams["font.family"]), font_manager.fontManager
+    missing = _lacked(_file(families), frozenset("".join(names)) - {"\n"})
+    if missing:
+        # Matplotlib's list of fonts may be older than a font.
+        for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+            with suppress(*UNREADABLE):
+                manager.addfont(path)
+        # The fullest font comes first, so that few are mixed. Last Resort has every character, as a box.
+        for font in sorted(manager.ttflist, key=lambda font: (len(_lacked(font.fname, missing)), font.name)):
+            if "Resort" not in font.name and _lacked(font.fname, missing) < missing:
+                families.append(font.name)
+                missing = _lacked(_file([font.name]), missing)
     return families
 
 
-def _file(family: str) -> str:
-    """The file that matplotlib would draw this family from."""
-    return font_manager.findfont(font_manager.FontProperties(family=[family]))
+def _file(families: list[str]) -> str:
+    """The one that matplotlib would draw from, of all the weights and slants."""
+    return font_manager.findfont(font_manager.FontProperties(family=families))
 
 
 @lru_cache(maxsize=10_000)
-def _held(path: str, wanted: frozenset[str]) -> frozenset[str]:
+def _lacked(path: str, letters: frozenset[str]) -> frozenset[str]:
     with suppress(*UNREADABLE):
-        font = FT2Font(path)
-        return frozenset(letter for letter in wanted if font.get_char_index(ord(letter)))
-    return frozenset()
+        font = font_manager.get_font(path)
+        return frozenset(letter for letter in letters if not font.get_char_index(ord(letter)))
+    return letters

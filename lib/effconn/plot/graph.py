@@ -22,31 +22,33 @@ AROUND = 30, 80  # points of a new figure's width and height, for its edges and 
 def draw_graph(ax: Axes | None, layout: Layout, untested: Collection[str]) -> Axes:
     """All but the type and the widths of lines is in the units of the nodes, and so scales with the axes."""
     unit = layout.unit
-    centres, halves = np.reshape(layout.taken or [(0, 0)], (-1, 2)).T
-    extent = xy(np.r_[centres - halves, centres + halves, layout.curves.ravel(), layout.backdrop * unit])
-    ax = axes_or_new(ax, *(np.maximum(np.ptp(extent, axis=1), (280, 70)) + AROUND) / 72)
+    extent = xy(np.concatenate([layout.taken or [0], layout.backdrop * unit, *layout.curves.values()]))
+    ax = axes_or_new(ax, *(np.maximum(np.ptp(extent, axis=0), (280, 70)) + AROUND) / 72)
     if not ax.has_data():  # A map that is there already keeps its axes.
         ax.set_axis_off()
-    ax.update_datalim(extent.T / unit)
+    ax.update_datalim(extent / unit)
     ax.set(xmargin=0.02, ymargin=0.02, aspect="equal", adjustable="datalim")
     if len(layout.backdrop):
-        ax.plot(*xy(layout.backdrop), color="0.75", linewidth=1, zorder=0)
+        ax.plot(*xy(layout.backdrop).T, color="0.75", linewidth=1, zorder=0)
 
-    earlier = len(ax.texts)
+    texts = []
+
+    def write(spot: complex, text: str, **look: Any) -> None:
+        texts.append(ax.text(spot.real / unit, spot.imag / unit, text, **CENTRED, **look))
+
     for name, spot in layout.spots.items():
         look = UNTESTED if name in untested else {"facecolor": "0.94", "edgecolor": "0.35"}
-        ax.add_patch(Circle(xy(spot / unit), layout.radius / unit, zorder=3, clip_on=False, **look))
-        (x, y), ink = xy(layout.names[name] / unit), "0.55" if name in untested else None
+        ax.add_patch(Circle(xy(spot / unit)[0], layout.radius / unit, zorder=3, clip_on=False, **look))
         angle = (np.angle(spot * 1j, deg=True) % 180 - 90) * layout.turned  # never upside down
-        ax.text(x, y, layout.labels[name], size=layout.size, color=ink, rotation=angle, **CENTRED)
+        ink = "0.55" if name in untested else None
+        write(layout.names[name], "\n".join(layout.labels[name]), size=layout.size, color=ink, rotation=angle)
     for spot, lags in layout.lags.items():
-        x, y = xy(spot / unit)
-        ax.text(x, y, lags, size=LAG_SIZE, bbox=BEHIND_LAGS, **CENTRED)
-    for curve, mark in zip(layout.curves / unit, layout.marks):
-        ax.plot(*xy(curve[:-1]), solid_capstyle="butt", **mark.line())
-        base, tip = curve[-2:]
+        write(spot, lags, size=LAG_SIZE, bbox=BEHIND_LAGS)
+    for mark in layout.marks:
+        *line, tip = layout.curves[mark] / unit
+        ax.plot(*xy(line).T, solid_capstyle="butt", **mark.line())
         if mark.oriented:
-            ax.fill(*xy(base + (tip - base) * HEAD), color=KINDS[mark.kind], linewidth=0, zorder=2.5)
-    literal(texts := ax.texts[earlier:])
+            ax.fill(*xy(line[-1] + (tip - line[-1]) * HEAD).T, color=KINDS[mark.kind], lw=0, zorder=2.5)
+    literal(texts)
     ax.add_artist(Shrink(texts, unit))
     return ax

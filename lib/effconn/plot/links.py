@@ -57,8 +57,8 @@ def network(
     simultaneous, net_effects = (
         [] if table is None else [*table.itertuples()] for table in (same_time, effects)
     )
-    all_bits = [*links.bits, *(link.bits for link in simultaneous)]
-    top = max((bits for bits in all_bits if 0 < bits < np.inf), default=np.nan)
+    every_link = [*links.itertuples(), *simultaneous]
+    top = max((link.bits for link in every_link if 0 < link.bits < np.inf), default=np.nan)
     true = None if truth is None else {(a, b) for a, b in _pairs(truth, names) if self_links or a != b}
     marks = marks_of(links, simultaneous, net_effects, true, top)
     untested = set(left_out) & set(names)
@@ -110,7 +110,7 @@ def network(
     if untested & shown:
         keys["not tested"] = Patch(**UNTESTED if is_graph else HATCHED)
     if keys or remarks:
-        drop = 2.5 if is_graph and ax.axison else 0.5  # A map has its ticks there.
+        drop = 4 if is_graph and ax.axison else 0.5  # A map has its ticks and its label there.
         legend(
             ax,
             keys.values(),

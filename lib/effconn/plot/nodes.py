@@ -13,11 +13,7 @@ from effconn.plot.style import BLUE, ORANGE, as_days, axes_or_new, is_date, lege
 MOST_LINES = 40  # nodes to draw as lines; a convention, which leaves each a fifth of an inch
 MOST_LEVELS = 8  # distinct values of a node that is drawn as steps; a convention
 MOST_BORDERS = 50  # between trials, at which their lines would hide the data; a convention
-PARTS = {
-    "storage": ("storage", ORANGE),
-    "transfer": ("transfer", BLUE),
-    "left": ("what is left", "0.8"),
-}
+PARTS = {"storage": ORANGE, "transfer": BLUE, "left": "0.8"}
 
 
 def series(data: Data, *, ax: Axes | None = None) -> Axes:
@@ -31,22 +27,28 @@ def series(data: Data, *, ax: Axes | None = None) -> Axes:
     """
     recording = Recording.of(data)
     table = pd.DataFrame(recording.values)
-    spread = table.max() - table.min()
-    scaled = ((table - table.min()) / spread.where(spread > 0, 1)).to_numpy()
+    scaled = (table - table.min()) / (table.max() - table.min()).replace(0, 1)
     count, starts = len(recording.names), np.cumsum(recording.lengths)[:-1]
     ax = axes_or_new(ax, 8, _height(count))
     times, xlabel = _time_axis(recording, ax)
     half = (times[-1] - times[0]) / max(len(times) - 1, 1) / 2 or 0.5
     ends = times[0] - half, times[-1] + half
     if count <= MOST_LINES:
-        # NaN lifts the pen between trials.
+        # NaN lifts the pen between trials. A sample with no neighbour would not show, so it is a dot.
         time = np.insert(times, starts, np.nan)
-        for row, values in enumerate(np.insert(scaled, starts, np.nan, axis=0).T):
-            known = np.pad(~np.isnan(values), 1)
-            alone = known[1:-1] & ~known[:-2] & ~known[2:]
-            (line,) = ax.plot(time, row + 0.4 - 0.8 * values, color=(BLUE, "#444444")[row % 2], lw=0.8)
-            line.set(marker=".", markersize=2, markevery=alone)
-            line.set_drawstyle("steps-mid" if table[row].nunique() <= MOST_LEVELS else "default")
+        lifted = pd.DataFrame(np.insert(scaled.to_numpy(), starts, np.nan, axis=0))
+        for row in lifted:
+            values = lifted[row]
+            ax.plot(
+                time,
+                row + 0.4 - 0.8 * values,
+                ".-",
+                color=(BLUE, "#444444")[row % 2],
+                linewidth=0.8,
+                markersize=2,
+                markevery=np.array(values.shift(1).isna() & values.shift(-1).isna()),
+                drawstyle="steps-mid" if values.nunique() <= MOST_LEVELS else "default",
+            )
         ax.set_xlim(ends)
     else:
         image = ax.imshow(scaled.T, aspect="auto", interpolation="nearest", cmap="cividis", vmin=0, vmax=1)
@@ -81,16 +83,14 @@ def decomposition(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     if not parts:
         raise ValueError(f"The table needs a column for at least one of {', '.join(PARTS)}.")
     ax = axes_or_new(ax, 7, _height(len(table)) + 0.4)
-    rows = np.arange(len(table))
-    right = np.zeros(len(table))
-    left = np.zeros(len(table))
-    for part in parts:
-        bits = np.nan_to_num(table[part].to_numpy(float), posinf=0, neginf=0)
-        label, color = PARTS[part]
-        ax.barh(rows, bits, left=np.where(bits < 0, left, right), height=0.7, color=color, label=label)
-        right, left = right + bits.clip(min=0), left + bits.clip(max=0)
-    for row in rows[np.isinf(table[parts]).any(axis=1)]:
-        ax.text(right[row], row, " ∞", va="center")
+    rows, is_infinite = np.arange(len(table)), np.isinf(table[parts])
+    bits = table[parts].mask(is_infinite).rename(columns={"left": "what is left"})
+    if len(table):
+        bits.plot.barh(
+            backend="matplotlib", ax=ax, stacked=True, width=0.7, color=[PARTS[part] for part in parts]
+        )
+    for row in rows[is_infinite.any(axis=1)]:
+        ax.text(bits.iloc[row].clip(0).sum(), row, " ∞", va="center")
     if "entropy" in table:
         size = np.clip(size_in_points(ax)[1] / max(len(table), 1) / 2, 2, 6)
         ax.plot(table["entropy"], rows, "D", color="#222222", markersize=size, label="entropy (their sum)")

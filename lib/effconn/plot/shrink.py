@@ -22,13 +22,10 @@ class Shrink(Artist):
         super().__init__()
         self.sizes = {text: float(text.get_fontsize()) for text in texts}
         self.unit = unit
-        self.scale = 1
 
     def draw(self, renderer: Any) -> None:
         self.axes.autoscale_view()  # To keep an aspect, each pass of the figure's layout zooms further out.
         Axes.apply_aspect(self.axes)  # A figure that is being cropped switches off its axes' own method.
         scale = min(1, *size_in_points(self.axes) / abs(self.axes.viewLim.size) / self.unit)
-        if scale != self.scale:
-            self.scale = scale
-            for text, size in self.sizes.items():
-                text.set_fontsize(size * scale)
+        for text, size in self.sizes.items():
+            text.set_fontsize(size * scale)

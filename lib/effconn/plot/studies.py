@@ -46,20 +46,19 @@ def comparison(
         effects = shown[f"term_{side}"] / unit
         errors = shown[f"term_error_{side}"] / unit
         ax.errorbar(effects, rows + shift, xerr=2 * errors, fmt=marker, ms=4.5, lw=1.2, color=color)
-    differs = (shown.q <= fdr).to_numpy()
-    for row in rows[differs]:
-        ax.axhspan(row - 0.5, row + 0.5, color="0.93", linewidth=0, zorder=0)
     ax.axvline(0, color="0.5", linewidth=0.8, zorder=1)
     name_rows(ax, _arrows(list(zip(shown.source, shown.target))))
+    title = "No pair differs beyond chance."
     for row, pair in enumerate(shown.itertuples()):
         text = "not tested" if np.isnan(pair.q) else f"q = {pair.q:.2g}\n{pair.term}"
-        ink = "0.1" if differs[row] else "0.45"
-        literal(
-            [ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", size=8, color=ink)]
-        )
+        note = ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", size=8, color="0.45")
+        literal([note])
+        if pair.q <= fdr:
+            ax.axhspan(row - 0.5, row + 0.5, color="0.93", linewidth=0, zorder=0)
+            note.set_color("0.1")
+            title = f"Shaded pairs differ, at q ≤ {fdr:g}."
     ax.set_xlabel(f"{effect if settings['measure'] == 'coefficients' else 'bits'}, ± 2 standard errors")
     hidden = f" The first {len(shown)} of {len(table):,} are shown." * (len(shown) < len(table))
-    title = f"Shaded pairs differ, at q ≤ {fdr:g}." if differs.any() else "No pair differs beyond chance."
     legend(ax, ax.containers, labels, title + hidden)
     return ax
 
@@ -68,32 +67,43 @@ def time_course(
     table: pd.DataFrame, settings: dict[str, Any], standardised: bool | None, ax: Axes | None
 ) -> Axes:
     """The pairs that pass in some window: their effects as lines, or their bits as rows if they are many."""
-    fdr, band, step = settings["fdr"], settings["band"], _step(settings)
+    fdr, band = settings["fdr"], settings["band"]
     table = table[table.groupby("pair").q.transform("min") <= fdr]
     ax = _axes_for(table.pair.nunique(), ax)
-    middle, xlabel = _middles(table, settings, ax)
-    ax.set_xlabel(xlabel)
-    unit, effect = _scale(table, standardised)
-    table = table.assign(
-        passes=table.q <= fdr, x=middle, effect=table.effect / unit, error=table.error / unit
-    )
+    middles, xlabel = _middles(table, settings, ax)
+    unit, label = _scale(table, standardised)
+    table = table.assign(y=table.effect / unit, reach=T_95 * table.error / unit).set_axis(middles)
+    label, title = label.replace(" (", "\n("), f"Dots pass at q ≤ {fdr:g}."
+    if band:
+        label = f"bits from {band[0]:g} to {band[1]:g} {_step(settings).rate[1]}"
+    is_many = table.pair.nunique() > len(PALETTE)
+    if (is_many and not band) or not table.groupby("pair").y.count().all():
+        table, label = table.assign(y=table.bits, reach=0), "bits"
+    else:
+        title += " Bands are 95%."
     pairs = dict(list(table.groupby(["source", "target"], sort=False)))
-    in_band = band and f"bits from {band[0]:g} to {band[1]:g} {step.rate[1]}"
-    if len(pairs) > len(PALETTE):
-        column = "effect" if band else "bits"
-        bits = {pair: own[column].clip(0).where(own.passes).set_axis(own.x) for pair, own in pairs.items()}
-        return _rows(ax, pd.DataFrame(bits), f"{in_band or 'bits'},\nwhere the link passes")
-    lines = []
-    column = "effect" if all(own.effect.count() for own in pairs.values()) else "bits"
-    for own, color in zip(pairs.values(), PALETTE):
-        y, reach = own[column], T_95 * own.error * (column == "effect")
-        lines.append(line_in_band(ax, own.x, y, y - reach, y + reach, color=color, linewidth=1.4))
-        size = np.clip(size_in_points(ax)[0] / len(own), 1.5, 4.5)
-        ax.plot(own.x[own.passes], y[own.passes], "o", color=color, markersize=size)
+    ax.set_xlabel(xlabel)
+    if is_many:
+        bits = {pair: own.y.clip(0).where(own.q <= fdr) for pair, own in pairs.items()}
+        return _rows(ax, pd.DataFrame(bits), f"{label},\nwhere the link passes")
+    size = np.clip(size_in_points(ax)[0] / settings["windows"], 1.5, 4.5)
+    lines = [
+        line_in_band(
+            ax,
+            own.index,
+            own.y,
+            own.y - own.reach,
+            own.y + own.reach,
+            color=color,
+            linewidth=1.4,
+            marker="o",
+            markersize=size,
+            markevery=list(own.q <= fdr),
+        )
+        for own, color in zip(pairs.values(), PALETTE)
+    ]
     ax.axhline(0, color="0.5", linewidth=0.8, zorder=1)
-    effect = in_band or effect.replace(" (", "\n(")
-    ax.set_ylabel(effect if column == "effect" else "bits")
-    title = f"Dots pass at q ≤ {fdr:g}." + " Bands are 95%." * (column == "effect")
+    ax.set_ylabel(label)
     legend(ax, lines, _arrows(pairs), title if pairs else "No link passes in any window.")
     return ax
 

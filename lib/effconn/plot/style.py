@@ -46,14 +46,24 @@ COLORS = MappingProxyType(
 def use_style() -> None:
     """Set matplotlib's defaults to those of the notebooks. Nothing else in the library changes them."""
     cycle = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE, COLORS["limit"]]
-    plt.rc("figure", figsize=(7, 3.8), dpi=90)
-    plt.rc("figure.constrained_layout", use=True)
-    plt.rc("font", size=10)
-    plt.rc("axes", prop_cycle=plt.cycler(color=cycle), titlesize=11, axisbelow=True)
-    plt.rc("axes.spines", top=False, right=False)
-    plt.rc("grid", color="0.9")
-    plt.rc("legend", frameon=False, fontsize=9)
-    plt.rc("lines", linewidth=1.8, markersize=4.5)
+    plt.rcParams.update(
+        {
+            "figure.figsize": (7, 3.8),
+            "figure.dpi": 90,
+            "figure.constrained_layout.use": True,
+            "font.size": 10,
+            "axes.prop_cycle": plt.cycler(color=cycle),
+            "axes.titlesize": 11,
+            "axes.axisbelow": True,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "grid.color": "0.9",
+            "legend.frameon": False,
+            "legend.fontsize": 9,
+            "lines.linewidth": 1.8,
+            "lines.markersize": 4.5,
+        }
+    )
 
 
 def band(ax: Axes, x: Any, runs: Any, **style: Any) -> Line2D:
@@ -64,11 +74,10 @@ def band(ax: Axes, x: Any, runs: Any, **style: Any) -> Line2D:
         >>> ec.plot.band(plt.subplots()[1], [10, 20], [[1, 4], [3, np.nan]]).get_ydata().tolist()
         [2.0, 4.0]
     """
-    runs = np.ma.masked_invalid(np.asarray(runs, float))
-    if runs.ndim != 2 or runs.shape[1] != len(x):
-        raise ValueError(f"runs must have a row for each run and {len(x)} columns, not shape {runs.shape}.")
-    mean = runs.mean(axis=0).filled(np.nan)
-    error = (runs.std(axis=0, ddof=1) / np.ma.sqrt(runs.count(axis=0))).filled(0)
+    if np.shape(runs)[1:] != (len(x),):
+        raise ValueError(f"runs must have a row for each run and {len(x)} columns, not {np.shape(runs)}.")
+    table = pd.DataFrame(np.ma.masked_invalid(np.array(runs, float)))
+    mean, error = table.mean(), table.sem().fillna(0)
     return line_in_band(ax, x, mean, mean - error, mean + error, **style)
 
 
@@ -82,12 +91,8 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
     """`ax`, or else the axes of a new figure of this size in inches."""
     if ax is None:
         ax = plt.subplots(figsize=(width, height), layout="constrained")[1]
-        vars(ax)["_ipython_display_"] = _show_nothing
+        vars(ax)["_ipython_display_"] = lambda: None  # A notebook would print "<Axes>" above the figure.
     return ax
-
-
-def _show_nothing() -> None:
-    """A notebook shows the figure by itself, and would print "<Axes>" above it."""
 
 
 def is_date(times: pd.Series) -> bool:
@@ -99,7 +104,7 @@ def as_days(dates: pd.Series, ax: Axes) -> np.ndarray:
     dates = dates.dt.to_timestamp() if isinstance(dates.dtype, pd.PeriodDtype) else dates
     ax.xaxis_date(dates.dt.tz)
     ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator(), dates.dt.tz))
-    return date2num((dates.dt.tz_convert(None) if dates.dt.tz else dates).to_numpy())
+    return date2num(dates.to_numpy("datetime64[us]"))
 
 
 def size_in_points(ax: Axes) -> np.ndarray:
