@@ -141,7 +141,7 @@ def _pairs(truth: Any, found: Any, member: str, self_links: bool | None) -> tupl
     """The two matrices' entries for the pairs that count. Labelled matrices are matched by name."""
     if isinstance(found, Network):
         if self_links is None:
-            self_links = bool(np.any(~np.isnan(np.diag(found.scores))))
+            self_links = not np.isnan(np.diag(found.scores)).all()
         found = getattr(found, member)
     if isinstance(truth, pd.DataFrame) and isinstance(found, pd.DataFrame):
         names = as_names(found.index)

@@ -1,8 +1,8 @@
 """Lists, counts and figures in messages, and text that any terminal can show."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
 
 #: Windows gives a pipe or a file an encoding that lacks some of these.
 IN_ASCII = str.maketrans({"→": "->", "—": "--", "–": "-", "−": "-", "≤": "<="})
@@ -25,9 +25,9 @@ def figures(number: float) -> str:
 
 def in_runs(numbers: Iterable[int], written: Callable[[int], str] = str, comma: str = ",") -> str:
     """Whole numbers, as in "1–4,7"."""
-    runs = groupby(enumerate(sorted(set(numbers))), lambda both: both[1] - both[0])
-    texts = [[written(number) for _, number in run] for _, run in runs]
-    return comma.join(f"{run[0]}–{run[-1]}" if len(run) > 2 else comma.join(run) for run in texts)
+    given = set(numbers)
+    texts = ["–" if {number - 1, number + 1} <= given else written(number) for number in sorted(given)]
+    return re.sub(f"(?:{comma}–)+{comma}", "–", comma.join(texts))
 
 
 def printable(text: str) -> str:

@@ -95,10 +95,9 @@ class Network:
         from effconn.network.display import delay, step_in
 
         links = self.links.sort_values("lag").groupby(["source", "target"])
-        pairs = self._effects_at(self.adjacency.to_numpy())
         best = links.agg(lags=("lag", lambda lags: tuple(lags)), bits=("bits", "max"), q=("q", "min"))
-        pairs = pairs.join(best.astype({"lags": object}), on=["source", "target"])
-        pairs.insert(2, "lags", pairs.pop("lags"))
+        pairs = self._effects_at(self.adjacency.to_numpy()).join(best, on=["source", "target"])
+        pairs.insert(2, "lags", pairs.pop("lags").astype(object))
         if step := step_in(self._settings):
             pairs.insert(3, "delay", pd.Series([delay(lags, step) for lags in pairs.lags], dtype=str))
         return pairs.sort_values(["q", "bits"], ascending=[True, False], ignore_index=True)

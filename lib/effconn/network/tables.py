@@ -7,30 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-LINKS = {
-    "source": str,
-    "target": str,
-    "lag": int,
-    "bits": float,
-    "p": float,
-    "q": float,
-    "samples": int,
-    "sign": float,
-}
+EVIDENCE = {"bits": float, "p": float, "q": float, "samples": int, "sign": float}
 DOUBTFUL = {"source": str, "target": str, "lag": int, "bits": float, "p": float, "rival": str, "reason": str}
-SAME_TIME = {
-    "source": str,
-    "target": str,
-    "oriented": bool,
-    "bits": float,
-    "p": float,
-    "q": float,
-    "samples": int,
-    "sign": float,
-}
-NOISE = {"node": str, "share": float, "error": float}
-LEAKS = {"node": str, "sensor": str, "weight": float}
-DRIVERS = {"driver": int, "node": str, "share": float}
 DECOMPOSITION = {"target": str, "entropy": float, "storage": float, "transfer": float, "left": float}
 TRACE = {
     "target": str,
@@ -42,43 +20,39 @@ TRACE = {
     "p": float,
     "level": float,
 }
-ASSUMPTIONS = {"assumption": str, "holds": bool, "evidence": str}
-SCHEMAS = {
-    "links": LINKS,
+SCHEMAS: dict[str, dict] = {
+    "links": {"source": str, "target": str, "lag": int, **EVIDENCE},
     "doubtful": DOUBTFUL,
-    "same_time": SAME_TIME,
-    "noise": NOISE,
-    "leaks": LEAKS,
-    "drivers": DRIVERS,
+    "same_time": {"source": str, "target": str, "oriented": bool, **EVIDENCE},
+    "noise": {"node": str, "share": float, "error": float},
+    "leaks": {"node": str, "sensor": str, "weight": float},
+    "drivers": {"driver": int, "node": str, "share": float},
     "decomposition": DECOMPOSITION,
     "trace": TRACE,
-    "assumptions": ASSUMPTIONS,
+    "assumptions": {"assumption": str, "holds": bool, "evidence": str},
 }
 
 Table: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 Arrays = dict[str, np.ndarray]
+AS_TEXT = np.frompyfunc(str, 1, 1)
 
 
 def to_arrays(what: str, table: Any) -> Arrays:
     """A private copy of each column, of its schema's type. Frames are built only when asked for."""
-    schema = SCHEMAS[what]
-    if table is None:
-        table = []
     if not isinstance(table, pd.DataFrame | Mapping):
-        table = {name: [row.get(name) for row in table] for name in set().union(*table)}
-    key = next(name for name in ("target", "node", "assumption") if name in schema)
-    count = len(table[key]) if key in table else len(table)
+        rows = table or ()
+        table = {name: [row.get(name) for row in rows] for name in set().union(*rows)}
+    count = max((len(table[name]) for name in table), default=0)
     arrays = {}
-    for name, kind in schema.items():
+    for name, kind in SCHEMAS[what].items():
         if name not in table and kind is not float and count:
             raise ValueError(f"{what} needs a column {name!r}.")
-        values = table.get(name, [None] * count)
-        values = values.tolist() if hasattr(values, "tolist") else values
-        arrays[name] = np.array(list(map(str, values)), object) if kind is str else np.array(values, kind)
+        values = np.array(table.get(name, [None] * count), object)
+        if values.shape != (count,):
+            raise ValueError(f"Column {name!r} of {what} must have one value for each of its {count} rows.")
+        arrays[name] = AS_TEXT(values) if kind is str else values.astype(kind)
         if kind is float:
             arrays[name] += 0.0  # which turns -0 into 0
-        if arrays[name].shape != (count,):
-            raise ValueError(f"Column {name!r} of {what} must have one value for each of its {count} rows.")
     return arrays
 
 

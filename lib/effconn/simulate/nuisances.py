@@ -90,7 +90,7 @@ def mixed_nuisances(
         nuisances = generator.choice(NUISANCES, generator.integers(2, 4), replace=False)
     for name in (chosen := set(nuisances)):
         checks.one_of("Each item in the list of nuisances", name, NUISANCES)
-    span = -(-length // min(generator.integers(4, 13), length // 25))  # of a trial
+    span = -(-length // min(int(generator.integers(4, 13)), length // 25))  # of a trial
 
     def through(stage: Iterable[str], x: ndarray) -> ndarray:
         for name in stage:
@@ -151,7 +151,7 @@ def _with(nuisance: str, x: ndarray, span: int, rng: np.random.Generator) -> nda
         case "evoked response":
             return x + each(-3, 3) * np.exp(-(((age - each(8, 16)) / 4) ** 2))
         case "mains hum":  # 50 Hz at 250 samples a second
-            phase = rng.random(length)[trial] + each(0, 0.2)
+            phase = rng.random(len(x))[trial] + each(0, 0.2)
             return x + each(0.5, 1.5) * np.sin(2 * np.pi * (age / 5 + phase))
         case "season":  # Its peaks are sharper than its troughs, so it has harmonics.
             angle = 2 * np.pi * time / rng.uniform(6, 60) + each(0, 2)
