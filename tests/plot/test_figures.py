@@ -1,3 +1,4 @@
+import pickle
 from io import BytesIO
 from itertools import combinations
 
@@ -191,6 +192,11 @@ def test_nodes_stay_round_when_a_notebook_crops_the_figure(bbox):
     figure.canvas.mpl_connect("draw_event", lambda _: sizes.append(ax.patches[0].get_window_extent().size))
     figure.savefig(BytesIO(), bbox_inches=bbox)
     assert sizes[-1][0] == pytest.approx(sizes[-1][1], rel=0.02)
+
+
+def test_a_figure_can_be_pickled():
+    ax = pickle.loads(pickle.dumps(ec.plot.wiring([[0, 1], [0, 0]])))
+    assert [text.get_text() for text in ax.texts] == ["0", "1"]
 
 
 def test_wiring_has_a_line_for_each_link():

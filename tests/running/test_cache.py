@@ -107,6 +107,10 @@ def test_an_edited_compiled_function_starts_afresh():
     assert fingerprint(numba.njit(lambda: 1)) != fingerprint(numba.njit(lambda: 2))
 
 
+def test_an_edited_function_in_an_array_starts_afresh():
+    assert fingerprint(np.array([lambda: 1])) != fingerprint(np.array([lambda: 2]))
+
+
 def test_a_fingerprint_sees_values_and_not_which_copies_are_one_object():
     word, array = "a word", np.arange(6.0)
     assert fingerprint([word, word, array, array]) == fingerprint([word, "A word".lower(), array, +array])

@@ -66,12 +66,12 @@ def marks_of(
         """The share of the `top` bits, or a middling one if there are none to compare."""
         return np.nan_to_num(np.clip(bits / top, 0, 1), nan=0.3)
 
-    net = {(e.source, e.target): [e.effect] for e in effects if abs(e.effect) > CLEAR_EFFECT * e.error}
+    net = {(e.source, e.target): np.sign(e.effect) for e in effects if abs(e.effect) > CLEAR_EFFECT * e.error}
     lags_differ = links.lag.nunique() > 1
     strongest_first = links.sort_values("bits", ascending=False, kind="stable")
     missed, marks = set(true or ()), []
     for pair, own in strongest_first.groupby(["source", "target"], sort=False):
-        signs = set(np.sign(net.get(pair, own.sign)))
+        signs = {net[pair]} if pair in net else set(own.sign)
         kind = "raises and lowers" if signs >= {1, -1} else OF_ONE_SIGN.get(tuple(signs), "link")
         if true is not None:
             kind = "hit" if pair in true else "false link"

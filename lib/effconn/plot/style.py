@@ -91,8 +91,12 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
     """`ax`, or else the axes of a new figure of this size in inches."""
     if ax is None:
         ax = plt.subplots(figsize=(width, height), layout="constrained")[1]
-        vars(ax)["_ipython_display_"] = lambda: None  # A notebook would print "<Axes>" above the figure.
+        vars(ax)["_ipython_display_"] = _show_nothing
     return ax
+
+
+def _show_nothing() -> None:
+    """A notebook shows the figure by itself, and would print "<Axes>" above it."""
 
 
 def is_date(times: pd.Series) -> bool:

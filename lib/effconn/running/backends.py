@@ -1,5 +1,6 @@
 """Jobs in other processes: on a Dask cluster, or on any other backend of joblib."""
 
+import operator
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
@@ -27,13 +28,9 @@ def _from_cluster(client: Any, job: Callable[[int], Any], targets: list[int]) ->
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.submit(pickle.loads, cloudpickle.dumps(job), pure=False)
-    futures = client.map(_run, targets, job=shared, pure=False)
+    futures = dict(zip(client.map(operator.call, [shared] * len(targets), targets, pure=False), targets))
     try:
         for future in as_completed(futures, loop=client.loop):
-            yield future.result()
+            yield futures[future], future.result()
     finally:
         client.cancel([shared, *futures])
-
-
-def _run(target: int, job: Callable[[int], Any]) -> tuple[int, Any]:
-    return target, job(target)

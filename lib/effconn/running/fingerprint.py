@@ -21,9 +21,10 @@ def fingerprint(thing: object) -> str:
 class _Pickler(pickle.Pickler):
     def persistent_id(self, thing: Any) -> Any:
         """Stand-ins for values whose pickle depends on a set's order, or on which copies are one object."""
-        if type(thing) in (set, frozenset):
+        kind = type(thing)
+        if kind in (set, frozenset):
             return sorted(thing, key=repr)
-        if type(thing) in (str, bytes, np.ndarray) or isinstance(thing, np.dtype):
+        if kind in (str, bytes) or isinstance(thing, np.dtype) or (kind is np.ndarray and thing.dtype != "O"):
             return joblib.hash(thing)
         return None
 

@@ -3,6 +3,7 @@
 from itertools import accumulate
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from effconn._util import checks
@@ -58,8 +59,8 @@ def with_leaks(series: ArrayLike, weight: float = 0.3) -> np.ndarray:
     x = _table(series)
     checks.between("weight", weight, 0.5)
     scale = x.std(axis=0)
-    beside = np.pad(x / np.where(scale > 0, scale, 1), ((0, 0), (1, 1)))
-    return x + weight * scale * (beside[:, :-2] + beside[:, 2:])
+    beside = scipy.ndimage.convolve1d(x / np.where(scale > 0, scale, 1), [1, 0, 1], mode="constant")
+    return x + weight * scale * beside
 
 
 def averaged(series: ArrayLike, width: int = 3) -> np.ndarray:
