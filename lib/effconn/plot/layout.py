@@ -28,8 +28,8 @@ CLEARANCE = 5.5  # round a label: too much for another to slip between its point
 CROSSED, COVERS = 100, 1e4  # the costs of a label that a line runs through, and that hides something
 LAG_SIZE, LAG_LETTERS = 8.5, 11  # the type, and the longest list of lags to write
 SIDES = np.exp(1j * np.pi / 8 * np.arange(16))  # of a node
-BENDS = np.linspace(1.2, -1.2, 49)  # a link's candidates: the angle to its left at which it sets out
-TURNS = np.exp(1j * BENDS)
+# The candidates for a link: the angles to its left at which it leaves its tail and meets its head.
+LEAVE, MEET = np.mgrid[1.2:-1.2:17j, 1.2:-1.2:17j].reshape(2, -1)
 ENDS = [0, -1]  # of a curve
 ALONG = np.linspace(0, 1, 61)  # where a curve is sampled, from its tail to its head
 ASIDE = 9 * np.r_[0, SIDES[::2]]  # from a link's line to its lags, which are best on it, and midway
@@ -90,7 +90,7 @@ class Layout:
             self.curves[mark] = self._route(mark)
         # What a label must not cover: nodes, heads, and then the labels before it.
         solid = [*np.add.outer([*self.spots.values()], (self.radius - 5) * SIDES).flat]
-        solid += [curve[-2:] @ (0.3, 0.7) for curve in self.curves.values()]
+        solid += [curve[-2:].mean() for curve in self.curves.values()]
         self.names = self.spots.copy()
         # Level names take the largest type that keeps them apart.
         for size in [self.size] if self.inside or self.turned else range(10, 4, -1):
@@ -107,26 +107,27 @@ class Layout:
                     self.taken.extend(box)
 
     def _route(self, mark: Mark) -> np.ndarray:
-        """The straightest arc that clears other nodes, and whose ends clear those of other links."""
+        """The straightest curve that clears other nodes, and whose ends clear those of other links."""
         source, target = mark.pair
         tail, head, radius = self.spots[source], self.spots[target], self.radius
         if source == target:  # A loop faces away from the centre.
-            heading, liked = -1j * self.outward[source], 1.1
+            heading, liked = -1j * self.outward[source], 1.05
         else:  # A pair's two links each keep to the left.
             heading = np.sign(head - tail)
-            liked = 0.4 * any(other.pair == (target, source) for other in self.marks)
-        leaves, meets = heading * TURNS, -heading / TURNS
+            liked = 0.3 * any(other.pair == (target, source) for other in self.marks)
+        leaves, meets = heading * np.exp(1j * LEAVE), -heading * np.exp(-1j * MEET)
         start, tip = tail + (radius + 1) * leaves, head + (radius + 1) * meets
         # The line stops where the head begins, so that neither its width nor its dashes blunt the point.
         base = tip + min(6 + 5 * mark.strength, 3 + radius) * mark.oriented * meets
-        reach = 2 * radius if source == target else abs(base - start) / (3 + 5 * abs(BENDS))
+        reach = 2 * radius if source == target else abs(base - start) / (3 + 3 * np.hypot(LEAVE, MEET))
         curves = np.c_[np.c_[start, start + reach * leaves, base + reach * meets, base] @ BEZIER, tip]
         ends = [curve[ENDS] for other, curve in self.curves.items() if other != mark]
         nodes = [spot for name, spot in self.spots.items() if name not in mark.pair]
         if self.turned:  # No link goes round the outside, through a name.
             nodes += [spot + 2 * radius * np.sign(spot) for spot in nodes]
         cost = _crowding(curves[:, ENDS], ends, 7) + _crowding(curves, nodes, radius + 6)
-        return curves[np.round(cost + 8 * (BENDS - liked) ** 2, 6).argmin()]
+        bending = (LEAVE - liked) ** 2 + (MEET - liked) ** 2 + (LEAVE - MEET) ** 2
+        return curves[np.round(cost + 6 * bending, 6).argmin()]
 
     def _place_name(self, name: str) -> float:
         """Put it along a ring's radius, or else level and outward if there is room. Returns the cost."""
