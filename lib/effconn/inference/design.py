@@ -95,7 +95,7 @@ class Design:
     def is_recorded(self, terms: Ids) -> np.ndarray:
         """(term, sample): whether it lies in no gap, and within its trial."""
         if self.data.is_whole:
-            return self.data.age >= self.terms.lag[terms, None]
+            return self.data.has_past[self.terms.lag[terms]]
         return ~np.isnan(self._read(self.data.seen, terms))
 
     def own_lags(self, target: int, deepest: int) -> list[int]:

@@ -103,6 +103,8 @@ class Prepared:
         self.seen = lagged.on(lagged.places)
         self.is_present = ~np.isnan(x)
         self.is_whole = self.is_present.all()
+        #: [lag, sample]: whether that lag lies within the sample's trial.
+        self.has_past = self.age >= np.arange(lagged.reach + 1)[:, None]
         #: Whether each sample may be a target.
         self.is_row = chosen & (self.age > 0) & self.is_present[self.predicted].any(axis=0)
         #: Whether it lies within some row's reach. What does not must decide no account, however loud it is.

@@ -7,6 +7,7 @@ import numpy as np
 from effconn._util import checks
 from effconn._util.compiled import compiled
 from effconn.data.columns import Columns
+from effconn.linear.scaling import weighted_rows
 
 STRETCH = 2048  # rows that are multiplied at once: a budget of memory
 
@@ -36,8 +37,7 @@ def lagged_products(read: Reader, earlier: np.ndarray, weights: np.ndarray) -> t
     order, count = np.argsort(~in_full, kind="stable"), in_full.sum()
     products, sums = np.zeros((count, len(order))), np.zeros(len(order))
     for stretch in np.array_split(rows, 1 + len(rows) // STRETCH):
-        table = read(order, stretch)
-        table *= weights[stretch]
+        table = weighted_rows(read(order, stretch), weights[stretch])
         products[:, :count] += table[:count] @ table[:count].T  # Being symmetric, it takes half the time.
         products[:, count:] += table[:count] @ table[count:].T
         sums[order] += table @ weights[stretch]

@@ -47,3 +47,8 @@ def _standardise(raw: np.ndarray, values: np.ndarray, scale: np.ndarray) -> None
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Each row at length 1, unless it is 0."""
     return rows / np.sqrt(np.vecdot(rows, rows) + 1e-300)[..., None]
+
+
+def weighted_rows(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row times the weights, in place. Most recordings' are all 1."""
+    return rows if (weights == 1).all() else np.multiply(rows, weights, out=rows)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from effconn.linear.cholesky import ROUGH, whitening
+from effconn.linear.scaling import weighted_rows
 
 STRETCH = 2**17  # rows of a table that are held at once: a budget of memory
 
@@ -30,7 +31,7 @@ class Table:
         def weighted(some: slice) -> np.ndarray:
             values = read(some)
             values[0] = 1
-            return np.multiply(values, weights[some], out=values)
+            return weighted_rows(values, weights[some])
 
         return cls(weighted, len(weights))
 
@@ -63,7 +64,8 @@ class Regression:
         self, table: Table, terms: np.ndarray, free: Any, targets: Any = -1, instruments: Any = None
     ) -> None:
         self.table, self.basis, samples = table, terms, ROUGH * table.samples
-        self.rows = np.column_stack([terms, np.resize(targets, len(terms))])
+        ones = np.ones((len(terms), 1), int)
+        self.rows = np.concatenate([terms, ones * np.reshape(targets, (-1, 1))], axis=1)
         products = table.among(terms, self.rows)
         if instruments is not None:
             units = whitening(table.among(instruments, instruments), samples)
@@ -72,7 +74,7 @@ class Regression:
         self.inverse = inverse = whitening(products[..., :-1], samples)
         # One factor at a time: on smooth series, their product would leave the residual all rounding.
         slopes = (inverse.mT @ (inverse @ products[..., -1:]))[..., 0]
-        self._left = np.column_stack([-slopes, np.ones(len(terms))])
+        self._left = np.concatenate([-slopes, ones], axis=1)
         self._last = inverse[:, -1:, -1:] * inverse[:, -1:]
         if instruments is not None:
             self._last = self._last @ along.mT[:, :-1] @ units
