@@ -98,11 +98,14 @@ class SummedRound:
         return np.sign(self.fit(groups[:, :1]).total)
 
     def effect(self, groups: np.ndarray) -> Effects:
-        """For groups of one node's lags. It is NaN if any of them is a combination of the other columns."""
-        fits = self.fit(groups)
-        error = np.sqrt(fits.variance * fits.squares / np.where(fits.free > 1, fits.free, np.nan))
-        units = self.scale(self.basis[-1]) / (self.scale(groups[:, 0]) + 1e-300)
-        return Effects(fits.total, error).times(np.where(fits.added < groups.shape[1], np.nan, units))
+        """For groups of one node's lags."""
+        return self.slopes(groups, self.scale(self.basis[-1]) / (self.scale(groups[:, 0]) + 1e-300))
+
+    def slopes(self, groups: np.ndarray, units: Any) -> Effects:
+        """In these units. They are NaN for a group with any member that is a combination of other columns."""
+        _, _, _, added, free, squares, total, variance = self._rows(groups)
+        units = np.where((added == groups.shape[1]) & (free > 1), units, np.nan)
+        return Effects(total * units, np.sqrt(variance * squares / np.maximum(free, 1)) * units)
 
     def entropy(self) -> float:
         """The differential entropy ½ log₂ (2πe variance). It depends on the target's unit."""

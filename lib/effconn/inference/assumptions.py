@@ -27,10 +27,10 @@ def nonlinear_pairs(fits: Sequence[Fit]) -> list[Pair]:
     """
     data = fits[0].design.data
     rows = np.flatnonzero(data.is_row)[: max(int(SHAPE_WORK / data.nodes**2), ENOUGH)]
-    x = data.held(data.x)[: data.nodes]
+    x = data.held(data.x)[: data.nodes].astype(np.float32)
     errors = np.array([fit.residual[rows] for fit in fits], np.float32).T.copy()
-    edges = np.sort(x[:, rows]).T[np.arange(1, BINS) * (len(rows) - 1) // BINS]
-    bins = data.lagged(np.sum(x > edges[..., None], axis=0, dtype=float))
+    edges = np.sort(x.take(rows, axis=1)).T[np.arange(1, BINS) * (len(rows) - 1) // BINS]
+    bins = data.lagged((x > edges[..., None]).sum(axis=0, dtype=np.int8).astype(float))
     lags = min(SHAPE_LAGS, data.max_lag)
     sums, squares = np.zeros((2, data.nodes * lags, BINS, len(fits)), np.float32)
     _add_up(errors, bins.take(bins.lags(range(data.nodes), 1, lags), rows), sums, squares)
@@ -124,7 +124,7 @@ def row(assumption: str, holds: bool, if_so: str, if_not: str) -> dict[str, Any]
 
 def _memory_p(fits: Sequence[Fit]) -> np.ndarray:
     """Box and Pierce's (1970) Σ z² over the first lags, with each variance at least Σ e(t)² e(t - lag)²."""
-    errors = np.array([fit.residual for fit in fits])
+    errors = np.array([fit.residual for fit in fits], np.float32)
     samples = np.count_nonzero(errors, axis=1) + 1
     squares, lags, total = errors**2, min(MEMORY_LAGS, samples.max() // 4 or 1), 0
     least = squares.sum(axis=1) ** 2 / samples + 1e-12

@@ -1,5 +1,6 @@
 """Step 6: control the false discovery rate over all pairs, and keep what lost in sight."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -81,7 +82,7 @@ def fill(findings: dict[int, Finding], table: Table) -> list[Test]:
     for test in table.passing.values():
         links = findings[test.pair[1]].links
         if all(link[:2] != test.link[:2] for link in links):
-            links.append(test.link._replace(p=np.exp(test.log_p), q=table.q(test.log_p)))
+            links.append(test.link._replace(p=math.exp(test.log_p), q=table.q(test.log_p)))
     for test in (doubts := lost(table)):
         findings[test.pair[1]].doubts.append(
             Doubt(test.link._replace(p=np.exp(test.before)), test.rival, test.reason)

@@ -60,10 +60,10 @@ def safeguards_used(fits: Sequence[Fit], tests: Iterable[Test] = ()) -> dict[str
             (name, node)
             for name in [FORMS.get(form, ""), "far-off values" * is_far_off, "filtering" * (data.step > 1)]
         }
-    acted = {
-        name: [data.study.recording.names[node] for own, node in sorted(pairs) if own == name]
-        for name in SAFEGUARDS
-    }
+    acted: dict[str, list[str]] = {name: [] for name in SAFEGUARDS}
+    for name, node in sorted(pairs):
+        if name:
+            acted[name].append(data.study.recording.names[node])
     return {name: nodes for name, nodes in acted.items() if nodes}
 
 

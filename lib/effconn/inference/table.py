@@ -74,7 +74,7 @@ class Table:
         """Benjamini and Hochberg's (1995) q. A further lag gets what it would as its pair's best."""
         ranked, q = self._of_pairs
         rank = int(ranked.searchsorted(log_p))
-        return min([*q[rank : rank + 1], math.exp(log_p) * self.pairs / max(rank, 1)])
+        return min(q.item(rank) if rank < len(q) else math.inf, math.exp(log_p) * self.pairs / max(rank, 1))
 
     @cached_property
     def passing(self) -> dict[int, Test]:

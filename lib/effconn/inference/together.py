@@ -24,11 +24,12 @@ def with_sensors(table: Table, design: Design, same_time: SameTime) -> tuple[Tab
     lines = {
         number: test
         for number, test in table.passing.items()
-        if is_modelled[list(test.pair)].all()
+        if all(map(is_modelled.item, test.pair))
         and test.fit.design.data is data
         and test.fit.design.terms.factor[test.claim.term] < 0
     }
-    links = [(*nodes.searchsorted(test.pair), test.link.lag // data.step) for test in lines.values()]
+    place = (is_modelled.cumsum() - 1).item
+    links = [(*map(place, test.pair), test.link.lag // data.step) for test in lines.values()]
     series = np.where(data.is_present, design.account.x, np.nan)[nodes]
     allowed = data.study.allowed
     # A forbidden pair is known to be no link. A node that is merely no source, or no target, may have some.

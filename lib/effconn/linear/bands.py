@@ -8,7 +8,7 @@ from scipy import fft
 from effconn.data.columns import trial_and_age
 
 WINDOW, WINDOWS, LONGEST_STEP = 64, 128, 10  # budgets of time
-TAPER = np.kaiser(WINDOW, 12)
+TAPER = np.kaiser(WINDOW, 12).astype(np.float32)
 # Shares of a spectrum's peak, which are conventions: a filter's stop band is 60 dB down, and its edge 30.
 EMPTY_BAND, BAND_EDGE = 1e-6, 1e-3
 
@@ -26,9 +26,9 @@ def filter_steps(series: np.ndarray, lengths: Sequence[int]) -> tuple[np.ndarray
     """
     trial, age = trial_and_age(lengths)
     (starts,) = np.nonzero((age % (WINDOW // 2) == 0) & (age + WINDOW <= np.take(lengths, trial)))
-    pieces = series.take(starts[:WINDOWS, None] + np.arange(WINDOW), axis=1)
+    pieces = series.astype(np.float32).take(starts[:WINDOWS, None] + np.arange(WINDOW), axis=1)
     pieces = (pieces - pieces.mean(axis=2, keepdims=True)) * TAPER
-    power = np.nansum(periodogram(pieces, WINDOW), axis=1)
+    power = np.nansum(periodogram(pieces, WINDOW), axis=1).astype(float)
     power = np.maximum(power / (power.max(axis=1, keepdims=True) + 1e-300), EMPTY_BAND)
     edge = np.where(power > BAND_EDGE, np.arange(WINDOW // 2 + 1), 1).max(axis=1)
     is_filtered = (power[:, -4:] == EMPTY_BAND).all(axis=1) & (power.max(axis=1) == 1)
