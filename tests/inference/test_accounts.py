@@ -27,9 +27,10 @@ def test_clean_recordings_seldom_get_a_second_account():
     assert sum(len(accounts(noise(seed))) > 1 for seed in range(40)) <= 4
 
 
-def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term():
-    recordings = np.random.default_rng(0).normal(size=(20, 20_000, 20))
-    for t in range(1, 20_000):  # a ring, in which each node raises the next
+@pytest.mark.parametrize("samples", [2000, 20_000])
+def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term(samples):
+    recordings = np.random.default_rng(0).normal(size=(20, samples, 20))
+    for t in range(1, samples):  # a ring, in which each node raises the next
         recordings[:, t] += 0.5 * recordings[:, t - 1] + 0.4 * np.roll(recordings[:, t - 1], 1, axis=1)
     assert sum(len(accounts(series)) > 1 for series in recordings) <= 3
 
@@ -50,8 +51,8 @@ def test_a_cycle_that_would_shift_a_links_z_by_two_gets_its_account(samples):
 
 @pytest.mark.parametrize("added", [1.5 * (TIME > 250), np.minimum(TIME, 500) / 200])
 def test_a_loud_stretch_does_not_hide_a_term_in_a_quiet_one(added):
-    recordings = (noise(seed) * np.where(TIME > 500, 30, 1) + added for seed in range(10))
-    assert sum(len(ec.infer(series).links) for series in recordings) <= 3
+    recordings = (noise(seed) * np.where(TIME > 500, 30, 1) + added for seed in range(40))
+    assert sum(len(ec.infer(series).links) for series in recordings) <= 12
 
 
 def test_the_recording_as_it_is_knows_whites_factor_for_the_weights_that_it_lacks():
