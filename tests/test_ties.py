@@ -21,7 +21,7 @@ def test_sources_that_tell_the_same_have_equal_bits():
 
 def test_a_tree_splits_tied_points_at_the_median():
     points = np.random.default_rng(0).integers(-3, 3, (1, 8 * _neighbours.LEAF), np.int32)
-    order = _neighbours.tree_of(points[[0, 0, 0]]).ranks.argsort()
+    order = _neighbours.tree_of(points[[0, 0, 0]], 0).order
     leaves = points[0, order].reshape(8, -1)
     assert sorted(order) == list(range(len(order))) and all(leaves[:-1].max(axis=1) <= leaves[1:].min(axis=1))
 

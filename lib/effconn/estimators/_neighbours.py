@@ -1,7 +1,7 @@
 """Counting neighbours in the maximum norm, for many sources at once.
 
 Candidates and surrogates share the target X and the conditions Z. So each point's neighbours in Z are
-found once, from the leaves of a k-d tree, and then serve every source Y, eight sources at a time.
+found from the leaves of a k-d tree, and then serve a batch of sources Y, eight at a time.
 Coordinates are integers, which makes "nearer than" exact. Indices in hot loops are unsigned, which spares
 the check for a negative one.
 
@@ -9,7 +9,6 @@ The file opens with a type for eight 32-bit integers as one value, so that a loo
 registers, whichever the processor has. It is here because numba's cache would not notice an edit elsewhere.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -121,23 +120,9 @@ EDGE = 2**28  # no coordinate is further from 0
 FAR = 2 * EDGE + 1  # so no two points are this far apart,
 GAP = 4 * EDGE  # and a missing value is at least that far from all of them
 LEAF = 32
-SHELLS = 32  # equal steps of distance, into which points and leaves are roughly sorted
 # For each byte, the places of its set bits, and their number: a list grows by these without a branch.
 _BITS = np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1
 SET_BITS, BIT_COUNTS = np.argsort(-_BITS, kind="stable").astype(np.int32), _BITS.sum(axis=1)
-
-
-class Scratch(NamedTuple):
-    """What is known of the surroundings of one point."""
-
-    to_z: np.ndarray  # each point's distance in Z
-    to_xz: np.ndarray
-    to_leaf: np.ndarray
-    in_z: np.ndarray  # the near points, leaf by leaf
-    in_xz: np.ndarray  # likewise, shell by shell
-    leaves: np.ndarray  # the near leaves, shell by shell
-    unsorted: np.ndarray  # points or leaves on their way into shells
-    listed: np.ndarray  # the length of `in_z` after so many leaves
 
 
 class Tree(NamedTuple):
@@ -145,13 +130,11 @@ class Tree(NamedTuple):
 
     points: np.ndarray  # rows of time, X and then Z, each ending in a leaf of gaps
     boxes: np.ndarray  # (low or high, row, leaf)
-    ranks: np.ndarray  # where each of the given points went
-
-    def scratch(self) -> Scratch:
-        return Scratch(*np.empty((len(Scratch._fields), self.points.shape[1]), np.int32))
+    order: np.ndarray  # where each point came from
+    theiler: int  # Points that are no further apart in time are not neighbours.
 
 
-def tree_of(points: np.ndarray) -> Tree:
+def tree_of(points: np.ndarray, theiler: int) -> Tree:
     """Halve the points along each axis of Z in turn. An unstable sort would depend on the processor."""
     order = places = np.arange(points.shape[1])
     for level in reversed(range((len(order) // LEAF).bit_length())):
@@ -159,216 +142,109 @@ def tree_of(points: np.ndarray) -> Tree:
         order = order[np.argsort(branch * GAP + points[2 + level % (len(points) - 2), order], kind="stable")]
     points = points.take(order, axis=1)
     boxes = [end.reduceat(points, places[::LEAF], axis=1) for end in (np.minimum, np.maximum)]
-    return Tree(np.pad(points, [(0, 0), (0, LEAF)], constant_values=GAP), np.array(boxes), order.argsort())
-
-
-@compiled
-def lay_out(
-    grid: np.ndarray, offsets: np.ndarray, places: np.ndarray, ranks: np.ndarray, turns: np.ndarray, seed: int
-) -> np.ndarray:
-    """Sources as (block, point, member, lane), each moved along the rows on which it has no gap.
-
-    It is rotated by its share of a turn, or shuffled if `seed` is not 0. Each row has its place in the grid,
-    and its rank among the points.
-    """
-    count, size = offsets.shape
-    sources = np.zeros((-(-count // LANES), len(places), size, LANES), np.int32)
-    whole, state = np.empty(len(places), np.uint64), np.uint64(seed)
-    for source in range(count):
-        out, rows = sources[source // LANES, :, :, source % LANES], 0
-        for row in range(len(places)):
-            most = 0
-            for member in range(size):
-                most = max(most, grid[offsets[source, member] + places[row]])
-            if most == GAP:
-                out[ranks[row], 0] = GAP
-            whole[rows] = row
-            rows += most != GAP
-        shift = int(turns[source] * rows + 0.5)
-        moved = np.concatenate((whole[shift:rows], whole[:shift]))
-        for n in range(rows if seed else 0):  # Fisher and Yates, on Knuth's 64-bit congruential generator
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            other = (state >> np.uint64(32)) * np.uint64(n + 1) >> np.uint64(32)
-            moved[n], moved[other] = moved[other], moved[n]
-        for member in range(size):
-            for n in range(rows):
-                out[ranks[whole[n]], member] = grid[offsets[source, member] + places[moved[n]]]
-    return sources
+    return Tree(np.pad(points, [(0, 0), (0, LEAF)], constant_values=GAP), np.array(boxes), order, theiler)
 
 
 @compiled
 def scan(
-    points: np.ndarray,
-    boxes: np.ndarray,
-    theiler: int,
-    sources: np.ndarray,
+    tree: Tree,
+    blocks: np.ndarray,
     rungs: tuple[int, ...],
     fixed: int,
     table: np.ndarray,
     radii: np.ndarray,
     terms: np.ndarray,
-    scratch: Scratch,
     asked: np.ndarray,
 ) -> None:
     """For each source and each point that is `asked` about: a radius, and the counts n of others within it.
 
-    The radius is `fixed`, or if that is 0 the distance in (X, Y, Z) to neighbour number len(rungs). A point
-    that is a gap, or has too few neighbours, gets a radius of 0. The search first tries a little more than
-    the reach that the latest points needed.
+    The `blocks` of sources are (block, point, member, lane). The radius is `fixed`, or if that is 0 the
+    distance in (X, Y, Z) to neighbour number len(rungs). A point that is a gap, or has too few neighbours,
+    gets a radius of 0. The search first tries the reach that the latest points needed.
 
-    Fills `radii` and `terms` (table[n_xyz] - table[n_xz], table[n_z] - table[n_yz]) by (source, point).
+    Fills `radii` and `terms` (table[n_z] - table[n_yz], table[n_xz] - table[n_xyz]) by (source, point).
     """
-    blocks, count, size, _ = sources.shape
-    to_z, to_xz, to_leaf, in_z, in_xz, leaves, unsorted, listed = scratch
-    leaf_ends, ends = np.empty(SHELLS + 1, np.int64), np.empty(SHELLS + 1, np.int64)
-    found, usual = np.empty((5, LANES), np.int32), EDGE / 64
+    near = np.empty((5, tree.points.shape[1]), np.int32)
+    found, usual = np.empty((3, LANES), np.int32), EDGE / 64
     for i in asked:
-        reach, needed, block = fixed or min(int(1.25 * usual) + 1, FAR), 0, 0
-        while block < blocks:
-            shift = math.frexp(reach // SHELLS)[1]
-            near = _near_leaves(points, boxes, i, reach, to_leaf, unsorted)
-            _sort_into_shells(unsorted, near, to_leaf, shift, leaves, leaf_ends)
-            near = _gather(points, theiler, i, reach, near, scratch)
-            _sort_into_shells(unsorted, near, to_xz, shift, in_xz, ends)
-            while block < blocks:
-                first = block * count * size * LANES
-                is_whole = below(load(sources, first + i * size * LANES), repeat(GAP))
+        reach, needed = fixed or int(usual) + 1, 0
+        counts = _gather(tree, i, reach, near)
+        for block, sources in enumerate(blocks):
+            is_whole = below(load(sources, i * sources[0].size), repeat(GAP))
+            while True:
                 ladder = ladder_of(rungs, scaled(is_whole, repeat(fixed or FAR)))
-                if not fixed:
-                    ladder = _nearest(sources, first, i, in_xz, to_xz, ends, reach, shift, ladder)
+                for n in range(0 if fixed else counts[1]):
+                    j = np.uint32(near[1, n])
+                    ladder = climb(ladder, larger(_source_distance(sources, i, j), repeat(near[3, j])))
                 radius, widest = ladder[-1], largest(ladder[-1])
-                if widest > reach:  # A nearer neighbour may lie beyond those gathered.
-                    reach = min(widest, 2 * reach)
+                if widest <= reach:
                     break
-                shell = widest >> shift
-                n_z = _tally(sources, first, i, in_z, to_z, listed[leaf_ends[shell]], radius)
-                n_xz = _tally(sources, first, i, in_xz, to_xz, ends[shell], radius)
-                for row, lanes in enumerate((*n_xz, *n_z, radius)):
-                    store(found, row * LANES, lanes)
+                reach = min(widest, reach * 3 // 2 + 1)  # A nearer neighbour may lie beyond those gathered.
+                counts = _gather(tree, i, reach, near)
+            store(found, 2 * LANES, radius)
+            for space, count in enumerate(counts):
+                without = with_source = repeat(0)
+                for n in range(count):
+                    j = np.uint32(near[space, n])
+                    own, inside = _source_distance(sources, i, j), below(repeat(near[2 + space, j]), radius)
+                    without = add(without, both(inside, below(own, repeat(FAR))))
+                    with_source = add(with_source, both(inside, below(own, radius)))
+                store(found, 0, without)
+                store(found, LANES, with_source)
                 for lane in range(LANES):
                     source = block * LANES + lane
-                    terms[0, source, i] = table[found[1, lane]] - table[found[0, lane]]
-                    terms[1, source, i] = table[found[2, lane]] - table[found[3, lane]]
-                    radii[source, i] = found[4, lane] % FAR
-                needed, block = max(needed, widest), block + 1
+                    terms[space, source, i] = table[found[0, lane]] - table[found[1, lane]]
+                    radii[source, i] = found[2, lane] % FAR
+            needed = max(needed, widest)
         usual += 0.25 * (needed - usual)
 
 
 @compiled
-def count_within(
-    points: np.ndarray, boxes: np.ndarray, theiler: int, radii: np.ndarray, scratch: Scratch
-) -> np.ndarray:
+def count_within(tree: Tree, radii: np.ndarray) -> np.ndarray:
     """For each point, the number of others within its radius in Z."""
-    counts = np.zeros_like(radii)
-    for i in np.flatnonzero(radii):
-        near = _near_leaves(points, boxes, i, radii[i], scratch.to_leaf, scratch.leaves)
-        _gather(points, theiler, i, radii[i], near, scratch)
-        counts[i] = scratch.listed[near]
-    return counts
+    near = np.empty((5, tree.points.shape[1]), np.int32)
+    return np.array([_gather(tree, i, radii[i], near)[0] for i in range(len(radii))])
 
 
 @compiled
-def _near_leaves(points: Any, boxes: Any, i: int, reach: int, distances: Any, near: Any) -> int:
-    """List the leaves that are within `reach` of point i in Z, and return their number."""
-    leaves = boxes.shape[2]
-    distances[:leaves] = count = 0
-    for axis in range(2, len(points)):
+def _gather(tree: Tree, i: int, reach: int, near: Any) -> tuple[int, int]:
+    """List the points within `reach` of point i, outside its Theiler window, and return the lists' lengths.
+
+    The rows of `near` are the lists for Z and for (X, Z), each point's distance in those, and each leaf's.
+    """
+    points, boxes, _, theiler = tree
+    (axes, width), leaves = points.shape, boxes.shape[2]
+    to_leaf = near[4]
+    to_leaf[:leaves] = in_z = in_xz = 0
+    for axis in range(2, axes):
         here = points[axis, i]
         for leaf in range(leaves):
             outside = max(np.int32(boxes[0, axis, leaf] - here), np.int32(here - boxes[1, axis, leaf]))
-            distances[leaf] = max(distances[leaf], outside)
-    for leaf in range(leaves):
-        near[np.uint64(count)] = leaf
-        count += distances[leaf] < reach
-    return count
-
-
-@compiled
-def _gather(points: Any, theiler: int, i: int, reach: int, count: int, scratch: Scratch) -> int:
-    """List the points of so many leaves that are within `reach` of point i, but outside its Theiler window.
-
-    One list is for Z. The other is for (X, Z), and is left unsorted. Its length is returned.
-    """
-    axes, width = points.shape
+            to_leaf[leaf] = max(to_leaf[leaf], outside)
     now, x, limit = repeat(points[0, i]), repeat(points[1, i]), repeat(reach)
-    scratch.listed[0] = in_z = in_xz = 0
-    for n in range(count):
-        for part in range(0, LEAF, LANES):
-            first, to_z = scratch.leaves[n] * LEAF + part, repeat(0)
+    for leaf in range(leaves):
+        if to_leaf[leaf] >= reach:
+            continue
+        for first in range(leaf * LEAF, (leaf + 1) * LEAF, LANES):
+            to_z = repeat(0)
             for axis in range(2, axes):
                 to_z = larger(to_z, apart(load(points, axis * width + first), repeat(points[axis, i])))
             to_xz = larger(to_z, apart(load(points, width + first), x))
-            times = load(points, first)
-            allowed = bits_below(repeat(theiler), apart(times, now)) & bits_below(times, repeat(GAP))
-            near, nearer = allowed & bits_below(to_z, limit), allowed & bits_below(to_xz, limit)
-            store(scratch.to_z, first, to_z)
-            store(scratch.to_xz, first, to_xz)
-            store(scratch.in_z, in_z, add(load(SET_BITS, near * LANES), repeat(first)))
-            store(scratch.unsorted, in_xz, add(load(SET_BITS, nearer * LANES), repeat(first)))
-            in_z, in_xz = in_z + BIT_COUNTS[near], in_xz + BIT_COUNTS[nearer]
-        scratch.listed[n + 1] = in_z
-    return in_xz
+            allowed = bits_below(repeat(theiler), apart(load(points, first), now))
+            of_z, of_xz = allowed & bits_below(to_z, limit), allowed & bits_below(to_xz, limit)
+            store(near, 2 * width + first, to_z)
+            store(near, 3 * width + first, to_xz)
+            store(near, in_z, add(load(SET_BITS, of_z * LANES), repeat(first)))
+            store(near, width + in_xz, add(load(SET_BITS, of_xz * LANES), repeat(first)))
+            in_z, in_xz = in_z + BIT_COUNTS[of_z], in_xz + BIT_COUNTS[of_xz]
+    return in_z, in_xz
 
 
 @compiled
-def _sort_into_shells(near: Any, count: int, distances: Any, shift: int, out: Any, ends: Any) -> None:
-    """Sort the first `count` by their shell, which is distance >> shift. Shell s ends at `ends[s]`."""
-    ends[:] = 0
-    for n in range(count):
-        ends[np.uint64((distances[np.uint32(near[n])] >> shift) + 1)] += 1
-    for shell in range(SHELLS):
-        ends[shell + 1] += ends[shell]
-    for n in range(count):
-        own = np.uint64(distances[np.uint32(near[n])] >> shift)
-        out[np.uint64(ends[own])] = near[n]
-        ends[own] += 1
-
-
-@compiled
-def _source_distance(sources: Any, first: int, i: int, j: int) -> Any:
-    """Between points i and j of the block that starts at `first`."""
-    step = sources.shape[2] * LANES
-    i, j = first + i * step, first + j * step
-    distance = apart(load(sources, i), load(sources, j))
+def _source_distance(sources: Any, i: int, j: int) -> Any:
+    """Between points i and j of a block."""
+    step = sources.shape[1] * LANES
+    distance = apart(load(sources, i * step), load(sources, j * step))
     for member in range(LANES, step, LANES):
-        distance = larger(distance, apart(load(sources, i + member), load(sources, j + member)))
+        distance = larger(distance, apart(load(sources, i * step + member), load(sources, j * step + member)))
     return distance
-
-
-@compiled
-def _nearest(
-    sources: Any,
-    first: int,
-    i: int,
-    near: Any,
-    distances: Any,
-    ends: Any,
-    reach: int,
-    shift: int,
-    ladder: Any,
-) -> Any:
-    """Walk outwards in (X, Z) until no further point could be among any lane's nearest."""
-    done = 0
-    while True:
-        end = min(ends[min(largest(ladder[-1]), reach) >> shift], done + 32)
-        if end <= done:
-            return ladder
-        for step in range(end - done):
-            j = np.uint32(near[np.uint64(done + step)])
-            ladder = climb(ladder, larger(_source_distance(sources, first, i, j), repeat(distances[j])))
-        done = end
-
-
-@compiled
-def _tally(
-    sources: Any, first: int, i: int, near: Any, distances: Any, end: int, radius: Any
-) -> tuple[Any, Any]:
-    """How many of the listed points are within each lane's radius: without Y, and with it."""
-    without = with_source = repeat(0)
-    for n in range(end):
-        j = np.uint32(near[n])
-        own = _source_distance(sources, first, i, j)
-        inside = below(repeat(distances[j]), radius)
-        without = add(without, both(inside, below(own, repeat(FAR))))
-        with_source = add(with_source, both(inside, below(own, radius)))
-    return without, with_source

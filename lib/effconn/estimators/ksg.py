@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -21,11 +20,11 @@ except Exception as error:
 MOST_NEIGHBOURS = 100  # a budget of compile time, since the scan is unrolled over them
 TIE_ROOM = 2**18  # grid steps over which a node's equal values are spread: under 2% of its deviation
 LEAST_RANGE = 8  # a convention: the fewest standard deviations that the grid spans on each side
-BATCH, MOST_BLOCKS = 4_000_000, 16  # budgets of memory: source values, and blocks of sources, in one scan
+BATCH = 32  # sources in one scan; tuned for time, as each sifts the neighbours that the widest of them needs
 STRIDE = 1024  # a budget of time: points in one compiled call, which Ctrl-C cannot interrupt
 # Rotations keep a source's memory, and a dependence in spread is information that neighbours should see.
 NEEDS = Needs(immune=frozenset({"memory in residuals", "random walks", "shared volatility"}))
-LONG = 2000  # a budget of time: rows past which, with no conditions, a source's neighbours are counted apart
+LONG = 500  # a budget of time: rows past which, with no conditions, a source's neighbours are counted apart
 
 
 @dataclass(frozen=True)
@@ -123,13 +122,17 @@ class NeighbourRound:
     """The target and conditions on their complete rows, sorted once into the leaves of a k-d tree."""
 
     def __init__(self, model: NeighbourModel, target: int, conditions: Sequence[int]) -> None:
-        self.model, self.target, self.conditioned = model, target, len(conditions) > 0
-        columns = model.columns
-        axes = conditions if self.conditioned else [target]  # of the tree
-        points = model.grid[columns.offsets([target, *axes])[:, None] + columns.rows]
+        self.model, self.target = model, target
+        points = model.grid[
+            model.columns.offsets([target, *(conditions or [target])])[:, None] + model.columns.rows
+        ]
         self.kept = (points != GAP).all(axis=0)
-        self.places, self.times = columns.rows[self.kept], model.times[self.kept]
-        self.tree = _neighbours.tree_of(np.vstack([self.times, points[:, self.kept]]))
+        self.places, self.times = model.columns.rows[self.kept], model.times[self.kept]
+        # With no conditions every sample is a neighbour in Z. On a long record, search in X and in Y apart.
+        self.is_apart = not conditions and len(self.places) > LONG
+        if not (conditions or self.is_apart):
+            points[1] = 0
+        self.tree = _neighbours.tree_of(np.vstack([self.times, points[:, self.kept]]), model.theiler)
         self.known: dict[tuple[int, ...], tuple[float, int]] = {}  # The search asks about some groups twice.
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -150,11 +153,9 @@ class NeighbourRound:
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `bits`, with each group rotated in time by its share of a whole turn, or shuffled."""
         bits, samples = np.zeros((2, len(groups)))
-        batch = LANES * np.clip(BATCH // (LANES * len(self.places) * groups.shape[1] or 1), 1, MOST_BLOCKS)
-        for start in range(0, len(groups), batch):
-            part = slice(start, start + batch)
-            seed = shuffler.integers(1, 2**63) if shuffler else 0
-            radii, local = self._scan(groups[part], turns[part], seed)
+        for start in range(0, len(groups), BATCH):
+            part = slice(start, start + BATCH)
+            radii, local = self._scan(groups[part], turns[part], shuffler)
             bits[part] = (local * (radii > 0)).sum(axis=1, dtype=float)
             samples[part] = np.count_nonzero(radii, axis=1)
         return bits / np.maximum(samples, 1), samples
@@ -162,7 +163,7 @@ class NeighbourRound:
     def local(self, group: np.ndarray) -> np.ndarray:
         (radii,), (bits,) = self._scan(group[None], np.zeros(1))
         local = np.full(len(self.kept), np.nan)
-        local[self.kept] = np.where(radii, bits, np.nan)[self.tree.ranks]
+        local[self.kept] = np.where(radii, bits, np.nan)[self.tree.order.argsort()]
         return local
 
     def entropy(self) -> float:
@@ -176,41 +177,53 @@ class NeighbourRound:
         with np.errstate(divide="ignore"):
             return float(np.mean(local[used] + np.log2(2 * step * radii[used]))) if used.any() else np.nan
 
-    def _scan(self, groups: np.ndarray, turns: np.ndarray, seed: Any = 0) -> tuple[np.ndarray, np.ndarray]:
+    def _scan(
+        self, groups: np.ndarray, turns: np.ndarray, shuffler: np.random.Generator | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The radius and the bits of each (group, point). A point that is not used has a radius of 0."""
-        model, (points, boxes, ranks) = self.model, self.tree
-        offsets = model.columns.offsets(groups)
-        sources = _neighbours.lay_out(model.grid, offsets, self.places, ranks, turns, seed)
-        # With no conditions every sample is a neighbour in Z. On a long record, search in X and in Y apart.
-        cost = 1 if groups.shape[1] == 1 else min(len(groups), LANES)
-        is_apart = not self.conditioned and len(ranks) > LONG * cost
-        points = points if self.conditioned or is_apart else points[:2]
-        radii = np.zeros((len(sources) * LANES, len(ranks)), np.int32)
-        terms = np.zeros((2, *radii.shape), np.float32)
+        model, tree, length = self.model, self.tree, len(self.places)
+        sources = model.grid.take(model.columns.offsets(groups)[..., None] + self.places)
+        are_whole = sources.max(axis=1) < GAP
+        sources[:, 0][~are_whole] = GAP
+        for source, is_whole, turn in zip(sources, are_whole, turns):  # Each moves along its own whole rows.
+            (rows,) = is_whole.nonzero()
+            shift = round(turn * len(rows))
+            moved = shuffler.permutation(rows) if shuffler else np.concatenate([rows[shift:], rows[:shift]])
+            for member in source:
+                member[is_whole] = member.take(moved)
+        shape = -(-len(groups) // LANES), LANES, *sources.shape[1:]
+        blocks = np.resize(sources.take(tree.order, axis=2), shape).swapaxes(1, 3).copy()
+        radii = np.zeros((len(blocks) * LANES, length), np.int32)
+        in_z, in_xz = terms = np.zeros((2, *radii.shape), np.float32)
         # One query from each stretch of the tree's order is a stratified sample.
-        edges = np.linspace(0, len(ranks), min(model.queries or len(ranks), len(ranks)) + 1, dtype=int)
+        edges = np.linspace(0, length, min(model.queries or length, length) + 1, dtype=int)
         asked = np.random.default_rng(0).integers(edges[:-1], edges[1:])
-        task = points, boxes, model.theiler, sources, model.nearest, model.fixed, model.table, radii, terms
         for at in range(0, len(asked), STRIDE):
-            _neighbours.scan(*task, self.tree.scratch(), asked[at : at + STRIDE])
-        for g in range(len(groups) if is_apart else 0):
-            y = sources[g // LANES, ranks, :, g % LANES].T
-            whole = y[0] != GAP
-            own = g, ranks[whole]
-            terms[1][own] = self._in_source(y[:, whole], self.times[whole], radii[own])
-        return radii[: len(groups)], terms.sum(axis=0)[: len(groups)]
+            _neighbours.scan(
+                tree, blocks, model.nearest, model.fixed, model.table, radii, terms, asked[at : at + STRIDE]
+            )
+        if self.is_apart:
+            ranks = tree.order.argsort()
+            for g, is_whole in enumerate(are_whole):
+                own = g, ranks[is_whole]
+                in_z[own] = self._in_source(sources[g][:, is_whole], self.times[is_whole], radii[own])
+        return radii[: len(groups)], (in_z - in_xz)[: len(groups)]
 
     def _in_source(self, y: np.ndarray, times: np.ndarray, radii: np.ndarray) -> np.ndarray:
-        """table[n] - table[n_y] for a source's points, in order of time, where n lie outside the window."""
+        """table[n] - table[n_y] for a source's points, where n lie outside the Theiler window."""
         theiler, table = self.model.theiler, self.model.table
-        if len(y) == 1 and not theiler:  # Along one axis, they are a run of the sorted values.
-            ascending = np.sort(y[0])
-            near = ascending.searchsorted(y[0] + radii) - ascending.searchsorted(y[0] - radii, "right") - 1
-            return table[len(times) - 1] - table[near.clip(0)]
-        in_window = times.searchsorted(times + theiler, "right") - times.searchsorted(times - theiler)
-        points, boxes, ranks = tree = _neighbours.tree_of(np.vstack([times, y[0], y]))
-        near = _neighbours.count_within(points, boxes, theiler, radii[ranks.argsort()], tree.scratch())
-        return table[len(times) - in_window] - table[near[ranks]]
+        if len(y) == 1 and not theiler:
+            near = _along_a_line(y[0], radii).clip(1) - 1
+        else:
+            tree = _neighbours.tree_of(np.vstack([times, y[0], y]), theiler)
+            near = _neighbours.count_within(tree, radii[tree.order])[tree.order.argsort()]
+        return table[len(times) - _along_a_line(times, theiler + 1)] - table[near]
+
+
+def _along_a_line(values: np.ndarray, radii: np.ndarray | int) -> np.ndarray:
+    """How many of the values are within the radius of each, itself included."""
+    ascending = np.sort(values)
+    return ascending.searchsorted(values + radii) - ascending.searchsorted(values - radii, "right")
 
 
 def _break_ties(series: np.ndarray, rng: np.random.Generator) -> None:
