@@ -64,9 +64,6 @@ class Discrete:
         """One node's states as 0, 1, ... in ascending order of value, with -1 for a gap."""
         seen = ~np.isnan(series)
         values = series[seen]
-        is_bits = 0 < np.count_nonzero(values) == np.count_nonzero(values == 1) < len(values)
-        if is_bits:  # They need no sorting.
-            return np.where(seen, series, -1).astype(np.int32)
         if self.bins and self.cuts(values):
             shares = np.arange(1, self.bins) / self.bins
             by_count = self.binning == "count"
@@ -123,9 +120,9 @@ class DiscreteRound:
     """The rows are sorted once: into strata, the conditions' states, and then into cells, the target's."""
 
     def __init__(self, model: DiscreteModel, target: int, conditions: Sequence[int]) -> None:
-        keys = model.keys([target, *conditions][::-1], model.columns.rows)
-        self.order, self.cells, self.strata = sort_rows(keys, model.sizes[target])
-        self.model, self.places = model, model.columns.rows[self.order]
+        self.basis, rows = [target, *conditions], model.columns.rows
+        order, self.cells, self.strata = sort_rows(model.keys(self.basis[::-1], rows), model.sizes[target])
+        self.model, self.places = model, rows[order]
         self._counted: dict[tuple[int, bytes], tuple[np.ndarray, np.ndarray]] = {}
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -161,17 +158,16 @@ class DiscreteRound:
         return float((of_strata - of_cells) / max(len(self.places), 1) / np.log(2))
 
     def local(self, group: np.ndarray) -> np.ndarray:
-        """log₂ [p(y | x, z) / p(y | z)] on each row, which is log₂ [p(x | y, z) / p(x | z)]."""
-        states = renumbered(self.model.keys(group, self.places))
-        seen = states >= 0
+        """log₂ [p(x | y, z) / p(x | z)] on each row."""
+        columns = self.model.columns
 
-        def chance(bounds: np.ndarray) -> np.ndarray:
-            given = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[seen]
-            joint = renumbered(states[seen] * len(bounds) + given)
-            return np.bincount(joint)[joint] / np.bincount(given)[given]
+        def count(ids: Ids) -> np.ndarray:
+            states = renumbered(self.model.keys(ids, columns.rows[kept]))
+            return np.bincount(states)[states]
 
-        local = np.full(len(self.model.columns.rows), np.nan)
-        local[self.order[seen]] = np.log2(chance(self.cells) / chance(self.cells[self.strata]))
+        xz, xzy = self.basis, [*self.basis, *group]
+        kept, local = columns.complete(xzy)[1], np.full(len(columns.rows), np.nan)
+        local[kept] = np.log2(count(xzy) / count(xzy[1:]) * count(xz[1:]) / count(xz))
         return local
 
     def tables_of(self, groups: np.ndarray) -> Iterator[np.ndarray]:
