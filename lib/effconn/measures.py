@@ -52,8 +52,8 @@ def entropy(data: Data, nodes: Name | Sequence[Name], *, estimator: str | Estima
         raise ValueError("nodes must name at least one node.")
     aligned = Aligned(data, names[0], [(name, 0) for name in names[1:]], estimator)
     order = [aligned.target, *aligned.ids]
-    aligned.check_states([order], [])
-    return sum(aligned.entropy(column, order[:i]) for i, column in enumerate(order))
+    aligned.check_states(order, [])
+    return sum(aligned.offer("entropy", column, order[:i])() for i, column in enumerate(order))
 
 
 def storage(data: Data, target: Name, *, history: int = 1, estimator: str | Estimator = "auto") -> float:
@@ -228,7 +228,7 @@ def decompose(
     aligned.check(ids, [])
     transfers = [aligned.bits([ids[g]], ids[:g]) for g in range(history, len(ids))]
     labels = [f"from {name}" if lag == 1 else f"from {name} at lag {lag}" for name, lag in terms]
-    bits = [aligned.bits(ids[:history], []), *transfers, aligned.entropy(aligned.target, ids)]
+    bits = [aligned.bits(ids[:history], []), *transfers, aligned.offer("entropy", aligned.target, ids)()]
     return pd.Series(bits, index=["storage", *labels, "left"], name="bits")
 
 
@@ -271,7 +271,7 @@ class Aligned:
         """Warn if the bits of this group would mislead."""
         if not group:
             return
-        self.check_states([[self.target], group], conditions)
+        self.check_states([self.target], group, conditions)
         columns = self.columns
         names = self.recording.names
         terms = [*group, *conditions]
@@ -286,9 +286,10 @@ class Aligned:
             links = dict.fromkeys(f"{names[columns.node(c)]} → {names[self.target]}" for c in group)
             checks.warn(cautions.noise_free(list(links)))
 
-    def check_states(self, variables: list[Sequence[int]], conditions: list[int]) -> None:
-        if bias := cautions.plug_in_bias(self.model, variables, conditions):
-            checks.warn(cautions.too_many_states(bias, self.model, len(self.ids) + 1))
+    def check_states(self, *groups: Sequence[int]) -> None:
+        if isinstance(self.model, DiscreteModel):
+            for message in cautions.too_many_states(self.model, [groups]):
+                checks.warn(message)
 
     def is_fixed(self, group: Sequence[int] | np.ndarray, conditions: list[int]) -> bool:
         """Whether each member is a linear combination of the conditions, and they include a third node."""
@@ -296,9 +297,6 @@ class Aligned:
         if not nodes - {self.target} or isinstance(self.model, DiscreteModel):
             return False
         return all(determined(self.columns.take([member, *conditions]))[0] for member in group)
-
-    def entropy(self, column: int, conditions: list[int]) -> float:
-        return self.offer("entropy", column, conditions)()
 
     def offer(self, method: str, column: int, conditions: list[int]) -> Any:
         """One of a Round's optional methods."""

@@ -13,20 +13,17 @@ def window_sums(events: np.ndarray, series: np.ndarray, spans: np.ndarray) -> np
     span takes from each only as many of its last lags as that gap.
     """
     low, high, widest = spans[:, 0].min(), spans[:, 1].max(), (spans[:, 1] - spans[:, 0]).max() + 1
-    table = np.zeros((widest, high - low + 2))
-    for i in range(len(events)):
-        row = table[min(events[i] - events[i - 1], widest) - 1 if i else widest - 1, 1:]
-        near = series[events[i] + low : events[i] + high + 1]
+    table, before = np.zeros((widest + 1, high - low + 2)), -widest
+    for event in events:
+        row, near = table[min(event - before, widest), 1:], series[event + low :]
         for lag in range(len(row)):
             row[lag] += near[lag]
+        before = event
     sums = np.zeros(len(spans))
-    for gap in range(1, widest + 1):
-        row = table[gap - 1]
-        for lag in range(1, len(row)):
-            row[lag] += row[lag - 1]
-        for k in range(len(spans)):
-            stop = spans[k, 1] - low + 1
-            sums[k] += row[stop] - row[max(spans[k, 0] - low, stop - gap)]
+    for gap, row in enumerate(table):
+        totals = row.cumsum()
+        for k, (first, last) in enumerate(spans):
+            sums[k] += totals[last + 1 - low] - totals[max(first, last + 1 - gap) - low]
     return sums
 
 

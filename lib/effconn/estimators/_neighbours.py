@@ -82,17 +82,6 @@ def repeat(_: Any, number: Any) -> Any:
 
 
 @intrinsic
-def largest(_: Any, lanes: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR.element, [_VECTOR])
-        return builder.call(
-            builder.module.declare_intrinsic("llvm.vector.reduce.smax.v8i32", fnty=kind), values
-        )
-
-    return types.int32(lanes), build
-
-
-@intrinsic
 def ladder_of(_: Any, rungs: Any, lanes: Any) -> Any:
     """A tuple that holds `lanes` once for each item of the tuple `rungs`."""
     kind = types.UniTuple(lanes, len(rungs))
@@ -176,12 +165,13 @@ def scan(
                 for n in range(0 if fixed else counts[1]):
                     j = np.uint32(near[1, n])
                     ladder = climb(ladder, larger(_source_distance(sources, i, j), repeat(near[3, j])))
-                radius, widest = ladder[-1], largest(ladder[-1])
+                radius = ladder[-1]
+                store(found, 2 * LANES, radius)
+                widest = found[2].max()
                 if widest <= reach:
                     break
                 reach = min(widest, reach * 3 // 2 + 1)  # A nearer neighbour may lie beyond those gathered.
                 counts = _gather(tree, i, reach, near)
-            store(found, 2 * LANES, radius)
             for space, count in enumerate(counts):
                 without = with_source = repeat(0)
                 for n in range(count):

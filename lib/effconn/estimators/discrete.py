@@ -135,7 +135,7 @@ class DiscreteRound:
 
     def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
         tables = self._count(groups)[1]
-        batches = [tables[chosen]] if len(tables) else self.tables_of(groups[chosen])
+        batches = [tables[chosen]] if len(tables) == len(groups) else self.tables_of(groups[chosen])
         return np.concatenate([self._score(tables, with_p=True)[LOG_P] for tables in batches])
 
     def least_log_p(self, groups: np.ndarray) -> np.ndarray:
@@ -203,12 +203,10 @@ class DiscreteRound:
         return [groups[at : at + step].copy() for at in range(0, len(groups) or 1, step)]
 
     def _count(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Their rough scores; and their tables, or none if those are more than one batch."""
+        """Their rough scores, and the last batch of their tables."""
         if (key := (len(groups), groups.tobytes())) not in self._counted:
-            scores = []
-            for tables in self.tables_of(groups):
-                scores.append(self._score(tables))
-            self._counted[key] = np.concatenate(scores, axis=1), tables if len(scores) == 1 else np.empty(0)
+            scores = [self._score(last := tables) for tables in self.tables_of(groups)]
+            self._counted[key] = np.concatenate(scores, axis=1), last
         return self._counted[key]
 
     def _score(self, tables: np.ndarray, *, with_p: bool = False) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The notes on a network's bits, which every method shares."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
 import numpy as np
@@ -22,7 +22,7 @@ def on_bits(
     A source was tested given `history` of its target's lags, and "none", the "links" or "all" of the others.
     """
     if isinstance(model, DiscreteModel):
-        return _sparse(study, model, findings, history, given)
+        return cautions.too_many_states(model, _tables(study, model, findings, history, given))
     if not isinstance(model, GaussianModel):
         return []
     columns, names, exact = model.columns, study.recording.names, []
@@ -36,24 +36,18 @@ def on_bits(
     return [cautions.noise_free(list(dict.fromkeys(exact)))] if exact else []
 
 
-def _sparse(
+def _tables(
     study: Study, model: DiscreteModel, findings: Sequence[Finding], history: int, given: str
-) -> list[str]:
-    """For the worst of the tables: each target's with its weakest link, or else with its richest source."""
-    columns, worst, widest = model.columns, 0.0, 0
+) -> Iterator[list]:
+    """Each target's, with its weakest link or else with its richest source."""
+    columns = model.columns
     for finding in findings:
-        target, sources = finding.target, study.sources(finding.target)
-        if not len(sources):
-            continue
-        links = [columns.at(*link[:2]) for link in sorted(finding.links, key=lambda link: link.bits)]
-        tested = links[0] if links else columns.at(sources[model.alphabets[sources].argmax()], 1)
-        others = links if given == "links" else []
-        if given == "all":
-            others = columns.lags(sources, 1, columns.max_lag).tolist()
-        conditions = sorted({*columns.lags([target], 1, history).tolist(), *others} - {tested})
-        if bias := cautions.plug_in_bias(model, [[target], [tested]], conditions):
-            worst, widest = max(worst, bias), max(widest, len(conditions) + 2)
-    return [cautions.too_many_states(worst, model, widest)] if worst else []
+        if len(sources := study.sources(target := finding.target)):
+            links = [columns.at(*link[:2]) for link in sorted(finding.links, key=lambda link: link.bits)]
+            tested = links[0] if links else columns.at(sources[model.alphabets[sources].argmax()], 1)
+            every = columns.lags(sources, 1, columns.max_lag).tolist() if given == "all" else []
+            others = links if given == "links" else every
+            yield [[target], [tested], [*{*columns.lags([target], 1, history), *others} - {tested}]]
 
 
 def repeated_lags(study: Study, is_repeated: np.ndarray) -> list[str]:

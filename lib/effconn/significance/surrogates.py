@@ -72,59 +72,54 @@ class Surrogates:
         """The bits of `count` surrogates of each group."""
         if self._is_batched(question):
             return question.round.nulls(groups, self.surrogate, count, self.rng)
-        most = max(1, MOST_VALUES // len(self.columns.rows))
-        if callable(self.surrogate) or not hasattr(question.round, "null"):
-            most = min(most, MOST_COPIES)
-        batches = [min(most, left) for left in range(count, 0, -most)]
-        return [np.concatenate([self._null(question, group, size) for size in batches]) for group in groups]
+        has_null = hasattr(question.round, "null") and not callable(self.surrogate)
+        most = min(MOST_VALUES // len(self.columns.rows) or 1, count if has_null else MOST_COPIES)
 
-    def _null(self, question: Question, group: np.ndarray, count: int) -> np.ndarray:
-        if callable(self.surrogate):
-            return self._by_function(self.surrogate, question, group, count)
-        if hasattr(question.round, "null"):
-            return question.round.null(group, self.surrogate, count, self.rng)
-        if self.surrogate == "within":
-            raise ValueError('surrogate="within" needs states to permute within: use the discrete estimator.')
-        return self.moved(question, group, self.rng.random(count))[0]
+        def null(group: np.ndarray, size: int) -> np.ndarray:
+            if has_null:
+                return question.round.null(group, self.surrogate, size, self.rng)
+            return self.moved(question, group, self.rng.random(size))[0]
+
+        return [
+            np.hstack([null(group, min(most, left)) for left in range(count, 0, -most)]) for group in groups
+        ]
 
     def moved(self, question: Question, group: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, int]:
-        """Bits and samples with the group shuffled, or else rotated by these shares of a whole turn."""
-        values, _ = self.columns.complete([question.target, *question.conditions, *group])
+        """Bits and samples of a surrogate for each of the `turns`, the shares of a whole turn to rotate by.
+
+        To the estimator, the surrogates are just more candidates.
+        """
+        if self.surrogate == "within":
+            raise ValueError('surrogate="within" needs states to permute within: use the discrete estimator.')
+        values, kept = self.columns.complete([question.target, *question.conditions, *group])
+        fixed, members = np.split(values, [-len(group)])
         if (length := values.shape[1]) < 2:
             return np.zeros(len(turns)), 0
-        orders = (np.arange(length) + np.rint(length * turns[:, None]).astype(int)) % length
-        if self.surrogate == "shuffle":
-            orders = self.rng.permuted(orders, axis=1)
-        return self._bits(values[: -len(group)], values[-len(group) :, orders]), length
-
-    def _bits(self, fixed: np.ndarray, copies: np.ndarray) -> np.ndarray:
-        """`fixed` is the target and its conditions, and `copies` is (member, surrogate, row)."""
-        # To the estimator, the surrogates are just more candidates.
+        if callable(self.surrogate):
+            copies = [self._made(self.surrogate, group)[:, kept] for _ in turns]
+        elif self.surrogate == "shuffle":
+            copies = [self.rng.permutation(members, axis=1) for _ in turns]
+        else:
+            copies = [np.roll(members, -round(turn * length), axis=1) for turn in turns]
         columns = Columns(np.vstack([fixed, *copies]))
-        groups = np.arange(len(fixed), columns.nodes).reshape(len(copies), -1).T.copy()
-        return self.estimator.bind(columns).given(0, range(1, len(fixed))).bits(groups)[0]
+        groups = np.arange(len(fixed), columns.nodes).reshape(len(turns), -1)
+        return self.estimator.bind(columns).given(0, range(1, len(fixed))).bits(groups)[0], length
 
-    def _by_function(self, make: Callable, question: Question, group: np.ndarray, count: int) -> np.ndarray:
+    def _made(self, make: Callable, group: np.ndarray) -> np.ndarray:
         """The function sees each unbroken run of a source whole, and lags are taken from what it gives."""
-        columns = self.columns
+        columns, made = self.columns, {}
         states = getattr(self.estimator, "needs", Needs()).states
-        values, kept = columns.complete([question.target, *question.conditions, *group])
-        nodes, lags = columns.node(group), columns.lag(group)[:, None]
-        copies = np.empty((len(group), count, values.shape[1]))
-        for node in np.unique(nodes):
-            series, members = columns.series[node], nodes == node
-            runs = [run for run in np.ma.clump_unmasked(np.ma.masked_invalid(series)) if len(series[run]) > 1]
-            for number in range(count):
-                made = series.copy()
-                for run in runs:
-                    made[run] = _checked(make(series[run].copy(), self.rng), len(series[run]))
-                if states and np.nanmax(states(made)) > np.nanmax(states(series)):
-                    raise ValueError(
-                        "surrogate(series, rng) returned values that the source never takes, and the "
-                        "estimator counts states. Reorder the source's own values, or use another estimator."
-                    )
-                copies[members, number] = made[columns.rows[kept] - lags[members]]
-        return self._bits(values[: -len(group)], copies)
+        for node in np.unique(columns.node(group)):
+            made[node] = series = columns.series[node].copy()
+            for run in np.ma.clump_unmasked(np.ma.masked_invalid(series)):
+                if len(own := series[run].copy()) > 1:
+                    series[run] = _checked(make(own, self.rng), len(own))
+            if states and np.nanmax(states(series)) > np.nanmax(states(columns.series[node])):
+                raise ValueError(
+                    "surrogate(series, rng) returned values that the source never takes, and the "
+                    "estimator counts states. Reorder the source's own values, or use another estimator."
+                )
+        return np.array([made[columns.node(column)][columns.rows - columns.lag(column)] for column in group])
 
     def _is_batched(self, question: Question) -> bool:
         return hasattr(question.round, "nulls") and self.surrogate in ("shuffle", "rotate")
