@@ -70,7 +70,10 @@ def test_files_of_events(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("slip", "message"),
-    [(("a,0.016", "A,0.016"), "both 'a' and"), (("a,0.01\n", "a,#DIV/0!\n"), "at line 2")],
+    [
+        (("a,0.016", "A,0.016"), "'A' at line 4, and the same"),
+        (("a,0.01\n", "a,#DIV/0!\n"), "at line 2"),
+    ],
 )
 def test_slips_in_a_file_of_events(tmp_path, slip, message):
     (tmp_path / "a.csv").write_text(LONG.to_csv(index=False, lineterminator="\n").replace(*slip))

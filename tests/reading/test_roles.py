@@ -230,7 +230,7 @@ def test_month_first_with_times_of_day(read, check, table):
 def test_slip_in_a_word_is_refused(read, table, option):
     words = np.repeat(["anna", "bert"], 12) if option == "trial" else np.tile(["anna", "bert"], 12)
     rows = table.assign(who=[*words[:-1], "Bert"])
-    with pytest.raises(ValueError, match=f"'bert' and, at line 25, 'Bert'.*{option}="):
+    with pytest.raises(ValueError, match=f"'Bert' at line 25, and the same word.*{option}="):
         read(rows)
     assert len(read(rows, **{option: ["who"]}).values) == 24
 
@@ -475,3 +475,14 @@ def test_a_time_that_is_mostly_zero_stays_beside_dates(read, check, table):
 def test_unnamed_years_and_names_of_months(read, check, table):
     rows = pd.DataFrame({"year": MONTHS.year, "month": MONTHS.strftime("%b")}).join(table)
     check(read(rows[::-1].to_csv(index=False, header=False)), table.set_axis([2, 3, 4], axis=1))
+
+
+@pytest.mark.parametrize("name", ["subject", "run"])
+def test_an_empty_label_is_no_node(read, check, table, name):
+    recording = read(table.assign(**{name: None}))
+    check(recording, table)
+    assert f"Left out {name!r}" in repr(recording)
+
+
+def test_short_codes_may_differ_by_case_alone(read, table):
+    assert read(table.assign(gene=["AA", "Aa", "aa"] * 8)).symbols == {"gene": ("AA", "Aa", "aa")}

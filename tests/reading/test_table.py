@@ -61,12 +61,11 @@ def test_names(read, header, names):
     np.testing.assert_array_equal(recording.values, EXPECTED)
 
 
-def test_aligned_names_may_hold_spaces(read):
-    assert read("left eye   right eye   z\n" + ROWS.replace(",", "   ")).names == (
-        "left eye",
-        "right eye",
-        "z",
-    )
+def test_names_with_spaces_need_quotes_between_spaces(read):
+    rows = ROWS.replace(",", "   ")
+    with pytest.raises(ValueError, match=r"5 names at line 1.*quotes"):
+        read("left eye   right eye   z\n" + rows)
+    assert read('"left eye"   "right eye"   z\n' + rows).names == ("left eye", "right eye", "z")
 
 
 @pytest.mark.parametrize(
@@ -153,6 +152,13 @@ def test_nodes_in_rows(read, check, table):
     check(read(text, axes="node,time"), table)
 
 
+def test_a_footnote_of_two_cells_is_not_the_only_node_in_rows(read, check, table):
+    text = table.T.to_csv() + "End of report, 2024\n"
+    with pytest.raises(ValueError, match=r"one length.*last="):
+        read(text, axes="node,time")
+    check(read(text, axes="node,time", last=4), table)
+
+
 def test_options_override(read, check, table):
     text = "1:2:3\n" + table.assign(junk="?").to_csv(index=False, sep=":")
     check(read(text, skip=1, separator=":", nodes=["z", "x"]), table[["z", "x"]])
@@ -165,7 +171,7 @@ def test_options_override(read, check, table):
         ("x,y,z\n" + ROWS.replace("1.5", "about 1.5"), "'about 1.5' at line 2"),
         ("x,y,z\n" + ROWS.replace("3.5", "about 3.5"), "'about 3.5' at line 6"),
         ("x,y,z\n" + ROWS.replace("0.5", "#DIV/0!"), "'#DIV/0!' at line 3"),
-        (ROWS.replace("1.5", "oops"), "'oops' at line 1.*header=True"),
+        (ROWS.replace("1.5", "oops"), "oops, 2, 30 at line 1.*header=True"),
         ("x,y,z\n" + ROWS.replace("7,10", "inf,10"), "'y' is infinite at line 3"),
         ("x,y,z\n" + ROWS + "1.5,3", "2 cells at line 7"),
         ("x,y,z\n" + ROWS.replace("7,10", "7,1,0"), "4 cells at line 3"),
@@ -220,7 +226,7 @@ def test_absent_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "footer", ["  -99.9\n  An index of ours\n  2024 edition, by the lab\n", "1) estimated\n"]
+    "footer", ["  -99.9\n  An index of ours\n  2024 edition, by the lab\n", "1) estimated\n", "Saved 2024\n"]
 )
 def test_footer_may_hold_numbers(read, check, footer):
     check(read("x y z\n" + ROWS.replace(",", " ") + footer), EXPECTED)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -58,6 +58,6 @@ class Options(NamedTuple):
         return bool(self.codes) or self.layout in FOLDS or any(map(is_given, chosen))
 
 
-def is_given(choice: object) -> bool:
+def is_given(choice: object) -> TypeGuard[Name | Sequence[Name]]:
     """A column may be named 0, so the truth of a choice won't do."""
     return choice is not None and choice is not False

@@ -28,15 +28,14 @@ class Sheet(Lines):
         self.has_values = [2 * sum(map(is_value, column)) >= len(column) for column in filled]
 
     def fits(self, cells: Cells) -> bool:
-        extra = len(cells) - self.width
-        return not extra or (extra > 0 and not "".join(cells[-extra:]).strip())
+        return len(cells) >= self.width and not "".join(cells[self.width :]).strip()
 
     def refusal(self, cause: str, number: int) -> ValueError:
         """Of what may be a second table, or text, from this line on."""
         last = number - 1
         below = f"; if the one you want begins there, skip={last}" if number < self.held[-1] else ""
         return ValueError(
-            f"{cause} at {self.place(number)}. Correct it. "
+            f"{cause} at {self.place(number)}. Correct it, or give separator=. "
             f"If the table ends above it, give last={last}{below}."
         )
 
@@ -52,12 +51,6 @@ class Row:
         self.values = sum(bool(is_value(cell) or MARKED.fullmatch(cell)) for cell in filled)
         self.words = len(filled) - self.values
         self.is_full = 2 * sum(map(bool, cells)) > sheet.width
-        # A line that has a sample's label is a sample, however badly its values are written.
-        is_labelled = any(
-            cell and not is_number and column.count(cell) > 1
-            for cell, column, is_number in zip(cells, sheet.columns, sheet.has_values)
-        )
-        is_all_names = not self.values and self.words > 1 and len(set(cells)) == len(cells)
-        self.is_heading = (
-            is_all_names or (self.words > self.values and not is_labelled) or names_a_role(cells[0])
-        )
+        #: Whether it begins with a sample's label, and so is one, however badly its values are written.
+        self.is_labelled = others(sheet.columns[0], sheet.gaps).count(cells[0]) > 1
+        self.is_heading = (self.words > self.values and not self.is_labelled) or names_a_role(cells[0])

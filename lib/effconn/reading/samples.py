@@ -38,7 +38,7 @@ def parse(lines: Lines, header: bool | None, options: Options) -> Draft:
     names, first = headers.find(sheet, header)
     body = _body(sheet, range(first, _last_sample(sheet) + 1))
     if sheet.typed:
-        table = pd.DataFrame(map(sheet.typed.get, body), body, dtype=object).iloc[:, :width]
+        table = pd.DataFrame(map(sheet.typed.get, body), body, dtype=object)
         decimal = ""
     else:
         some = {n: sheet.split(n) for n in sample(body, 10 + 5000 // width)}  # about 5,000 cells
@@ -97,12 +97,7 @@ def _body(sheet: Sheet, numbers: range) -> list[int]:
                 raise sheet.refusal("There are words and no values", number)
             body.append(number)
         elif any(map(tidy, cells)):
-            cause = f"The samples have {sheet.width} cells, but there are {len(cells)} cells"
-            if body:
-                raise sheet.refusal(cause, number)
-            raise ValueError(
-                f"{cause} at {sheet.place(number)}. Correct it, or give separator=, or skip={number}."
-            )
+            raise sheet.refusal(f"Samples have {sheet.width} cells, but there are {len(cells)} cells", number)
     if not body:
         raise ValueError("The table has no samples.")
     return body
@@ -115,8 +110,8 @@ def _last_sample(sheet: Sheet) -> int:
         cells, values, words = row.cells, row.values, row.words
         # A footnote may mention numbers, or be the gap code alone; but a short last line is a broken sample.
         is_lone_code = number != sheet.held[-1] and values == 1 < sheet.width - 1
-        is_footnote = words and not values if row.fits else words > values or not values or is_lone_code
-        is_lone_total = "total" in cells[0].lower() and sheet.columns[0].count(cells[0]) < 2
+        is_footnote = words and not values if row.fits else words >= values or is_lone_code
+        is_lone_total = "total" in cells[0].lower() and not row.is_labelled
         is_summary = (words or "" in cells or is_lone_total) and any(map(SUMMARY.fullmatch, cells))
         if not (any(sheet.has_values) and (is_footnote or is_summary)):
             return number

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import dropwhile, filterfalse
+from itertools import filterfalse
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -66,12 +66,17 @@ class Lines:
         return f"{self.unit} {number}"
 
     def flipped(self) -> "Lines":
-        """Each column as a line. Titles and footnotes, of one cell or of another width, are left behind."""
-        rows = {number: row for number in self.held if any((row := self.split(number))[1:])}
-        numbers = dropwhile(lambda number: len(rows[number]) != len(rows[max(rows)]), rows)
-        table = [(self.typed or rows)[number] for number in numbers]
+        """Each column as a line. Titles and footnotes, of one cell, are left behind."""
+        table = [
+            self.typed[number] if self.typed else row
+            for number in self.held
+            if any((row := self.split(number))[1:])
+        ]
         if len(set(map(len, table))) > 1:
-            raise ValueError("With a node to a row, every row must be of one length. Pad the short ones.")
+            raise ValueError(
+                "With a node to a row, every row must be of one length. Pad the short ones, or leave out "
+                "other lines with skip= or last=."
+            )
         columns = dict(enumerate(zip(*table), 1))
         return replace(Lines.of_cells(columns, "column"), typed=self.typed and columns)
 

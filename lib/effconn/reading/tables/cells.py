@@ -13,12 +13,16 @@ import pandas as pd
 from effconn.data.plain import Place
 
 GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NaT", "NULL", "null", "#N/A", "<NA>", ".")
+#: A number with each decimal mark, and perhaps with thousands marks and a sign of currency or per cent.
 SPELLINGS = {
     mark: re.compile(
-        rf"[-+]?(([1-9]\d{{0,2}}([{other} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+        r"([-+−]?([$€£] ?)?|[$€£] ?[-−])"
+        rf"(([1-9]\d{{0,2}}([{other} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)"
+        r"([eE][-+−]?\d+)?( ?[%€])?"
     )
     for mark, other in (".,", ",.")
 }
+TRUTH = {"false": 0, "true": 1}
 NUMBERS = Real | Decimal | np.bool_
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 ZONE = r"[A-Z]{2,4}T|UTC|MES?Z"  # such as CET or PDT
@@ -38,8 +42,7 @@ def tidy(cell: str) -> str:
 
 def is_value(cell: str) -> bool:
     """Whether this is a number, a date or a time, which no header would hold."""
-    bare = _bare(cell)
-    return bool(SPELLINGS["."].fullmatch(bare) or SPELLINGS[","].fullmatch(bare) or DATE.fullmatch(cell))
+    return any(own.fullmatch(cell) for own in (*SPELLINGS.values(), DATE)) or cell.lower() in TRUTH
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -62,7 +65,7 @@ def thinned(rows: Any) -> Any:
 def decimal_mark(rows: Mapping[int, Iterable[Any]], place: Place, separator: str = ",") -> str:
     """The mark that the text in these numbered rows uses. 1,234 and 1.234 alone can be read both ways."""
     cells = [
-        (row, column, _bare(cell))
+        (row, column, tidy(cell))
         for row in rows
         for column, cell in enumerate(rows[row])
         if isinstance(cell, str)
@@ -70,11 +73,11 @@ def decimal_mark(rows: Mapping[int, Iterable[Any]], place: Place, separator: str
     points, commas = (sum(bool(own.fullmatch(cell)) for *_, cell in cells) for own in SPELLINGS.values())
     if points != commas:
         return "." if points > commas else ","
-    hundreds = {column for _, column, cell in cells if re.fullmatch(r"-?\d{3}", cell)}
+    hundreds = {column for _, column, cell in cells if re.fullmatch(r"\W*\d{3}\W*", cell)}
     marks = set()
     for row, column, cell in cells:
-        if re.fullmatch(r"[-+]?\d+[.,]\d{3}", cell):
-            marks.add(mark := cell[-4])
+        for mark in re.findall(r"^\W*\d+([.,])\d{3}\W*$", cell):
+            marks.add(mark)
             # In this column, and between these separators, it could well be a thousands mark.
             is_open = (
                 (mark, separator) != (".", ",") if column in hundreds else mark == "," and separator != ";"
@@ -91,9 +94,9 @@ def number(cell: str | float, decimal: str) -> float:
     """NaN for a word."""
     if not isinstance(cell, str):
         return cell
-    if not SPELLINGS[decimal].fullmatch(bare := _bare(cell)):
-        return np.nan
-    return float(re.sub(rf"[^-+\deE{decimal}]", "", bare).replace(",", "."))
+    if not SPELLINGS[decimal].fullmatch(cell):
+        return TRUTH.get(cell.lower(), np.nan)
+    return float(re.sub(rf"[^-\deE{decimal}]", "", cell.replace("−", "-")).replace(",", "."))
 
 
 def numbers(column: pd.Series, decimal: str) -> pd.Series:
@@ -140,9 +143,3 @@ def typed(column: pd.Series, gaps: Collection[str], decimal: str) -> pd.Series:
     if is_mostly_numbers(column, decimal) and (values := numbers(column, decimal)).count() == column.count():
         return values
     return column
-
-
-def _bare(cell: str) -> str:
-    """A number less its currency or per cent sign, in plain digits."""
-    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    return {"true": "1", "false": "0"}.get(cell.lower()) or re.sub(r"(^|(?<=^-))[$€£] ?| ?[%€]$", "", cell)

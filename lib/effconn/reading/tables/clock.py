@@ -19,8 +19,8 @@ DIVIDED = "frame|tick|hour|minute|second"  # spans that are counted in parts, an
 DOUBTS = {
     Role.UNEVEN: "Column {0!r} only rises or falls, in uneven steps. If it is a node, give clock=False. "
     f"If it holds times, name it with clock=. If each row is an event, {BIN_THEM}",
-    Role.SAWTOOTH: "Column {0!r} counts in even steps and starts over, so it may be the time column or a "
-    "node. Give clock={0!r} or clock=False.",
+    Role.SAWTOOTH: "Column {0!r} counts in even steps and starts over, or skips, so it may be the time "
+    "column or a node. Give clock={0!r} or clock=False.",
 }
 
 
@@ -28,23 +28,22 @@ def take_times(draft: Draft) -> Names:
     """Move the time column, if any, to `draft.times`. Return the other columns that only count time."""
     parts = parts_in(draft.table)
     roles = survey(draft, parts)
-    found = [name for name in roles if roles[name] >= Role.UNEVEN]
     if draft.options.clock is False:  # With no sure time column to set aside, a doubtful one is a node.
-        return [name for name in found if roles[name] >= Role.COUNTER or Role.TIME in roles.values()]
-    columns = pd.DataFrame({name: times_in(draft, name) for name in draft.clock or found})
+        return [name for name in roles if roles[name] >= Role.COUNTER or Role.TIME in roles.values()]
+    columns = pd.DataFrame({name: times_in(draft, name) for name in draft.clock or roles})
     dated = calendar(columns, parts)
     names = draft.clock or (
         list(dated) if any(columns[list(dated)].nunique() > 1) else _choose(columns, roles)
     )
     if not names:
-        return found
+        return list(roles)
     used = columns[names]
     times = from_parts(used.rename(columns=dated)) if len(dated) == len(names) > 1 else _divided(used)
     draft.take(names)
     if times.hasnans:  # Rows that hold nothing at all
         draft.table = draft.table[times.notna() | draft.table.notna().any(axis=1)]
     draft.times = times[draft.table.index].rename(" + ".join(names))
-    return [name for name in others(found, names) if _keeps_time(draft.table[name], roles[name])]
+    return [name for name in others(roles, names) if _keeps_time(draft.table[name], roles[name])]
 
 
 def _choose(columns: pd.DataFrame, roles: Roles) -> Names:
@@ -60,7 +59,7 @@ def _choose(columns: pd.DataFrame, roles: Roles) -> Names:
         role = roles[name]
         best = roles[moving[0]]
         # A count of rows doesn't settle it for a column that starts over, as it hides trials.
-        if role == best == Role.UNEVEN or (role == Role.SAWTOOTH and best <= Role.COUNTER):
+        if best == Role.UNEVEN or (role == Role.SAWTOOTH and best <= Role.COUNTER):
             raise ValueError(DOUBTS[role].format(name))
         if (
             role == best

@@ -59,15 +59,16 @@ def times_in(draft: Draft, name: str) -> pd.Series:
     column = if_spelled(draft.table[name])
     if not is_text(column):
         return column
-    if is_mostly_numbers(column, draft.decimal):
-        raise draft.stray_word(name)
-    times = _read(draft, column.dropna().map(str))
-    if times.hasnans:
-        row = times.isna().idxmax()
-        raise ValueError(
-            f"The time column {name!r} has {column[row]!r} at {draft.place(row)}, which can't be read as a "
-            "time. Write it like 2024-01-31 14:30, or give dayfirst=, or name another with clock=."
-        )
+    cells = column.dropna()
+    if is_mostly_numbers(cells, draft.decimal):
+        draft.check_numbers(cells)
+    times = _read(draft, cells.map(str))
+    draft.refuse(
+        cells,
+        times.isna(),
+        "has {cell!r} at {place}, which can't be read as a time. Write it like 2024-01-31 14:30, or give "
+        "dayfirst=, or name another time column with clock=.",
+    )
     return times.reindex(column.index)
 
 
@@ -138,15 +139,16 @@ def _one_reading(draft: Draft, text: pd.Series, spellings: list[str]) -> pd.Seri
     if valid.empty:
         return readings[readings.count().idxmax()]
     differs = valid.min(axis=1) < valid.max(axis=1)
-    for spelling, dates in valid.items():
-        if not differs.any() or _is_even(dates):
-            draft.notes += [f"Dates are read as {ORDERS[spelling]}."] * (dates.nunique() > 1)
-            return dates
-    row = differs.idxmax()
-    raise ValueError(
-        f"The date {text[row]!r} at {draft.place(row)} may have its day or its month first. "
-        "Give dayfirst=True or dayfirst=False."
+    even = [spelling for spelling in valid if _is_even(valid[spelling])]
+    draft.refuse(
+        text,
+        differs & (not even),
+        "has {cell!r} at {place}, which may have its day or its month first. "
+        "Give dayfirst=True or dayfirst=False.",
     )
+    spelling = [*even, *valid][0]
+    draft.notes += [f"Dates are read as {ORDERS[spelling]}."] * (text.nunique() > 1)
+    return valid[spelling]
 
 
 def _is_even(dates: pd.Series) -> bool:

@@ -1,7 +1,5 @@
 """A table on its way to a Recording. Each step of reading takes some columns out, and says so."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +14,7 @@ from effconn.data.contents import check_same_nodes
 from effconn.data.names import Names, as_names, others
 from effconn.data.options import Options, is_given
 from effconn.data.plain import Place, row_in
-from effconn.reading.tables.cells import GAPS, SPELLINGS, decimal_mark, is_value, numbers, thinned, typed
+from effconn.reading.tables.cells import GAPS, SPELLINGS, decimal_mark, numbers, thinned, typed
 
 ITEM = "trial (of the list)"  # the column that tells a list's frames apart
 UNNAMED_LEVEL = "index"
@@ -51,9 +49,17 @@ class Draft:
                     f"Two columns are named {names.mode()[0]!r}. Rename one, or choose with nodes= "
                     f"among {listed(table.columns, 20)}."
                 )
-        self.clock, self.trial, self.names_from = map(self._named, ["clock", "trial", "names_from"])
-        if not pd.Index(self.clock + self.trial + self.names_from).is_unique:
-            raise ValueError("A column is named twice in clock=, trial= and names_from=. Give it one role.")
+        self.clock, self.trial, self.names_from = (
+            as_names(choice) if is_given(choice) else []
+            for choice in (options.clock, options.trial, options.names_from)
+        )
+        #: The columns to which an option gives a role.
+        self.named = self.clock + self.trial + self.names_from
+        if sum(table.columns.isin(self.named)) < len(self.named):
+            raise ValueError(
+                f"clock=, trial= and names_from= name {self.named}. None may be named twice, and each must "
+                f"be among the columns: {listed(others(table, [ITEM]), 20)}."
+            )
         untyped = [n for n, own in table.dtypes.items() if not isinstance(own, np.dtype) or own.kind in "OSU"]
         some = thinned(table[untyped])
         self.decimal = (
@@ -67,15 +73,6 @@ class Draft:
             is_code = table.isin([*values, *values.astype(np.float32).tolist()])
             self.table = table.mask(is_code & ~table.columns.isin(self.levels))
 
-    def _named(self, option: str) -> Names:
-        """The columns that an option names."""
-        choice = getattr(self.options, option)
-        names = as_names(choice) if is_given(choice) else []
-        if unknown := others(names, self.table):
-            columns = listed(others(self.table, [ITEM]), 20)
-            raise ValueError(f"{option}= names {unknown[0]!r}, but the columns are {columns}.")
-        return names
-
     def take(self, names: Names) -> None:
         """Take out columns that have been given their role."""
         for name in set(names):
@@ -87,39 +84,37 @@ class Draft:
             self.take(names)
             self.notes.append(f"Left out {listed(list(map(repr, names)))}: {reason}.")
 
-    def check_filled(self, names: Names, remedy: str = "") -> None:
-        for name in names:
-            if (is_blank := self.table[name].isna()).any():
-                raise ValueError(
-                    f"Column {name!r} is empty at {self.place(is_blank.idxmax())}. Fill it in{remedy}."
-                )
+    def refuse(self, column: pd.Series, is_bad: pd.Series, fault: str) -> None:
+        """At the first bad cell, if there is one. The `fault` is a template for its `cell` and `place`."""
+        if is_bad.any():
+            row = is_bad.idxmax()
+            fault = fault.format(cell=column[row], place=self.place(row))
+            raise ValueError(f"Column {column.name!r} {fault}")
+
+    def check_filled(self, names: Names) -> None:
+        for _, column in self.table[names].items():
+            self.refuse(column, column.isna(), "is empty at {place}. Fill it in, or give trial= or clock=.")
 
     def check_spelling(self, names: Names, option: str) -> None:
         """Refuse words that differ only as slips of typing do, for each would count by itself."""
-        for name in names:
-            column = self.table[name].dropna()
-            counts = Counter(column)
-            seen = dict[str, str]()
-            for row, word in column.drop_duplicates().items():
-                key = unicodedata.normalize("NFKC", str(word)).casefold().rstrip(".")
-                # Short codes, such as Aa and AA, may differ by case alone, but then neither is a one-off.
-                other = seen.setdefault(key, word)
-                if other != word and (key[2:] or 1 in (counts[word], counts[other])):
-                    raise ValueError(
-                        f"Column {name!r} has both {other!r} and, at {self.place(row)}, {word!r}. "
-                        f"Spell them alike, or name the column in {option}= if they differ."
-                    )
+        for _, column in self.table[names].items():
+            counts = column.value_counts()
+            keys = counts.index.astype(str).str.normalize("NFKC").str.casefold().str.rstrip(".")
+            # Short codes, such as Aa and AA, may differ by case alone, but then neither is a one-off.
+            slips = counts.index[keys.duplicated() & ((keys.str.len() > 2) | (counts == 1))]
+            self.refuse(
+                column,
+                column.isin(slips),
+                "has {cell!r} at {place}, and the same word spelled otherwise. "
+                f"Spell them alike, or name the column in {option}= if they differ.",
+            )
 
-    def stray_word(self, name: str) -> ValueError:
-        """The refusal of the first cell in this column that is not a number."""
-        row = numbers(self.table[name].dropna(), self.decimal).isna().idxmax()
-        word = self.table.at[row, name]
-        remedy = "decimal=" if is_value(word) else f"missing=[{word!r}] if it is a gap"
-        if 0 < row == self.table.index[0] and name.isdecimal():  # A file's rows count from 1.
-            remedy += ", or header=True if it is a name"
-        return ValueError(
-            f"Column {name!r} has {word!r} at {self.place(row)}, which is not a number. "
-            f"Correct it, or give {remedy}, or leave the column out with nodes=."
+    def check_numbers(self, cells: pd.Series) -> None:
+        self.refuse(
+            cells,
+            numbers(cells, self.decimal).isna(),
+            "has {cell!r} at {place}, which is not a number. Correct it; or give decimal= if it is one, or "
+            "missing=[{cell!r}] if it is a gap; or leave the column out with nodes=.",
         )
 
 

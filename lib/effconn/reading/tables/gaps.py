@@ -1,5 +1,6 @@
 """Numbers that stand for a gap."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -8,15 +9,12 @@ import numpy as np
 from effconn._util.wording import listed
 from effconn.data.names import Names
 
-NINES = [10.0**digits - 10.0**-decimals for digits in range(1, 10) for decimals in range(4)]
-#: The ends of a 16-bit number, and what netCDF, CMIP, GrADS and well logs use.
-FILLS = [-32768, -32767, 32767, 9.96921e36, -9.96921e36, 1e20, -9.99e8, 9.999e20, -999.25]
-#: Each code, by its first digits in double and in single precision. A 9 is too often a count.
-CODES = {
-    f"{stored(code):.13g}": code
-    for code in [*np.negative(NINES), *NINES[4:], *FILLS]
-    for stored in (float, np.float32)
-}
+#: Nines, though a lone 9 is too often a count; the ends of a 16-bit number; and the fills of netCDF, CMIP,
+#: GrADS and well logs.
+CODE = re.compile(
+    r"(-9+|99+)(\.9{1,3})?|-?32767|-32768|-?9\.96921e\+36|1e\+20|-999000000|9\.999e\+20|-999\.25"
+)
+DIGITS = (7, 13)  # those that single and double precision keep
 #: Conventions: an isolated value lies APART times further out than any two of its NEIGHBOURS lie apart.
 NEIGHBOURS, APART = 10, 5
 
@@ -27,12 +25,14 @@ def mask_codes(values: np.ndarray, names: Sequence[str]) -> Names:
     for name, series in zip(names, values.T):
         for extreme in (np.fmin, np.fmax):
             # Counting from 0, as 99 may be the least of pressures, or -9 the most of depths.
-            while (key := f"{(code := extreme.reduce(series, initial=0)):.13g}") in CODES and _lies_apart(
-                code, series
-            ):
+            while (text := _as_code(code := extreme.reduce(series, initial=0))) and _lies_apart(code, series):
                 series[series == code] = np.nan
-                found[CODES[key]].append(name)
-    return [f"{code:.10g} is taken for a gap in {listed(own)}." for code, own in found.items()]
+                found[text].append(name)
+    return [f"{text} is taken for a gap in {listed(own)}." for text, own in found.items()]
+
+
+def _as_code(value: float) -> str:
+    return next(filter(CODE.fullmatch, (f"{value:.{digits}g}" for digits in DIGITS)), "")
 
 
 def _lies_apart(code: float, series: np.ndarray) -> bool:

@@ -28,9 +28,9 @@ def take_labels(draft: Draft, spare: Names) -> tuple[pd.Series, pd.DataFrame]:
     alike = [
         name
         for name in others(draft.table, found)
-        if mentions(name, TRIAL) and draft.table[name].nunique() == 1
+        if mentions(name, TRIAL, SURE_TRIAL) and draft.table[name].nunique() < 2
     ]
-    draft.leave_out(alike, "one label for every row")
+    draft.leave_out(alike, "a label that tells no rows apart")
     if options.names_from is None and options.reserved.isdisjoint(draft.table):
         spread = _node_label(draft.table, found, [n for n in found if n in given or is_named(n, SURE_TRIAL)])
     for name in spread:
@@ -38,7 +38,7 @@ def take_labels(draft: Draft, spare: Names) -> tuple[pd.Series, pd.DataFrame]:
     if options.trial is not None:
         draft.leave_out(others(found, given + spread), "a label that trial= doesn't name")
     labels = [name for name in others(found, spread) if name in draft.table]
-    draft.check_filled(labels + spread, ", or give trial=")
+    draft.check_filled(labels + spread)
     draft.check_spelling(others(labels + spread, known), "trial")
     trials = numbered(draft.table, *labels)
     runs = trials.diff().ne(0).cumsum()
@@ -155,12 +155,12 @@ def _spread(draft: Draft, name: str, trials: pd.Series) -> None:
         )
     times = nodes.groupby([trials, nodes]).cumcount() if draft.times is None else draft.times
     samples = nodes.index.to_series().groupby([trials, times], dropna=False).transform("first")
-    if (is_second := numbered(values, samples, nodes).duplicated()).any():
-        row = is_second.idxmax()
-        raise ValueError(
-            f"{nodes[row]!r} has a second value for one time at {draft.place(row)}. "
-            "Give trial= for a column that tells them apart."
-        )
+    draft.refuse(
+        nodes,
+        numbered(values, samples, nodes).duplicated(),
+        "gives {cell!r} a second value for one time at {place}. "
+        "Give trial= for a column that tells them apart.",
+    )
     limits.check_grown(samples.nunique() * nodes.nunique(), len(nodes))
     draft.notes.append(f"Each value of {name!r} is a node, with its series in {values.columns[0]!r}.")
     draft.table = values.set_index([samples, nodes]).iloc[:, 0].unstack()[nodes.unique()]

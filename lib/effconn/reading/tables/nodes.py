@@ -51,12 +51,12 @@ def check_rows_are_samples(draft: Draft) -> None:
 def _holds_symbols(draft: Draft, name: str, words: pd.Series) -> bool:
     """A column of text is a node of symbols, or remarks, or numbers gone wrong."""
     if numbers(words, draft.decimal).count():
-        raise draft.stray_word(name)
+        draft.check_numbers(words)
     if name in draft.options.reserved:
         return True
     kinds = words.nunique()
     if kinds > MANY_SYMBOLS and words.str.match(LIKE_A_NUMBER).mean() > 0.5:
-        raise draft.stray_word(name)
+        draft.check_numbers(words)
     # Remarks seldom recur, or fill under a quarter of the rows.
     recurs = 1 < kinds <= max(len(words) / 2, FEW_SYMBOLS) and len(words) >= len(draft.table) / 4
     if recurs:

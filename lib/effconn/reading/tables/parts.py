@@ -71,7 +71,7 @@ def _run_of_parts(table: pd.DataFrame) -> Parts:
     A name abbreviates a word if it has its first letter, and no letter that the word lacks.
     """
     for start, name in enumerate(table):
-        is_called = is_named(name, "y[year]*") or (name.isdecimal() and start < 3)
+        is_called = is_named(name, "y[year]*|[0-2]")
         if not (is_called and (are_years(table[name]) or (name[1:] and table[name].isin(range(100)).all()))):
             continue
         run = {name: "year"}

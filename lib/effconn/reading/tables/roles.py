@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from effconn.data.names import Names, others
-from effconn.reading.tables.cells import DATE, is_numeric, is_text, is_whole, numbers, thinned
+from effconn.reading.tables.cells import DATE, is_numeric, is_text, numbers, thinned
 from effconn.reading.tables.dates import if_spelled
 from effconn.reading.tables.draft import ITEM, UNNAMED_LEVEL, Draft
 from effconn.reading.tables.parts import Parts
@@ -30,8 +30,7 @@ ADVANCES = 0.65  # just under 2/3: the share of its changes that go one way, in 
 # The rest are conventions.
 ONE_WAY = 0.9  # that share, for a column that is taken to run one way only
 STEADY = 0.6  # the share of moves that are the usual one, if a name suggests time or a count
-EVEN = 0.75  # the same with no such name
-EVEN_IN_TWO = 0.85  # and for two moves, which rounding makes of one
+EVEN = 0.75  # the same with no such name, where rounding may make two moves of one
 UNLIKE = 0.4  # the share by which they may differ: 3 and 4 may be one step rounded, but 1 and 2 are a skip
 SAME = 1e-4  # the share by which equal moves may differ, as written
 FEWEST_CHANGES = 10  # to judge uneven numbers at all
@@ -47,7 +46,7 @@ class Role(IntEnum):
 
     NODE = 0  # unless it labels the rows, which only shows beside the time column
     UNEVEN = 1  # It runs one way where times would stand, and has no name.
-    SAWTOOTH = 2  # It counts and starts over.
+    SAWTOOTH = 2  # It counts, and starts over or skips, where times seldom stand.
     EVEN = 3  # It moves in even steps.
     COUNTER = 4  # So it does, under a name such as "sample".
     TIMELIKE = 5  # So it does, under a name such as "t"; or it spells dates, or a part of one, in digits.
@@ -59,22 +58,24 @@ Roles = dict[str, Role]
 
 
 def survey(draft: Draft, parts: Parts) -> Roles:
-    """Each column's role, once quality flags are left out. `parts` are named as those of a date."""
-    given = {ITEM, *draft.options.reserved, *draft.clock, *draft.trial, *draft.names_from}
-    flags = [name for name in others(draft.table, given) if _is_flag(name, draft.table)]
-    draft.leave_out(flags, "a quality flag, not a node")
+    """The role of each column that may be the time column. `parts` are named as those of a date."""
+    table = draft.table
+    free = others(table, {ITEM, *draft.options.reserved, *draft.named})
+    draft.leave_out([name for name in free if _is_flag(name, table)], "a quality flag, not a node")
     roles = {}
     is_leading = True
-    within = np.ones(len(draft.table) - 1, bool)  # whether each row has the labels of the one before
-    for name, column in draft.table.items():
-        roles[name] = role = Role.NODE if name in given else _role(draft, column, is_leading, within)
+    within = np.ones(len(table), bool)  # whether each row has the labels of the one before
+    for name, column in table.items():
+        role = name in free and _role(draft, column, is_leading, within)
+        if role:
+            roles[name] = role
         if (is_leading or is_named(name, SURE_TRIAL)) and not role and is_blocked(column):
-            within &= np.diff(pd.factorize(column)[0]) == 0
-        elif name not in given:
+            within &= column.duplicated().to_numpy()
+        elif name in free:
             is_leading &= not role and is_text(column)
     if "year" in parts.values() or Role.TIME in roles.values():
-        roles |= {name: max(roles[name], Role.TIMELIKE) for name in others(roles, given) if name in parts}
-    return roles | _of_index(draft.table, roles, others(draft.levels, given))
+        roles |= {name: max(roles.get(name, Role.NODE), Role.TIMELIKE) for name in free if name in parts}
+    return roles | _of_index(table, roles, [level for level in draft.levels if level in free])
 
 
 def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray) -> Role:
@@ -88,11 +89,11 @@ def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray)
         column = numbers(column, draft.decimal)
     if not is_numeric(column) or np.mean(is_known := np.isfinite(column.values)) < 0.5:
         return Role.NODE
-    values = column.to_numpy(float)[is_known]
     if name == SAVED_INDEX:
         return Role.COUNTER
 
-    moves = np.diff(values)[within if is_known.all() else slice(None)]
+    values = column.to_numpy(float)[is_known]
+    moves = np.diff(values)[within[is_known][1:]]
     changes = moves[moves != 0]
     one_way = one_way_share(moves)
     is_timelike = mentions(name, TIME) and name != "T"  # which is more often a temperature
@@ -119,12 +120,9 @@ def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray)
     if _is_regular(values):
         if is_leading or is_straight(values):
             return Role.EVEN
-        # It starts over if every run between jumps begins at one value, or ends at one.
-        runs = 1 + sum(np.diff(values) * np.median(changes) < 0)
-        if all(moves) and runs > 1 and runs in np.unique(values, return_counts=True)[1][[0, -1]]:
+        if all(moves):
             return Role.SAWTOOTH
-    may_time_events = draft.table.shape[1] == 2 and is_whole(draft.table.iloc[:, 0]) and not is_whole(column)
-    is_uneven = one_way > ONE_WAY and name.isdecimal() and (is_leading or may_time_events)
+    is_uneven = one_way > ONE_WAY and name.isdecimal() and (is_leading or draft.table.shape[1] == 2)
     return Role.UNEVEN if is_uneven else Role.NODE
 
 
@@ -153,7 +151,7 @@ def _holds_times(column: pd.Series, is_level: bool) -> bool:
 def _of_index(table: pd.DataFrame, roles: Roles, levels: Names) -> Roles:
     """A DataFrame's index holds its time column: a level of times, or else the last of several numbered."""
     for level in levels:
-        if (roles[level] == Role.TIME and plain(level) != "year") or level == "t":
+        if (roles.get(level) == Role.TIME and plain(level) != "year") or level == "t":
             return {level: Role.INDEX}
     numbered = [level for level in levels if is_numeric(table[level])]
     if numbered and numbered[-1].startswith(UNNAMED_LEVEL):
@@ -194,8 +192,6 @@ def _is_regular(values: np.ndarray) -> bool:
     """Whether these advance by one step (two, if rounded) and stay equally long, or keep long to a line."""
     moves = np.diff(values)
     changes = moves[moves != 0]
-    stays = np.diff(np.flatnonzero(moves))
     shares = pd.Series(np.round(changes / np.median(changes), 3)).value_counts(normalize=True).head(2)
-    is_rounded = shares[abs(shares.index - 1) < UNLIKE].sum() > EVEN_IN_TWO
-    is_even = (shares.max() > EVEN or is_rounded) and _steadiness(stays) > EVEN
-    return is_even or (len(values) > LONG and is_straight(values))
+    steady = min(shares[abs(shares.index - 1) < UNLIKE].sum(), _steadiness(np.diff(np.flatnonzero(moves))))
+    return steady > EVEN or (len(values) > LONG and is_straight(values))
