@@ -3,9 +3,8 @@
 import numpy as np
 
 from effconn.sensors.findings import DRIVERS, LEAKS, NOISE, SAME_TIME
-from effconn.sensors.fit import RIDGE, Model
+from effconn.sensors.fit import Model
 from effconn.sensors.ties import Ties
-from effconn.sensors.whittle import StateSpace
 
 
 def disputes(model: Model, ties: Ties, linked: Model, names: np.ndarray) -> dict:
@@ -24,10 +23,10 @@ def disputes(model: Model, ties: Ties, linked: Model, names: np.ndarray) -> dict
         if agreed[source, target] or ties.loose[source, target] or (cancels & ties.loose[source]).any():
             continue
         a, b = sorted([spec.source[fault], spec.target[fault]])
-        if spec.noise[fault]:
-            reason = NOISE, f"noise in the sensor of {names[a]}"
-        elif spec.driver_shock[fault]:
+        if spec.loading[fault]:
             reason = DRIVERS, "a hidden driver"
+        elif a == b:
+            reason = NOISE, f"noise in the sensor of {names[a]}"
         elif ties.leaky[a, b]:
             reason = LEAKS, f"a leak between the sensors of {names[a]} and {names[b]}"
         else:
@@ -39,12 +38,8 @@ def disputes(model: Model, ties: Ties, linked: Model, names: np.ndarray) -> dict
 def _faults(model: Model, places: np.ndarray) -> np.ndarray:
     """For each absent link, the parameter whose omission does most to make it appear.
 
-    Omitting θ biases a link by θ times the slope at which the link gives way to it.
+    Omitting θ biases a link in proportion to θ / its variance × the slope at which it gives way to the link.
     """
-    spec, values = model.spec, model.point.values.copy()
-    # A driver acts as a whole, in proportion to the variance of its shocks.
-    faults = np.flatnonzero(spec.noise | spec.driver_shock | model.used & spec.tie)
-    values[faults] = RIDGE
-    bare = Model(StateSpace(spec, values), model.free & (spec.link | spec.own | spec.shock)).freed(places)
-    biases = bare.absent(faults)[0][bare.active.searchsorted(places)] * model.point.values[faults]
-    return faults[abs(biases).argmax(axis=1)]
+    spec, active = model.spec, model.active
+    faults = np.where(spec.noise | spec.tie | spec.loading, model.point.values, 0)[active]
+    return active[abs(model.absent(places)[0].T * faults / model.covariance.diagonal()).argmax(axis=1)]

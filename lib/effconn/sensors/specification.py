@@ -53,7 +53,6 @@ class Specification:
         self.drive, self.artefact = self.loading & on_node, self.loading & on_sensor
         self.persistence = from_driver & itself & (lag > 0)
         self.shock = ~weight & on_node & itself
-        self.driver_shock = ~weight & itself & (column >= nodes)
         self.shared_shock = ~weight & on_node & (column < row)
         self.noise = ~weight & on_sensor & itself
         self.tie = self.instant | self.leak | self.shared_shock

@@ -1,6 +1,7 @@
 """What a fitted model says of the ties that join two nodes within one sample."""
 
 import numpy as np
+import scipy
 
 from effconn.sensors.constants import NEAR
 from effconn.sensors.fit import RIDGE, Model, damped
@@ -47,9 +48,8 @@ class Ties:
         self.correlation = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
 
         #: The χ² that each pair would gain from a shared shock.
-        self.unexplained = np.zeros(tied.shape)
-        a, b = np.tril_indices(spec.nodes, -1)
-        self.unexplained[a, b] = self.unexplained[b, a] = model.modification_indices(spec.at(-1, a, b))
+        shared_shocks = spec.at(-1, *np.triu_indices(spec.nodes, 1)[::-1])
+        self.unexplained = scipy.spatial.distance.squareform(model.modification_indices(shared_shocks))
 
     def _link(self, source: int, target: int) -> np.ndarray:
         return self.model.spec.at(np.arange(NEAR + 1), target, source)
@@ -57,8 +57,7 @@ class Ties:
     def _between(self, a: int, b: int) -> np.ndarray:
         """The pair's two same-time links, its two leaks and its shared shock."""
         spec = self.model.spec
-        rows = a, b, a + spec.states, b + spec.states, max(a, b)
-        return spec.at([0, 0, 0, 0, -1], rows, [b, a, b, a, min(a, b)])
+        return np.flatnonzero(spec.tie & np.isin(spec.source, (a, b)) & np.isin(spec.target, (a, b)))
 
     def _is_still_needed(self, a: int, b: int, instead: np.ndarray) -> bool:
         """Wald's test: is the pair's tie still needed once these other parameters are free?
