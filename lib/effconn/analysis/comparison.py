@@ -4,7 +4,6 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from effconn.analysis.conditions import Condition
 from effconn.analysis.contrasts import ranked, tabulated
@@ -119,11 +118,13 @@ def compare(
     for number, name in enumerate("ab"):
         study.check_part(both.unit == number, data.reach, name)
     side, unit = both.unit[data.samples], np.r_[first.unit, second.unit][data.samples]
+    wide = widened(fits, side, [0, 1], 1, run.n_jobs)
+    curved = nonlinear_pairs(wide) if data.needs.linear else []
 
     def differences(measure: Measure) -> list:
         """Each contrast's two means and their difference, with errors; its ln p; and what the notes need."""
         rng = target_rng(data.seed, measure.fit.target)
-        rows, is_unmatched = _matched(measure, side[measure.fit.rows], rng)
+        rows, is_unmatched = _matched(measure, curved, side[measure.fit.rows], rng)
         sides = [rows[side[rows] == own] for own in (0, 1)]
         sizes = np.concatenate([np.unique_counts(unit[own]).counts for own in sides])
         piece = 0 if measure.is_linear else max(int(np.quantile(sizes, SCRAPS)), measure.fewest)
@@ -137,13 +138,22 @@ def compare(
             log_p = two_sample_log_p(np.r_[a, b], np.r_[of_a, of_b], np.repeat([0, 1], len(a)), rng)
         return list(zip(measure.contrasts, *in_a[:2], *in_b[:2], *change[:2], log_p, repeat(is_unmatched)))
 
-    measures = measures_of(widened(fits, side, [0, 1], 1, run.n_jobs), band)
-    tests = tabulated(differences, measures, SIZES, ["log_p", "is_unmatched"], run.n_jobs)
+    tests = tabulated(differences, measures_of(wide, band), SIZES, ["log_p", "is_unmatched"], run.n_jobs)
     nets = tests.drop_duplicates("pair").set_index("pair")[TERMS].set_axis(EFFECTS, axis=1)
     best = ranked(tests, tests.log_p, tests.log_share, study.allowed).join(nets, "pair")
 
-    kinds, units = (first.kind, second.kind), (first.units, second.units)
-    notes = _notes(best, kinds, min(units))
+    kinds, units, notes = (first.kind, second.kind), (first.units, second.units), []
+    if unmatched := pairs_in(best[best.is_unmatched == 1]):
+        notes.append(
+            f"The inputs of {unmatched} differ too much between the conditions to be matched, and may act "
+            "nonlinearly. So a difference there may come from the input, and not from the link."
+        )
+    if "block" in kinds:
+        notes.append("Blocks of a recording tell whether that recording differs, not whether another would.")
+    if min(units) < FEWEST_TRIALS:
+        notes.append(
+            f"One condition has only {min(units)} units, so only a huge difference can pass. Record more."
+        )
     result = Comparison(
         best, notes, fits, run, band, method="compare", paired=paired, units=units, unit=kinds
     )
@@ -152,7 +162,9 @@ def compare(
     return result
 
 
-def _matched(measure: Measure, side: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+def _matched(
+    measure: Measure, curved: list, side: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, bool]:
     """The rows, thinned so that a curve's inputs vary alike on each `side`; or all and True, if too few do.
 
     A louder source carries more bits over the same wire, and meets another part of a curve. Dropping rows by
@@ -160,11 +172,14 @@ def _matched(measure: Measure, side: np.ndarray, rng: np.random.Generator) -> tu
     of the inputs' histogram, a row is kept with probability min(1, their share / ours).
     """
     fit, sizes = measure.fit, np.bincount(side, minlength=2)
-    inputs, table = np.array(fit.chosen), fit.design.terms
-    if measure.is_linear:  # A straight line has the same slope however loud its source.
-        curved = [source for source, _ in nonlinear_pairs([fit])]
-        inputs = inputs[(table.factor[inputs] >= 0) | np.isin(table.node[inputs], curved)]
-    if measure.spectrum or not inputs.size or not (fewest := sizes.min()):
+    table = fit.design.terms
+    # A straight line has the same slope however loud its source.
+    inputs = [
+        term
+        for term in fit.chosen
+        if not measure.is_linear or table.factor[term] >= 0 or (table.node[term], fit.node) in curved
+    ]
+    if measure.spectrum or not inputs or not (fewest := sizes.min()):
         return fit.rows, False
     bins = np.rint(fit.design.values(inputs, fit.rows) / SCOTT * fewest ** (1 / (len(inputs) + 2)))
     cell, shares = joint_states(bins - bins.min()), np.zeros((2, len(side)))
@@ -173,19 +188,3 @@ def _matched(measure: Measure, side: np.ndarray, rng: np.random.Generator) -> tu
     if np.bincount(side, is_kept).min() < min(fewest / 2, FEWEST_TRIALS * measure.fewest):
         return fit.rows, True
     return fit.rows[is_kept], False
-
-
-def _notes(table: pd.DataFrame, kinds: tuple, units: int) -> list[str]:
-    notes = []
-    if unmatched := pairs_in(table[table.is_unmatched == 1]):
-        notes.append(
-            f"The inputs of {unmatched} differ too much between the conditions to be matched, and may act "
-            "nonlinearly. So a difference there may come from the input, and not from the link."
-        )
-    if "block" in kinds:
-        notes.append("Blocks of a recording tell whether that recording differs, not whether another would.")
-    if units < FEWEST_TRIALS:
-        notes.append(
-            f"One condition has only {units} units, so only a huge difference can pass. Record more."
-        )
-    return notes

@@ -1,7 +1,8 @@
 """How a target is computed from its sources."""
 
 from dataclasses import replace
-from typing import Any
+from itertools import product
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -53,9 +54,8 @@ def explain(
         >>> ec.explain(series, 1, [(0, 1)]).loc["0(t-1)"].round(1).to_dict()
         {'coefficient': 0.5, 'standard error': 0.0}
     """
-    network: Any = sources
     target, settings = str(target), {}
-    if isinstance(network, Network):
+    if isinstance(network := sources, Network):
         settings = network.settings
         sources = network.links.query("target == @target").set_index(["source", "lag"]).index
         if settings.get("estimator") in ("discrete", "poisson"):
@@ -63,36 +63,34 @@ def explain(
         estimator = estimator or "gaussian"
     past = own_past(target, settings.get("history", settings.get("order", 0)) if history is None else history)
     if history is None:
-        past += [(target, lag) for lag in settings.get("own_past", {}).get(target, ())]
+        past += product([target], settings.get("own_past", {}).get(target, ()))
     terms = list(dict.fromkeys(past + as_terms(sources, 1)))
     needed = list(dict.fromkeys([target, *dict(terms)]))
     if settings.get("method") in ("infer", "group") and estimator in ("gaussian", Gaussian()) and terms:
-        fits = refitted(data, network, needed, None)
+        fits = refitted(data, cast(Network, network), needed, None)
         node = fits[0].design.data.study.recording.index(target)
-        return _joined(dict(_as_inferred(fit, terms, history is None) for fit in fits if fit.node == node))
+        return _joined([_as_inferred(fit, terms, history is None) for fit in fits if fit.node == node])
 
     recording = Recording.of(data, only=needed)
     chosen = estimators.choose(estimator or "auto", recording, takes_words=True)
-    numbers = recording.with_values(recording.values, needed, {})
-    aligned = Aligned(numbers, target, terms, chosen, saved_mask(settings, len(recording.values)))
-    columns = aligned.columns
+    series: Any = recording.values.T
     if is_counted := isinstance(chosen, Discrete):
-        columns = columns.holding(
-            np.array([chosen.states(x) if chosen.cuts(x) else x for x in columns.series])
-        )
+        series = [chosen.states(own) if chosen.cuts(own) else own for own in series]
+    numbers = recording.with_values(np.transpose(series), needed, {})
+    aligned = Aligned(numbers, target, terms, chosen, saved_mask(settings, len(recording.values)))
     outcome, *inputs = (
         _named(values, recording.symbols.get(name), f"{name}(t{-lag or ''})")
-        for values, (name, lag) in zip(columns.take([aligned.target, *aligned.ids]), [(target, 0), *terms])
+        for values, (name, lag) in zip(aligned.columns.take([0, *aligned.ids]), [(target, 0), *terms])
     )
     if is_counted:
         counts = pd.crosstab(inputs or pd.Series("always", outcome.index, name="when"), outcome)
         return counts.div(counts.sum(axis=1), axis=0).assign(samples=counts.sum(axis=1))
     numeric = [x for own in inputs for x in _numbers(own, 1)]
-    return _joined({y.name: _plain(pd.DataFrame([*numeric, y], dtype=float)) for y in _numbers(outcome, 0)})
+    return _joined([_plain([*numeric, y]) for y in _numbers(outcome, 0)])
 
 
-def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> tuple[str, pd.DataFrame]:
-    """The target in words; and the regression on these terms and the fit's others of the same nodes."""
+def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> pd.DataFrame:
+    """The regression on these terms and the fit's others of the same nodes."""
     design, table, data = fit.design, fit.design.terms, fit.design.data
     shown = [term for name, lag in lagged for term in lags_of(design, name, [lag])]
     used = [term for term in fit.background + fit.chosen if keeps_past or table.node[term] != fit.node]
@@ -108,56 +106,55 @@ def _as_inferred(fit: Fit, lagged: list[LaggedName], keeps_past: bool) -> tuple[
     terms, ends = list(dict.fromkeys(shown + used)), [*shown, fit.target]
     rows = replace(fit, chosen=terms).rows
     reading, factor = table.reading[ends], table.factor[ends]
-    *labels, target = (label(design, term) for term in ends)
     # As for the network's effects, a variance is widened by the largest factor among its term's tests.
     claims = [Claim(term, tuple(other for other in terms if other != term), 0, 0) for term in shown]
     inflation = np.ones(len(table.lag))
     for claim, *_ in tested(design, fit.target, claims + fit.claims, rows):
         inflation[claim.term] = max(inflation[claim.term], claim.variance)
-    return target, _in_units(
+    return _in_units(
         regressions(design, fit.target, [terms], rows),
         data.spread[reading] * np.r_[data.spread, 1][factor],
         # A product's factors are about their means, and a plain term is about its own origin.
         np.nanmean(data.series[reading], axis=1) * (factor < 0),
-        labels,
+        [label(design, term) for term in ends],
         [1, *inflation[shown]],
     )
 
 
-def _plain(columns: pd.DataFrame) -> pd.DataFrame:
-    """The last row on a constant and the others, by least squares."""
-    x, scales = standardised(values := columns.to_numpy())
+def _plain(columns: list[pd.Series]) -> pd.DataFrame:
+    """The last on a constant and the others, by least squares."""
+    x, scales = standardised(values := np.array(columns, float))
     table = Table.of(np.insert(x, 0, 1, axis=0))
     fitted = Regression(table, np.arange(len(x))[None], table.samples)
-    described = _in_units(fitted, scales, values.mean(axis=1), columns.index[:-1])
+    described = _in_units(fitted, scales, values.mean(axis=1), [column.name for column in columns])
     # A term that is a combination of earlier ones leaves those undetermined too.
-    (inverse,) = fitted.inverse
-    is_combined = (abs(inverse.T @ inverse @ table.gram[:-1, :-1]) > NO_PART).sum(axis=1) > 1
-    described.loc[is_combined, "standard error"] = np.inf
+    combinations = fitted.inverse[0].T @ fitted.inverse[0] @ table.gram[:-1, :-1]
+    described.loc[np.sum(abs(combinations) > NO_PART, axis=1) > 1, "standard error"] = np.inf
     return described
 
 
 def _in_units(
-    fitted: Regression, scales: np.ndarray, origins: np.ndarray, labels: Any, inflation: Any = 1
+    fitted: Regression, scales: np.ndarray, origins: np.ndarray, labels: list, inflation: Any = 1
 ) -> pd.DataFrame:
-    """A regression's constant and first standardised terms. The last scale and origin are the target's."""
+    """A regression's constant and first standardised terms, under the target's name, which comes last."""
     (left,), shown = fitted.residuals, slice(len(scales))
+    *terms, target = labels
     sizes = np.r_[1, np.where(scales, scales, 1)[:-1]]  # A constant term has no slope to scale.
     sums = np.eye(len(sizes))
     sums[0, 1:] = -origins[:-1] / sizes[1:]
-    coefficients = sums @ np.nan_to_num(fitted.slopes[0, shown]) * scales[-1] / sizes
-    coefficients[0] += origins[-1]
+    slopes = sums @ np.nan_to_num(fitted.slopes[0, shown])
     sums *= np.sqrt(inflation)
     variances = np.vecdot(sums @ fitted.covariance[0, shown, shown], sums)
-    errors = np.where(variances > 0, np.sqrt(abs(variances) * (left @ left)) * scales[-1] / sizes, np.inf)
-    index = pd.Index(["constant", *labels], name="term")
-    return pd.DataFrame({"coefficient": coefficients, "standard error": errors}, index)
+    errors = np.where(variances > 0, np.sqrt(abs(variances) * (left @ left)), np.inf)
+    table = pd.DataFrame({"coefficient": slopes, "standard error": errors}, ["constant", *terms])
+    table = table.mul(scales[-1] / sizes, axis=0).rename_axis(index="term", columns=target)
+    table.iloc[0, 0] += origins[-1]
+    return table
 
 
-def _joined(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The tables of a target's readings. A lone one has its reading's name above its columns."""
-    (name, table), *others = tables.items()
-    return pd.concat(tables, names=["target"]) if others else table.rename_axis(columns=name)
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """The tables of a target's readings."""
+    return pd.concat({own.columns.name: own for own in tables}, names=["target"]) if tables[1:] else tables[0]
 
 
 def _named(values: np.ndarray, words: tuple[str, ...] | None, name: str) -> pd.Series:

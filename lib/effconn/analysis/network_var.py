@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -31,10 +32,9 @@ def refitted(data: Data, network: Network, needed: list[str], covariates: Data |
 
     Without other `covariates`, it has those of the network's that are in the data.
     """
-    # What the published methods do not record.
-    unrestricted: Options = {"covariates": [], "forbid": []}
-    unrestricted["sources"] = unrestricted["targets"] = network.names
-    settings = unrestricted | network.settings
+    # The published methods record none of these.
+    unrestricted = {"sources": network.names, "targets": network.names, "covariates": [], "forbid": []}
+    settings: Options = unrestricted | network.settings
     acted: Options = settings.get("safeguards", {})
     if angles := [name for name in acted.get("angles", ()) if name in needed]:
         raise ValueError(f"No line describes the angles {listed(angles)}. Use their sines or steps as nodes.")
@@ -76,10 +76,9 @@ class NetworkVAR:
         if not isinstance(network, Network):
             raise ValueError(f"network must be a Network, as infer returns, not a {type(network).__name__}.")
         settings, links = network.settings, network.links.query("source != target")
-        for name in also:
-            find(name, network.names)
-        linked = {*links.source, *links.target, *also}
-        self.names = names = [name for name in network.names if name in linked]
+        self.names = names = sorted(
+            {*links.source, *links.target, *also}, key=partial(find, names=network.names)
+        )
         self.pairs = sorted({*zip(links.source, links.target)})
         fits = refitted(
             data, network, names + settings.get("covariates", []) * (covariates is None), covariates

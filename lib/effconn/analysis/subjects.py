@@ -95,7 +95,7 @@ def group(subjects: Data, *, band: Band = None, fdr: float = 0.05, **options: An
 
 def _across(values: np.ndarray, weights: Any) -> Mean:
     """The subjects' mean. One subject's part has a limit, the same either side of 0."""
-    limit = LARGEST * np.ma.median(abs(np.ma.masked_invalid(values)), axis=0).filled(0)
+    limit = LARGEST * pd.DataFrame(abs(values)).median().to_numpy()
     return Mean.of(values.clip(-limit, limit), weights)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from effconn._util import checks
 from effconn.analysis.contrasts import q_by_share, ranked, tabulated
@@ -17,6 +16,7 @@ from effconn.analysis.result import LinkTests, pairs_in
 from effconn.data.columns import trial_and_age
 from effconn.data.recording import Data, Recording
 from effconn.data.units import SAMPLE
+from effconn.estimators.tails import log_chi_square_tail
 from effconn.inference import together
 from effconn.inference.evidence import SPARE
 from effconn.inference.fits import Claim, Fit
@@ -211,4 +211,4 @@ def _change(effects: pd.Series, errors: pd.Series) -> float:
         return np.nan
     errors = errors.clip(errors.median())
     z = (effects - np.average(effects, weights=errors**-2)) / errors
-    return np.log(special.chdtrc(len(z) - 1, z @ z) + 1e-300)
+    return log_chi_square_tail(z @ z, len(z) - 1)

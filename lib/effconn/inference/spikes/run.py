@@ -59,13 +59,13 @@ def examined(study: Study, options: RunOptions, *, conditioned: bool = True) -> 
 
     # Whoever gives the longest delay has said that any up to it is plausible.
     prior = model.spans[model.offered, 1] ** (0.0 if options.max_lag else -1.0)
-    tests = []
+    log_shares, tests = np.log(prior / prior.sum()), []
     for found in selections:
         whole = model.given(found.target, found.background + found.chosen)
         found.effects = Effects.unknown(model.nodes)
         for node, drive in zip(study.sources(found.target).tolist(), drives):
             if whole.total:
-                test, *effect = tested(whole, node, drive, np.log(prior / prior.sum()), used)
+                test, *effect = tested(whole, node, drive, log_shares, used)
                 tests.append(test)
                 found.effects.put(node, *effect)
                 found.scores[node] = abs(test.before) / np.log(10)
