@@ -21,7 +21,7 @@ from effconn.estimators import Discrete, Estimator
 from effconn.estimators.discrete import DiscreteModel
 from effconn.estimators.gaussian import GaussianModel
 from effconn.linear.exact import determined, redundant
-from effconn.significance import TIE, Question, Surrogate, Surrogates, check_surrogate, make_test
+from effconn.significance import TIE, Question, Surrogate, Surrogates, make_test
 
 LONGEST_HISTORY = 10_000  # a budget of memory: the covariance of so many lags takes 0.8 GB
 LaggedName = tuple[str, int]
@@ -191,18 +191,18 @@ def transfer_test(
         Lizier and Rubinov (2012), MPI MiS preprint 25/2012, section III
         Phipson and Smyth (2010), doi:10.2202/1544-6115.1585
     """
-    check_surrogate(surrogate)
     checks.whole("count", count)
     aligned, group, conditions = _transfer(data, source, target, given, history, lag, estimator)
     question = Question(aligned.target, conditions, aligned.model.given(aligned.target, conditions))
-    bits, samples = question.round.bits(group[None])
+    bits, samples = question.round.bits(groups := group[None])
     generator = np.random.default_rng(checks.seed_of(rng))
     test = make_test(surrogate, aligned.estimator, aligned.columns, generator)
-    if not isinstance(test, Surrogates):
-        _, log_p = next(test(question, group[None], bits, samples, 1.0))
-        return TestResult(float(bits[0]), float(np.exp(log_p)), np.empty(0))
-    (null,) = test.nulls(question, group[None], count)
-    return TestResult(float(bits[0]), float(1 + np.sum(null >= bits[0] - TIE)) / (1 + count), null)
+    if isinstance(test, Surrogates):
+        (null,) = test.nulls(question, groups, count)
+        p = (1 + np.sum(null >= bits - TIE)) / (1 + count)
+    else:
+        null, p = np.empty(0), np.exp(next(test(question, groups, bits, samples, 1.0))[1])
+    return TestResult(bits.item(), float(p), null)
 
 
 def decompose(
@@ -341,5 +341,6 @@ def _transfer(
     if not sources:
         raise ValueError("source must name at least one node.")
     aligned = Aligned(data, target, sources + conditions, estimator)
-    aligned.check(aligned.ids[: len(sources)], aligned.ids[len(sources) :])
-    return aligned, np.array(aligned.ids[: len(sources)]), aligned.ids[len(sources) :]
+    group, known = aligned.ids[: len(sources)], aligned.ids[len(sources) :]
+    aligned.check(group, known)
+    return aligned, np.array(group), known

@@ -47,8 +47,7 @@ def _binary(build: Callable[..., Any], result: Any = _lanes) -> Any:
 
 
 add = _binary(ir.IRBuilder.add)
-both = _binary(ir.IRBuilder.and_)
-scaled = _binary(ir.IRBuilder.mul)
+times = _binary(ir.IRBuilder.mul)
 larger = _binary(lambda builder, a, b: _pick(builder, ">", a, b))
 apart = _binary(lambda builder, a, b: _pick(builder, ">", gap := builder.sub(a, b), builder.neg(gap)))
 #: Whether a < b: as 1 or 0 in each lane, and as the bits of one byte.
@@ -154,14 +153,15 @@ def scan(
     Fills `radii` and `terms` (table[n_z] - table[n_yz], table[n_xz] - table[n_xyz]) by (source, point).
     """
     near = np.empty((5, tree.points.shape[1]), np.int32)
-    found, usual = np.empty((3, LANES), np.int32), EDGE / 64
+    found = np.empty((3, LANES), np.int32)  # each lane's counts without Y and with it, and its radius
+    usual = EDGE / 64
     for i in asked:
         reach, needed = fixed or int(usual) + 1, 0
         counts = _gather(tree, i, reach, near)
         for block, sources in enumerate(blocks):
             is_whole = below(load(sources, i * sources[0].size), repeat(GAP))
             while True:
-                ladder = ladder_of(rungs, scaled(is_whole, repeat(fixed or FAR)))
+                ladder = ladder_of(rungs, times(is_whole, repeat(fixed or FAR)))
                 for n in range(0 if fixed else counts[1]):
                     j = np.uint32(near[1, n])
                     ladder = climb(ladder, larger(_source_distance(sources, i, j), repeat(near[3, j])))
@@ -172,13 +172,13 @@ def scan(
                     break
                 reach = min(widest, reach * 3 // 2 + 1)  # A nearer neighbour may lie beyond those gathered.
                 counts = _gather(tree, i, reach, near)
-            for space, count in enumerate(counts):
+            for space, count in enumerate(counts):  # Z, and then (X, Z)
                 without = with_source = repeat(0)
                 for n in range(count):
                     j = np.uint32(near[space, n])
                     own, inside = _source_distance(sources, i, j), below(repeat(near[2 + space, j]), radius)
-                    without = add(without, both(inside, below(own, repeat(FAR))))
-                    with_source = add(with_source, both(inside, below(own, radius)))
+                    without = add(without, times(inside, below(own, repeat(FAR))))
+                    with_source = add(with_source, times(inside, below(own, radius)))
                 store(found, 0, without)
                 store(found, LANES, with_source)
                 for lane in range(LANES):

@@ -24,7 +24,7 @@ BATCH = 32  # sources in one scan; tuned for time, as each sifts the neighbours 
 STRIDE = 1024  # a budget of time: points in one compiled call, which Ctrl-C cannot interrupt
 # Rotations keep a source's memory, and a dependence in spread is information that neighbours should see.
 NEEDS = Needs(immune=frozenset({"memory in residuals", "random walks", "shared volatility"}))
-LONG = 500  # a budget of time: rows past which, with no conditions, a source's neighbours are counted apart
+LONG = 2000  # a budget of time: rows past which, with no conditions, a source's neighbours are counted apart
 
 
 @dataclass(frozen=True)
@@ -122,15 +122,14 @@ class NeighbourRound:
     """The target and conditions on their complete rows, sorted once into the leaves of a k-d tree."""
 
     def __init__(self, model: NeighbourModel, target: int, conditions: Sequence[int]) -> None:
-        self.model, self.target = model, target
-        points = model.grid[
-            model.columns.offsets([target, *(conditions or [target])])[:, None] + model.columns.rows
-        ]
+        self.model, self.target, columns = model, target, model.columns
+        axes = [*conditions] or [target]  # of the tree
+        points = model.grid[columns.offsets([target, *axes])[:, None] + columns.rows]
         self.kept = (points != GAP).all(axis=0)
-        self.places, self.times = model.columns.rows[self.kept], model.times[self.kept]
+        self.places, self.times = columns.rows[self.kept], model.times[self.kept]
         # With no conditions every sample is a neighbour in Z. On a long record, search in X and in Y apart.
-        self.is_apart = not conditions and len(self.places) > LONG
-        if not (conditions or self.is_apart):
+        self.is_apart = not len(conditions) and len(self.places) > LONG
+        if not (len(conditions) or self.is_apart):
             points[1] = 0
         self.tree = _neighbours.tree_of(np.vstack([self.times, points[:, self.kept]]), model.theiler)
         self.known: dict[tuple[int, ...], tuple[float, int]] = {}  # The search asks about some groups twice.
@@ -184,13 +183,14 @@ class NeighbourRound:
         model, tree, length = self.model, self.tree, len(self.places)
         sources = model.grid.take(model.columns.offsets(groups)[..., None] + self.places)
         are_whole = sources.max(axis=1) < GAP
-        sources[:, 0][~are_whole] = GAP
-        for source, is_whole, turn in zip(sources, are_whole, turns):  # Each moves along its own whole rows.
-            (rows,) = is_whole.nonzero()
-            shift = round(turn * len(rows))
+        sources[:, 0][~are_whole] = GAP  # The scan looks for gaps in the first member.
+        for g in turns.nonzero()[0]:  # Each moves along the rows on which it has no gap.
+            (rows,) = are_whole[g].nonzero()
+            shift = round(turns[g] * len(rows))
             moved = shuffler.permutation(rows) if shuffler else np.concatenate([rows[shift:], rows[:shift]])
-            for member in source:
-                member[is_whole] = member.take(moved)
+            for member in sources[g]:
+                member[rows] = member[moved]
+        # Repeats fill the last block's spare lanes.
         shape = -(-len(groups) // LANES), LANES, *sources.shape[1:]
         blocks = np.resize(sources.take(tree.order, axis=2), shape).swapaxes(1, 3).copy()
         radii = np.zeros((len(blocks) * LANES, length), np.int32)

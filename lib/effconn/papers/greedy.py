@@ -15,7 +15,7 @@ from effconn.papers.findings import Finding, Link, decomposition, effects_on, me
 from effconn.papers.study import Study
 from effconn.running import for_each_target, target_rng
 from effconn.search import Search, check_groups, without
-from effconn.significance import Surrogate, Test, check_surrogate, make_test, surrogate_name
+from effconn.significance import Surrogate, Test, make_test, surrogate_name
 
 
 def greedy(
@@ -90,7 +90,6 @@ class TransferTests:
     ) -> None:
         checks.probability("alpha", alpha)
         checks.whole("history", history, 0)
-        check_surrogate(surrogate)
         self.alpha, self.history, self.surrogate, self.seed = alpha, history, surrogate, checks.seed_of(rng)
         self.estimator = estimator = estimators.choose(estimator, study.recording)
         self.columns = columns = study.columns(max_lag, history)

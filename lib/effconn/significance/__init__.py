@@ -20,7 +20,6 @@ __all__ = [
     "Test",
     "analytic",
     "any_of",
-    "check_surrogate",
     "make_test",
     "passes",
     "q_values",
@@ -61,11 +60,6 @@ def log_p_among(round_: Any, groups: np.ndarray, chosen: np.ndarray | slice) -> 
     return round_.log_p(groups[chosen])
 
 
-def check_surrogate(surrogate: Surrogate) -> None:
-    if not callable(surrogate):
-        checks.one_of("surrogate", surrogate, SURROGATES)
-
-
 def surrogate_name(surrogate: Surrogate) -> str:
     """What `settings` records."""
     if isinstance(surrogate, str):
@@ -75,7 +69,8 @@ def surrogate_name(surrogate: Surrogate) -> str:
 
 def make_test(surrogate: Surrogate, estimator: Estimator, columns: Columns, rng: np.random.Generator) -> Test:
     """The test that a `surrogate` option names."""
-    check_surrogate(surrogate)
+    if not callable(surrogate):
+        checks.one_of("surrogate", surrogate, SURROGATES)
     if surrogate != "analytic":
         return Surrogates(estimator, columns, surrogate, rng)
     from effconn.significance.pooled import Pooled
