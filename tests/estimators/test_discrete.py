@@ -137,7 +137,7 @@ def test_batches_change_no_result(alphabet, monkeypatch):
     def results():
         round_ = model.given(0, [])
         null = round_.null(groups[0], "rotate", 5, np.random.default_rng(0))
-        return np.hstack([*round_.bits(groups), round_.log_p_among(groups, chosen), null])
+        return np.hstack([*round_.bits(groups), round_.log_p(groups[chosen]), null])
 
     at_once = results()
     monkeypatch.setattr(discrete, "MOST_COUNTS", 1)

@@ -107,10 +107,6 @@ class DiscreteModel:
     def given(self, target: int, conditions: Sequence[int]) -> "DiscreteRound":
         return DiscreteRound(self, target, conditions)
 
-    def most_states(self, groups: np.ndarray) -> int:
-        """How many joint states the widest of these groups could take."""
-        return max(map(math.prod, self.sizes[groups].tolist()), default=1)
-
     def keys(self, ids: Ids, places: np.ndarray) -> np.ndarray:
         """The joint state of these columns at each place, as `joint_keys` numbers it."""
         return joint_keys(self.codes, self.offsets.take(ids), self.sizes.take(ids), places)
@@ -123,39 +119,32 @@ class DiscreteRound:
         self.basis, rows = [target, *conditions], model.columns.rows
         order, self.cells, self.strata = sort_rows(model.keys(self.basis[::-1], rows), model.sizes[target])
         self.model, self.places = model, rows[order]
-        self._counted: dict[tuple[int, bytes], tuple[np.ndarray, np.ndarray]] = {}
+        self._counted: dict[tuple[int, bytes], np.ndarray] = {}
 
     def bits(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scores = self._count(groups)[0]
+        scores = self._count(groups)
         return scores[BITS], scores[SAMPLES]
 
     def log_p(self, groups: np.ndarray) -> np.ndarray:
         """The tail of the null that permutes the source within each state of the conditions."""
-        return self.log_p_among(groups, slice(None))
-
-    def log_p_among(self, groups: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
-        tables = self._count(groups)[1]
-        batches = [tables[chosen]] if len(tables) == len(groups) else self.tables_of(groups[chosen])
-        return np.concatenate([self._score(tables, with_p=True)[LOG_P] for tables in batches])
+        return self._score(self.tables_of(groups), with_p=True)[LOG_P]
 
     def least_log_p(self, groups: np.ndarray) -> np.ndarray:
         """About the least that ln p can be, at no cost after `bits`."""
-        return self._count(groups)[0][LOG_P]
+        return self._count(groups)[LOG_P]
 
     def null(self, group: np.ndarray, surrogate: str, count: int, rng: np.random.Generator) -> np.ndarray:
         table = next(self.tables_of(group[None]))[0]
         if surrogate == "rotate":
-            batches = self._rotated(group, rng.integers(table.sum() or 1, size=count))
-            return np.concatenate([self._score(tables)[BITS] for tables in batches])
+            return self._score(self._rotated(group, rng.integers(table.sum() or 1, size=count)))[BITS]
         within = surrogate == "within"
         return _g_test.draw(table, self.strata, within, count, rng.integers(2**63), *self.model.logs)
 
     def entropy(self) -> float:
         """H(X | Z) = H(X, Z) - H(Z): that of the cells, less that of the strata."""
-        of_strata, of_cells = (
-            self.model.logs[0][b[1:] - b[:-1]].sum() for b in (self.cells[self.strata], self.cells)
-        )
-        return float((of_strata - of_cells) / max(len(self.places), 1) / np.log(2))
+        n_log_n = self.model.logs[0]
+        nats = n_log_n[np.diff(self.cells[self.strata])].sum() - n_log_n[np.diff(self.cells)].sum()
+        return float(nats / max(len(self.places), 1) / np.log(2))
 
     def local(self, group: np.ndarray) -> np.ndarray:
         """log₂ [p(x | y, z) / p(x | z)] on each row."""
@@ -177,7 +166,9 @@ class DiscreteRound:
         if groups.shape[1] <= 2 and columns <= min(model.bit_columns, SIDE_BY_SIDE * (len(groups) - 1)):
             for part in self._batches(groups, 4):
                 yield count_bits(model.by_time, model.columns.nodes, columns, part, *rows)
-        elif (width := model.most_states(groups)) <= LARGEST_JOINT_ALPHABET:
+        elif (
+            width := max(map(math.prod, model.sizes[groups].tolist()), default=1)
+        ) <= LARGEST_JOINT_ALPHABET:
             for part in self._batches(groups, width):
                 yield count_all(model.codes, model.offsets[part], model.sizes[part], width, *rows)
         else:
@@ -202,12 +193,12 @@ class DiscreteRound:
         step = MOST_COUNTS // size + 1
         return [groups[at : at + step].copy() for at in range(0, len(groups) or 1, step)]
 
-    def _count(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Their rough scores, and the last batch of their tables."""
+    def _count(self, groups: np.ndarray) -> np.ndarray:
+        """Their rough scores, which a search asks for more than once."""
         if (key := (len(groups), groups.tobytes())) not in self._counted:
-            scores = [self._score(last := tables) for tables in self.tables_of(groups)]
-            self._counted[key] = np.concatenate(scores, axis=1), last
+            self._counted[key] = self._score(self.tables_of(groups))
         return self._counted[key]
 
-    def _score(self, tables: np.ndarray, *, with_p: bool = False) -> np.ndarray:
-        return _g_test.score(tables, self.strata, with_p, *self.model.logs)
+    def _score(self, batches: Iterator[np.ndarray], *, with_p: bool = False) -> np.ndarray:
+        scores = [_g_test.score(tables, self.strata, with_p, *self.model.logs) for tables in batches]
+        return np.concatenate(scores, axis=1)

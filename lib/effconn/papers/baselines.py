@@ -96,10 +96,9 @@ def _test_each(method: str, study: Study, tests: TransferTests, n_jobs: int | No
         """The finding, and whether each other source has a lag which the conditions already hold."""
         past, candidates, test = tests.of(target)
         scores, links, is_repeated = np.full(columns.nodes, np.nan), [], np.zeros(columns.nodes, bool)
+        testable = candidates[~np.isin(columns.node(candidates), dependent)]
         # Apparent TE asks one question about all the candidates, and complete TE one about each.
-        for asked in (
-            candidates[~np.isin(columns.node(candidates), dependent), None] if is_complete else [candidates]
-        ):
+        for asked in testable[:, None] if is_complete else [testable]:
             conditions = past + np.setdiff1d(candidates, asked).tolist()
             question = Question(target, conditions, round_ := model.given(target, conditions))
             if isinstance(round_, GaussianRound):
