@@ -73,6 +73,12 @@ def test_pairs_outside_two_totals_are_tested(method, rounded):
     assert network.notes[0].endswith("Leave out 6, 7.")
 
 
+def test_complete_tests_no_lag_of_a_combination_however_short_the_history():
+    x = linked(4) - linked(4).mean(axis=1, keepdims=True)
+    network = ec.complete(x, max_lag=2, **PAPER)
+    assert network.scores.isna().all(axis=None) and len(network.notes) == 1
+
+
 def test_nodes_that_are_merely_alike_are_tested():
     x = linked(4)
     network = GIVEN_THE_REST["conditional"](np.c_[x[:, :3], x[:, 2] + 0.003 * x[:, 3]].round(4))

@@ -148,7 +148,7 @@ def scan(
 
     The `blocks` of sources are (block, point, member, lane). The radius is `fixed`, or if that is 0 the
     distance in (X, Y, Z) to neighbour number len(rungs). A point that is a gap, or has too few neighbours,
-    gets a radius of 0. The search first tries the reach that the latest points needed.
+    gets a radius of 0. The search first tries a little more than the latest points needed.
 
     Fills `radii` and `terms` (table[n_z] - table[n_yz], table[n_xz] - table[n_xyz]) by (source, point).
     """
@@ -156,7 +156,7 @@ def scan(
     found = np.empty((3, LANES), np.int32)  # each lane's counts without Y and with it, and its radius
     usual = EDGE / 64
     for i in asked:
-        reach, needed = fixed or int(usual) + 1, 0
+        reach = fixed or int(1.1 * usual) + 1
         counts = _gather(tree, i, reach, near)
         for block, sources in enumerate(blocks):
             is_whole = below(load(sources, i * sources[0].size), repeat(GAP))
@@ -185,8 +185,7 @@ def scan(
                     source = block * LANES + lane
                     terms[space, source, i] = table[found[0, lane]] - table[found[1, lane]]
                     radii[source, i] = found[2, lane] % FAR
-            needed = max(needed, widest)
-        usual += 0.25 * (needed - usual)
+            usual += 0.1 * (widest - usual)
 
 
 @compiled
