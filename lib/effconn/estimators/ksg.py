@@ -184,7 +184,7 @@ class NeighbourRound:
         sources = model.grid.take(model.columns.offsets(groups)[..., None] + self.places)
         are_whole = sources.max(axis=1) < GAP
         sources[:, 0][~are_whole] = GAP  # The scan looks for gaps in the first member.
-        for g in turns.nonzero()[0]:  # Each moves along the rows on which it has no gap.
+        for g in np.flatnonzero(turns).tolist():  # Each moves along the rows on which it has no gap.
             (rows,) = are_whole[g].nonzero()
             shift = round(turns[g] * len(rows))
             moved = shuffler.permutation(rows) if shuffler else np.concatenate([rows[shift:], rows[:shift]])
