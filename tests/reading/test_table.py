@@ -184,6 +184,7 @@ def test_options_override(read, check, table):
         ("x,y,z\n<0.5,<0.1,0.2-\n" + ROWS, "'x' has '<0.5' at line 2"),
         ("date,x\n1950:1,2\n1950:2,7\n1950:3,1\n1950:4,8\n1951:1,3\n", "'1950:1' at line 2"),
         (",".join(map(str, np.arange(40) ** 2 % 7 / 4)), "axes='node,time'"),
+        ("time,x\nabout 0,2\n1,7\n2,1\n3,8\n", "'about 0' at line 2"),
         ("x,y,z\n", "no samples"),
         ("", "no table"),
         ("PK\0\0", "not text"),
@@ -243,6 +244,7 @@ def test_rows_of_codes_under_the_names(read, check, codes):
     [
         "#x y z\n#m/s m/s hPa\n",
         "#x y z\n#s degC %\n",
+        "#x y z\n#V A K\n",
         "# x y z\nm/s mm hPa\n",
         "x y z\n\nm/s mm hPa\n",
         "# made last week\n# x y z\n",

@@ -8,7 +8,7 @@ import numpy as np
 
 from effconn.data.columns import trial_and_age
 from effconn.data.contents import Contents, check_same_nodes
-from effconn.data.names import distinct, others, places_of
+from effconn.data.names import distinct, others
 from effconn.data.options import Options
 
 Place = Callable[[int], str]  # a row's number in words, such as "line 7"
@@ -32,12 +32,10 @@ def contents_of(data: Any, options: Options) -> Contents:
         check_time_runs_down(max(trials, key=len), len(trials) * (getattr(data, "ndim", 0) == 3))
     check_same_nodes([range(trial.shape[1]) for trial in trials])
     values = np.concatenate(trials) if trials[1:] else trials[0]
-    names = distinct(range(values.shape[1]))
     lengths = tuple(map(len, trials))
-    if options.nodes is not None:
-        values = values[:, places_of(options.nodes, names)]
-        names = distinct(options.nodes)
-    return Contents(own_copy(values, names, partial(row_in, lengths)), names, lengths)
+    contents = Contents(values, distinct(range(values.shape[1])), lengths).select(options.nodes)
+    contents.values = own_copy(contents.values, contents.names, partial(row_in, lengths))
+    return contents
 
 
 def trials_of(data: Any, order: Sequence[str]) -> list[Any]:

@@ -13,10 +13,8 @@ from effconn.reading.text import Cells
 
 FEWEST_ROWS = 5  # a convention: lines that begin with values make a table, and not a preamble's settings
 ALIKE = 0.1  # a convention: the share by which the steps of a time column may differ
-#: Single letters, such as A, C and V, are as likely to be names.
 UNIT = re.compile(
-    r"[(\[].*[)\]]|\S*[/°%^]\S*|-+|deg\w*|(?=..)[numµckMh]?(s|m|g|V|A|W|Pa|Hz|bar|l|L)"
-    "|yr|mo|dy|hr|mn|min|sec|ft"
+    r"[(\[].*[)\]]|\S*[/°%^]\S*|-+|deg\w*|[numµckMh]?(s|m|g|V|A|W|Pa|Hz|bar|l|L)|yr|mo|dy|hr?|mn|min|sec|ft|[KCF]"
 )
 
 
@@ -42,7 +40,7 @@ def find(sheet: Sheet, header: bool | None) -> tuple[Cells, int]:
     )
     names = _with_block(best.cells, [row.cells for row in block])
     if sheet.has_values[0] and (names_a_role(names[0]) or DATE.fullmatch(sheet.columns[0][-1])):
-        timed = (row.number for row in rows if is_value(row.cells[0]) or row.cells[0] in sheet.gaps)
+        timed = (row.number for row in rows if re.search(r"\d", row.cells[0]) or row.cells[0] in sheet.gaps)
         first = next((n for n in timed if n >= first), first)  # A row of codes has a word for its time.
     place = sheet.place(best.number)
     if first > max(sheet.held[:2]) or best not in nearest:
@@ -70,29 +68,30 @@ def _headings(rows: list[Row], sheet: Sheet, header: bool | None) -> list[Row]:
     if any(row.is_full for row in headings):
         return headings
     top = next(row for row in fitting if not headings or row.number > headings[-1].number)
-    is_names = header or _is_numbered(top, [row.compared for row in plain if row.number > top.number])
-    if is_names is None:
-        raise ValueError(
-            f"The row {', '.join(top.cells[:5])} at {sheet.place(top.number)} may be names or a sample. "
-            "Give header=True or header=False."
-        )
-    return [top] if is_names else headings
+    below = [row.compared for row in plain if row.number > top.number]
+    return [top] if header or _is_names(top, below, sheet.place(top.number)) else headings
 
 
-def _is_numbered(top: Row, below: list[Cells]) -> bool | None:
-    """Whether a first row names the columns, as 0, 1, 2 does in what pandas saves. None if it is in doubt."""
+def _is_names(top: Row, below: list[Cells], place: str) -> bool:
+    """Whether a first row that is mostly numbers names the columns, as 0, 1, 2 does in what pandas saves."""
     cells = top.compared
     labels = cells if cells[0] else cells[1:]
-    if not (below[1:] and 1 < len(labels) == len(set(filter(str.isdecimal, labels)))):
-        return None if top.words and below else False
-    values = np.array([[number(cell.replace(",", "."), ".") for cell in row] for row in [cells, *below]])
-    moves = np.diff(values[:9, 0])
-    if len(below) > 3 and np.ptp(moves) < ALIKE * abs(moves[0]):
-        return False  # The first column is a time column, and this is its first time.
-    fractions = np.mean(values % 1 > 0)
-    if int(labels[0]) < 2 and all(np.diff(np.array(labels, float)) == 1):
-        return True if fractions or not cells[0] else None
-    return None if fractions > 0.5 else False
+    is_in_doubt: object = top.words and below
+    counts_up = False
+    if below[1:] and 1 < len(labels) == len(set(filter(str.isdecimal, labels))):
+        values = np.array([[number(cell.replace(",", "."), ".") for cell in row] for row in [cells, *below]])
+        moves = np.diff(values[:9, 0])
+        if len(below) > 3 and np.ptp(moves) < ALIKE * abs(moves[0]):
+            return False  # The first column is a time column, and this is its first time.
+        fractions = np.mean(values % 1 > 0)
+        counts_up = int(labels[0]) < 2 and all(np.diff(np.array(labels, float)) == 1)
+        is_in_doubt = cells[0] and not fractions if counts_up else fractions > 0.5
+    if is_in_doubt:
+        raise ValueError(
+            f"The row {', '.join(top.cells[:5])} at {place} may be names or a sample. "
+            "Give header=True or header=False."
+        )
+    return counts_up
 
 
 def _block(sheet: Sheet, nearest: list[Row], first: int) -> list[Row]:
@@ -106,7 +105,7 @@ def _block(sheet: Sheet, nearest: list[Row], first: int) -> list[Row]:
     width = len(block[0].cells) if block else max(sheet.width, 2)
     for row in (Row(sheet, n) for n in reversed(sheet.text) if n + len(nearest) < first):
         is_near = all(map(_has_units, block)) or (
-            row.number + spacing == block[0].number and row.number in sheet.held
+            row.number + spacing == block[0].number and not row.is_comment
         )
         if not (is_near and row.is_heading and len(row.cells) == width):
             break
@@ -115,7 +114,9 @@ def _block(sheet: Sheet, nearest: list[Row], first: int) -> list[Row]:
 
 
 def _has_units(row: Row) -> bool:
-    return 2 * sum(bool(UNIT.fullmatch(cell)) for cell in row.cells) > sum(map(bool, row.cells))
+    """Outside a comment, single letters such as A, C and V are as likely to be names."""
+    units = [cell for cell in filter(UNIT.fullmatch, row.cells) if row.is_comment or cell[1:] or cell == "%"]
+    return 2 * len(units) > sum(map(bool, row.cells))
 
 
 def _with_block(names: Cells, block: list[Cells]) -> Cells:

@@ -8,7 +8,7 @@ from statistics import mode
 from effconn.data.names import others
 from effconn.reading.tables.cells import is_value
 from effconn.reading.tables.vocabulary import names_a_role
-from effconn.reading.text import Cells, Lines, sample
+from effconn.reading.text import COMMENT, Cells, Lines, sample
 
 MARKED = re.compile(r"[<>(~]? ?\d*[.,]\d+[-)*]?")  # such as <0.5 or 0.5-, which are no names
 
@@ -46,6 +46,7 @@ class Row:
     def __init__(self, sheet: Sheet, number: int) -> None:
         cells = sheet.split(number)
         self.number, self.cells, self.fits = number, cells, sheet.fits(cells)
+        self.is_comment = COMMENT.match(sheet.text[number])
         self.compared = list(compress(cells, sheet.has_values))
         filled = others(self.compared, sheet.gaps)
         self.values = sum(bool(is_value(cell) or MARKED.fullmatch(cell)) for cell in filled)

@@ -60,22 +60,24 @@ Roles = dict[str, Role]
 def survey(draft: Draft, parts: Parts) -> Roles:
     """The role of each column that may be the time column. `parts` are named as those of a date."""
     table = draft.table
-    free = others(table, {ITEM, *draft.options.reserved, *draft.named})
-    draft.leave_out([name for name in free if _is_flag(name, table)], "a quality flag, not a node")
+    given = {ITEM, *draft.options.reserved, *draft.named}
+    flags = [name for name in others(table, given) if _is_flag(name, table)]
+    draft.leave_out(flags, "a quality flag, not a node")
     roles = {}
     is_leading = True
     within = np.ones(len(table), bool)  # whether each row has the labels of the one before
     for name, column in table.items():
-        role = name in free and _role(draft, column, is_leading, within)
-        if role:
+        if role := name not in given and _role(draft, column, is_leading, within):
             roles[name] = role
         if (is_leading or is_named(name, SURE_TRIAL)) and not role and is_blocked(column):
             within &= column.duplicated().to_numpy()
-        elif name in free:
+        elif name not in given:
             is_leading &= not role and is_text(column)
     if "year" in parts.values() or Role.TIME in roles.values():
-        roles |= {name: max(roles.get(name, Role.NODE), Role.TIMELIKE) for name in free if name in parts}
-    return roles | _of_index(table, roles, [level for level in draft.levels if level in free])
+        for name in others(table, given):
+            if name in parts:
+                roles[name] = max(roles.get(name, Role.NODE), Role.TIMELIKE)
+    return roles | _of_index(table, roles, others(draft.levels, given))
 
 
 def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray) -> Role:
