@@ -486,3 +486,10 @@ def test_an_empty_label_is_no_node(read, check, table, name):
 
 def test_short_codes_may_differ_by_case_alone(read, table):
     assert read(table.assign(gene=["AA", "Aa", "aa"] * 8)).symbols == {"gene": ("AA", "Aa", "aa")}
+
+
+def test_oddly_named_time_column_that_skips_is_a_question(read, table):
+    rows = table.assign(tp=STEPS).drop(index=20)
+    with pytest.raises(ValueError, match=r"'tp' counts in even steps.*skips.*clock='tp'"):
+        read(rows)
+    assert read(rows, clock="tp").lengths == (24,)
