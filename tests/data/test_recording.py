@@ -93,8 +93,7 @@ def test_a_column_named_time_is_the_time_column_unless_there_is_another():
 
 
 def test_repr():
-    recording = Recording([VALUES[:5], np.full((7, 2), np.nan)], names=["a", "b"])
-    recording.notes = ("A note.",)
+    recording = Recording([VALUES[:5], np.full((7, 2), np.nan)], names=["a", "b"], notes=["A note."])
     assert repr(recording) == (
         "Recording of 2 nodes (a, b): 2 trials of 5 to 7 samples, 14 of 24 values missing\n  A note."
     )

@@ -61,11 +61,12 @@ def test_names(read, header, names):
     np.testing.assert_array_equal(recording.values, EXPECTED)
 
 
-def test_names_with_spaces_need_quotes_between_spaces(read):
+def test_aligned_or_quoted_names_may_hold_spaces(read):
     rows = ROWS.replace(",", "   ")
+    for header in ("left eye   right eye   z\n", '"left eye" "right eye" z\n'):
+        assert read(header + rows).names == ("left eye", "right eye", "z")
     with pytest.raises(ValueError, match=r"5 names at line 1.*quotes"):
-        read("left eye   right eye   z\n" + rows)
-    assert read('"left eye"   "right eye"   z\n' + rows).names == ("left eye", "right eye", "z")
+        read("left eye right eye z\n" + rows)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Named nodes, sampled together at regular steps, in one or more trials."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,7 @@ class Recording(Contents):
         *,
         names: Sequence[Name] | None = None,
         rate: float | None = None,
+        notes: Iterable[str] = (),
         clock: Choice = None,
         trial: Choice = None,
         nodes: Sequence[Name] | None = None,
@@ -73,6 +74,7 @@ class Recording(Contents):
         if names is not None and isinstance(first, pd.DataFrame) and len(as_names(names)) == first.shape[1]:
             options = options._replace(keep=as_names(first))
         self._fill(data, options)
+        self.notes = (*notes, *self.notes)
         self.guesses = ()
         if rate is not None and bin_events is None:
             self.step = TimeStep.at(rate)

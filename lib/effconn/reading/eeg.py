@@ -38,7 +38,7 @@ def contents_of(data: Any, options: Options) -> Contents:
         values = data.get_data(reject_by_annotation="NaN", verbose="error")
         marks = data.annotations
         seams = [onset for onset, text in zip(marks.onset, marks.description) if re.match(SEAMS, text)]
-        seams += edf.pauses(data)
+        seams += edf.pauses(data.filenames[0])
         # The times are taken a quarter of a sample late, against rounding.
         trials = np.searchsorted(sorted(seams), data.times + data.first_time + 0.25 / rate)
     else:

@@ -74,9 +74,9 @@ def _eeg(path: Path, suffix: str, wanted: set[str]) -> Any:
             data = mne.read_epochs(path, preload=False) if kind == "epochs" else mne.io.read_raw(path)
         except TypeError:  # as MNE says that EEGLAB's file holds epochs
             data = mne.read_epochs_eeglab(path)
-        if suffix in edf.SUFFIXES:
+        if suffix in edf.SAMPLE_BYTES:
             if chosen := list(wanted.intersection(data.ch_names)):
                 data = mne.io.read_raw(path, include=chosen)
-            edf.check_one_rate(data)
+            edf.check_one_rate(path, chosen, data.info["sfreq"])
         limits.check(len(getattr(data, "events", [0])) * len(data.times) * len(data.ch_names), "values")
         return data.load_data()

@@ -45,6 +45,9 @@ def find(sheet: Sheet, header: bool | None) -> tuple[Cells, int]:
     place = sheet.place(best.number)
     if first > max(sheet.held[:2]) or best not in nearest:
         sheet.notes.append(f"The names are at {place}; the samples begin at {sheet.place(first)}.")
+    aligned = re.split(r"\s{2,}|\t", sheet.text[best.number].strip())
+    if sheet.separator == " " and len(names) > len(aligned) == sheet.width:  # Some names hold a space.
+        names = aligned
     if len(names) == sheet.width - 1 > 1:  # R has saved its row names, or a separator ends each sample.
         names = ["", *names] if any(sheet.columns[-1]) else [*names, ""]
     if not sheet.fits(names):
