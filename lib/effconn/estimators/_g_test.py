@@ -125,11 +125,10 @@ def _hypergeometric(good: int, bad: int, drawn: int, counter: np.uint64, log_fac
     left, mode = (bits >> np.uint64(11)) * 2.0**-53, (drawn + 1) * (good + 1) // (good + bad + 2)
     for step in range(2 * (most - least) + 1):
         k = mode + step // 2 + 1 if step % 2 else mode - step // 2
-        if (
-            least <= k <= most
-            and (left := left - math.exp(_log_chance(k, good, bad, drawn, log_factorial))) <= 0
-        ):
-            return k
+        if least <= k <= most:
+            left -= math.exp(_log_chance(k, good, bad, drawn, log_factorial))
+            if left <= 0:
+                return k
     return mode
 
 
