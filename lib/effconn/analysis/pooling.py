@@ -88,7 +88,7 @@ def pooled(subjects: Data, keep: Sequence[str], when: Any = None) -> Pool:
 def items_of(data: Data, name: str) -> dict[str, Data]:
     """The trials or subjects in a list, a dict or an array's first axis, or else the one recording; named."""
     items = list(data.values()) if isinstance(data, dict) else data
-    if isinstance(items, list | tuple | np.ndarray):
+    if isinstance(items, list | tuple) or (isinstance(items, np.ndarray) and items.ndim > 2):
         if not len(items):
             raise ValueError(f"{name} is empty. Give a recording, or a list of trials or subjects.")
         if not _is_flat(items[0]):

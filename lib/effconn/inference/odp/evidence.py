@@ -41,9 +41,8 @@ def learn_weights(log_ratios: np.ndarray) -> tuple[np.ndarray, float]:
     Expectation-maximisation for a mixture: count = Σ over pairs of count × ratio / Σ count × ratio.
     A target's weights leave its own pairs out, so that no pair is evidence for itself.
     """
-    ratios = np.nan_to_num(
-        special.softmax(np.insert(log_ratios, 0, 0, axis=0), axis=0)
-    )  # "No link" is first.
+    # The first kind is "no link".
+    ratios = np.nan_to_num(special.softmax(np.insert(log_ratios, 0, 0, axis=0), axis=0))
     counts = np.r_[1 - FIRST_SHARE, np.full(len(log_ratios), FIRST_SHARE / len(log_ratios))]
     for _ in range(EM_STEPS):
         own = counts[:, None] * np.vecdot(ratios, 1 / np.tensordot(counts, ratios, 1).clip(1e-300))

@@ -34,9 +34,8 @@ class Intensities:
     def fit(self, target: int, absent: Sequence[int] = (), *, copies: bool = False) -> SourceFits:
         """Each lag's z² is twice its log likelihood ratio. Sparse events make the lags independent."""
         model, found = self.model, self.run.selections[target]
-        round_ = model.given(
-            target, found.background + [t for t in found.chosen if t % model.nodes not in absent]
-        )
+        given = [term for term in found.chosen if term % model.nodes not in absent]
+        round_ = model.given(target, found.background + given)
         counts = round_.counts(self.copies if copies else model.events, model.spans[1 : model.max_lag + 1])
         z_square = 2 * nats(counts, round_.total or np.nan).T  # A silent target tests nothing.
         z_square[:, target :: model.nodes] = np.nan

@@ -24,7 +24,8 @@ def decided(run: Run, **more: Any) -> Network:
     fill(dict(zip(study.targets, found)), Table(tests, len(tests) or 1, options.fdr))
     blocks, used = [BASELINES] * model.by_trial + [EVOKED] * model.by_age, defaultdict(list)
     for own in found:
-        stood = [term for term in own.chosen if term % model.nodes in [link.source for link in own.links]]
+        linked = {link.source for link in own.links}
+        stood = [term for term in own.chosen if term % model.nodes in linked]
         own.decomposition = decomposition(model, own.target, own.background, stood)
         for name in dict.fromkeys(blocks + [doubt.rival for doubt in own.doubts]):
             used[name].append(study.recording.names[own.target])
