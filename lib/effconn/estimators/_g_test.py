@@ -122,14 +122,19 @@ def _hypergeometric(good: int, bad: int, drawn: int, counter: np.uint64, log_fac
         return least
     bits = (counter ^ (counter >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    left, mode = (bits >> np.uint64(11)) * 2.0**-53, (drawn + 1) * (good + 1) // (good + bad + 2)
-    for step in range(2 * (most - least) + 1):
-        k = mode + step // 2 + 1 if step % 2 else mode - step // 2
-        if least <= k <= most:
-            left -= math.exp(_log_chance(k, good, bad, drawn, log_factorial))
+    low = high = int((drawn + 1) * (good + 1) / (good + bad + 2))
+    p_low = p_high = math.exp(_log_chance(low, good, bad, drawn, log_factorial))
+    left = (bits >> np.uint64(11)) * 2.0**-53 - p_low
+    while left > 0 and (low > least or high < most):
+        if high < most:
+            p_high *= (good - high) * (drawn - high) / ((high + 1) * (bad - drawn + high + 1))
+            high, left = high + 1, left - p_high
             if left <= 0:
-                return k
-    return mode
+                return high
+        if low > least:
+            p_low *= low * (bad - drawn + low) / ((good - low + 1) * (drawn - low + 1))
+            low, left = low - 1, left - p_low
+    return low
 
 
 @compiled

@@ -20,7 +20,8 @@ except Exception as error:
 MOST_NEIGHBOURS = 100  # a budget of compile time, since the scan is unrolled over them
 TIE_ROOM = 2**18  # grid steps over which a node's equal values are spread: under 2% of its deviation
 LEAST_RANGE = 8  # a convention: the fewest standard deviations that the grid spans on each side
-BATCH = 32  # sources in one scan; tuned for time, as each sifts the neighbours that the widest of them needs
+BLOCKS = 4  # of sources in one scan; tuned for time, as each sifts the neighbours that the widest one needs
+MOST_VALUES = 4_000_000  # of sources in one scan: a budget of memory
 STRIDE = 1024  # a budget of time: points in one compiled call, which Ctrl-C cannot interrupt
 # Rotations keep a source's memory, and a dependence in spread is information that neighbours should see.
 NEEDS = Needs(immune=frozenset({"memory in residuals", "random walks", "shared volatility"}))
@@ -152,8 +153,9 @@ class NeighbourRound:
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `bits`, with each group rotated in time by its share of a whole turn, or shuffled."""
         bits, samples = np.zeros((2, len(groups)))
-        for start in range(0, len(groups), BATCH):
-            part = slice(start, start + BATCH)
+        batch = LANES * np.clip(MOST_VALUES // (LANES * len(self.places) * groups.shape[1] or 1), 1, BLOCKS)
+        for start in range(0, len(groups), batch):
+            part = slice(start, start + batch)
             radii, local = self._scan(groups[part], turns[part], shuffler)
             bits[part] = (local * (radii > 0)).sum(axis=1, dtype=float)
             samples[part] = np.count_nonzero(radii, axis=1)

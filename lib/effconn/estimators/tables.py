@@ -99,17 +99,22 @@ def count_bits(
     A single column counts as a pair with itself, whose table keeps only its two ends.
     """
     tables = np.zeros((len(groups), len(cells) - 1, 2 ** groups.shape[1]), np.int64)
-    words = np.empty(columns, np.uint64)  # for each column, up to 64 rows as the bits of one word
+    # For each column, 64 rows as the bits of one word. They are laid a byte at a time, which vectorises.
+    octets, words = np.zeros(columns, np.uint8), np.zeros(columns, np.uint64)
     for cell in range(len(cells) - 1):
-        for first in range(cells[cell], cells[cell + 1], 64):
-            words[:], count = 0, min(cells[cell + 1] - first, 64)
-            for place in places[first : first + count]:
-                row = by_time[len(by_time) - (place + 1) * nodes :]
+        stop = cells[cell + 1]
+        for first in range(cells[cell], stop, 64):
+            for eighth in range(first, first + 64, 8):
+                octets[:] = 0
+                for r in range(eighth, min(eighth + 8, stop)):
+                    row = by_time[len(by_time) - (places[r] + 1) * nodes :]
+                    for column in range(columns):
+                        octets[column] += octets[column] + row[column]
                 for column in range(columns):
-                    words[column] += words[column] + row[column]
+                    words[column] = words[column] << np.uint64(8) | octets[column]
             for g in range(len(groups)):
                 a, b = words[np.uint64(groups[g, 0])], words[np.uint64(groups[g, -1])]
-                tables[g, cell, 0] += count - _population(a | b)
+                tables[g, cell, 0] += min(stop - first, 64) - _population(a | b)
                 tables[g, cell, 1] += _population(b & ~a)
                 tables[g, cell, -2] += _population(a & ~b)
                 tables[g, cell, -1] += _population(a & b)

@@ -97,10 +97,12 @@ def _log_likelihoods(grams: np.ndarray, models: np.ndarray, copies: np.ndarray, 
 
     ln likelihood = N (ln (1 / √RSS) - uᵀ G u / 2), which is linear in G.
     """
-    slopes = np.einsum("ka,kb->abk", models, models * -samples / 2).reshape(-1, len(models))
-    levels = samples * np.log(models[:, -1])
-    blocks = np.array_split(grams.reshape(len(grams), -1), 1 + len(grams) * min(len(models), BLOCK) // BLOCK)
-    return np.concatenate([log_total((block @ slopes + levels).T, copies) for block in blocks])
+    a, b = np.triu_indices(models.shape[1])
+    slopes = models[:, a] * models[:, b] * np.where(a == b, -0.5, -1)
+    linear = samples * np.c_[slopes, np.log(models[:, -1])]
+    products = np.c_[grams[:, a, b], np.ones(len(grams))]
+    blocks = np.array_split(products, 1 + len(grams) * min(len(models), BLOCK) // BLOCK)
+    return np.concatenate([log_total((block @ linear.T).T, copies) for block in blocks])
 
 
 def log_total(logs: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -16,25 +16,27 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
     is White's (1980), since a size that the shocks share would pass for noise.
     """
     # Each source counts at its surest lag alone, since further lags would absorb the sign of noise.
-    lags = {node: {node: 1} for node in range(columns.nodes)}
-    for source, target, lag in links.tolist():
-        lags[target].setdefault(source, lag)
-    shocks, fits = columns.holding(np.zeros_like(columns.series)), []
-    for node, own in lags.items():
-        terms = [*map(columns.at, own, own.values())]
-        values = columns.take([*terms, node])
-        values[:, np.isnan(values).any(axis=0)] = 0
-        inverse = whitening(values @ values.T, len(columns.rows))
+    lags = np.eye(columns.nodes, dtype=int)
+    for source, target, lag in links[::-1].tolist():
+        lags[target, source] = lag
+    shocks, fits, counts = np.zeros_like(columns.series), [], np.count_nonzero(lags, axis=1)
+    for count in np.unique(counts):  # Nodes with equally many sources are fitted together.
+        (nodes,) = np.nonzero(counts == count)
+        sources = lags[nodes].nonzero()[1].reshape(-1, count)
+        terms = np.c_[columns.at(sources, lags[nodes[:, None], sources]), nodes]
+        values = columns.take(terms.ravel()).reshape(*terms.shape, -1)
+        np.copyto(values, 0, where=np.isnan(values).any(axis=1, keepdims=True))
+        inverse = whitening(values @ values.mT, len(columns.rows))
         units = inverse @ values
-        shocks.series[node, columns.rows] = shock = units[-1]
-        fits.append(([*own], terms, inverse[-1, :-1], units[:-1], shock))
+        shocks[nodes[:, None], columns.rows] = units[:, -1]
+        fits.append((terms[:, :-1], inverse[:, -1, :-1], units[:, :-1], units[:, -1:]))
 
     score, variance = np.zeros((2, columns.nodes))
-    for sources, terms, weights, known, shock in fits:
-        earlier = shocks.take(terms)
-        parts = (earlier - earlier @ known.T @ known) * shock
-        score[sources] += weights * parts.sum(axis=1)
-        variance[sources] += weights**2 * np.vecdot(parts, parts)
+    for terms, weights, known, own in fits:
+        earlier = columns.holding(shocks).take(terms.ravel()).reshape(known.shape)
+        parts = (earlier - earlier @ known.mT @ known) * own
+        np.add.at(score, columns.node(terms), weights * parts.sum(axis=2))
+        np.add.at(variance, columns.node(terms), weights**2 * np.vecdot(parts, parts))
     z = score / np.sqrt(np.maximum(variance, 1e-30))
     # One very noisy sensor, or many slightly noisy ones.
     return 2 * min(2 * len(z) * special.ndtr(-abs(z).max()), special.ndtr(-z.sum() / np.sqrt(len(z))))
