@@ -97,7 +97,8 @@ def check_same_nodes(trials: Sequence[Iterable[Any]]) -> None:
 
 
 def _kind(series: np.ndarray) -> str:
-    for some in series[:100], series:  # The start settles it for most signals.
-        if (count := np.isfinite(np.unique(some)).sum()) > FEW_VALUES:
-            return "continuous"
+    if len({value for value in series[:30].tolist() if value == value}) > FEW_VALUES:  # as for most signals
+        return "continuous"
+    if (count := np.isfinite(np.unique(series)).sum()) > FEW_VALUES:
+        return "continuous"
     return "ordered" if count > 2 else "categorical"

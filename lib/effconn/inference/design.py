@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -45,11 +46,8 @@ class Design:
             self.reads.append((first,) if node == partner else (first, (partner, lag * data.step)))
             if factor < 0:
                 self._pasts[reading].append(term)
-        self._covariates = [
-            term
-            for reading in np.flatnonzero(data.is_covariate & (data.partner < 0))
-            for term in self._pasts[reading][: data.max_lag + 1]
-        ]
+        covariates = chain(*data.own_readings[data.nodes - len(data.study.covariates) :])
+        self._covariates = [term for own in covariates for term in self._pasts[own][: data.max_lag + 1]]
         #: Each node's first term at lag 1; and how much of each term its node's `spread` makes.
         self.nearest = np.flatnonzero(self.terms.lag == 1)[: data.nodes]
         self.per_spread = data.spread[self.terms.node] / data.unit[self.terms.reading % len(data.unit)]
@@ -105,7 +103,7 @@ class Design:
     def conditions(self, target: int) -> list[int]:
         """What else it is given: its node's other readings, the covariates, and what the account knows."""
         data = self.data
-        (readings,) = np.nonzero((data.node == data.node[target]) & (data.partner < 0))
+        readings = data.own_readings[data.node.item(target)]
         known = self.known[target : target + 1] if data.needs.states else self.known
         return [self._pasts[own][1] for own in readings if own != target] + self._covariates + known.tolist()
 

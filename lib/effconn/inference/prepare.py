@@ -53,6 +53,9 @@ class Prepared:
         self.readings, series = readings_of(recording, needs, self.safeguards, one_each)
         #: Each reading's nodes; and the readings that are predicted, which a covariate's are not.
         self.node, self.partner = np.array([(reading.node, reading.partner) for reading in self.readings]).T
+        self.own_readings: list[list[int]] = [[] for _ in range(self.nodes)]  # which involve no partner
+        for number in np.flatnonzero(self.partner < 0).tolist():
+            self.own_readings[self.node[number]].append(number)
         self.is_covariate = self.node >= self.nodes - len(study.covariates)
         (self.predicted,) = np.nonzero([reading.is_target for reading in self.readings] & ~self.is_covariate)
         if needs.states:

@@ -119,10 +119,10 @@ def scores_of(fits: Sequence[Fit], tests: Sequence[Test]) -> np.ndarray:
     for value, pair in sorted(robust, reverse=True):
         log_p[pair] = value
     # A pair needs some samples at which both of its nodes were recorded, a few lags apart at most.
-    seen = data.is_present[: data.nodes]
-    recent = ndimage.maximum_filter1d(seen, 2 * data.max_lag + 1).astype(np.float32)
-    is_tested = recent @ (seen & data.is_row).T > SPARE + data.max_lag
-    return np.where((is_tested | seen.all()) & data.study.allowed, log_p, np.nan)
+    if not (seen := data.is_present[: data.nodes]).all():
+        recent = ndimage.maximum_filter1d(seen, 2 * data.max_lag + 1).astype(np.float32)
+        log_p[recent @ (seen & data.is_row).T <= SPARE + data.max_lag] = np.nan
+    return np.where(data.study.allowed, log_p, np.nan)
 
 
 def _second_opinion(

@@ -107,9 +107,10 @@ class SameTime:
 
     def scores(self, fdr: float, lagged_links: int) -> np.ndarray:
         """-log₁₀ p, corrected by their share of all links, so chance adds nothing where they are rare."""
-        found = np.sum(self.q <= fdr) / 2
+        if not (found := np.sum(self.q <= fdr) / 2):
+            return np.zeros_like(self.q)
         log_p = log_chi_square_tail(_chi_square(self.correlation, self.free))
-        log_share = np.log(found / (found + lagged_links) / 2) if found else -np.inf
+        log_share = np.log(found / (found + lagged_links) / 2)
         return -any_of(np.nan_to_num(log_p), log_share) / np.log(10) * ~self.oriented.T
 
     def rows(self, names: Sequence[str], fdr: float) -> dict[str, Any]:

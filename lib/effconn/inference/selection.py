@@ -43,8 +43,9 @@ def select(design: Design, fdr: float, target: int) -> Selection:
         return Search(model, target, background, candidates, test, lambda _: test.level, groups)
 
     def groups(free: np.ndarray, _: int) -> np.ndarray:
-        first, second = np.bincount(free, minlength=len(design.terms.lag))[design.pairs.T]
-        return design.pairs.compress(first & second, axis=0)
+        is_free = np.zeros(len(design.terms.lag), bool)
+        is_free[free] = True
+        return design.pairs[is_free[design.pairs[:, 0]] & is_free[design.pairs[:, 1]]]
 
     if data.needs.linear:
         past = design.own_lags(target, design.orders[target])

@@ -57,8 +57,9 @@ def to_arrays(what: str, table: Any) -> Arrays:
 
 
 def to_frame(arrays: Arrays) -> pd.DataFrame:
-    columns = {name: pd.Series(v, dtype=str) if v.dtype == object else v for name, v in arrays.items()}
-    return pd.DataFrame(columns, copy=True)
+    copies = {name: values.copy() for name, values in arrays.items()}  # pandas would also merge them, slowly.
+    columns = {name: pd.Series(v, dtype=str) if v.dtype == object else v for name, v in copies.items()}
+    return pd.DataFrame(columns, copy=False)
 
 
 def plain(settings: Mapping[str, Any]) -> dict[str, Any]:

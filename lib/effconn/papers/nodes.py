@@ -1,12 +1,11 @@
 """Which nodes take part in a study: covariates join them, and those that carry nothing are left out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from effconn.data.columns import trial_and_age
 from effconn.data.names import Name, as_names
 from effconn.data.recording import Data, Recording
 
@@ -59,30 +58,38 @@ def uninformative(recording: Recording, roles: np.ndarray) -> dict[str, list[str
     """The nodes that carry nothing, by reason. A copy counts only against a node in the same role."""
     reasons: dict[str, list[str]] = {}
     earlier: dict[tuple[int, int], str] = {}
-    within_trial = trial_and_age(recording.lengths)[1][1:] > 0
-    for name, series, role in zip(recording.names, recording.values.T, roles):
-        low, high = np.fmin.reduce(series), np.fmax.reduce(series)
-        if np.isnan(low):
+    scaled = recording.values.T.copy()
+    low, high = np.fmin.reduce(scaled, axis=1), np.fmax.reduce(scaled, axis=1)
+    is_constant = high - low <= CONSTANT * abs(high)
+    scaled -= (low / 2 + high / 2)[:, None]
+    scaled /= np.where(is_constant, 1, high - low)[:, None]
+    is_counter, levels = _have_equal_steps(scaled, recording.lengths), _upright_levels(scaled)
+    for node, (name, role) in enumerate(zip(recording.names, roles)):
+        if np.isnan(low[node]):
             reason = "no values"
-        elif high - low <= CONSTANT * abs(high):
+        elif is_constant[node]:
             reason = "constant"
         elif not role:
             continue
-        elif _has_equal_steps(series, within_trial, EQUAL_STEPS * (high - low)):
+        elif is_counter[node]:
             reason = "a counter or a trial's label, not a signal"
-        else:
-            # Equal after scaling to [-½, ½] either way up, so that °C and °F are one node.
-            scaled = (series - low) / (high - low) - 0.5
-            scaled *= np.sign(scaled[np.argmax(abs(scaled) > OFF_CENTRE)])
-            key = hash(np.rint(np.fmax(scaled, -1) * GRID).astype(np.int32).tobytes())  # A gap is -1.
-            if (first := earlier.setdefault((role, key), name)) == name:
-                continue
+        elif (first := earlier.setdefault((role, hash(levels[node].tobytes())), name)) != name:
             reason = f"the same series as {first}"
+        else:
+            continue
         reasons.setdefault(reason, []).append(name)
     return reasons
 
 
-def _has_equal_steps(series: np.ndarray, within_trial: np.ndarray, tolerance: float) -> bool:
-    steps = series[1:] - series[:-1]
-    steps = steps[within_trial & np.isfinite(steps)]
-    return len(steps) >= FEWEST_STEPS and steps.max() - steps.min() <= tolerance
+def _have_equal_steps(scaled: np.ndarray, lengths: Sequence[int]) -> np.ndarray:
+    steps = np.diff(scaled)
+    steps[:, np.cumsum(lengths)[:-1] - 1] = np.nan
+    spread = np.fmax.reduce(steps, axis=1) - np.fmin.reduce(steps, axis=1)
+    return (spread <= EQUAL_STEPS) & (np.isfinite(steps).sum(axis=1) >= FEWEST_STEPS)
+
+
+def _upright_levels(scaled: np.ndarray) -> np.ndarray:
+    """Rows from -½ to ½ as whole numbers, the same either way up, so that °C and °F are one node."""
+    first = np.argmax(abs(scaled) > OFF_CENTRE, axis=1, keepdims=True)
+    levels = scaled * (GRID * np.sign(np.take_along_axis(scaled, first, axis=1)))
+    return np.rint(np.fmax(levels, -GRID, out=levels), out=levels).astype(np.int32)  # A gap is -GRID.

@@ -49,7 +49,7 @@ class Study:
         whole, covariate_names = with_covariates(whole, covariates, by_row=not isinstance(data, Recording))
         self.names = others(whole.names, covariate_names)
         is_source, is_target = (
-            _named(whole, names) & np.isin(whole.names, self.names) for names in (sources, targets)
+            _named(whole, names) & ~_named(whole, covariate_names) for names in (sources, targets)
         )
         _refuse_short(whole, 1)
         reasons = uninformative(whole, roles=is_source + 2 * is_target)
@@ -118,7 +118,7 @@ class Study:
     ) -> Network:
         """Put names to the findings. Any further `tables` have their names already."""
         names = self.recording.names
-        (places,) = np.isin(self.names, names).nonzero()
+        places = np.flatnonzero([name in names for name in self.names])
         scores, *effects = matrices = np.full((3, len(self.names), len(self.names)), np.nan)
         links, doubtful, trace, parts = [], [], [], []
         for finding in findings:
@@ -164,9 +164,11 @@ class Study:
         return size
 
 
-def _named(recording: Recording, names: Names) -> np.ndarray | bool:
+def _named(recording: Recording, names: Names) -> np.ndarray:
     """Whether each node is among these, as all are by default."""
-    return names is None or np.isin(range(len(recording.names)), [*map(recording.index, as_names(names))])
+    is_named = np.full(len(recording.names), names is None)
+    is_named[[] if names is None else [*map(recording.index, as_names(names))]] = True
+    return is_named
 
 
 def _refuse_short(recording: Recording, depth: int) -> None:
