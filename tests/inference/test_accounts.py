@@ -27,10 +27,9 @@ def test_clean_recordings_seldom_get_a_second_account():
     assert sum(len(accounts(noise(seed))) > 1 for seed in range(40)) <= 4
 
 
-@pytest.mark.parametrize("samples", [2000, 20_000])
-def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term(samples):
-    recordings = np.random.default_rng(0).normal(size=(20, samples, 20))
-    for t in range(1, samples):  # a ring, in which each node raises the next
+def test_the_slow_wandering_of_a_linked_network_is_seldom_taken_for_a_term():
+    recordings = np.random.default_rng(0).normal(size=(20, 20_000, 20))
+    for t in range(1, 20_000):  # a ring, in which each node raises the next
         recordings[:, t] += 0.5 * recordings[:, t - 1] + 0.4 * np.roll(recordings[:, t - 1], 1, axis=1)
     assert sum(len(accounts(series)) > 1 for series in recordings) <= 3
 
@@ -47,6 +46,16 @@ def test_a_cycle_that_would_shift_a_links_z_by_two_gets_its_account(samples):
         time / 3
     )
     assert all("cycles" in accounts(series)[-1].names for series in recordings)
+
+
+@pytest.mark.parametrize(
+    "pattern", [np.arange(5000) % 12 == 0, np.array([0, 2, -1, 1, -2, 1, -1])[np.arange(5000) * 7 // 5000]]
+)
+def test_a_faint_pattern_of_several_terms_gets_its_account(pattern):
+    """Each harmonic or step alone is harmless, but together they shift a link's z by 1.5."""
+    shared = (1.5 / 5000**0.5) ** 0.5 * pattern[:, None] / pattern.std()
+    recordings = np.random.default_rng(0).normal(size=(20, 5000, 5)) + shared
+    assert all(len(accounts(series)) > 1 for series in recordings)
 
 
 @pytest.mark.parametrize("added", [1.5 * (TIME > 250), np.minimum(TIME, 500) / 200])

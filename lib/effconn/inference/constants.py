@@ -44,6 +44,8 @@ JUMPS_SHARE = 0.1  # At 0: 0.762, 0.099, 0.080
 ACCOUNT_LEVEL = 0.01  # At 0: 0.744, 0.113, 0.150
 # The χ² that a real cycle, step or trend is expected to add in a node.
 TERM_SIZE = 19  # At 3: 0.752, 0.101, 0.090
+# In a longer record, it is expected to add this share of the shocks' variance.
+TERM_SHARE = 0.02  # At 0: 0.756, 0.095, 0.100
 # The ln Bayes factor that such a term needs.
 MARGIN = 3  # At ∞: 0.709, 0.161, 0.300
 # The χ² that a node pays for each place or frequency that it chose. It keeps a source that resembles one.

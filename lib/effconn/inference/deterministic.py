@@ -166,15 +166,11 @@ class Deterministic:
 
         Each has it with the chance π = 1 / √(nodes + 4), and then its χ² is τ + 1 times the usual. So the
         factor is the product over nodes of 1 - π + π (1 + τ)^(-degrees / 2) exp(τ χ² / 2 (1 + τ)).
-        Many blocks can tell a smaller τ.
-
-        A term with this χ² in two nodes shifts their link's z by χ² / √n. So in a long record the first term
-        is expected to have √n, and "the usual" is raised to match. The later ones add up, and may be small.
+        A real term's χ² grows with the length, and chance's does not. Many blocks can tell a smaller τ.
         """
-        size = constants.TERM_SIZE / self.blocks**0.25
-        usual = 1 if self.terms else max(math.sqrt(self.length / self.blocks) / size, 1)
+        size = max(constants.TERM_SIZE, constants.TERM_SHARE * self.length) / self.blocks**0.25
         chance = (len(self.data.predicted) + 4) ** -0.5
         # Single precision is enough to rank them, and its logs take a fifth of the time.
-        log_ratio = np.float32(chi_square * (size / (1 + size) / 2 / usual) - degrees * math.log1p(size) / 2)
+        log_ratio = np.float32(chi_square * (size / (1 + size) / 2) - degrees * math.log1p(size) / 2)
         some = np.minimum(log_ratio, SURE)
         return np.sum(np.log(1 - chance + chance * np.exp(some)) + (log_ratio - some), axis=0)
