@@ -92,6 +92,8 @@ def fill(findings: dict[int, Finding], table: Table) -> list[Test]:
 
 def lost(table: Table) -> list[Test]:
     """A test for each pair that would pass but for a rival. The likeliest account's reason comes first."""
+    if not any(test.rival for test in table.tests):
+        return []
     before = Table((test._replace(log_p=test.before) for test in table.tests), table.pairs, table.fdr)
     ranked = sorted(before.passing.values(), key=lambda test: test.is_overruled)
     doubts = {test.pair: test for test in reversed(ranked) if test.rival}

@@ -84,8 +84,11 @@ class Design:
         """
         is_kept = self.is_row & self.data.is_present[target]
         fewest = np.count_nonzero(is_kept) / 2
-        known = [term for term in conditions if self.terms.node[term] >= 0]
-        for is_recorded in self.is_recorded(known):
+        known = [term for term in conditions if self.terms.node.item(term) >= 0]
+        each = self.is_recorded(known)
+        if np.count_nonzero(rest := is_kept & each.all(axis=0)) > fewest:
+            return rest
+        for is_recorded in each:
             if np.count_nonzero(rest := is_kept & is_recorded) > fewest:
                 is_kept = rest
         return is_kept

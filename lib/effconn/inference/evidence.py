@@ -55,13 +55,13 @@ def tested(design: Design, targets: Any, claims: Sequence[Claim], rows: np.ndarr
         claimed = [claim.term for claim in claims]
         has_units = np.isfinite(data.unit[targets] + data.unit[terms.reading[claimed]])
         signs = np.where(has_units & (terms.factor[claimed] < 0), np.sign(slopes), np.nan)
-        sizes: Any = zip(np.log2(1 + gain) / 2, repeat(len(rows)), signs)
+        sizes: Any = zip((np.log2(1 + gain) / 2).tolist(), repeat(len(rows)), signs.tolist())
     else:
         sizes = [claim.size for claim in claims]
-        log_p = [deflate(claim.log_p, own) for claim, own in zip(claims, variance)]
-    figures = zip(sizes, drift / factors[1] ** 0.5, variance)
+        log_p = np.array([deflate(claim.log_p, own) for claim, own in zip(claims, variance)])
+    figures = zip(sizes, (drift / factors[1] ** 0.5).tolist(), variance.tolist())
     measured = [Claim(*claim[:4], *own) for claim, own in zip(claims, figures)]
-    return list(zip(measured, log_p, [rivals[largest] for largest in factors.argmax(axis=0)]))
+    return list(zip(measured, log_p.tolist(), [rivals[largest] for largest in factors.argmax(axis=0)]))
 
 
 def inflations(

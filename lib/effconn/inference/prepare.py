@@ -126,6 +126,12 @@ class Prepared:
         return len(self.lengths) > 1 and np.allclose(means_by(self.x, self.trial), 0, atol=1e-4)
 
     @cached_property
+    def is_seldom_seen(self) -> list[bool]:
+        """For each reading, whether most of its values follow a gap."""
+        is_seen = self.is_present
+        return (2 * np.sum(is_seen[:, 1:] & is_seen[:, :-1], axis=1) < is_seen.sum(axis=1)).tolist()
+
+    @cached_property
     def reversed(self) -> "Prepared":
         """The same with time running backwards."""
         other = copy(self)

@@ -1,5 +1,6 @@
 """The steps of `infer`, up to its decision, so that a study can share them and add tests of its own."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -56,9 +57,9 @@ def examined(study: Study, options: RunOptions) -> Run:
     shares = 1 / np.bincount(data.node[data.predicted])
     shares[doubted] *= 1 - constants.SIDE_SHARE
     for fit in fits:
-        fit.log_share = np.log(shares[fit.node])
+        fit.log_share = math.log(shares[fit.node])
     for fit in second:
-        fit.log_share = np.log(constants.SIDE_SHARE)
+        fit.log_share = math.log(constants.SIDE_SHARE)
     tests = tests_of(fits + second) + overruled(recorded, fits)
 
     scores = scores_of(recorded, [test for test in tests if not test.fit.design.account.names])

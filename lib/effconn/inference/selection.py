@@ -67,7 +67,7 @@ def select(design: Design, fdr: float, target: int) -> Selection:
     log_p, best, own_log_p = _unselected(found, test)
     # Among many sources, a p that is just under the rate cannot pass, unless a good share of them are links.
     near = np.exp(log_p) < fdr * min(NEAR * (1 + len(found.selected)) / test.sources, 1)
-    claims = _claims(design, found, dict(zip(best[near].tolist(), own_log_p[near])))
+    claims = _claims(design, found, dict(zip(best[near].tolist(), own_log_p[near].tolist())))
     trace = [*map(test.unweighted, found.trace)]
     return Selection(target, found.background, found.selected, claims, log_p, best, misfit, trace)
 
@@ -105,7 +105,7 @@ class _Weighted:
             tried = analytic(question, groups, bits, samples, level, shares)
         else:
             tried = self.pooled(question, groups, bits, samples, level * np.exp(shares.max() * (level < 1)))
-        return ((i, log_p - shares[i]) for i, log_p in tried)
+        return ((i, log_p - shares.item(i)) for i, log_p in tried)
 
     def each(self, question: Question, groups: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The own ln p of the groups at all these places."""

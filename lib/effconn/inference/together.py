@@ -78,11 +78,10 @@ def with_arrows(table: Table, is_tied: np.ndarray) -> Table:
 def _doubts(test: Test, is_tied: np.ndarray) -> list[str]:
     """The safeguards that ask this test for an arrow of time."""
     data, (source, target) = test.fit.design.data, test.pair
-    is_seen = data.is_present[target]
     steps = max(data.steps[source], data.steps[target])
     asks = {
         FILTERS: steps > 1 and are_unlike(data.spectra[source], data.spectra[target]),
-        UNRECORDED: 2 * np.count_nonzero(is_seen[1:] & is_seen[:-1]) < np.count_nonzero(is_seen),
+        UNRECORDED: data.is_seldom_seen[target],
         REVERSAL: (is_tied[test.pair] and not test.is_modelled) or steps > data.step,
     }
     return [name for name in asks if asks[name] and name in data.safeguards and data.needs.linear]

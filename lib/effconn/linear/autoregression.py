@@ -77,10 +77,7 @@ def _burg(
 def errors_of(series: np.ndarray, partial: np.ndarray) -> np.ndarray:
     """What autoregressions with these partial autocorrelations leave of each row, about its mean."""
     centred = series - series.mean(axis=1, keepdims=True)
-    errors = centred.copy()
-    for lag, weights in enumerate(polynomial_of(partial).T[1:], 1):
-        errors[:, lag:] += weights[:, None] * centred[:, :-lag]
-    return errors
+    return np.array([np.convolve(row, own)[: len(row)] for row, own in zip(centred, polynomial_of(partial))])
 
 
 def decaying_sums(values: np.ndarray, memory: float) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
+from effconn._util.compiled import compiled
 from effconn.linear.cholesky import ROUGH, whitening
 from effconn.linear.scaling import weighted_rows
 
@@ -41,15 +42,24 @@ class Table:
 
     def mixed(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """For each list of rows, their sum with these weights."""
-        mixtures = np.zeros((len(rows), len(self.gram)))
-        np.add.at(mixtures, (np.arange(len(rows))[:, None], rows), weights)
-        parts = [mixtures @ stretch for stretch in self._stretches()]
-        return np.hstack(parts) if parts[1:] else parts[0]
+        mixed = np.zeros((len(rows), self.samples))
+        for number, stretch in enumerate(self._stretches()):
+            _mix(np.ascontiguousarray(stretch), rows, np.ascontiguousarray(weights), number * STRETCH, mixed)
+        return mixed
 
     def _stretches(self) -> Iterable[np.ndarray]:
         yield self.first
         for start in range(STRETCH, self.samples, STRETCH):
             yield self.read(slice(start, start + STRETCH))
+
+
+@compiled
+def _mix(values: np.ndarray, rows: np.ndarray, weights: np.ndarray, start: int, mixed: np.ndarray) -> None:
+    for i in range(len(rows)):
+        for k in range(rows.shape[1]):
+            row, weight = rows[i, k], weights[i, k]
+            for t in range(values.shape[1] if weight else 0):
+                mixed[i, np.uint64(start + t)] += weight * values[row, t]
 
 
 class Regression:

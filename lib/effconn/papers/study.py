@@ -138,7 +138,7 @@ class Study:
         return Network(
             links=dict(zip(["target", *Link._fields], zip(*links))),
             doubtful=dict(zip(DOUBTFUL, zip(*doubtful))),
-            scores=pd.DataFrame(scores, index := pd.Index(self.names), index),
+            scores=pd.DataFrame(scores, index := pd.Index(self.names, object), index),
             effects=effects,
             decomposition=dict(zip(DECOMPOSITION, zip(*parts))),
             trace=dict(zip(TRACE, zip(*trace))),
