@@ -125,6 +125,23 @@ def test_a_subject_is_never_the_time_column(levels):
     assert_array_equal(ec.Recording(FRAME.set_axis(index).sort_index()).values, VALUES)
 
 
+@pytest.mark.parametrize("parts", [["day_of_week"], ["month", "year"], ["quarter"]])
+@pytest.mark.parametrize("subjects", [1, 2])
+def test_levels_that_only_add_to_the_calendar_begin_no_trials(parts, subjects):
+    days = DAYS[np.arange(300) % (300 // subjects)]
+    frame = FRAME.assign(date=days, subject=np.arange(300) * subjects // 300)
+    frame = frame.assign(**{part: getattr(days, part) for part in parts}).set_index([*parts, "date"])
+    recording = ec.Recording(frame)
+    assert_array_equal(recording.values, VALUES)
+    assert recording.lengths == (300 // subjects,) * subjects
+    assert len(ec.Recording(frame, trial=[parts[0], "subject"]).lengths) > subjects
+
+
+def test_seasons_that_share_their_days_are_trials():
+    index = pd.MultiIndex.from_product([[2021, 2022, 2023], range(100)], names=["season", "t"])
+    assert ec.Recording(FRAME.set_axis(index)).lengths == (100,) * 3
+
+
 def test_days_across_summer_time_are_whole():
     assert ec.Recording(FRAME[:100].set_axis(DAYS[:100].tz_localize("Europe/Rome"))).step == (1, "day")
 

@@ -9,7 +9,7 @@ from effconn.reading import limits
 from effconn.reading.tables.cells import is_numeric, is_text
 from effconn.reading.tables.draft import ITEM, UNNAMED_LEVEL, Draft
 from effconn.reading.tables.roles import counts_blocks, is_blocked
-from effconn.reading.tables.vocabulary import NODE, SURE_TRIAL, TIME, TRIAL, is_named, mentions
+from effconn.reading.tables.vocabulary import CALENDAR, NODE, SURE_TRIAL, TIME, TRIAL, is_named, mentions
 
 # Conventions, which leave room for ragged trials and missing rows.
 DISTINCT = 0.7  # the most values that a label may have, as a share of the rows
@@ -59,9 +59,15 @@ def numbered(table: pd.DataFrame, *labels: str | pd.Series) -> pd.Series:
 
 
 def _take_levels(draft: Draft, given: Names) -> Names:
-    """The levels of a DataFrame's index that label trials. Those that only name rows are dropped."""
+    """The levels of a DataFrame's index that label trials. Those that only name rows are dropped.
+
+    So are those that only say where in the calendar a time lies, unless they tell equal times apart.
+    """
     levels = [level for level in draft.levels if level in draft.table]
     idle = [level for level in levels if draft.table[level].is_unique]
+    if draft.times is not None:
+        dated = draft.table[[level for level in levels if is_named(level, CALENDAR)]]
+        idle += [level for level, values in dated.items() if values.groupby(draft.times).nunique().max() == 1]
     # If the time column is elsewhere, the last may only count rows.
     if (
         levels

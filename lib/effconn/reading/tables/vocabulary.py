@@ -14,6 +14,7 @@ TIME = (
     rf"{SURE_TIME}|t|ms|doy|(quarter|month|week|day|hour|minute|second)s?|(time)?step|frame|tick|period"
     "|elapsed|onset|unix"
 )
+CALENDAR = r"year|season|quarter|month( name)?|week|week ?day|day ?(of ?week|name)|dow|doy|hour"
 COUNTER = r"sample|index|idx|row|obs|n|no|id|trial|epoch|iteration|visit|wave|unnamed"
 TRIAL = (
     "id|run|rep|block|epoch|sweep|segment|episode|experiment|series|animal|sub|site|station|stn|group|day"
