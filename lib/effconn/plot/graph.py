@@ -23,6 +23,8 @@ def draw_graph(ax: Axes | None, layout: Layout, untested: Collection[str]) -> Ax
     """All but the type and the widths of lines is in the units of the nodes, and so scales with the axes."""
     unit = layout.unit
     extent = xy(np.concatenate([layout.taken or [0], layout.backdrop * unit, *layout.curves.values()]))
+    if len(layout.spots) == 1:  # A lone node would be blown up to fill the axes.
+        extent = np.vstack([extent - (100, 0), extent + (100, 0)])
     ax = axes_or_new(ax, *(np.maximum(np.ptp(extent, axis=0), (280, 70)) + AROUND) / 72)
     if not ax.has_data():  # A map that is there already keeps its axes.
         ax.set_axis_off()
