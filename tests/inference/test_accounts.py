@@ -90,6 +90,11 @@ def test_loud_samples_weigh_less():
     assert 2.5 < np.median(weights[:500]) / np.median(weights[600:]) < 5
 
 
+def test_long_gaps_do_not_make_the_recorded_samples_look_far_out():
+    recordings = (np.where(TIME % 200 < 60, noise(seed), np.nan) for seed in range(20))
+    assert sum("shared events" in accounts(series)[-1].names for series in recordings) <= 2
+
+
 @settings(derandomize=True, deadline=None, max_examples=15)
 @given(st.lists(st.integers(30, 60), min_size=3, max_size=6))
 def test_centring_trials_keeps_every_linear_relation_within_them(lengths):

@@ -32,6 +32,11 @@ TRAPS = {
     "evoked": lambda x, rng: np.split(x + 3 * (abs(TIME % 25 - rng.integers(8, 16, NODES)) < 3), 16),
     "short trials": lambda x, rng: [trial + rng.normal(0, 2, NODES) for trial in np.split(x, 40)],
     "holidays": lambda x, rng: remembering(0.5)(x, rng) - 6 * np.isin(TIME, rng.integers(SAMPLES, size=12)),
+    "a wild start": lambda x, rng: remembering(0.5)(x, rng) * np.where(TIME < 4, 30, 1),
+    "warming up": lambda x, rng: remembering(0.5)(x, rng) + 20 * np.exp(-TIME / 5),
+    "stuck before a gap": lambda x, rng: np.where(
+        TIME // 8 == 25, np.nan, remembering(0.5)(x, rng) - 20 * (TIME // 8 == 24)
+    ),
     "many shared shifts": lambda x, rng: (
         x + 2 * np.cumsum((rng.random(TIME.shape) < 0.02) * rng.choice([-1, 1], TIME.shape), 0)
     ),
@@ -65,7 +70,7 @@ def test_is_not_fooled(trap):
 
 
 def test_over_all_the_traps_false_alarms_are_as_rare_as_promised():
-    # At the promised 5%, over 7% of 840 has a chance of 0.006.
+    # At the promised 5%, over 7% of 960 has a chance of 0.003.
     assert np.mean([adjacencies(trap, 0, 40).any(axis=(1, 2)) for trap in TRAPS]) <= 0.07
 
 
@@ -120,6 +125,18 @@ def test_a_curved_trend_within_a_few_chosen_rows():
     chosen = abs(time[:, 0] - 10000) < 250
     data = rng.normal(size=(20000, 2)) + 3 * np.sin(time / 50) * chosen[:, None]
     assert ec.infer(data, when=chosen, max_lag=2, safeguards=["trend"]).links.empty
+
+
+@pytest.mark.parametrize(("count", "length"), [(10, 1), (5, 12), (1, 30)])
+def test_a_recorded_stimulus_that_jolts_all_the_nodes_is_no_shared_event(count, length):
+    rng, true, false = np.random.default_rng(0), 0, 0
+    for _ in range(20):
+        starts = 30 * rng.choice(12, count, replace=False) + rng.integers(10, 20, count)
+        on = ((TIME - starts) // length == 0).any(axis=1, keepdims=True)
+        x = remembering(0.5)(rng.normal(size=(SAMPLES, NODES)) + 8 * np.roll(on, 1), rng)
+        links = ec.infer(np.hstack([on, x])).adjacency.to_numpy()
+        true, false = true + links[0].sum(), false + links[1:].sum()
+    assert true >= 76 and false <= 10
 
 
 def test_a_source_that_is_active_only_once_is_found():

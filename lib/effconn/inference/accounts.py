@@ -10,7 +10,7 @@ from scipy import special
 from effconn.inference import constants
 from effconn.inference.deterministic import Deterministic
 from effconn.inference.prepare import Prepared
-from effconn.inference.safeguards import BASELINES, CYCLES, EVENTS, EVOKED, SHIFTS, TREND
+from effconn.inference.safeguards import BASELINES, CYCLES, EVOKED, SHIFTS, TREND
 from effconn.inference.weights import Shocks
 from effconn.linear.autoregression import autoregressions
 from effconn.linear.blocks import less_means
@@ -78,14 +78,13 @@ def accounts_of(data: Prepared) -> list[Account]:
         # All share the weights of the one with the smallest shocks, so that none wins by its weights alone.
         each = chain([shocks], (Shocks(data, account.x) for account in accounts[1:]))
         smallest = min(each, key=lambda own: np.log(own.values.var(axis=1) + 1e-300).sum())
-        weights, names = smallest.weights()
+        weights, names, excess = smallest.weights(plain.x)
         accounts = [account._replace(names=(*account.names, *names), weights=weights) for account in accounts]
         if names:  # White's factor, for a source whose size is the shared one.
-            squares, sizes, factors = shocks.values**2 + 1e-300, weights**-2, np.ones(len(x))
+            squares, sizes, factors = shocks.values**2 + 1e-300, smallest.scale[0] ** 2, np.ones(len(x))
             factors[data.predicted] = squares @ sizes / squares.sum(axis=1) / sizes.mean()
-            recorded = recorded._replace(dispersion=factors.clip(1, MOST_DISPERSION))
-        if EVENTS in names:  # Their samples are all but dropped, so no likelihood with them can be compared.
-            recorded = recorded._replace(price=recorded.price + np.inf)
+            dispersion = factors.clip(1, MOST_DISPERSION)
+            recorded = recorded._replace(dispersion=dispersion, price=recorded.price + excess)
     return [recorded, *accounts] if accounts[0].names else accounts
 
 

@@ -35,6 +35,8 @@ LARGEST_SIZE = 8  # At ∞: 0.747, 0.095, 0.090
 UNEVEN_COST = 10  # At 0: 0.755, 0.095, 0.090
 # A sample is a shared event if most nodes' shocks are this many times the usual.
 JUMP = 2  # At ∞: 0.755, 0.092, 0.110
+# So is one after which most nodes lie this many median distances from their medians.
+FAR_OUT = 4.5  # At ∞:
 # Such events are weighted down if they add this share to the variance.
 JUMPS_SHARE = 0.1  # At 0: 0.762, 0.099, 0.080
 

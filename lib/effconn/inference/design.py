@@ -70,7 +70,7 @@ class Design:
         other.data = data
         other.columns = data.lagged(np.vstack([x, self.account.known]))
         other.is_row = data.is_row & (self.is_row | (self.data.age == 0))[::-1]
-        other.weights = Shocks(data, x).weights()[0] if np.ptp(self.weights) else self.weights
+        other.weights = Shocks(data, x).weights(x).values if np.ptp(self.weights) else self.weights
         return other
 
     def values(self, terms: Ids, rows: np.ndarray) -> np.ndarray:

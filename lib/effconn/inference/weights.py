@@ -6,6 +6,7 @@ Weighted least squares leaves every coefficient as it was.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,24 +19,34 @@ PRIOR = 0.2  # samples' worth of the usual size in each neighbourhood, so that n
 WITNESSES = 8  # the most nodes that count as independent evidence of a size
 
 
+class Weights(NamedTuple):
+    values: np.ndarray
+    names: list[str]  # the safeguards that made them uneven
+    excess: float = 0  # what an account without them must pay, in χ², for the comparison to be fair
+
+
 class Shocks:
     """What a short autoregression leaves of some readings `x`, and how large that is at each sample."""
 
     def __init__(self, data: Prepared, x: np.ndarray) -> None:
         self.data, self.values = data, data.shocks(x)[0]
 
-    def weights(self) -> tuple[np.ndarray, list[str]]:
-        """The weights, and the safeguards that made them uneven.
+    def weights(self, plain: np.ndarray) -> Weights:
+        """They follow the `scale`, and also fall in a shared event, where most of the nodes jump together.
 
-        They follow the `scale`, and also fall where most of the nodes jump together, and just after. They
-        fall as the jump's square, since what it leaves is no noise, and has the same sign each time.
+        It lasts for two more samples, and for as long as most stay far out in these `plain` readings. Weights
+        fall as its square, since what it leaves is no noise, and has the same sign each time.
         """
-        (scale, names), others = self.scale, len(self.values) - 1
-        jump = _relative(np.sort(_relative(abs(self.values) / scale), axis=0)[None, others // 2])
-        jump[jump < constants.JUMP * (1 + 2 / max(others, 1))] = 1
-        if EVENTS in self.data.safeguards and np.mean(jump**2 - 1) > constants.JUMPS_SHARE:
-            return 1 / scale / self.data.lagged(jump).take(range(3)).max(axis=0) ** 2, [*names, EVENTS]
-        return 1 / scale, names
+        data, (scale, names) = self.data, self.scale
+        jump = _relative(_in_most(abs(self.values) / scale))
+        jump[jump < constants.JUMP * (1 + 2 / max(len(self.values) - 1, 1))] = 1
+        far = _in_most(_distances(data, plain) / scale.clip(1))
+        far[far < constants.FAR_OUT] = 1
+        if EVENTS not in data.safeguards or np.mean(np.maximum(jump, far) ** 2 - 1) <= constants.JUMPS_SHARE:
+            return Weights(1 / scale, names)
+        # Only the sample before counts as far out: choosing rows by their targets would bias the slopes.
+        event = np.vstack([data.lagged(jump).take(range(3)), data.lagged(far).take([1])]).max(axis=0) ** 2
+        return Weights(1 / scale / event, [*names, EVENTS], _excess(event[data.is_row], jump[0, data.is_row]))
 
     @cached_property
     def scale(self) -> tuple[np.ndarray, list[str]]:
@@ -59,6 +70,30 @@ class Shocks:
         misfits = min(len(sizes), WITNESSES) * (np.log(scales) @ counts + 1 / scales @ totals)
         misfits[0] -= constants.UNEVEN_COST
         return scales[best := misfits.argmin()] / np.median(scales[best]), options[best][1]
+
+
+def _distances(data: Prepared, x: np.ndarray) -> np.ndarray:
+    """Of each predicted node from its median, in its last reading, which ranks have not tamed; 0 in a gap."""
+    last = [data.own_readings[node][-1] for node in data.node[data.predicted]]
+    medians = np.median(x[last][:, data.is_near], axis=1, keepdims=True)
+    return abs(x[last] - medians) * (data.is_present[last] & data.is_near)
+
+
+def _excess(event: np.ndarray, jump: np.ndarray) -> float:
+    """By how much weights of 1 / `event` overstate -2 ln likelihood, since they all but drop their rows.
+
+    A fair likelihood takes those rows to be as predictable as the others, but for the jump that begins each
+    event, which is a shock of its own size. So a source that foretells the jumps can beat the weights.
+    """
+    onsets = jump[(jump > 1) & (np.roll(event, 1) == 1)]
+    if not len(onsets):  # They were under way from the start, so nothing foretells them.
+        return np.inf
+    return np.log(event**2 * np.mean(event**-2)).sum() - np.log(onsets**2).sum()
+
+
+def _in_most(sizes: np.ndarray) -> np.ndarray:
+    """As one row: the `_relative` size that over half of the rows reach."""
+    return np.sort(_relative(sizes), axis=0)[None, (len(sizes) - 1) // 2]
 
 
 def _relative(sizes: np.ndarray) -> np.ndarray:

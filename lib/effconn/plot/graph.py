@@ -24,7 +24,7 @@ def draw_graph(ax: Axes | None, layout: Layout, untested: Collection[str]) -> Ax
     unit = layout.unit
     extent = xy(np.concatenate([layout.taken or [0], layout.backdrop * unit, *layout.curves.values()]))
     if len(layout.spots) == 1:  # A lone node would be blown up to fill the axes.
-        extent = np.vstack([extent - (100, 0), extent + (100, 0)])
+        extent = np.vstack([extent, extent.mean(axis=0) + xy([-140, 140])])
     ax = axes_or_new(ax, *(np.maximum(np.ptp(extent, axis=0), (280, 70)) + AROUND) / 72)
     if not ax.has_data():  # A map that is there already keeps its axes.
         ax.set_axis_off()
