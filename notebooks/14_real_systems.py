@@ -240,15 +240,17 @@ def outcome(network):
 pd.DataFrame({name: outcome(network) for name, network in grids.items()}).T
 
 # %% [markdown]
-# Hourly readings give the true network. Daily means are too slow, as chapter 10 warned: the whole effect falls within one sample, and has no direction.
+# Daily means are too slow, as chapter 10 warned: the whole effect falls within one sample, and has no direction. Both of the faster rates find the true link.
 #
-# Half-hourly readings add a false link. Perhaps demand is a gauge of the sky, since lamps go on and solar panels go off under a cloud that will soon cool the air. With 17,520 samples, the faintest such hint is significant. Once again, an assumption fails where the answer is wrong.
+# They also add a false one, which barely passes in the hourly readings and is beyond doubt in the half-hourly. Perhaps demand is a gauge of the sky, since lamps go on and solar panels go off under a cloud that will soon cool the air. With 17,520 samples, the faintest such hint is significant. Once again, an assumption fails where the answer is wrong.
 
 # %% tags=["remove-cell", "check"]
 # Checks that the text agrees with its cells.
-assert arrows(grids["hourly"]) == {"temperature → demand"} and len(arrows(grids["half-hourly"])) == 2
+assert len(arrows(grids["hourly"])) == len(arrows(grids["half-hourly"])) == 2
+assert grids["hourly"].pairs.source[1] == "demand" and grids["hourly"].pairs.q[1] > 0.01
+assert grids["half-hourly"].pairs.q.max() < 1e-6
 assert not arrows(grids["daily"]) and len(grids["daily"].same_time) == 1 and len(power) == 17520
-assert [network.assumptions.holds.all() for network in grids.values()] == [False, True, True]
+assert [network.assumptions.holds.all() for network in grids.values()] == [False, False, True]
 
 # %% [markdown]
 # ## Summary

@@ -127,7 +127,8 @@ def test_words_have_no_net_effect_and_the_term_names_the_word(trial):
 
 def test_a_source_that_is_dead_in_one_condition_is_untested_and_noted(trial):
     result = ec.compare([trial(0.5) for _ in range(8)], [trial(0).assign(a=1.0) for _ in range(8)])
-    assert np.isnan(row(result).p) and any("a → b could not be tested" in note for note in result.notes)
+    (note,) = (note for note in result.notes if "could not be tested" in note)
+    assert np.isnan(row(result).p) and "a → b" in note and "c → d" not in note
 
 
 def test_the_result_has_a_figure_a_paragraph_and_a_table(trial, tmp_path):

@@ -69,10 +69,10 @@ UNLINKED = {
 def test_unlinked_recordings_seldom_get_one():
     rng, alarms = np.random.default_rng(0), {}
     for name, make in UNLINKED.items():
-        networks = (ec.infer(make(rng.normal(size=(400, 5)), rng), max_lag=1) for _ in range(40))
+        networks = (ec.infer(make(rng.normal(size=(400, 5)), rng), max_lag=1) for _ in range(100))
         alarms[name] = sum(len(network.same_time) > 0 for network in networks)
-    # At 5%, more has a chance under 0.01: of 40 recordings, and of all 240.
-    assert max(alarms.values()) <= 7 and sum(alarms.values()) <= 21, alarms
+    # At 5%, more has a chance under 0.01: in any kind's 100 recordings, and in all 600.
+    assert max(alarms.values()) <= 12 and sum(alarms.values()) <= 43, alarms
 
 
 def test_a_network_of_both_kinds_is_sorted_into_them():
