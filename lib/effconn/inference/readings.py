@@ -13,6 +13,7 @@ from effconn.data.recording import Recording
 from effconn.estimators import Needs
 from effconn.inference import angles, constants
 from effconn.linear.autoregression import CLEAR, autoregressions
+from effconn.linear.scaling import middle
 
 NORMAL_IQR = 1.349  # between the quartiles of a bell curve, in standard deviations
 
@@ -108,16 +109,11 @@ def _normal_scores(series: np.ndarray) -> np.ndarray:
     return special.ndtri(ranks / (ranks.count() + 1)).to_numpy()
 
 
-def _median(values: np.ndarray) -> float:
-    """The upper one, which takes a single partition."""
-    return np.partition(values, len(values) // 2)[len(values) // 2]
-
-
 def _wildest(series: np.ndarray) -> np.ndarray:
     """The values that lie many times as far from the median as most do, and over half as far as any."""
     values = series[~np.isnan(series)]
-    far = abs(values - _median(values))
-    return values[far > max(far.max() / 2, constants.WILD * _median(far))]
+    far = abs(values - middle(values))
+    return values[far > max(far.max() / 2, constants.WILD * middle(far))]
 
 
 def _calls_for_logs(series: np.ndarray, lengths: Sequence[int]) -> bool:

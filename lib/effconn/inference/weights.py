@@ -14,6 +14,7 @@ from effconn.inference import constants
 from effconn.inference.prepare import Prepared
 from effconn.inference.safeguards import EVENTS, VOLATILITY
 from effconn.linear.autoregression import decaying_sums
+from effconn.linear.scaling import middle
 
 PRIOR = 0.2  # samples' worth of the usual size in each neighbourhood, so that none has a scale of 0
 WITNESSES = 8  # the most nodes that count as independent evidence of a size
@@ -75,8 +76,8 @@ class Shocks:
 def _distances(data: Prepared, x: np.ndarray) -> np.ndarray:
     """Of each predicted node from its median, in its last reading, which ranks have not tamed; 0 in a gap."""
     last = [data.own_readings[node][-1] for node in data.node[data.predicted]]
-    medians = np.median(x[last][:, data.is_near], axis=1, keepdims=True)
-    return abs(x[last] - medians) * (data.is_present[last] & data.is_near)
+    medians = middle(x[last].compress(data.is_near, axis=1))
+    return abs(x[last] - medians[:, None]) * (data.is_present[last] & data.is_near)
 
 
 def _excess(event: np.ndarray, jump: np.ndarray) -> float:

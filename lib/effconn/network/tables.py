@@ -58,7 +58,7 @@ def to_arrays(what: str, table: Any) -> Arrays:
 
 def to_frame(arrays: Arrays) -> pd.DataFrame:
     copies = {name: values.copy() for name, values in arrays.items()}  # pandas would also merge them, slowly.
-    columns = {name: pd.Series(v, dtype=str) if v.dtype == object else v for name, v in copies.items()}
+    columns = {name: pd.array(v, dtype=str) if v.dtype == object else v for name, v in copies.items()}
     return pd.DataFrame(columns, copy=False)
 
 
