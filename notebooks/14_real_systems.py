@@ -285,14 +285,14 @@ for source, target in [("rain", "flow"), ("temperature", "flow"), ("flow", "temp
     print(f"{source} → {target} removes {saved:.1%} of the error")
 
 # %% [markdown]
-# **3. Too short a search.** Infer the hourly network with `max_lag=3`. What appears, and how would you know to doubt it?
+# **3. Too short a search.** Infer the hourly network with `max_lag=3`. What changes, and how would you know to doubt it?
 
 # %% tags=["hide-cell", "solution"]
 # %%solution
-# The false link is back. It has a fifth of the true link's bits, and a note says to look further back.
+# The false link is far surer, and no assumption fails. But a note says to look further back.
 short = ec.infer(rates["hourly"], max_lag=3)
 print(*short.notes, sep="\n")
-short.pairs[["source", "target", "delay", "bits"]].round(3)
+short.pairs[["source", "target", "delay", "q"]]
 
 # %% [markdown]
 # ### Open problems

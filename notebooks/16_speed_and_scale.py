@@ -485,9 +485,10 @@ if at_defaults:
 
 # %%
 def cost(kind, length, size):
-    """The seconds that `infer` takes on a new network, with five lags."""
+    """The seconds that `infer` takes with five lags, as the median over three new networks."""
     simulate = logistic_network if kind == "ksg" else sparse_network
-    return timed(infer, simulate(length, nodes=size, rng=rng).series, 5, kind)[1]
+    draws = (simulate(length, nodes=size, rng=rng).series for _ in range(3))
+    return np.median([timed(infer, series, 5, kind)[1] for series in draws])
 
 
 # %%
