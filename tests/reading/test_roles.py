@@ -402,6 +402,45 @@ def test_units_of_a_panel_are_trials_however_many(read, check, table):
     check(read(panel.melt(["country", "year"], var_name="indicator")), table, [6] * 4)
 
 
+@pytest.mark.parametrize("labels", [[1, 2, 3, 4], [107, 230, 231, 980], list("abcd")])
+@pytest.mark.parametrize(
+    "names", [("id", "wave"), ("subject", "sample"), ("PersonID", "beep"), ("firm", "k")]
+)
+def test_a_panel_may_be_sorted_by_wave(read, check, table, names, labels):
+    individual, wave = names
+    panel = pd.DataFrame({wave: 1 + STEPS % 6, individual: np.repeat(labels, 6)}).join(table)
+    table.loc[8] = np.nan  # The second misses a wave.
+    check(read(panel.drop(8).sort_values([wave, individual])), table, [6] * 4)
+
+
+@pytest.mark.parametrize(
+    "names", [("subject", "t"), ("run", "sample"), ("id", "visit"), ("mouse", "session")]
+)
+def test_a_panel_may_be_in_no_order(read, table, names):
+    panel = pd.DataFrame(dict(zip(names, np.divmod(STEPS, 6)))).join(table).sort_values("x")
+    recording = read(panel)
+    assert recording.names == ("x", "y", "z") and recording.lengths == (6,) * 4
+    trials = table.to_numpy().reshape(4, 6, 3)[panel[names[0]].unique()]
+    np.testing.assert_allclose(recording.values, np.vstack(trials))
+
+
+@pytest.mark.parametrize("wave", ["wave", "year"])
+def test_three_waves_with_one_value_a_row(read, check, table, wave):
+    panel = table.assign(id=STEPS // 3, **{wave: 2001 + STEPS % 3}).sort_values([wave, "id"])
+    check(read(panel), table, [3] * 8)
+    check(read(panel.melt([wave, "id"]).sort_values([wave, "id"])), table, [3] * 8)
+
+
+def test_items_in_each_subjects_own_order_are_no_waves(read, check, table):
+    table["item"] = np.random.default_rng(0).permuted(np.tile(range(6), (4, 1)), axis=1).ravel()
+    check(read(table.assign(subject=STEPS // 6)), table, [6] * 4)
+
+
+@pytest.mark.parametrize("names", [("visit", "trial"), ("run", "id"), ("condition", "id")])
+def test_a_count_within_blocks_is_no_individual(read, check, table, names):
+    check(read(pd.DataFrame(dict(zip(names, np.divmod(STEPS, 6)))).join(table)), table, [6] * 4)
+
+
 def test_decimal_year_beside_its_parts_is_no_node(read, check):
     months = pd.date_range("1958-03", periods=60, freq="MS")
     gas = pd.DataFrame({"gas": np.random.default_rng(0).normal(size=60).round(2)})

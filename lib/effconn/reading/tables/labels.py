@@ -9,7 +9,16 @@ from effconn.reading import limits
 from effconn.reading.tables.cells import is_numeric, is_text
 from effconn.reading.tables.draft import ITEM, UNNAMED_LEVEL, Draft
 from effconn.reading.tables.roles import counts_blocks, is_blocked
-from effconn.reading.tables.vocabulary import CALENDAR, NODE, SURE_TRIAL, TIME, TRIAL, is_named, mentions
+from effconn.reading.tables.vocabulary import (
+    CALENDAR,
+    INDIVIDUAL,
+    NODE,
+    SURE_TRIAL,
+    TIME,
+    TRIAL,
+    is_named,
+    mentions,
+)
 
 # Conventions, which leave room for ragged trials and missing rows.
 DISTINCT = 0.7  # the most values that a label may have, as a share of the rows
@@ -103,7 +112,10 @@ def _find(draft: Draft, known: Names, spare: Names) -> Names:
         elif times is None:
             is_label = is_first and counts_blocks(column)
         else:
-            is_label = shares_times and after.max() > before.max() and _tells_apart(before, after, times)
+            fewest = 2 if mentions(name, INDIVIDUAL) else FEWEST_SHARED
+            is_label = (
+                shares_times and after.max() > before.max() and _tells_apart(before, after, times, fewest)
+            )
             # Labels that take turns could be the seasons of a year, or the shifts of a day.
             counts_up = is_numeric(column) and column.max() - column.min() + 1 == column.nunique()
             may_divide = mentions(name, TIME, "season|q|half|shift") or (
@@ -125,7 +137,7 @@ def _may_label(column: pd.Series) -> bool:
     return not is_measured and column.notna().mean() > 0.5 and column.nunique() <= DISTINCT * len(column)
 
 
-def _tells_apart(before: pd.Series, after: pd.Series, times: pd.Series) -> bool:
+def _tells_apart(before: pd.Series, after: pd.Series, times: pd.Series, fewest: int) -> bool:
     """Whether finer labels sort the rows that share a time into series that each keep their own time."""
     moves = np.sign(np.diff(times.rank(na_option="top")))
     restarts = moves * moves.sum() < 0
@@ -135,7 +147,7 @@ def _tells_apart(before: pd.Series, after: pd.Series, times: pd.Series) -> bool:
     # Otherwise each label must come equally often at each time, as no node would.
     sharing, apart = (times.groupby([labels, times]).size() for labels in (before, after))
     series = after.nunique() / before.nunique()
-    return len(sharing) >= FEWEST_SHARED and apart.min() == apart.max() <= UNEQUAL * sharing.max() / series
+    return len(sharing) >= fewest and apart.min() == apart.max() <= UNEQUAL * sharing.max() / series
 
 
 def _node_label(table: pd.DataFrame, labels: Names, sure: Names) -> Names:

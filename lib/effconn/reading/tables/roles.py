@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,16 @@ from effconn.reading.tables.timestamps import is_straight
 from effconn.reading.tables.vocabulary import (
     COUNTER,
     FLAG,
+    INDIVIDUAL,
+    NODE,
     QUALITY,
     SAVED_INDEX,
+    SUBJECT,
     SURE_TIME,
     SURE_TRIAL,
     TIME,
     TRIAL,
+    WAVE,
     is_named,
     mentions,
     plain,
@@ -39,6 +44,7 @@ LONG = 50  # to judge them by straightness alone
 UNIX_TIME = r"(1\d|2[01])\d{8}(\d{3}){0,3}"  # seconds since 1970, or finer units, in 2001-2039
 FEW_MONTHS = 0.005  # as a share of the time since 1970
 MOST_FLAGS = 20  # the values that a code for quality may take
+MOST_LABELS = 4  # a budget of time, since every node may be named like one
 
 
 class Role(IntEnum):
@@ -77,7 +83,11 @@ def survey(draft: Draft, parts: Parts) -> Roles:
         for name in others(table, given):
             if name in parts:
                 roles[name] = max(roles.get(name, Role.NODE), Role.TIMELIKE)
-    return roles | _of_index(table, roles, others(draft.levels, given))
+    if max(roles.values(), default=Role.NODE) <= Role.COUNTER:
+        roles |= _of_waves(table, roles, others(table, given))
+    return {name: role for name, role in roles.items() if role} | _of_index(
+        table, roles, others(draft.levels, given)
+    )
 
 
 def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray) -> Role:
@@ -166,6 +176,38 @@ def _of_index(table: pd.DataFrame, roles: Roles, levels: Names) -> Roles:
         )
     )
     return {numbered[-1]: Role.INDEX} if numbered and levels[1:] else {}
+
+
+def _of_waves(table: pd.DataFrame, roles: Roles, free: Names) -> Roles:
+    """A count that identifies each row, together with a label, is the time in whatever order the rows stand.
+
+    Sorted by wave, a panel's individuals would otherwise seem to count time, and its waves to label trials.
+    """
+    labels = [name for name in table if mentions(name, TRIAL, SURE_TRIAL)][:MOST_LABELS]
+    nodes = [name for name in table if mentions(name, NODE) and is_text(table[name])]  # with one value a row
+    counts = (name for name in free if labels and is_numeric(table[name]))
+    waves = (name for name in counts if mentions(name, TIME, WAVE) or is_blocked(table[name]))
+    for wave, label in product(waves, labels):
+        if (
+            _may_follow(wave, label, roles)
+            and not table.duplicated([wave, label, *nodes]).any()
+            and 1 < table[wave].nunique() < 2 * len(table) / table[label].nunique()
+            and _steadiness(np.diff(np.unique(table[wave]))) > STEADY
+        ):
+            return {wave: Role.COUNTER, label: Role.NODE}
+    return {}
+
+
+def _may_follow(wave: str, label: str, roles: Roles) -> bool:
+    """Whether their names say that the one runs within the other, as visits do in a subject, not a trial."""
+    if mentions(wave, TIME, "^sample$"):
+        return True
+    if not mentions(label, INDIVIDUAL, SUBJECT):
+        return False
+    # A bare "id" may number the rows of each block.
+    return mentions(wave, WAVE) or not (
+        mentions(wave, TRIAL, SURE_TRIAL) or (plain(label) == "id" and label in roles)
+    )
 
 
 def is_blocked(column: pd.Series) -> bool:

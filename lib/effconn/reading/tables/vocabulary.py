@@ -9,17 +9,17 @@ from functools import lru_cache
 
 SAVED_INDEX = "saved index"
 SURE_TIME = r"times?|time ?stamp|time ?point|dates?|date ?time|yyyymm(dd)?|zeit|datum|year"
-SURE_TRIAL = r"(trial|subject|subj|participant|patient|session|replicate)( ?(id|no|num|number|index))?"
+SUBJECT = r"subject|subj|participant|patient"
+SURE_TRIAL = rf"(trial|{SUBJECT}|session|replicate)( ?(id|no|num|number|index))?"
 TIME = (
     rf"{SURE_TIME}|t|ms|doy|(quarter|month|week|day|hour|minute|second)s?|(time)?step|frame|tick|period"
     "|elapsed|onset|unix"
 )
 CALENDAR = r"year|season|quarter|month( name)?|week|week ?day|day ?(of ?week|name)|dow|doy|hour"
 COUNTER = r"sample|index|idx|row|obs|n|no|id|trial|epoch|iteration|visit|wave|unnamed"
-TRIAL = (
-    "id|run|rep|block|epoch|sweep|segment|episode|experiment|series|animal|sub|site|station|stn|group|day"
-    "|person|individual|user|mouse|rat|firm|country"
-)
+WAVE = r"wave|visit|round|occasion|assessment|session|sample"
+INDIVIDUAL = r"p?id|person|individual|respondent|user|sub|animal|mouse|rat|site|station|stn|firm|country"
+TRIAL = rf"{INDIVIDUAL}|run|rep|block|epoch|sweep|segment|episode|experiment|series|group|day"
 NODE = r"variable|node|channel|gene|sensor|signal|name|measure|parameter|region|roi"
 QUALITY = r"qc|qa|qf|qualifiers?|approval|quality (flag|code)s?|(obs|conf) (status|conf|flag)"
 FLAG = r"flags?|cd|attributes"
