@@ -84,10 +84,8 @@ def survey(draft: Draft, parts: Parts) -> Roles:
             if name in parts:
                 roles[name] = max(roles.get(name, Role.NODE), Role.TIMELIKE)
     if max(roles.values(), default=Role.NODE) <= Role.COUNTER:
-        roles |= _of_waves(table, roles, others(table, given))
-    return {name: role for name, role in roles.items() if role} | _of_index(
-        table, roles, others(draft.levels, given)
-    )
+        roles = _with_waves(table, roles, others(table, given))
+    return roles | _of_index(table, roles, others(draft.levels, given))
 
 
 def _role(draft: Draft, column: pd.Series, is_leading: bool, within: np.ndarray) -> Role:
@@ -178,7 +176,7 @@ def _of_index(table: pd.DataFrame, roles: Roles, levels: Names) -> Roles:
     return {numbered[-1]: Role.INDEX} if numbered and levels[1:] else {}
 
 
-def _of_waves(table: pd.DataFrame, roles: Roles, free: Names) -> Roles:
+def _with_waves(table: pd.DataFrame, roles: Roles, free: Names) -> Roles:
     """A count that identifies each row, together with a label, is the time in whatever order the rows stand.
 
     Sorted by wave, a panel's individuals would otherwise seem to count time, and its waves to label trials.
@@ -190,12 +188,13 @@ def _of_waves(table: pd.DataFrame, roles: Roles, free: Names) -> Roles:
     for wave, label in product(waves, labels):
         if (
             _may_follow(wave, label, roles)
-            and not table.duplicated([wave, label, *nodes]).any()
-            and 1 < table[wave].nunique() < 2 * len(table) / table[label].nunique()
+            and not table[[wave, label, *nodes]].duplicated().any()
+            and table[wave].nunique() > 1
+            and table[[wave, label]].nunique().prod() < 2 * len(table)
             and _steadiness(np.diff(np.unique(table[wave]))) > STEADY
         ):
-            return {wave: Role.COUNTER, label: Role.NODE}
-    return {}
+            return {name: roles[name] for name in others(roles, [label])} | {wave: Role.COUNTER}
+    return roles
 
 
 def _may_follow(wave: str, label: str, roles: Roles) -> bool:
