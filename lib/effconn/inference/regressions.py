@@ -76,13 +76,16 @@ def _deviations(
     """For each term: two instruments, and then itself less the mean of its trial's later rows."""
     for i in range(len(values)):
         for start, size in zip(starts, sizes):
-            earlier, later = 0.0, values[i, start : start + size].sum()
+            total = 0.0
+            for before in range(size - 1):  # The running sums go first, so that the rest vectorises.
+                parts[0, i, start + before] = total
+                total += values[i, start + before]
+            total += values[i, start + size - 1]
             for before in range(size - 1):
                 row, after = np.uint64(start + before), size - 1 - before
-                value, weight = values[i, row], weights[row]
-                later -= value
-                if before:  # Less the earlier ones' mean, it lacks its trial's level and any later shock.
-                    parts[0, i, row] = weight * (value - earlier / before)
+                value, weight, earlier = values[i, row], weights[row], parts[0, i, row]
+                later = total - earlier - value
+                # Less the earlier ones' mean, it lacks its trial's level and any later shock.
+                parts[0, i, row] = weight * (value - earlier / before) if before else 0.0
                 parts[1, i, row] = 0.0 if math.isnan(levels[i, row]) else weight * levels[i, row]
                 parts[2, i, row] = weight * (value - later / after) * math.sqrt(after / (after + 1))
-                earlier += value

@@ -11,6 +11,7 @@ from effconn.linear.cholesky import ROUGH, whitening
 from effconn.linear.scaling import weighted_rows
 
 STRETCH = 2**17  # rows of a table that are held at once: a budget of memory
+CACHED = 1024  # samples that all the regressions read in turn, while the cache still holds them
 
 
 class Table:
@@ -55,11 +56,12 @@ class Table:
 
 @compiled
 def _mix(values: np.ndarray, rows: np.ndarray, weights: np.ndarray, start: int, mixed: np.ndarray) -> None:
-    for i in range(len(rows)):
-        for k in range(rows.shape[1]):
-            row, weight = rows[i, k], weights[i, k]
-            for t in range(values.shape[1] if weight else 0):
-                mixed[i, np.uint64(start + t)] += weight * values[row, t]
+    for first in range(0, values.shape[1], CACHED):
+        for i in range(len(rows)):
+            for k in range(rows.shape[1]):
+                row, weight = rows[i, k], weights[i, k]
+                for t in range(min(CACHED, values.shape[1] - first) if weight else 0):
+                    mixed[i, np.uint64(start + first + t)] += weight * values[row, np.uint64(first + t)]
 
 
 class Regression:

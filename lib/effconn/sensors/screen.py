@@ -33,8 +33,9 @@ def noise_p(columns: Columns, links: np.ndarray) -> float:
 
     score, variance = np.zeros((2, columns.nodes))
     for terms, weights, known, own in fits:
-        earlier = columns.holding(shocks).take(terms.ravel()).reshape(known.shape)
-        parts = (earlier - earlier @ known.mT @ known) * own
+        parts = columns.holding(shocks).take(terms.ravel()).reshape(known.shape)
+        parts -= parts @ known.mT @ known
+        parts *= own
         np.add.at(score, columns.node(terms), weights * parts.sum(axis=2))
         np.add.at(variance, columns.node(terms), weights**2 * np.vecdot(parts, parts))
     z = score / np.sqrt(np.maximum(variance, 1e-30))
