@@ -28,12 +28,17 @@ def nonlinear_pairs(fits: Sequence[Fit]) -> list[Pair]:
     data = fits[0].design.data
     rows = np.flatnonzero(data.is_row)[: max(int(SHAPE_WORK / data.nodes**2), ENOUGH)]
     x = data.held(data.x)[: data.nodes].astype(np.float32)
-    errors = np.array([fit.residual[rows] for fit in fits], np.float32).T.copy()
+    errors = np.array([fit.residual[rows] for fit in fits], np.float32)
     edges = np.sort(x.take(rows, axis=1)).T[np.arange(1, BINS) * (len(rows) - 1) // BINS]
     bins = data.lagged((x > edges[..., None]).sum(axis=0, dtype=np.int8).astype(float))
     lags = min(SHAPE_LAGS, data.max_lag)
-    sums, squares = np.zeros((2, data.nodes * lags, BINS, len(fits)), np.float32)
-    _add_up(errors, bins.take(bins.lags(range(data.nodes), 1, lags), rows), sums, squares)
+    totals = np.zeros((data.nodes * lags, BINS, 2 * len(fits)), np.float32)
+    _add_up(
+        np.vstack([errors, errors**2]).T.copy(),
+        bins.take(bins.lags(range(data.nodes), 1, lags), rows),
+        totals,
+    )
+    sums, squares = np.split(totals, 2, axis=2)
     largest = np.sum(sums**2 / (squares + 1e-30), axis=1).reshape(data.nodes, lags, -1).max(axis=1)
     level = constants.CHECK_LEVEL / 5 / largest.size / lags
     shown = np.argwhere(largest > special.chdtri(BINS - 1, level)).tolist()
@@ -43,14 +48,13 @@ def nonlinear_pairs(fits: Sequence[Fit]) -> list[Pair]:
 
 
 @compiled
-def _add_up(errors: np.ndarray, bins: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> None:
-    """Σ e and Σ e² as [source, bin, target], from [row, target] errors and [source, row] bins."""
+def _add_up(values: np.ndarray, bins: np.ndarray, sums: np.ndarray) -> None:
+    """Sums as [source, bin, column], from [row, column] values and [source, row] bins."""
     for source in range(len(bins)):
-        for row in range(len(errors)):
-            own = int(bins[source, row])
-            for target in range(errors.shape[1]):
-                sums[source, own, target] += errors[row, target]
-                squares[source, own, target] += errors[row, target] ** 2
+        for row in range(len(values)):
+            own = np.uint64(bins[source, row])
+            for column in range(values.shape[1]):
+                sums[source, own, column] += values[row, column]
 
 
 def checked(
