@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import joblib
 import numpy as np
 
 from effconn import estimators
@@ -16,6 +17,7 @@ from effconn.inference.safeguards import REVERSAL
 from effconn.inference.table import Table, Test
 from effconn.network import Network
 from effconn.papers.findings import Decomposition, Doubt, Finding, decomposition
+from effconn.running import for_each_target
 
 
 def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = None, **more: Any) -> Network:
@@ -33,16 +35,17 @@ def decided(run: Run, remarks: Sequence[str] = (), scores: np.ndarray | None = N
     stood = defaultdict(set)
     for test in links:
         stood[test.fit].add(test.claim.term)
-    findings = {
-        t: _finding(fit, sorted(stood[fit]), scores[:, t], inflation[:, t])
-        for fit in fits
-        if (t := fit.target) == fit.node
-    }
-    doubts = fill(findings, table)
+    firsts = {fit.node: fit for fit in fits if fit.target == fit.node}
+
+    def finding(t: int) -> Finding:
+        return _finding(firsts[t], sorted(stood[firsts[t]]), scores[:, t], inflation[:, t])
+
+    with joblib.parallel_config("threading"):  # A cluster would have to be sent every fit.
+        found = for_each_target(finding, [*firsts], n_jobs=run.options.n_jobs, label="Entropies")
+    doubts = fill(dict(zip(firsts, found)), table)
 
     reversible = [test for test in doubts if test.rival == REVERSAL and test.pair[::-1] not in linked]
     same_time = run.same_time.joining(reversible).rows(names, table.fdr)
-    found = list(findings.values())
     said = notes.on_links(study, found, data.reach, run.options.max_lag == 1 or "order" in more)
     said += [*remarks, *notes.on_bits(run.fits[0].design, found)]
     said += [notes.TOO_MANY_PAIRS] * (fits[0].design.pair_search == "none")
