@@ -13,11 +13,11 @@ def rotated_products(moved: np.ndarray, fixed: np.ndarray, shifts: np.ndarray) -
     is_fast = fft.next_fast_len(length, real=True) == length
     size = length if is_fast else fft.next_fast_len(2 * length, real=True)
     spectra = fft.rfft(moved, size)[..., None, :]
-    others = fft.rfft(fixed, size).conj()
     products = []
     step = max(BATCH // spectra.size, 1)
-    for start in range(0, len(others), step):
-        sums = fft.irfft(spectra * others[start : start + step], size, overwrite_x=True)
+    for start in range(0, len(fixed), step):
+        others = fft.rfft(fixed[start : start + step], size).conj()
+        sums = fft.irfft(spectra * others, size, overwrite_x=True)
         wrapped = sums.take(shifts - length, axis=-1) if size > length else 0
         products.append(sums.take(shifts, axis=-1) + wrapped)
     return np.moveaxis(np.concatenate(products, axis=-2), -1, -3)
