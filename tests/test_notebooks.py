@@ -45,13 +45,20 @@ def shown(cell):
     return text, pictures
 
 
-def idle_parameters(source, plan, folder):
+@pytest.fixture(scope="module")
+def client():
+    """One warm kernel serves every run of every notebook, since starting one takes seconds."""
+    client = NotebookClient(read(TEMPLATE), timeout=notebooks.CELL_SECONDS, config=notebooks.CONFIG)
+    with client.setup_kernel():
+        yield client
+
+
+def idle_parameters(client, source, plan, folder):
     """The parameters whose change leaves every output of the small run as it was.
 
     Each of the plan's `stress` settings is run to the end too, and raises if a cell does.
     """
     cells = [cell for cell in read(source).cells if cell.cell_type == "code"]
-    client = NotebookClient(read(source), timeout=notebooks.CELL_SECONDS, config=notebooks.CONFIG)
 
     def run(code, cell_tags=()):
         client.nb.cells = [nbformat.v4.new_code_cell(code, metadata={"tags": list(cell_tags)})]
@@ -63,24 +70,26 @@ def idle_parameters(source, plan, folder):
             injected = PythonTranslator.codify(parameters) if "parameters" in tags(cell) else ""
             yield run(f"{cell.source}\n{injected}", tags(cell))
 
-    # One warm kernel serves every run, and a run stops at the first cell that differs.
-    with client.setup_kernel(cwd=folder):
-        run("%config InlineBackend.print_figure_kwargs = {'bbox_inches': None}")  # Cropping draws twice.
-        run(plan.get("setup", ""))
-        small = plan.get("small") or {}
-        baseline = list(outputs(small))
-        run("import gc\ngc.collect()\ngc.freeze()")  # Or each reset would search every module for garbage.
-        idle = [
-            name
-            for name, value in plan["changed"].items()
-            if all(one == other for one, other in zip(baseline, outputs(small | {name: value})))
-        ]
-        # Nobody looks at these runs' figures, and rendering them is slow.
-        run("import matplotlib.pyplot as plt\nplt.show = lambda: plt.close('all')")
+    run(f"import os\nos.chdir({str(folder)!r})")
+    run("%config InlineBackend.print_figure_kwargs = {'bbox_inches': None}")  # Cropping draws twice.
+    run(plan.get("setup", ""))
+    small = plan.get("small") or {}
+    baseline = list(outputs(small))
+    run("import gc\ngc.collect()\ngc.freeze()")  # Or each reset would search every module for garbage.
+    idle = [  # A run stops at the first cell that differs.
+        name
+        for name, value in plan["changed"].items()
+        if all(one == other for one, other in zip(baseline, outputs(small | {name: value})))
+    ]
+    # Nobody looks at these runs' figures, and rendering them is slow.
+    run("import matplotlib.pyplot as plt\nplt._show, plt.show = plt.show, lambda: plt.close('all')")
+    try:
         for setting in plan.get("stress", []):
             if small | setting != small:  # Otherwise it has just run.
                 list(outputs(small | setting))
-        return idle
+    finally:
+        run("import matplotlib.pyplot as plt\nplt.show = plt._show")
+    return idle
 
 
 @every_chapter
@@ -111,11 +120,11 @@ def test_parameters_are_plain_literals_that_papermill_sees(source):
 
 
 @every_notebook
-def test_every_parameter_has_an_effect_and_stress_breaks_nothing(source, tmp_path):
+def test_every_parameter_has_an_effect_and_stress_breaks_nothing(client, source, tmp_path):
     plan = yaml.safe_load((PLANS / f"{source.stem.split('_')[0]}.yaml").read_text(encoding="utf-8"))
     assert set(plan.get("small") or {}) <= set(plan["changed"]) == set(parameter_names(read(source)))
     assert all(set(setting) <= set(plan["changed"]) for setting in plan.get("stress", []))
-    assert idle_parameters(source, plan, tmp_path) == []
+    assert idle_parameters(client, source, plan, tmp_path) == []
 
 
 def test_your_own_data_takes_every_parameter_of_the_report():
@@ -123,17 +132,17 @@ def test_your_own_data_takes_every_parameter_of_the_report():
     assert set(parameter_names(read(TEMPLATE))) <= set(parameter_names(read(chapter)))
 
 
-def test_an_idle_parameter_is_caught(tmp_path):
+def test_an_idle_parameter_is_caught(client, tmp_path):
     (tmp_path / "toy.py").write_text(
         '# %% tags=["parameters"]\nprinted = 1\ndrawn = 1\nidle = 1\n\n'
         '# %%\nimport time\nimport matplotlib.pyplot as plt\nprint(printed, f"{time.time()} s")\n\n'
         "# %%\nplt.plot([0, drawn])\nplt.show()\n"
     )
     plan = {"changed": {"printed": 2, "drawn": 2, "idle": 2}}
-    assert idle_parameters(tmp_path / "toy.py", plan, tmp_path) == ["idle"]
+    assert idle_parameters(client, tmp_path / "toy.py", plan, tmp_path) == ["idle"]
 
 
-def test_a_stress_setting_that_stops_a_notebook_is_caught(tmp_path):
+def test_a_stress_setting_that_stops_a_notebook_is_caught(client, tmp_path):
     (tmp_path / "toy.py").write_text('# %% tags=["parameters"]\nn = 1\n\n# %%\nn\n\n# %%\n1 / n\n')
     with pytest.raises(CellExecutionError, match="ZeroDivisionError"):
-        idle_parameters(tmp_path / "toy.py", {"changed": {"n": 2}, "stress": [{"n": 0}]}, tmp_path)
+        idle_parameters(client, tmp_path / "toy.py", {"changed": {"n": 2}, "stress": [{"n": 0}]}, tmp_path)
