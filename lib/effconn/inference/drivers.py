@@ -27,9 +27,8 @@ def with_drivers(plain: Account, fits: Sequence[Fit]) -> Account | None:
     errors = unit_rows(np.array([fit.residual for fit in fits]))
     sizes, axes = np.linalg.eigh(errors @ errors.T)
     is_factor = sizes > (1 + (len(fits) ** 0.5 + 1) / len(data.age) ** 0.5) ** 2
-    is_factor &= np.sum(np.square(axes) ** 2, axis=0) < 1 / (
-        NODES_A_DRIVER - 0.5
-    )  # Over k nodes, it is 1 / k.
+    concentration = np.sum(np.square(axes) ** 2, axis=0)  # Spread over k nodes, it is 1 / k.
+    is_factor &= concentration < 1 / (NODES_A_DRIVER - 0.5)
     if not len(loadings := axes.T[is_factor][::-1][: min(MOST_DRIVERS, len(fits) // NODES_A_DRIVER)]):
         return None
     # The links may be the drivers' shadows, so they are left in.

@@ -189,8 +189,8 @@ def _with_waves(table: pd.DataFrame, roles: Roles, free: Names) -> Roles:
         if (
             _may_follow(wave, label, roles)
             and not table[[wave, label, *nodes]].duplicated().any()
-            and table[wave].nunique() > 1
-            and table[[wave, label]].nunique().prod() < 2 * len(table)
+            and (count := table[wave].nunique()) > 1
+            and count * table[label].nunique() < 2 * len(table)
             and _steadiness(np.diff(np.unique(table[wave]))) > STEADY
         ):
             return {name: roles[name] for name in others(roles, [label])} | {wave: Role.COUNTER}
